@@ -1,0 +1,228 @@
+//! All that moves from frame to frame: for each pass of a graph, the host's tags and the library's quads.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::format::LayerFormat;
+use crate::geometry::PixelRect;
+use crate::graph::{Names, PassId, ResourceId};
+use crate::layer::Layer;
+use crate::shader::Program;
+
+slotmap::new_key_type! {
+    /// An image that a backend holds from frame to frame: the host's, or one that the library keeps.
+    pub(crate) struct ImageKey;
+    /// A buffer of the host's.
+    pub(crate) struct BufferKey;
+}
+
+/// What one of the graph's resources is in this frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    Transient,
+    Image(ImageKey),
+    Buffer(BufferKey),
+}
+
+/// A comparison of a new value, on the left, with the stored one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Compare {
+    Never,
+    Less,
+    Equal,
+    LessOrEqual,
+    Greater,
+    NotEqual,
+    GreaterOrEqual,
+    Always,
+}
+
+/// Blend factors for premultiplied colour, as (source, destination). Alpha has the same unless noted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum BlendFactors {
+    /// No blending.
+    Replace,
+    /// (1, 1 - source alpha).
+    Over,
+    /// (1, 1).
+    Add,
+    /// (1, 1 - source colour).
+    Screen,
+    /// (destination colour, 1 - source alpha), and alpha stays: the first of multiply's two draws.
+    Modulate,
+    /// (1 - destination alpha, 1): the second.
+    Under,
+}
+
+/// Fixed-function state. Quads never write depth or stencil, and are never culled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PipelineState {
+    pub format: LayerFormat,
+    pub blend: BlendFactors,
+    pub stencil: Option<Compare>,
+    pub depth: Option<Compare>,
+}
+
+/// A program with its state. Programs are compared by address.
+#[derive(Clone, Debug)]
+pub(crate) struct Pipeline {
+    pub program: Arc<Program>,
+    pub state: PipelineState,
+}
+
+impl PartialEq for Pipeline {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.program, &other.program) && self.state == other.state
+    }
+}
+
+impl Eq for Pipeline {}
+
+impl std::hash::Hash for Pipeline {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        (Arc::as_ptr(&self.program), self.state).hash(hasher);
+    }
+}
+
+/// How a texture is filtered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Filter {
+    /// Between the four nearest texels.
+    #[default]
+    Linear,
+    /// The nearest texel.
+    Nearest,
+}
+
+/// An image to sample. Depth formats give depth in red, and are always sampled `Nearest`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Texture {
+    pub image: TextureImage,
+    pub filter: Filter,
+    /// Repeat; otherwise clamp to the image's edge.
+    pub repeat: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TextureImage {
+    /// A resource that the pass declares as sampled.
+    Resource(ResourceId),
+    /// An image that rests in [`crate::State::SAMPLED`], so the graph need not know of it.
+    Resting(ImageKey),
+}
+
+/// One draw of the library's: four vertices, in a viewport that covers the whole attachment.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Quad {
+    /// An index into [`Draws::pipelines`].
+    pub pipeline: u32,
+    /// Where its vertex vectors start in [`Draws::uniforms`]. Its fragment vectors follow them.
+    pub uniforms: u32,
+    /// Where its textures start in [`Draws::textures`].
+    pub textures: u32,
+    /// Inside the pass's area. Mostly it is that area, so set it only when it changes.
+    pub scissor: PixelRect,
+    /// For a stencil test: the reference and the compare mask.
+    pub stencil: [u8; 2],
+    /// For a depth test: the quad's window depth, which is both ends of the viewport's depth range.
+    pub depth: f32,
+}
+
+/// A copy between single-sampled images of one format, in a transfer pass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Copy {
+    pub from: ResourceId,
+    pub area: PixelRect,
+    pub to: ResourceId,
+    pub offset: [i32; 2],
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Item {
+    /// A draw of the host's into one of [`Draws::layers`]. It may leave any state behind.
+    Host {
+        tag: u64,
+        layer: u32,
+    },
+    /// A run of [`Draws::quads`].
+    Quads(Range<u32>),
+    Copy(Copy),
+}
+
+/// What an attachment is cleared to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Clear {
+    /// For every colour attachment that the pass clears.
+    pub color: [f32; 4],
+    pub depth: f32,
+    pub stencil: u8,
+}
+
+impl Default for Clear {
+    fn default() -> Self {
+        Self { color: [0.0; 4], depth: 1.0, stencil: 0 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PassDraws {
+    pub name: Name,
+    /// The render area: all that is cleared, drawn, resolved and stored.
+    pub area: PixelRect,
+    /// The attachments' size, which an external pass cannot learn from the plan.
+    pub size: [u32; 2],
+    pub clear: Clear,
+    /// A run of [`Draws::items`].
+    pub items: Range<u32>,
+}
+
+/// A name that costs no allocation. The host's are cut to fit.
+pub(crate) type Name = arrayvec::ArrayString<48>;
+
+/// Goes with a graph, and is refilled every frame.
+#[derive(Debug, Default)]
+pub(crate) struct Draws {
+    /// One for each of the graph's resources.
+    pub resources: Vec<(Binding, Name)>,
+    /// One for each of the graph's passes.
+    pub passes: Vec<PassDraws>,
+    pub items: Vec<Item>,
+    pub layers: Vec<Layer>,
+    pub quads: Vec<Quad>,
+    /// No two are the same.
+    pub pipelines: Vec<Pipeline>,
+    /// Floats; each array of vectors starts at a multiple of four.
+    pub uniforms: Vec<f32>,
+    pub textures: Vec<Texture>,
+}
+
+impl Draws {
+    /// Empties the lists and keeps their allocations.
+    pub fn clear(&mut self) {
+        self.resources.clear();
+        self.passes.clear();
+        self.items.clear();
+        self.layers.clear();
+        self.quads.clear();
+        self.pipelines.clear();
+        self.uniforms.clear();
+        self.textures.clear();
+    }
+
+    pub fn items_of(&self, pass: PassId) -> &[Item] {
+        let items = &self.passes[pass.index()].items;
+        &self.items[items.start as usize..items.end as usize]
+    }
+}
+
+impl Names for Draws {
+    fn pass(&self, pass: PassId) -> &dyn fmt::Display {
+        &self.passes[pass.index()].name
+    }
+
+    fn resource(&self, resource: ResourceId) -> &dyn fmt::Display {
+        &self.resources[resource.index()].1
+    }
+}

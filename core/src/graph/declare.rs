@@ -1,0 +1,174 @@
+//! A graph as it is declared: structure and sizes only, so that it can key the plan cache.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::{Access, State};
+use crate::format::Format;
+
+/// An index into a graph's resources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ResourceId(pub(crate) u32);
+
+/// An index into a graph's passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PassId(pub(crate) u32);
+
+impl ResourceId {
+    /// How many resources were declared before it.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl PassId {
+    /// How many passes were declared before it.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The shape of a 2D image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageDesc {
+    /// The width in texels.
+    pub width: u32,
+    /// The height in texels.
+    pub height: u32,
+    /// The format.
+    pub format: Format,
+    /// Samples per texel.
+    pub samples: u8,
+    /// Mip levels.
+    pub mips: u8,
+    /// Array layers.
+    pub layers: u16,
+}
+
+impl ImageDesc {
+    /// An image with one sample, one mip level and one layer.
+    pub const fn new(width: u32, height: u32, format: Format) -> Self {
+        Self { width, height, format, samples: 1, mips: 1, layers: 1 }
+    }
+}
+
+/// An image or a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ResourceDesc {
+    /// An image.
+    Image(ImageDesc),
+    /// A buffer.
+    Buffer {
+        /// Its size in bytes.
+        size: u64,
+    },
+}
+
+/// Mip levels and array layers of an image. A buffer has one of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subresources {
+    /// The first mip level.
+    pub mip: u8,
+    /// How many mip levels.
+    pub mips: u8,
+    /// The first layer.
+    pub layer: u16,
+    /// How many layers.
+    pub layers: u16,
+}
+
+impl Subresources {
+    /// The first mip level of the first layer.
+    pub const FIRST: Self = Self { mip: 0, mips: 1, layer: 0, layers: 1 };
+}
+
+/// How a resource that outlives the graph enters and leaves it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Import {
+    pub before: State,
+    /// With none, it stays as its last use left it, which [`super::PlannedResource::exit`] tells.
+    pub after: Option<State>,
+    /// Whether anyone wants its contents after the graph. If not, it is stored only for later passes.
+    pub preserve: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Resource {
+    pub desc: ResourceDesc,
+    /// With none it is transient: the plan places it, and it starts with no contents.
+    pub import: Option<Import>,
+}
+
+/// What kind of commands a pass records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PassKind {
+    /// Draws, inside a render pass.
+    Graphics,
+    /// Dispatches.
+    Compute,
+    /// Copies, blits and clears.
+    Transfer,
+    /// Draws inside a render pass that the host begins itself, once the rest of the graph is recorded.
+    /// It declares only reads, is never culled, and runs last.
+    External,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Pass {
+    pub kind: PassKind,
+    /// It has an effect that the graph cannot see, so it is never culled.
+    pub keep: bool,
+    pub uses: Range<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Use {
+    pub resource: ResourceId,
+    pub range: Subresources,
+    pub access: Access,
+}
+
+/// Passes and what they use. A read sees the writes that were declared before it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Graph {
+    pub resources: Vec<Resource>,
+    pub passes: Vec<Pass>,
+    pub uses: Vec<Use>,
+}
+
+impl Graph {
+    /// Empties the graph and keeps its allocations.
+    pub fn clear(&mut self) {
+        self.resources.clear();
+        self.passes.clear();
+        self.uses.clear();
+    }
+
+    pub fn add_resource(&mut self, desc: ResourceDesc, import: Option<Import>) -> ResourceId {
+        self.resources.push(Resource { desc, import });
+        ResourceId(self.resources.len() as u32 - 1)
+    }
+
+    pub fn add_pass(&mut self, kind: PassKind, keep: bool) -> PassId {
+        let start = self.uses.len() as u32;
+        self.passes.push(Pass { kind, keep, uses: start..start });
+        PassId(self.passes.len() as u32 - 1)
+    }
+
+    /// Adds a use to the pass that was added last.
+    pub fn add_use(&mut self, resource: ResourceId, range: Subresources, access: Access) {
+        self.uses.push(Use { resource, range, access });
+        self.passes.last_mut().expect("a use belongs to a pass").uses.end += 1;
+    }
+
+    pub fn uses_of(&self, pass: PassId) -> &[Use] {
+        let uses = &self.passes[pass.index()].uses;
+        &self.uses[uses.start as usize..uses.end as usize]
+    }
+}
+
+/// Names for errors, debuggers and charts. They are kept apart from the graph, whose plan they do not change.
+pub(crate) trait Names {
+    fn pass(&self, pass: PassId) -> &dyn fmt::Display;
+    fn resource(&self, resource: ResourceId) -> &dyn fmt::Display;
+}

@@ -1,0 +1,53 @@
+//! The render graph: a [`Graph`] is scheduled, placed and given barriers, into a [`Plan`].
+//! Nothing here knows effects or touches a GPU.
+
+mod access;
+mod declare;
+mod plan;
+
+pub use access::*;
+pub use declare::*;
+pub use plan::*;
+
+use crate::error::Result;
+
+/// Each optimisation can be switched off, and none changes the picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CompileOptions {
+    /// Drop passes whose results nobody reads.
+    pub cull: bool,
+    /// Let resources that are never alive together share memory.
+    pub alias: bool,
+    /// Merge passes that read input attachments into subpasses.
+    pub merge: bool,
+    pub order: Order,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    Declared,
+    /// Short lifetimes and batched barriers; never more memory alive at once than `Declared` has.
+    Best,
+    /// Any legal order, from a seed: for tests.
+    Random(u64),
+}
+
+/// Where the compiler learns what a resource takes.
+pub(crate) trait Memory {
+    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements>;
+}
+
+/// Compiles a graph. `names` serve only its errors.
+pub(crate) fn compile(
+    _graph: &Graph,
+    _names: &dyn Names,
+    _options: CompileOptions,
+    _memory: &mut dyn Memory,
+) -> Result<Plan> {
+    unimplemented!()
+}
+
+/// Proves that a plan does what its graph says, free of hazards, also when it runs frame after frame.
+pub(crate) fn verify(_graph: &Graph, _names: &dyn Names, _plan: &Plan) -> Result<()> {
+    unimplemented!()
+}

@@ -1,0 +1,191 @@
+//! A compiled graph: plain data that a backend runs without deciding anything.
+
+use super::{Layout, Load, PassId, ResourceDesc, ResourceId, Scope, State, Subresources, Usage};
+
+/// What a resource takes, as its backend tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Requirements {
+    /// Bytes.
+    pub size: u64,
+    /// A power of two.
+    pub alignment: u64,
+    /// Only resources of one class may share memory. In Vulkan it stands for a memory type, with buffers
+    /// apart from images; in OpenGL for one description, so that placement becomes texture reuse.
+    pub class: u32,
+    /// The memory is lazily allocated: on a tiler it costs nothing.
+    pub lazy: bool,
+}
+
+/// The memory that a plan needs of one class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Heap {
+    /// See [`Requirements::class`].
+    pub class: u32,
+    /// Bytes.
+    pub size: u64,
+    /// The largest alignment of its tenants.
+    pub alignment: u64,
+    /// See [`Requirements::lazy`].
+    pub lazy: bool,
+}
+
+/// Where a transient resource lives, and when.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Placement {
+    /// An index into [`Plan::heaps`].
+    pub heap: u32,
+    /// Its first byte in that heap.
+    pub offset: u64,
+    /// Its size in bytes.
+    pub size: u64,
+    /// The first of [`Plan::steps`] that uses it.
+    pub first_step: u32,
+    /// The last.
+    pub last_step: u32,
+}
+
+/// What the plan makes of one of the graph's resources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlannedResource {
+    /// Its shape.
+    pub desc: ResourceDesc,
+    /// Empty if no pass that runs uses it.
+    pub usage: Usage,
+    /// None if it is imported or unused.
+    pub placement: Option<Placement>,
+    /// The state that an imported resource is left in: what the next graph must be told.
+    pub exit: State,
+}
+
+/// A dependency on part of one resource, with a change of layout if the two differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transition {
+    /// The resource.
+    pub resource: ResourceId,
+    /// The part of it.
+    pub range: Subresources,
+    /// What must be done first. From `Undefined` it covers the memory's earlier tenants, last frame's too.
+    pub from: State,
+    /// What waits.
+    pub to: State,
+}
+
+/// An attachment of a render pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    /// The image.
+    pub resource: ResourceId,
+    /// One mip level of it.
+    pub range: Subresources,
+    /// What it starts with.
+    pub load: Load,
+    /// Whether its contents are wanted after the render pass.
+    pub store: bool,
+    /// Its layout before the render pass, and in the first subpass that uses it.
+    pub first_layout: Layout,
+    /// Its layout in the last subpass that uses it, and after the render pass.
+    pub last_layout: Layout,
+}
+
+/// A subpass's use of an attachment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AttachmentRef {
+    /// An index into [`RenderPass::attachments`].
+    pub index: u32,
+    /// Its layout during the subpass.
+    pub layout: Layout,
+}
+
+/// One graphics pass of the graph, within a render pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subpass {
+    /// The pass.
+    pub pass: PassId,
+    /// Its colour attachments.
+    pub colors: Vec<AttachmentRef>,
+    /// Empty, or where each colour attachment is resolved to.
+    pub resolves: Vec<Option<AttachmentRef>>,
+    /// Its depth and stencil attachment.
+    pub depth: Option<AttachmentRef>,
+    /// Its input attachments.
+    pub inputs: Vec<AttachmentRef>,
+    /// Attachments that it leaves alone, and that must outlive it.
+    pub preserves: Vec<u32>,
+}
+
+/// A dependency, pixel by pixel, between two subpasses of one render pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SubpassDependency {
+    /// The earlier subpass.
+    pub from_subpass: u32,
+    /// The later one.
+    pub to_subpass: u32,
+    /// What must be done first.
+    pub from: Scope,
+    /// What waits.
+    pub to: Scope,
+}
+
+/// One or more graphics passes that stay on the tile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RenderPass {
+    /// The attachments' width.
+    pub width: u32,
+    /// Their height.
+    pub height: u32,
+    /// By subpass, and within one: colours, depth, resolves, inputs.
+    pub attachments: Vec<Attachment>,
+    /// One or more.
+    pub subpasses: Vec<Subpass>,
+    /// Empty if there is one subpass: all other ordering is done by transitions.
+    pub dependencies: Vec<SubpassDependency>,
+}
+
+/// What a step records.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// A render pass.
+    Render(RenderPass),
+    /// A compute or transfer pass.
+    Commands(PassId),
+    /// The pass of [`super::PassKind::External`].
+    External(PassId),
+}
+
+/// At most one barrier call, and then some work.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The barrier call; none if this is empty.
+    pub transitions: Vec<Transition>,
+    /// The work.
+    pub work: Work,
+}
+
+/// The schedule, the barriers and the memory of one graph.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    /// Differs between any two plans of one context, so a backend can key its objects by it.
+    pub(crate) id: u64,
+    /// What is recorded, in order.
+    pub steps: Vec<Step>,
+    /// The last barrier call, which leaves imported resources as they are wanted. Empty if the last step is
+    /// [`Work::External`]: nothing can follow that, so these are then among its own transitions.
+    pub exit_transitions: Vec<Transition>,
+    /// One for each of the graph's resources.
+    pub resources: Vec<PlannedResource>,
+    /// At most one of each class.
+    pub heaps: Vec<Heap>,
+    /// All that is done to transient resources: what another plan in the same memory must wait for.
+    pub heap_scope: Scope,
+    /// What the heaps would take, lazy memory aside, if nothing shared memory.
+    pub unaliased_bytes: u64,
+    /// The most bytes alive at once, lazy memory aside: no placement can do with less.
+    pub peak_live_bytes: u64,
+}
+
+impl Plan {
+    /// What the heaps take, lazy memory aside.
+    pub fn transient_bytes(&self) -> u64 {
+        self.heaps.iter().filter(|heap| !heap.lazy).map(|heap| heap.size).sum()
+    }
+}

@@ -1,0 +1,33 @@
+//! What the host is told about the place that it draws into.
+
+use crate::format::LayerFormat;
+use crate::geometry::{PixelRect, Viewport};
+
+/// Where the host's draws go: the target itself, or a chain's part of some image.
+///
+/// All of it is in the graphics API's own pixels, after any pre-rotation. There are three ways to use it:
+///
+/// - Set `viewport` and `scissor`, and draw with the usual projection. Content off screen is lost.
+/// - Set `wide_viewport` and `scissor`, and pass positions through `clip_transform`. Content off screen is
+///   then captured too, so that its blur or shadow can reach the screen.
+/// - A host that sets its own viewport and scissors moves them by `offset - origin`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Layer {
+    /// The frame's viewport, moved so that the host's unchanged projection lands in this layer.
+    pub viewport: Viewport,
+    /// Where the host may draw. Empty if nothing that it draws can matter.
+    pub scissor: PixelRect,
+    /// A viewport that covers the whole layer, flipped if the frame's is.
+    pub wide_viewport: Viewport,
+    /// `[sx, sy, tx, ty]`, for `wide_viewport`: `position.xy = position.xy * s + position.w * t`.
+    pub clip_transform: [f32; 4],
+    /// The pixel of the target at which the layer starts; it may be off screen.
+    pub origin: [i32; 2],
+    /// The pixel of the image at which it starts.
+    pub offset: [i32; 2],
+    /// The size of that image.
+    pub image_size: [u32; 2],
+    /// The attachments that the host's pipelines must match.
+    pub format: LayerFormat,
+}

@@ -1,0 +1,96 @@
+//! A linked program, and the values that a draw must give it.
+
+use super::Shader;
+
+/// A vertex and a fragment module, in SPIR-V 1.0, with this interface and no other:
+///
+/// | Stage | Declaration |
+/// |---|---|
+/// | vertex | `layout(location = 0) in vec2 pp_corner`: (0,0), (1,0), (0,1), (1,1) as a strip |
+/// | vertex | `layout(set = 0, binding = 0) uniform PpVertex { vec4 pp_vertex[N]; }` |
+/// | fragment | `layout(set = 0, binding = 1) uniform PpFragment { vec4 pp_fragment[N]; }`, unless N is 0 |
+/// | fragment | `layout(set = 1, binding = n) uniform sampler2D pp_texture<n>` |
+/// | fragment | `layout(location = 0) out vec4`: premultiplied |
+///
+/// The arrays hold the listed values one after another, with no padding but at the end.
+#[derive(Debug)]
+pub(crate) struct Program {
+    /// For debuggers and errors: its shaders' names.
+    pub name: String,
+    pub vertex: Vec<u32>,
+    pub fragment: Vec<u32>,
+    /// Only what the code reads is listed.
+    pub vertex_values: Vec<Value>,
+    pub fragment_values: Vec<Value>,
+    /// N of each array.
+    pub vertex_vectors: u32,
+    pub fragment_vectors: u32,
+    pub textures: u32,
+}
+
+/// A run of floats that a program reads.
+///
+/// A *map* is 6 floats in the order of [`crate::Transform`]. The *quad* is the unit square that `pp_corner`
+/// spans. *Texture coordinates* are normalised over the whole image. *uv* is what a step's shader sees, and
+/// its *grid* the pixels of the image that it believes it has; both already follow the shader's orientation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Value {
+    /// 4: the quad in clip space, as x, y, width, height.
+    Quad,
+    /// 1.
+    Opacity,
+    /// All components of one of a step's [`super::Reflection::uniforms`].
+    Uniform { step: u8, index: u16 },
+    /// A map from the quad to a step's uv.
+    QuadToUv { step: u8 },
+    /// A map from the quad to a step's grid: `gl_FragCoord`.
+    QuadToGrid { step: u8 },
+    /// A map from the quad to local units from the bounds' top left corner: `pp_position()`.
+    QuadToLocal,
+    /// 4: columns of the matrix that takes a step along a step's grid to target pixels: `dFdx`, `dFdy`.
+    GridAxes { step: u8 },
+    /// 2: `textureSize` of a step's sampler.
+    GridSize { step: u8, sampler: u8 },
+    /// A map from the quad to texture coordinates: the read at a step's own pixel.
+    QuadToTexture { texture: u8 },
+    /// A map from a step's uv to texture coordinates.
+    UvToTexture { step: u8, texture: u8 },
+    /// A map from a sampler's grid to texture coordinates: `texelFetch(n)` reads at `n + 0.5`, and a
+    /// constant texel offset goes through its linear part.
+    GridToTexture { step: u8, texture: u8 },
+    /// 4: columns of the matrix that takes an offset of `pp_tap` to one in texture coordinates.
+    TapToTexture { step: u8, texture: u8 },
+    /// 4: the texture coordinates of the centres of the window's first and last texel.
+    Window { texture: u8 },
+    /// 2: the texture's size in texels.
+    TextureSize { texture: u8 },
+    /// 4, for a custom vertex shader: the uv of the corners that it is run at, as u, v, width, height.
+    VertexUv,
+    /// 2, for a custom vertex shader: the bounds' size in local units. `a_position.xy` is uv times this.
+    BoundsSize,
+    /// For a custom vertex shader, a map to the quad from its `gl_Position.xy / w`, which is -1..1 over uv 0..1.
+    ClipToQuad,
+}
+
+impl Value {
+    /// How many floats it takes. `shader_of` gives a step's shader.
+    pub fn len<'a>(self, shader_of: impl FnOnce(u8) -> &'a Shader) -> u32 {
+        match self {
+            Self::Uniform { step, index } => shader_of(step).reflection().uniforms[usize::from(index)].len,
+            Self::Opacity => 1,
+            Self::GridSize { .. } | Self::TextureSize { .. } | Self::BoundsSize => 2,
+            Self::Quad
+            | Self::GridAxes { .. }
+            | Self::TapToTexture { .. }
+            | Self::Window { .. }
+            | Self::VertexUv => 4,
+            Self::QuadToUv { .. }
+            | Self::QuadToGrid { .. }
+            | Self::QuadToLocal
+            | Self::QuadToTexture { .. }
+            | Self::UvToTexture { .. }
+            | Self::GridToTexture { .. }
+            | Self::ClipToQuad => 6,
+        }
+    }
+}

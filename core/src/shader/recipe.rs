@@ -1,0 +1,59 @@
+//! What to link: the key of the program cache.
+
+use arrayvec::ArrayVec;
+
+use super::Shader;
+
+/// The most textures that a program reads, and the most samplers that a shader has: what ES 2.0 promises.
+pub(crate) const MAX_TEXTURES: usize = 8;
+/// The most shaders in one program.
+pub(crate) const MAX_STEPS: usize = 16;
+
+/// Shaders that run one after another at each pixel of a quad.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Recipe {
+    /// The last step's result is the program's. With no step, it is texture 0 at the pixel.
+    pub steps: ArrayVec<Step, MAX_STEPS>,
+    /// How each texture ends.
+    pub textures: ArrayVec<Boundary, MAX_TEXTURES>,
+    /// Multiply the result by [`super::Value::Opacity`].
+    pub opacity: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Step {
+    pub shader: Shader,
+    /// What each of the shader's samplers reads. Anything will do for one that is never read.
+    pub sources: [Source; MAX_TEXTURES],
+    /// Bit `n`: sampler `n` gets straight colour, divided by alpha after filtering; 0 where alpha is 0.
+    pub straight_inputs: u8,
+    /// The shader writes straight colour, which is clamped and then premultiplied.
+    pub straight_output: bool,
+    /// The result stands for a float image, so colour is not clamped to 0..1. Straight alpha still is.
+    pub float: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// An earlier step's result. Only for a sampler that reads [`super::Reads::OwnPixel`].
+    Step(u8),
+    /// An index into [`Recipe::textures`].
+    Texture(u8),
+    /// Transparent black everywhere.
+    Nothing,
+}
+
+/// What lies outside a texture's [`super::Value::Window`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Boundary {
+    /// There is no window: reads stay inside by construction, or the sampler wraps them.
+    Open,
+    /// Transparent texels, which filtering blends in over the last half texel.
+    Transparent,
+    /// The nearest texel inside up to the window's edge, and transparent from there on: a sprite's quad.
+    Cut,
+    /// The nearest texel inside.
+    Clamp,
+    /// The window's mirror image, repeated.
+    Mirror,
+}

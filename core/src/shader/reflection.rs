@@ -1,0 +1,58 @@
+//! What is known about a shader.
+
+/// The type of one component of a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    /// A float.
+    Float,
+    /// A signed or unsigned integer.
+    Int,
+    /// A boolean: 0 or 1.
+    Bool,
+}
+
+/// A uniform of the fragment or the vertex shader; one that both declare is listed once.
+/// Blocks and structs are flattened: a member of a block is `member`, one of a struct `light.color`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Uniform {
+    pub name: String,
+    pub scalar: Scalar,
+    /// Components, tightly packed: matrices by columns, arrays element after element.
+    pub len: u32,
+    /// `len` values from the declaration's initialiser, if it has one.
+    pub initial: Option<Vec<f32>>,
+    /// Whether any code that runs reads it.
+    pub used: bool,
+}
+
+/// Where a shader is proven to read one of its samplers. Ordered from the narrowest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reads {
+    Never,
+    /// Only at the pixel that it writes, so the read can become the value of an earlier step.
+    OwnPixel,
+    Anywhere,
+}
+
+/// A `sampler2D` of the fragment shader.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Sampler {
+    pub name: String,
+    pub reads: Reads,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reflection {
+    /// The fragment shader's name.
+    pub name: String,
+    pub uniforms: Vec<Uniform>,
+    /// At most [`super::MAX_TEXTURES`]. Those that the library declares for legacy shaders are listed only if used.
+    pub samplers: Vec<Sampler>,
+    /// Written for OpenGL: `v` and `gl_FragCoord.y` are 0 at the bottom.
+    pub bottom_up: bool,
+    /// It has a vertex shader that does more than pass the quad through. Its step must be a recipe's only one.
+    pub custom_vertex: bool,
+    /// An upper bound on the floats that a step of it adds to [`super::Program::fragment_values`], given
+    /// that every sampler reads a texture of its own.
+    pub max_floats: u32,
+}
