@@ -13,6 +13,9 @@ mod draw;
 
 mod backend;
 
+#[cfg(feature = "vulkan")]
+pub mod vulkan;
+
 pub use backend::{Commands, Limits, PassTiming};
 pub use draw::{Compare, Filter};
 pub use error::{Error, ErrorKind, Result};

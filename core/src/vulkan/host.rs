@@ -1,0 +1,83 @@
+//! What a host tells about the Vulkan objects that it owns.
+
+use ash::vk;
+
+use crate::format::LayerFormat;
+use crate::graph::{ImageDesc, Usage};
+
+/// A device of the host's, with Vulkan 1.1 or later.
+#[derive(Clone, Copy, Debug)]
+pub struct DeviceInfo<'a> {
+    /// Every Vulkan function is loaded through it.
+    pub get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    /// The instance.
+    pub instance: vk::Instance,
+    /// The physical device.
+    pub physical_device: vk::PhysicalDevice,
+    /// The device.
+    pub device: vk::Device,
+    /// The family of the one graphics queue that frames are submitted to.
+    pub queue_family: u32,
+    /// Pipelines are made through it, unless it is null. The host loads, saves and destroys it.
+    pub pipeline_cache: vk::PipelineCache,
+    /// Whether the instance has `VK_EXT_debug_utils` enabled, which names and labels need.
+    pub debug_utils: bool,
+    /// What the host's pipelines were made for.
+    pub rendering: Rendering<'a>,
+    /// The pass that hosted frames end in, if pipelines made for `rendering` would not be compatible with it.
+    pub root_pass: Option<RootPass>,
+}
+
+/// What the host's pipelines were made for. Layers are drawn in passes that they are compatible with.
+#[derive(Clone, Copy, Debug)]
+pub enum Rendering<'a> {
+    /// A `VkRenderPass` with one subpass and one colour attachment.
+    RenderPass {
+        /// Its dependencies, in its order. Compatibility includes them, so the library's passes carry them too.
+        dependencies: &'a [vk::SubpassDependency],
+    },
+    /// Dynamic rendering, from Vulkan 1.3 or `VK_KHR_dynamic_rendering`, which the host has enabled. A format
+    /// with both depth and stencil is attached as both.
+    Dynamic,
+}
+
+impl Default for Rendering<'_> {
+    fn default() -> Self {
+        Self::RenderPass { dependencies: &[] }
+    }
+}
+
+/// A subpass of the host's, with one colour attachment, in which the library composites.
+#[derive(Clone, Copy, Debug)]
+pub struct RootPass {
+    /// It must outlive the context. Frames may use any render pass that is compatible with it.
+    pub render_pass: vk::RenderPass,
+    /// The subpass's index.
+    pub subpass: u32,
+    /// The subpass's attachments.
+    pub format: LayerFormat,
+}
+
+/// A 2D image of the host's, with optimal tiling.
+#[derive(Clone, Copy, Debug)]
+pub struct ImageInfo {
+    /// The image.
+    pub image: vk::Image,
+    /// A view of all of it, in `desc.format`. If it is null, the library makes its own.
+    pub view: vk::ImageView,
+    /// Its shape.
+    pub desc: ImageDesc,
+    /// What it was created for, as far as the library may use it.
+    pub usage: Usage,
+}
+
+/// A buffer of the host's.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferInfo {
+    /// The buffer.
+    pub buffer: vk::Buffer,
+    /// Its size in bytes.
+    pub size: u64,
+    /// What it was created for, as far as the library may use it.
+    pub usage: Usage,
+}
