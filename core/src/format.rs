@@ -19,6 +19,8 @@ pub enum Format {
     Rgb10A2Unorm,
     /// Packed unsigned floats with no alpha.
     Rg11B10Float,
+    /// 8-bit RGB with no alpha, as many OpenGL windows have.
+    Rgb8Unorm,
     /// 16-bit RGB with no alpha.
     Rgb565Unorm,
     /// One 8-bit channel.
