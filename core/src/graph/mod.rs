@@ -2,10 +2,12 @@
 //! Nothing here knows effects or touches a GPU.
 
 mod access;
+mod compile;
 mod declare;
 mod plan;
 
 pub use access::*;
+pub(crate) use compile::compile;
 pub use declare::*;
 pub use plan::*;
 
@@ -35,16 +37,6 @@ pub(crate) enum Order {
 /// Where the compiler learns what a resource takes.
 pub(crate) trait Memory {
     fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements>;
-}
-
-/// Compiles a graph. `names` serve only its errors.
-pub(crate) fn compile(
-    _graph: &Graph,
-    _names: &dyn Names,
-    _options: CompileOptions,
-    _memory: &mut dyn Memory,
-) -> Result<Plan> {
-    unimplemented!()
 }
 
 /// Proves that a plan does what its graph says, free of hazards, also when it runs frame after frame.

@@ -1,0 +1,383 @@
+//! Finds the mistakes in a graph, so that the rest of the compiler can trust it.
+
+use arrayvec::ArrayVec;
+
+use super::tables::{Cells, NONE, WRITES};
+use crate::error::{Result, ensure};
+use crate::graph::{
+    Access, Graph, ImageDesc, Names, PassId, PassKind, ResourceDesc, ResourceId, Stages, Subresources, Use,
+};
+
+/// Passes in a graph, and resources.
+pub(crate) const MAX_ITEMS: usize = 1 << 20;
+/// Colour attachments of a pass, and input attachments.
+pub(crate) const MAX_ATTACHMENTS: usize = 8;
+/// Bytes of one resource.
+pub(super) const MAX_BYTES: u64 = 1 << 40;
+const MAX_SIDE: u32 = 1 << 16;
+const MAX_LAYERS: u16 = 2048;
+/// Mip levels times layers, summed over the resources and over their uses.
+const MAX_CELLS: usize = 1 << 22;
+
+pub fn check(graph: &Graph, names: &dyn Names) -> Result<Cells> {
+    for (what, count) in [("passes", graph.passes.len()), ("resources", graph.resources.len())] {
+        ensure!(count <= MAX_ITEMS, Limit, "the graph has {count} {what}, and the limit is {MAX_ITEMS}");
+    }
+    let area = |range: Subresources| usize::from(range.mips) * usize::from(range.layers);
+    let mut total = graph.uses.iter().map(|used| area(used.range) as u64).sum::<u64>();
+    for (index, resource) in graph.resources.iter().enumerate() {
+        check_desc(&resource.desc, || names.resource(ResourceId(index as u32)).to_string())?;
+        total += area(resource.desc.whole()) as u64;
+    }
+    let mut checker = Checker { graph, names, pass: PassId(0) };
+    for pass in 0..graph.passes.len() as u32 {
+        checker.pass = PassId(pass);
+        checker.pass_alone()?;
+    }
+    ensure!(
+        total <= MAX_CELLS as u64,
+        Limit,
+        "the graph declares and uses {total} mip levels and layers in all, and the limit is {MAX_CELLS}"
+    );
+    let cells = Cells::new(graph);
+    checker.contents(&cells)?;
+    Ok(cells)
+}
+
+/// Checks the shape of a resource.
+pub(crate) fn check_desc(desc: &ResourceDesc, name: impl Fn() -> String) -> Result<()> {
+    match *desc {
+        ResourceDesc::Buffer { size } => {
+            ensure!(size > 0, Graph, "buffer `{}` has no bytes", name());
+            ensure!(
+                size <= MAX_BYTES,
+                Limit,
+                "buffer `{}` has {size} bytes, and the limit is {MAX_BYTES}",
+                name()
+            );
+        }
+        ResourceDesc::Image(ImageDesc { width, height, samples, mips, layers, .. }) => {
+            ensure!(
+                width > 0 && height > 0 && mips > 0 && layers > 0,
+                Graph,
+                "image `{}` is empty: {width}x{height}, with {mips} mip levels and {layers} layers",
+                name()
+            );
+            let side = width.max(height);
+            ensure!(
+                side <= MAX_SIDE,
+                Limit,
+                "image `{}` is {width}x{height}, and the limit is {MAX_SIDE}",
+                name()
+            );
+            ensure!(
+                layers <= MAX_LAYERS,
+                Limit,
+                "image `{}` has {layers} layers, and the limit is {MAX_LAYERS}",
+                name()
+            );
+            ensure!(
+                samples.is_power_of_two() && samples <= 64,
+                Graph,
+                "image `{}` has {samples} samples, which is no power of two from 1 to 64",
+                name()
+            );
+            let most = if samples > 1 { 1 } else { side.ilog2() + 1 };
+            ensure!(
+                u32::from(mips) <= most,
+                Graph,
+                "image `{}` has {mips} mip levels, but {width}x{height} with {samples} samples allows {most}",
+                name()
+            );
+        }
+    }
+    Ok(())
+}
+
+struct Checker<'a> {
+    graph: &'a Graph,
+    names: &'a dyn Names,
+    pass: PassId,
+}
+
+/// Fails with a message that starts with the pass and the resource, unless the condition holds.
+macro_rules! require {
+    ($checker:expr, $used:expr, $condition:expr, $($message:tt)+) => {
+        ensure!(
+            $condition,
+            Graph,
+            "pass `{}`, resource `{}`: {}",
+            $checker.names.pass($checker.pass),
+            $checker.names.resource($used.resource),
+            format_args!($($message)+)
+        )
+    };
+}
+
+impl Checker<'_> {
+    fn pass_alone(&self) -> Result<()> {
+        let kind = self.graph.passes[self.pass.index()].kind;
+        for used in self.graph.uses_of(self.pass) {
+            ensure!(
+                used.resource.index() < self.graph.resources.len(),
+                InvalidHandle,
+                "pass `{}` uses a resource of another graph",
+                self.names.pass(self.pass)
+            );
+            self.suits_pass(used, kind)?;
+            self.suits_resource(used)?;
+        }
+        match kind {
+            PassKind::Graphics => self.attachments(),
+            PassKind::External => self.external(),
+            PassKind::Compute | PassKind::Transfer => Ok(()),
+        }
+    }
+
+    fn suits_pass(&self, used: &Use, kind: PassKind) -> Result<()> {
+        use Access::*;
+        let draws = matches!(kind, PassKind::Graphics | PassKind::External);
+        let suits = match used.access {
+            access if kind == PassKind::External && access.writes() => false,
+            Color(_) | Resolve(_) | Depth(_) | DepthRead | Input => kind == PassKind::Graphics,
+            Sampled(stages)
+            | StorageRead(stages)
+            | StorageWrite(stages)
+            | StorageReadWrite(stages)
+            | Uniform(stages) => {
+                let shaders = if draws {
+                    Stages::VERTEX_SHADER | Stages::FRAGMENT_SHADER
+                } else {
+                    Stages::COMPUTE_SHADER
+                };
+                kind != PassKind::Transfer && !stages.is_empty() && shaders.contains(stages)
+            }
+            TransferRead | TransferWrite => kind == PassKind::Transfer,
+            Vertex | Index => draws,
+            Indirect => kind != PassKind::Transfer,
+        };
+        require!(self, used, suits, "a pass of kind {kind:?} cannot use it as {:?}", used.access);
+        Ok(())
+    }
+
+    fn suits_resource(&self, used: &Use) -> Result<()> {
+        use Access::*;
+        let (desc, access) = (self.graph.desc_of(used), used.access);
+        let (whole, Subresources { mip, mips, layer, layers }) = (desc.whole(), used.range);
+        let within = |first: u32, count: u32, all: u32| count > 0 && first + count <= all;
+        require!(
+            self,
+            used,
+            within(mip.into(), mips.into(), whole.mips.into())
+                && within(layer.into(), layers.into(), whole.layers.into()),
+            "it has {} mip levels and {} layers, so {mips} from level {mip} and {layers} from layer {layer} are out of range",
+            whole.mips,
+            whole.layers
+        );
+        let ResourceDesc::Image(image) = desc else {
+            let suits = !access.is_attachment() && !matches!(access, Sampled(_));
+            require!(self, used, suits, "a buffer cannot be used as {access:?}");
+            return Ok(());
+        };
+        let suits = match access {
+            Color(_) | Resolve(_) => image.format.is_color(),
+            Depth(_) | DepthRead => !image.format.is_color(),
+            StorageRead(_) | StorageWrite(_) | StorageReadWrite(_) => {
+                image.format.is_color() && image.samples == 1
+            }
+            Input | Sampled(_) | TransferRead | TransferWrite => true,
+            Uniform(_) | Vertex | Index | Indirect => false,
+        };
+        let ImageDesc { format, samples, .. } = image;
+        require!(
+            self,
+            used,
+            suits,
+            "an image of format {format:?} with {samples} samples cannot be used as {access:?}"
+        );
+        require!(
+            self,
+            used,
+            !access.is_attachment() || (mips == 1 && layers == 1),
+            "an attachment is one mip level of one layer, not {mips} levels of {layers} layers"
+        );
+        Ok(())
+    }
+
+    /// The attachments of a graphics pass must make a framebuffer.
+    fn attachments(&self) -> Result<()> {
+        let Self { graph, names, pass } = *self;
+        let attachments = || {
+            graph.uses_of(pass).iter().filter_map(|used| match graph.desc_of(used) {
+                ResourceDesc::Image(image) if used.access.is_attachment() => Some((used, image)),
+                _ => None,
+            })
+        };
+        let mut colors = ArrayVec::<_, MAX_ATTACHMENTS>::new();
+        let (mut first, mut drawn_to, mut has_depth, mut inputs) = (None, None, false, 0);
+        for (used, image) in attachments() {
+            let first = *first.get_or_insert(used);
+            let ([width, height], [first_width, first_height]) = (graph.size_of(used), graph.size_of(first));
+            require!(
+                self,
+                used,
+                [width, height] == [first_width, first_height],
+                "size mismatch: it is {width}x{height}, and attachment `{}` is {first_width}x{first_height}",
+                names.resource(first.resource)
+            );
+            let fits = match used.access {
+                Access::Resolve(_) => continue,
+                Access::Color(_) => colors.try_push((used, image, false)).is_ok(),
+                Access::Input => {
+                    inputs += 1;
+                    inputs <= MAX_ATTACHMENTS
+                }
+                _ => {
+                    require!(self, used, !has_depth, "the pass already has a depth attachment");
+                    has_depth = true;
+                    true
+                }
+            };
+            ensure!(
+                fits,
+                Limit,
+                "pass `{}`, resource `{}`: it is colour or input attachment number {}, and the limit is {MAX_ATTACHMENTS} of each",
+                names.pass(pass),
+                names.resource(used.resource),
+                MAX_ATTACHMENTS + 1
+            );
+            if used.access != Access::Input {
+                let (other, samples) = *drawn_to.get_or_insert((used.resource, image.samples));
+                require!(
+                    self,
+                    used,
+                    image.samples == samples,
+                    "sample count mismatch: it has {}, and attachment `{}` has {samples}",
+                    image.samples,
+                    names.resource(other)
+                );
+            }
+        }
+        ensure!(first.is_some(), Graph, "graphics pass `{}` has no attachment", names.pass(pass));
+        for (used, image) in attachments() {
+            let Access::Resolve(number) = used.access else { continue };
+            let number = usize::from(number);
+            require!(self, used, number < colors.len(), "there is no colour attachment {number} to resolve");
+            let (color, source, resolved) = &mut colors[number];
+            let name = || names.resource(color.resource);
+            require!(self, used, !*resolved, "`{}` is already resolved to another image", name());
+            require!(
+                self,
+                used,
+                source.samples > 1 && image.samples == 1,
+                "sample count mismatch: a resolve goes from several to one, but `{}` has {} and it has {}",
+                name(),
+                source.samples,
+                image.samples
+            );
+            require!(
+                self,
+                used,
+                source.format == image.format,
+                "format mismatch: it is {:?}, and `{}`, which is resolved to it, is {:?}",
+                image.format,
+                name(),
+                source.format
+            );
+            *resolved = true;
+        }
+        Ok(())
+    }
+
+    /// No barrier can follow the external pass, so what it reads must be able to stay as it is.
+    fn external(&self) -> Result<()> {
+        let Self { graph, names, pass } = *self;
+        let is_last = pass.index() + 1 == graph.passes.len();
+        ensure!(is_last, Graph, "external pass `{}` is not the last", names.pass(pass));
+        let mut layouts = vec![None; graph.resources.len()];
+        for used in graph.uses_of(pass) {
+            let resource = &graph.resources[used.resource.index()];
+            let Some(import) = resource.import else { continue };
+            let state = graph.state_of(used);
+            let after = import.after.filter(|after| resource.desc.is_defined_in(*after));
+            let after = after.map_or(state, |after| resource.desc.fit(after));
+            let layout = *layouts[used.resource.index()].get_or_insert(after.layout);
+            require!(
+                self,
+                used,
+                layout == state.layout && !after.scope.accesses.intersects(WRITES),
+                "the host's own render pass reads it in layout {:?}, so it cannot be left as {after:?}",
+                state.layout
+            );
+        }
+        Ok(())
+    }
+
+    /// Follows each cell through the declared order.
+    fn contents(&mut self, cells: &Cells) -> Result<()> {
+        let graph = self.graph;
+        let mut written = vec![false; cells.count];
+        for (index, resource) in graph.resources.iter().enumerate() {
+            if resource.import.is_some_and(|import| resource.desc.is_defined_in(import.before)) {
+                cells.each(ResourceId(index as u32), resource.desc.whole(), |cell, _| written[cell] = true);
+            }
+        }
+        let mut latest_use = vec![NONE; cells.count];
+        for (pass, declared) in graph.passes.iter().enumerate() {
+            self.pass = PassId(pass as u32);
+            let mut unwritten = None;
+            for index in declared.uses.clone() {
+                let used = &graph.uses[index as usize];
+                let mut clash = None;
+                cells.each(used.resource, used.range, |cell, at| {
+                    let other = std::mem::replace(&mut latest_use[cell], index);
+                    if declared.uses.contains(&other)
+                        && !go_together(graph, used, &graph.uses[other as usize])
+                    {
+                        clash = Some(graph.uses[other as usize].access);
+                    }
+                    if used.access.reads() && !written[cell] {
+                        unwritten.get_or_insert((used, at));
+                    }
+                    written[cell] |= used.access.writes();
+                });
+                if let Some(other) = clash {
+                    let loops =
+                        other.writes() != used.access.writes() || other.reads() != used.access.reads();
+                    let fault = if loops { "feedback loop" } else { "conflict" };
+                    require!(
+                        self,
+                        used,
+                        false,
+                        "{fault}: it is used as both {other:?} and {:?}",
+                        used.access
+                    );
+                }
+            }
+            if let Some((used, at)) = unwritten {
+                let part = if graph.desc_of(used).whole() == at {
+                    "it".into()
+                } else {
+                    format!("mip level {} of layer {}", at.mip, at.layer)
+                };
+                require!(
+                    self,
+                    used,
+                    false,
+                    "it is read as {:?}, but nothing has written {part}",
+                    used.access
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether one pass may use a cell in both ways.
+fn go_together(graph: &Graph, a: &Use, b: &Use) -> bool {
+    if a.access.writes() || b.access.writes() {
+        return a.access == b.access && !a.access.is_attachment();
+    }
+    a.access.is_attachment() == b.access.is_attachment()
+        && graph.state_of(a).layout == graph.state_of(b).layout
+}

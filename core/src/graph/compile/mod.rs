@@ -1,0 +1,35 @@
+//! The compiler: check, cull, group, order, place, and synchronise. Each phase costs about `n log n`.
+
+mod barrier;
+mod batch;
+mod check;
+mod group;
+mod order;
+mod pack;
+mod place;
+mod tables;
+mod work;
+
+use super::{CompileOptions, Graph, Memory, Names, Plan};
+use crate::error::Result;
+
+/// Compiles a graph. `names` serve only its errors.
+pub(crate) fn compile(
+    graph: &Graph,
+    names: &dyn Names,
+    options: CompileOptions,
+    memory: &mut dyn Memory,
+) -> Result<Plan> {
+    let cells = check::check(graph, names)?;
+    let live = if options.cull { group::live_passes(graph, &cells) } else { vec![true; graph.passes.len()] };
+    let groups = group::group(graph, &cells, &live, options.merge);
+    let (resources, needs) = place::requirements(graph, names, &groups, memory)?;
+    let bytes: Vec<u64> =
+        needs.iter().map(|need| need.filter(|need| !need.lazy).map_or(0, |need| need.size)).collect();
+    let order = order::order(graph, &groups, &bytes, options.order);
+
+    let mut plan = Plan { steps: work::steps(graph, &cells, &groups, &order), resources, ..Plan::default() };
+    let placed = place::place(graph, &groups, &order, &needs, options.alias, &mut plan);
+    barrier::synchronize(graph, &cells, &placed, &mut plan);
+    Ok(plan)
+}

@@ -1,0 +1,141 @@
+//! Chooses the order of steps. The last group stays last in every order: a frame may end inside it.
+
+use std::hash::BuildHasher;
+
+use super::group::Groups;
+use super::tables::{Lists, NONE};
+use crate::graph::{Graph, Order};
+
+/// How far ahead to look for a step that needs no barrier.
+const WINDOW: usize = 16;
+
+/// `bytes` is the memory that each resource costs while it is alive.
+pub fn order(graph: &Graph, groups: &Groups, bytes: &[u64], order: Order) -> Vec<u32> {
+    let mut declared: Vec<u32> = (0..groups.passes.len() as u32).collect();
+    if declared.len() <= 2 {
+        return declared;
+    }
+    match order {
+        Order::Declared => declared,
+        Order::Random(seed) => {
+            let (hasher, last) = (foldhash::quality::FixedState::with_seed(seed), declared.len() - 1);
+            declared[..last].sort_by_key(|group| hasher.hash_one(group));
+            on_demand(groups, &declared)
+        }
+        Order::Best => {
+            let footprints = Footprints::new(graph, groups, bytes);
+            let mut followed = vec![false; declared.len()];
+            for &group in declared.iter().flat_map(|&group| groups.predecessors.get(group)) {
+                followed[group as usize] = true;
+            }
+            let ends: Vec<u32> =
+                declared.iter().copied().filter(|&group| !followed[group as usize]).collect();
+            let candidates =
+                [on_demand(groups, &ends), declared].map(|order| (footprints.profile(&order), order));
+            let [lazy, declared] = candidates;
+            let (profile, mut order) =
+                if lazy.0.iter().max() < declared.0.iter().max() { lazy } else { declared };
+            batch(groups, &footprints, &mut order, profile);
+            order
+        }
+    }
+}
+
+/// Runs each group as late as `goals` allow, so that a result is made just before it is needed.
+fn on_demand(groups: &Groups, goals: &[u32]) -> Vec<u32> {
+    let mut order = Vec::with_capacity(groups.passes.len());
+    let mut seen = vec![false; groups.passes.len()];
+    let mut stack = Vec::new();
+    for &goal in goals {
+        if !std::mem::replace(&mut seen[goal as usize], true) {
+            stack.push((goal, groups.predecessors.get(goal).iter()));
+        }
+        while let Some((group, rest)) = stack.last_mut() {
+            if let Some(&next) = rest.find(|&&other| !seen[other as usize]) {
+                seen[next as usize] = true;
+                stack.push((next, groups.predecessors.get(next).iter()));
+            } else {
+                order.push(*group);
+                stack.pop();
+            }
+        }
+    }
+    order
+}
+
+/// The resources of each group that cost memory.
+struct Footprints<'a> {
+    resources: Lists,
+    bytes: &'a [u64],
+}
+
+impl<'a> Footprints<'a> {
+    fn new(graph: &Graph, groups: &Groups, bytes: &'a [u64]) -> Self {
+        let mut resources = Lists::with_capacity(groups.passes.len());
+        let mut listed_for = vec![NONE; bytes.len()];
+        for group in 0..groups.passes.len() as u32 {
+            for resource in groups.uses(graph, group).map(|used| used.resource.index()) {
+                if bytes[resource] > 0 && std::mem::replace(&mut listed_for[resource], group) != group {
+                    resources.push(resource as u32);
+                }
+            }
+            resources.close();
+        }
+        Self { resources, bytes }
+    }
+
+    /// The bytes alive at each step of `order`.
+    fn profile(&self, order: &[u32]) -> Vec<u64> {
+        let mut last = vec![NONE; self.bytes.len()];
+        let mut profile = vec![0; order.len()];
+        for (step, &group) in order.iter().enumerate() {
+            for &resource in self.resources.get(group) {
+                if std::mem::replace(&mut last[resource as usize], step as u32) == NONE {
+                    profile[step] += self.bytes[resource as usize];
+                }
+            }
+        }
+        let mut freed = vec![0; order.len()];
+        for (&step, bytes) in last.iter().zip(self.bytes).filter(|(step, _)| **step != NONE) {
+            freed[step as usize] += bytes;
+        }
+        let mut alive = 0;
+        for (bytes, freed) in profile.iter_mut().zip(freed) {
+            *bytes += alive;
+            alive = *bytes - freed;
+        }
+        profile
+    }
+}
+
+/// Pulls independent steps forward into *waves* that share a barrier, where the peak of memory allows.
+/// `profile` stays an upper bound on the bytes alive at each step.
+fn batch(groups: &Groups, footprints: &Footprints<'_>, order: &mut [u32], mut profile: Vec<u64>) {
+    let budget = profile.iter().copied().max().unwrap_or(0);
+    let mut step_of = vec![NONE; order.len()];
+    let mut alive = vec![false; footprints.bytes.len()];
+    let mut wave = 0;
+    for step in 0..order.len() - 1 {
+        let is_free =
+            |group| groups.predecessors.get(group).iter().rev().all(|&other| step_of[other as usize] < wave);
+        if !is_free(order[step]) {
+            let mut passed_peak = 0;
+            let found = (step + 1..(step + WINDOW).min(order.len() - 1)).find_map(|later| {
+                passed_peak = passed_peak.max(profile[later - 1]);
+                let resources = is_free(order[later]).then(|| footprints.resources.get(order[later]))?;
+                let fresh = resources.iter().filter(|&&resource| !alive[resource as usize]);
+                let added: u64 = fresh.map(|&resource| footprints.bytes[resource as usize]).sum();
+                (passed_peak + added <= budget).then_some((later, added))
+            });
+            if let Some((later, added)) = found {
+                order[step..=later].rotate_right(1);
+                profile.copy_within(step..later, step + 1);
+                profile[step..=later].iter_mut().for_each(|bytes| *bytes += added);
+            } else {
+                wave = step as u32;
+            }
+        }
+        step_of[order[step] as usize] = step as u32;
+        footprints.resources.get(order[step]).iter().for_each(|&resource| alive[resource as usize] = true);
+    }
+}

@@ -1,0 +1,187 @@
+//! What transient resources need, where they go, and whose bytes they take over.
+
+use std::collections::BTreeMap;
+
+use super::check::MAX_BYTES;
+use super::group::Groups;
+use super::pack::{self, Block};
+use super::tables::NONE;
+use crate::error::{Error, Result, ensure};
+use crate::graph::{
+    Graph, Heap, Memory, Names, Placement, Plan, PlannedResource, Requirements, ResourceId, Scope, State,
+    Usage,
+};
+
+/// Derives each resource's usage, and asks what the transient ones take.
+pub fn requirements(
+    graph: &Graph,
+    names: &dyn Names,
+    groups: &Groups,
+    memory: &mut dyn Memory,
+) -> Result<(Vec<PlannedResource>, Vec<Option<Requirements>>)> {
+    let mut planned: Vec<_> = (graph.resources.iter())
+        .map(|resource| PlannedResource {
+            desc: resource.desc,
+            usage: Usage::empty(),
+            placement: None,
+            exit: State::default(),
+        })
+        .collect();
+    let mut spans = vec![(NONE, NONE); planned.len()];
+    for group in 0..groups.passes.len() as u32 {
+        for used in groups.uses(graph, group) {
+            planned[used.resource.index()].usage |= used.access.usage();
+            let span = &mut spans[used.resource.index()];
+            *span = (span.0.min(group), group);
+        }
+    }
+    let mut needs = vec![None; planned.len()];
+    for (index, resource) in planned.iter_mut().enumerate() {
+        if resource.usage.is_empty() || graph.resources[index].import.is_some() {
+            continue;
+        }
+        if spans[index].0 == spans[index].1
+            && (Usage::COLOR | Usage::DEPTH | Usage::INPUT).contains(resource.usage)
+        {
+            resource.usage |= Usage::TILE_ONLY;
+        }
+        let name = || names.resource(ResourceId(index as u32));
+        let need = (memory.requirements(&resource.desc, resource.usage))
+            .map_err(|error| Error::new(error.kind(), format!("resource `{}`: {error}", name())))?;
+        let size = need.size;
+        ensure!(
+            size <= MAX_BYTES,
+            Limit,
+            "resource `{}` takes {size} bytes, and the limit is {MAX_BYTES}",
+            name()
+        );
+        debug_assert!(size > 0 && need.alignment.is_power_of_two());
+        needs[index] = Some(need);
+    }
+    Ok((planned, needs))
+}
+
+/// Fills in the plan's placements, heaps and byte counts. Returns the placed resources by heap and first step.
+pub fn place(
+    graph: &Graph,
+    groups: &Groups,
+    order: &[u32],
+    needs: &[Option<Requirements>],
+    alias: bool,
+    plan: &mut Plan,
+) -> Vec<u32> {
+    let mut placed: Vec<(u32, Requirements, Block)> = Vec::with_capacity(needs.len());
+    let mut slot_of = vec![NONE; needs.len()];
+    for (step, &group) in (0..).zip(order) {
+        for resource in groups.uses(graph, group).map(|used| used.resource) {
+            let Some(need) = needs[resource.index()] else { continue };
+            let slot = &mut slot_of[resource.index()];
+            if *slot == NONE {
+                *slot = placed.len() as u32;
+                let block = Block { size: need.size, alignment: need.alignment, first: step, last: step };
+                placed.push((resource.0, need, block));
+            }
+            placed[*slot as usize].2.last = step;
+        }
+    }
+
+    let mut changes = vec![0i64; order.len() + 1];
+    for (_, _, block) in placed.iter().filter(|(_, need, _)| !need.lazy) {
+        changes[block.first as usize] += block.size as i64;
+        changes[block.last as usize + 1] -= block.size as i64;
+    }
+    let mut alive = 0;
+    for change in changes {
+        alive += change;
+        plan.peak_live_bytes = plan.peak_live_bytes.max(alive as u64);
+    }
+
+    placed.sort_by_key(|(_, need, _)| need.class);
+    for class in placed.chunk_by(|a, b| a.1.class == b.1.class) {
+        let blocks: Vec<Block> = class.iter().map(|entry| entry.2).collect();
+        let mut offsets = pack::side_by_side(&blocks);
+        let unaliased = pack::heap_size(&blocks, &offsets);
+        if alias && blocks.len() > 1 {
+            // Where all are alive at once, padding may make the packed heap the larger.
+            let packed = pack::overlapping(&blocks);
+            if pack::heap_size(&blocks, &packed) < unaliased {
+                offsets = packed;
+            }
+        }
+        let heap = plan.heaps.len() as u32;
+        for (&(resource, _, block), &offset) in class.iter().zip(&offsets) {
+            plan.resources[resource as usize].placement = Some(Placement {
+                heap,
+                offset,
+                size: block.size,
+                first_step: block.first,
+                last_step: block.last,
+            });
+        }
+        let Requirements { class, lazy, .. } = class[0].1;
+        let alignment = blocks.iter().map(|block| block.alignment).max().unwrap_or(1);
+        plan.heaps.push(Heap { class, size: pack::heap_size(&blocks, &offsets), alignment, lazy });
+        plan.unaliased_bytes += if lazy { 0 } else { unaliased };
+    }
+    placed.into_iter().map(|entry| entry.0).collect()
+}
+
+/// What a resource's first use must wait for.
+#[derive(Clone, Copy, Default)]
+pub struct Handover {
+    pub scope: Scope,
+    /// The first step before which its bytes are free.
+    pub ready: u32,
+}
+
+/// Finds the latest tenants of each resource's bytes, in this frame or the last. Those have waited for the ones
+/// before them. `placed` is as [`place`] returns it, and `leaving` is the scope of each resource's last uses.
+pub fn handovers(resources: &[PlannedResource], placed: &[u32], leaving: &[Scope]) -> Vec<Handover> {
+    let mut handovers = vec![Handover::default(); resources.len()];
+    let placement = |resource: u32| resources[resource as usize].placement.expect("it was placed");
+    for heap in placed.chunk_by(|&a, &b| placement(a).heap == placement(b).heap) {
+        // Each entry holds from its offset up to the next.
+        let mut tenants = BTreeMap::from([(0, Handover::default())]);
+        // The ranges that nothing has used before them in the frame.
+        let mut openers = Vec::new();
+        for &resource in heap {
+            let Placement { offset, size, last_step, .. } = placement(resource);
+            let (handover, end) = (&mut handovers[resource as usize], offset + size);
+            let mut above = None;
+            let mut opens = false;
+            let mut top = end + 1;
+            while let Some((&start, &tenant)) = tenants.range(..top).next_back() {
+                above.get_or_insert((start, tenant));
+                if start < end {
+                    *handover = Handover {
+                        scope: handover.scope | tenant.scope,
+                        ready: handover.ready.max(tenant.ready),
+                    };
+                    opens |= tenant.ready == 0;
+                }
+                if start <= offset {
+                    break;
+                } else if start < end {
+                    tenants.remove(&start);
+                }
+                top = start;
+            }
+            if let Some((_, tenant)) = above.filter(|(start, _)| *start < end) {
+                tenants.insert(end, tenant);
+            }
+            tenants.insert(offset, Handover { scope: leaving[resource as usize], ready: last_step + 1 });
+            if opens {
+                openers.push((resource, offset, end));
+            }
+        }
+        for (resource, offset, end) in openers {
+            for (&start, tenant) in tenants.range(..end).rev() {
+                handovers[resource as usize].scope = handovers[resource as usize].scope | tenant.scope;
+                if start <= offset {
+                    break;
+                }
+            }
+        }
+    }
+    handovers
+}

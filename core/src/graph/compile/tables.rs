@@ -1,0 +1,215 @@
+//! What each [`Access`] implies, and the flat tables that keep the compiler's cost linear.
+
+use crate::graph::{
+    Access, Accesses, Graph, Layout, Load, ResourceDesc, ResourceId, Scope, Stages, State, Subresources,
+    Usage, Use,
+};
+
+/// No index.
+pub const NONE: u32 = u32::MAX;
+
+pub const WRITES: Accesses = Accesses::SHADER_WRITE
+    .union(Accesses::COLOR_WRITE)
+    .union(Accesses::DEPTH_WRITE)
+    .union(Accesses::TRANSFER_WRITE)
+    .union(Accesses::MEMORY_WRITE);
+
+impl Access {
+    /// Whether the pass looks at what was there.
+    pub(super) fn reads(self) -> bool {
+        !self.replaces() && !matches!(self, Self::StorageWrite(_) | Self::TransferWrite)
+    }
+
+    /// Whether the pass changes the contents.
+    pub(crate) fn writes(self) -> bool {
+        use Access::*;
+        matches!(
+            self,
+            Color(_) | Resolve(_) | Depth(_) | StorageWrite(_) | StorageReadWrite(_) | TransferWrite
+        )
+    }
+
+    /// Whether nothing of the old contents is left.
+    pub(super) fn replaces(self) -> bool {
+        self.load().is_some_and(|load| load != Load::Keep)
+    }
+
+    /// What an attachment starts with; none for any other access.
+    pub(crate) fn load(self) -> Option<Load> {
+        match self {
+            Self::Color(load) | Self::Depth(load) => Some(load),
+            Self::Resolve(_) => Some(Load::Discard),
+            Self::DepthRead | Self::Input => Some(Load::Keep),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_attachment(self) -> bool {
+        self.load().is_some()
+    }
+
+    pub(crate) fn usage(self) -> Usage {
+        match self {
+            Self::Color(_) | Self::Resolve(_) => Usage::COLOR,
+            Self::Depth(_) | Self::DepthRead => Usage::DEPTH,
+            Self::Input => Usage::INPUT,
+            Self::Sampled(_) => Usage::SAMPLED,
+            Self::StorageRead(_) | Self::StorageWrite(_) | Self::StorageReadWrite(_) => Usage::STORAGE,
+            Self::TransferRead => Usage::TRANSFER_SOURCE,
+            Self::TransferWrite => Usage::TRANSFER_DESTINATION,
+            Self::Uniform(_) => Usage::UNIFORM,
+            Self::Vertex => Usage::VERTEX,
+            Self::Index => Usage::INDEX,
+            Self::Indirect => Usage::INDIRECT,
+        }
+    }
+
+    /// The layout and scope of this access to a resource of shape `desc`.
+    ///
+    /// An attachment's scope takes in its load and store operations, which Vulkan 1.1 counts as a read and a
+    /// write even where the pass only reads. It does not depend on which operations they are, so neither do
+    /// subpass dependencies, which are part of render pass compatibility.
+    pub(super) fn state(self, desc: &ResourceDesc) -> State {
+        let storage = |stages, accesses| State::new(Layout::General, stages, accesses);
+        let buffer = |stages, accesses| State::new(Layout::Undefined, stages, accesses);
+        let input = Scope { stages: Stages::FRAGMENT_SHADER, accesses: Accesses::INPUT_READ };
+        let state = match self {
+            Self::Color(_) | Self::Resolve(_) => State::COLOR,
+            Self::Depth(_) => State::DEPTH,
+            Self::DepthRead => State { layout: Layout::DepthRead, ..State::DEPTH },
+            Self::Input if matches!(desc, ResourceDesc::Image(image) if image.format.is_color()) => {
+                State { layout: Layout::ShaderRead, scope: State::COLOR.scope | input }
+            }
+            Self::Input => State { layout: Layout::DepthRead, scope: State::DEPTH.scope | input },
+            Self::Sampled(stages) => State::new(Layout::ShaderRead, stages, Accesses::SHADER_READ),
+            Self::StorageRead(stages) => storage(stages, Accesses::SHADER_READ),
+            Self::StorageWrite(stages) => storage(stages, Accesses::SHADER_WRITE),
+            Self::StorageReadWrite(stages) => storage(stages, Accesses::SHADER_READ | Accesses::SHADER_WRITE),
+            Self::TransferRead => State::TRANSFER_SOURCE,
+            Self::TransferWrite => State::TRANSFER_DESTINATION,
+            Self::Uniform(stages) => buffer(stages, Accesses::UNIFORM_READ),
+            Self::Vertex => buffer(Stages::VERTEX_INPUT, Accesses::VERTEX_READ),
+            Self::Index => buffer(Stages::VERTEX_INPUT, Accesses::INDEX_READ),
+            Self::Indirect => buffer(Stages::DRAW_INDIRECT, Accesses::INDIRECT_READ),
+        };
+        desc.fit(state)
+    }
+}
+
+impl ResourceDesc {
+    /// Every mip level and layer.
+    pub(crate) fn whole(&self) -> Subresources {
+        match self {
+            Self::Image(image) => Subresources { mip: 0, mips: image.mips, layer: 0, layers: image.layers },
+            Self::Buffer { .. } => Subresources::FIRST,
+        }
+    }
+
+    /// Drops the layout from a buffer's state.
+    pub(super) fn fit(&self, state: State) -> State {
+        match self {
+            Self::Image(_) => state,
+            Self::Buffer { .. } => State { layout: Layout::Undefined, ..state },
+        }
+    }
+
+    /// Whether a resource in `state` has contents.
+    pub(super) fn is_defined_in(&self, state: State) -> bool {
+        matches!(self, Self::Buffer { .. }) || state.layout != Layout::Undefined
+    }
+}
+
+impl Graph {
+    pub(super) fn desc_of(&self, used: &Use) -> &ResourceDesc {
+        &self.resources[used.resource.index()].desc
+    }
+
+    pub(super) fn state_of(&self, used: &Use) -> State {
+        used.access.state(self.desc_of(used))
+    }
+
+    /// The size of the first mip level that an image's use takes in.
+    pub(super) fn size_of(&self, used: &Use) -> [u32; 2] {
+        match self.desc_of(used) {
+            ResourceDesc::Image(image) => {
+                [image.width, image.height].map(|side| (side >> used.range.mip).max(1))
+            }
+            ResourceDesc::Buffer { .. } => [0; 2],
+        }
+    }
+
+    pub(super) fn is_preserved(&self, resource: ResourceId) -> bool {
+        self.resources[resource.index()].import.is_some_and(|import| import.preserve)
+    }
+}
+
+/// Numbers every *cell* of a graph: one mip level of one layer of one resource.
+pub struct Cells {
+    /// Each resource's first cell, and its layers.
+    resources: Vec<(u32, u32)>,
+    pub count: usize,
+}
+
+impl Cells {
+    pub fn new(graph: &Graph) -> Self {
+        let mut count = 0;
+        let resources = graph.resources.iter().map(|resource| {
+            let (first, whole) = (count as u32, resource.desc.whole());
+            count += usize::from(whole.mips) * usize::from(whole.layers);
+            (first, u32::from(whole.layers))
+        });
+        Self { resources: resources.collect(), count }
+    }
+
+    pub fn at(&self, resource: ResourceId, mip: u8, layer: u16) -> usize {
+        let (first, layers) = self.resources[resource.index()];
+        (first + u32::from(mip) * layers + u32::from(layer)) as usize
+    }
+
+    /// Calls `visit` with each cell of `range`, and that cell as a range of its own.
+    #[inline]
+    pub fn each(
+        &self,
+        resource: ResourceId,
+        range: Subresources,
+        mut visit: impl FnMut(usize, Subresources),
+    ) {
+        for mip in range.mip..range.mip + range.mips {
+            for layer in range.layer..range.layer + range.layers {
+                visit(self.at(resource, mip, layer), Subresources { mip, mips: 1, layer, layers: 1 });
+            }
+        }
+    }
+}
+
+/// Many short lists of indices in two allocations.
+pub struct Lists {
+    starts: Vec<u32>,
+    items: Vec<u32>,
+}
+
+impl Lists {
+    pub fn with_capacity(lists: usize) -> Self {
+        let mut starts = Vec::with_capacity(lists + 1);
+        starts.push(0);
+        Self { starts, items: Vec::with_capacity(lists) }
+    }
+
+    /// Adds to the list that is being built.
+    pub fn push(&mut self, item: u32) {
+        self.items.push(item);
+    }
+
+    /// Ends the list that is being built.
+    pub fn close(&mut self) {
+        self.starts.push(self.items.len() as u32);
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn get(&self, list: u32) -> &[u32] {
+        &self.items[self.starts[list as usize] as usize..self.starts[list as usize + 1] as usize]
+    }
+}

@@ -1,0 +1,108 @@
+//! The work of each step: render passes with their attachments, loads, stores and subpass dependencies.
+
+use super::group::{Demand, Groups};
+use super::tables::{Cells, WRITES};
+use crate::graph::{
+    Access, Attachment, AttachmentRef, Graph, PassId, PassKind, RenderPass, Scope, Step, Subpass,
+    SubpassDependency, Use, Work,
+};
+
+/// The steps, as yet without transitions.
+pub fn steps(graph: &Graph, cells: &Cells, groups: &Groups, order: &[u32]) -> Vec<Step> {
+    let mut demand = Demand::new(graph, cells);
+    let mut steps = Vec::with_capacity(order.len());
+    for &group in order.iter().rev() {
+        let passes = groups.passes.get(group);
+        let first = PassId(passes[0]);
+        let work = match graph.passes[first.index()].kind {
+            PassKind::Graphics => Work::Render(render_pass(graph, passes, &demand)),
+            PassKind::Compute | PassKind::Transfer => Work::Commands(first),
+            PassKind::External => Work::External(first),
+        };
+        steps.push(Step { transitions: Vec::new(), work });
+        passes.iter().rev().for_each(|&pass| demand.step_back(PassId(pass)));
+    }
+    steps.reverse();
+    steps
+}
+
+fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass {
+    let mut attachments: Vec<Attachment> = Vec::new();
+    let mut size = [0; 2];
+    let mut subpasses = Vec::with_capacity(passes.len());
+    for pass in passes.iter().map(|&pass| PassId(pass)) {
+        let mut attach = |used: &Use| {
+            let (Use { resource, range, access }, layout) = (*used, graph.state_of(used).layout);
+            let known =
+                attachments.iter().position(|known| known.resource == resource && known.range == range);
+            let index = known.unwrap_or_else(|| {
+                size = graph.size_of(used);
+                attachments.push(Attachment {
+                    resource,
+                    range,
+                    load: access.load().expect("it is an attachment"),
+                    store: after.wants(resource, range),
+                    first_layout: layout,
+                    last_layout: layout,
+                });
+                attachments.len() - 1
+            });
+            attachments[index].last_layout = layout;
+            AttachmentRef { index: index as u32, layout }
+        };
+        let uses = graph.uses_of(pass);
+        let colors: Vec<_> =
+            uses.iter().filter(|used| matches!(used.access, Access::Color(_))).map(&mut attach).collect();
+        let depth = uses
+            .iter()
+            .find(|used| matches!(used.access, Access::Depth(_) | Access::DepthRead))
+            .map(&mut attach);
+        let mut resolves = Vec::new();
+        if uses.iter().any(|used| matches!(used.access, Access::Resolve(_))) {
+            let resolve =
+                |number| uses.iter().find(|used| used.access == Access::Resolve(number)).map(&mut attach);
+            resolves.extend((0..colors.len() as u8).map(resolve));
+        }
+        let inputs = uses.iter().filter(|used| used.access == Access::Input).map(&mut attach).collect();
+        subpasses.push(Subpass { pass, colors, resolves, depth, inputs, preserves: Vec::new() });
+    }
+    let [width, height] = size;
+    let mut render_pass = RenderPass { width, height, attachments, subpasses, dependencies: Vec::new() };
+    if passes.len() > 1 {
+        link_subpasses(graph, &mut render_pass);
+    }
+    render_pass
+}
+
+/// How `pass` uses an attachment; empty if it does not.
+pub fn attachment_scope(graph: &Graph, pass: PassId, attachment: &Attachment) -> Scope {
+    let uses = graph.uses_of(pass).iter();
+    uses.filter(|used| used.resource == attachment.resource && used.range == attachment.range)
+        .fold(Scope::default(), |scope, used| scope | graph.state_of(used).scope)
+}
+
+/// Each use of an attachment follows the one before it, and the subpasses between preserve it.
+fn link_subpasses(graph: &Graph, render_pass: &mut RenderPass) {
+    let RenderPass { attachments, subpasses, dependencies, .. } = render_pass;
+    for (index, attachment) in (0..).zip(&*attachments) {
+        let mut previous: Option<(usize, Scope)> = None;
+        for number in 0..subpasses.len() {
+            let to = attachment_scope(graph, subpasses[number].pass, attachment);
+            if to.stages.is_empty() {
+                continue;
+            }
+            let Some((earlier, from)) = previous.replace((number, to)) else { continue };
+            subpasses[earlier + 1..number].iter_mut().for_each(|between| between.preserves.push(index));
+            let (from_subpass, to_subpass) = (earlier as u32, number as u32);
+            let from = Scope { accesses: from.accesses & WRITES, ..from };
+            let same_pair = |known: &&mut SubpassDependency| {
+                (known.from_subpass, known.to_subpass) == (from_subpass, to_subpass)
+            };
+            match dependencies.iter_mut().find(same_pair) {
+                Some(known) => (known.from, known.to) = (known.from | from, known.to | to),
+                None => dependencies.push(SubpassDependency { from_subpass, to_subpass, from, to }),
+            }
+        }
+    }
+    dependencies.sort_unstable_by_key(|dependency| (dependency.to_subpass, dependency.from_subpass));
+}
