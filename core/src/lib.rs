@@ -13,6 +13,9 @@ mod draw;
 
 mod backend;
 
+#[cfg(feature = "gl")]
+pub mod gl;
+
 #[cfg(feature = "vulkan")]
 pub mod vulkan;
 

@@ -1,0 +1,340 @@
+//! Runs plans in the host's context.
+
+use std::sync::Arc;
+
+use glow::HasContext;
+
+use super::api::{Api, Loader};
+use super::framebuffers::Framebuffers;
+use super::images::Images;
+use super::passes::{self, Pass};
+use super::prepare::{Prepared, RouteEnd};
+use super::programs::Programs;
+use super::quads::{self, Quads};
+use super::state::{Destination, HostState};
+use super::timer::Timer;
+use crate::backend::{Backend, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
+use crate::draw::{Copy, ImageKey, Name, Quad};
+use crate::error::{Result, ensure};
+use crate::geometry::{PixelRect, Viewport};
+use crate::graph::{
+    ImageDesc, Layout, Memory, PassId, RenderPass, Requirements, ResourceDesc, Transition, Usage,
+};
+use crate::layer::Layer;
+
+pub(crate) struct Gl {
+    pub(super) api: Api,
+    pub(super) images: Images,
+    pub(super) framebuffers: Framebuffers,
+    pub(super) programs: Programs,
+    pub(super) prepared: Prepared,
+    pub(super) frame: u64,
+    quads: Quads,
+    state: HostState,
+    timer: Timer,
+    diagnostics: Diagnostics,
+    /// Idle pooled images are kept only while the pool is smaller.
+    budget: u64,
+    /// Where the host was drawing when the open frame began.
+    found: Option<Destination>,
+    /// The render pass that is open, or was last.
+    pass: Pass,
+    /// The name of the step that is open.
+    step: Option<Name>,
+    counts: Counts,
+}
+
+impl Gl {
+    /// # Safety
+    /// `loader` gives the entry points of the current context, which is current whenever this is used.
+    pub(crate) unsafe fn new(loader: Loader<'_>, diagnostics: Diagnostics, budget: u64) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let api = unsafe { Api::load(loader) }?;
+        Ok(Self {
+            images: Images::new(diagnostics.labels),
+            framebuffers: Framebuffers::default(),
+            programs: Programs::new(&api, diagnostics.labels),
+            prepared: Prepared::default(),
+            frame: 0,
+            quads: Quads::new(&api)?,
+            state: HostState::default(),
+            timer: Timer::default(),
+            diagnostics,
+            budget,
+            found: None,
+            pass: Pass::default(),
+            step: None,
+            counts: Counts::default(),
+            api,
+        })
+    }
+
+    /// Moves to a new GL context. Nothing of the old one is deleted, for its names may be the host's by now.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub(crate) unsafe fn rebuild(&mut self, loader: Loader<'_>) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        let api = unsafe { Api::load(loader) }?;
+        self.quads = Quads::new(&api)?;
+        self.api = api;
+        (self.framebuffers, self.state, self.timer, self.found, self.step) = Default::default();
+        self.images.forget();
+        self.programs.forget(&self.api);
+        for key in self.images.remake(&self.api)? {
+            if self.images.get(key)?.desc.format.is_color() {
+                let surface = self.surface(key)?;
+                let found = Destination::read(&self.api);
+                surface.wipe(&self.api, &mut self.state, false);
+                self.hand_over(found);
+            }
+        }
+        self.link_warmed(usize::MAX).map(drop)
+    }
+
+    /// Links at most `count` of the programs that were warmed, and tells how many are left.
+    pub(crate) fn link_warmed(&mut self, count: usize) -> Result<usize> {
+        self.programs.link_warmed(&self.api, count)
+    }
+
+    /// Gives the host all its state back, drawing to `destination`.
+    fn hand_over(&mut self, destination: Destination) {
+        self.quads.give_back(&self.api, &mut self.state);
+        self.state.aim(&self.api, destination);
+        self.state.give_back(&self.api);
+    }
+
+    fn delete_released(&mut self) {
+        if self.found.is_none() {
+            self.images.delete_released(&self.api, |image| self.framebuffers.detach(&self.api, image));
+        }
+    }
+
+    fn begin_step(&mut self, job: Job<'_>, pass: PassId) {
+        let name = self.step.insert(job.draws.passes[pass.index()].name);
+        if self.diagnostics.labels && self.api.has.labels {
+            let name = if name.is_empty() { "ppgraph" } else { name.as_str() };
+            // SAFETY: the context is current and has the call.
+            unsafe { self.api.push_debug_group(glow::DEBUG_SOURCE_THIRD_PARTY, 0, name) };
+        }
+    }
+
+    fn end_step(&mut self) {
+        let Some(name) = self.step.take() else { return };
+        self.timer.stamp(&self.api, name);
+        if self.diagnostics.labels && self.api.has.labels {
+            // SAFETY: the context is current, and the step pushed a group.
+            unsafe { self.api.pop_debug_group() };
+        }
+    }
+}
+
+impl Drop for Gl {
+    fn drop(&mut self) {
+        if self.api.is_current() {
+            self.end_frame();
+            self.images.release_all();
+            self.trim();
+            self.quads.delete(&self.api);
+        }
+    }
+}
+
+impl Memory for Gl {
+    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements> {
+        self.images.requirements(&self.api, desc, usage)
+    }
+}
+
+impl Backend for Gl {
+    fn limits(&self) -> Limits {
+        self.api.limits
+    }
+
+    fn bottom_up(&self) -> bool {
+        true
+    }
+
+    fn compiler(&self) -> Arc<dyn Compiler> {
+        self.programs.translator.clone()
+    }
+
+    fn create_image(&mut self, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
+        self.images.create(&self.api, desc, usage, name)
+    }
+
+    fn image(&self, key: ImageKey) -> Option<(ImageDesc, Usage)> {
+        self.images.describe(key)
+    }
+
+    fn release_image(&mut self, key: ImageKey) {
+        self.images.release(key);
+        self.delete_released();
+    }
+
+    fn begin_frame(&mut self, frame: u64, commands: Commands) -> Result<()> {
+        ensure!(
+            commands == Commands::Gl,
+            InvalidArgument,
+            "an OpenGL context cannot record into {commands:?}"
+        );
+        let found = *self.found.insert(Destination::read(&self.api));
+        self.state.assume(found);
+        self.framebuffers.found = found.framebuffers[0];
+        (self.frame, self.counts) = (frame, Counts::default());
+        if self.diagnostics.timings && self.api.has.timestamps {
+            self.timer.begin_frame(&self.api);
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, job: Job<'_>) -> Result<()> {
+        self.prepare_job(job)
+    }
+
+    fn enter_external(&mut self, job: Job<'_>, pass: PassId, _: Commands) {
+        let found = *self.found.insert(Destination::read(&self.api));
+        self.state.assume(found);
+        let draws = &job.draws.passes[pass.index()];
+        let framebuffer = found.framebuffers[0];
+        self.pass =
+            Pass { framebuffer, size: draws.size, area: draws.area, is_root: true, ..Pass::default() };
+    }
+
+    fn barrier(&mut self, _: Job<'_>, transitions: &[Transition]) {
+        // GL orders its commands itself. Render passes see to their own garbage.
+        for transition in transitions.iter().filter(|_| self.diagnostics.garbage) {
+            let key = self.prepared.images[transition.resource.index()];
+            if (transition.from.layout, transition.to.layout)
+                == (Layout::Undefined, Layout::TransferDestination)
+                && self.images.get(key).is_ok_and(|image| image.owned)
+                && let Ok(surface) = self.surface(key)
+            {
+                surface.wipe(&self.api, &mut self.state, true);
+            }
+        }
+    }
+
+    fn begin_render_pass(&mut self, job: Job<'_>, step: usize, render_pass: &RenderPass) {
+        let pass = render_pass.subpasses[0].pass;
+        self.begin_step(job, pass);
+        self.pass.clone_from(&self.prepared.passes[step]);
+        let clear = &job.draws.passes[pass.index()].clear;
+        self.pass.begin(&self.api, &mut self.state, clear, self.diagnostics.garbage);
+        self.counts.render_passes += 1;
+    }
+
+    /// Never called: `prepare` refuses subpasses.
+    fn next_subpass(&mut self, _: Job<'_>, _: PassId) {}
+
+    fn end_render_pass(&mut self) {
+        self.pass.end(&self.api, &mut self.state, self.diagnostics.garbage);
+        self.end_step();
+    }
+
+    fn begin_commands(&mut self, job: Job<'_>, pass: PassId) {
+        self.begin_step(job, pass);
+    }
+
+    fn end_commands(&mut self) {
+        self.end_step();
+    }
+
+    fn draw_quads(&mut self, job: Job<'_>, run: &[Quad]) {
+        let Self { api, state, quads, images, prepared, pass, .. } = self;
+        quads.begin(api, state);
+        for run in run.chunk_by(|a, b| a.pipeline == b.pipeline) {
+            let pipeline = &job.draws.pipelines[run[0].pipeline as usize];
+            let linked = &prepared.programs[run[0].pipeline as usize];
+            let (program, fixed) = (&*pipeline.program, &pipeline.state);
+            passes::write_plainly(api, state, fixed.format.color);
+            if fixed.format.samples > 1 {
+                quads::cover_all_samples(api, state);
+            }
+            quads::set_pipeline(api, state, linked, fixed);
+            for quad in run {
+                state.aim(
+                    api,
+                    Destination { stencil_test: fixed.stencil.is_some(), ..pass.destination(quad.scissor) },
+                );
+                quads::set_tests(api, state, fixed, quad);
+                quads.make_room(api, state);
+                let textures = &job.draws.textures[quad.textures as usize..][..program.textures as usize];
+                for (unit, texture) in (0..).zip(textures) {
+                    if let Some(image) = images.get_mut(prepared.texture(texture)) {
+                        quads.bind(api, state, unit, texture, image);
+                    }
+                }
+                let floats = &job.draws.uniforms[quad.uniforms as usize..];
+                let (vertex, rest) = floats.split_at(4 * program.vertex_vectors as usize);
+                quads::draw(api, linked, [vertex, &rest[..4 * program.fragment_vectors as usize]]);
+            }
+        }
+        self.counts.draws += run.len() as u32;
+    }
+
+    fn copy(&mut self, _: Job<'_>, copy: &Copy) {
+        let Ok(route) = self.route(copy) else { return };
+        let (api, state) = (&self.api, &mut self.state);
+        if let Some(resolved) = &route.resolved {
+            passes::blit(
+                api,
+                state,
+                &route.from,
+                copy.area,
+                resolved.framebuffer,
+                [copy.area.x, copy.area.y],
+            );
+        }
+        let from = &route.resolved.unwrap_or(route.from);
+        match route.to {
+            RouteEnd::Texture(to) => passes::copy_to_texture(api, state, from, copy.area, to, copy.offset),
+            RouteEnd::Framebuffer(to) => passes::blit(api, state, from, copy.area, to, copy.offset),
+        }
+    }
+
+    fn yield_to_host(&mut self, layer: &Layer) {
+        let Viewport { x, y, width, height } = layer.viewport;
+        let viewport =
+            PixelRect::new(x.round() as i32, y.round() as i32, width.round() as u32, height.round() as u32);
+        let stencil_test = self.pass.is_root && self.found.is_some_and(|found| found.stencil_test);
+        self.hand_over(Destination { viewport, stencil_test, ..self.pass.destination(layer.scissor) });
+    }
+
+    fn end_frame(&mut self) {
+        self.end_step();
+        self.timer.end_frame();
+        if let Some(found) = self.found.take() {
+            self.hand_over(found);
+        }
+        self.images.shrink(self.frame, self.budget);
+        self.programs.shrink(&self.api);
+        self.delete_released();
+    }
+
+    fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    fn timings(&self) -> &[PassTiming] {
+        &self.timer.timings
+    }
+
+    fn retire(&mut self, _: u64) {
+        self.timer.collect(&self.api);
+    }
+
+    /// Nothing is keyed by a plan.
+    fn forget_plan(&mut self, _: u64) {}
+
+    fn trim(&mut self) {
+        self.images.empty_pool();
+        self.delete_released();
+        self.programs.clear(&self.api);
+        std::mem::take(&mut self.timer).delete(&self.api);
+    }
+
+    fn allocated_bytes(&self) -> u64 {
+        self.images.allocated_bytes()
+    }
+}

@@ -1,0 +1,46 @@
+//! The OpenGL backend: ES 2.0 and 3, desktop 2.1 and 3.3 core, in the host's own context.
+//!
+//! Every call on a context made by `Context::gl` needs that GL context to be current. The `unsafe` blocks
+//! here rest on that, and on passing GL only its own names and slices as long as it reads.
+
+#![allow(unsafe_code)]
+
+mod api;
+mod backend;
+mod format;
+mod framebuffers;
+mod images;
+mod import;
+mod passes;
+mod prepare;
+mod programs;
+mod quads;
+mod state;
+mod timer;
+mod translate;
+
+pub(crate) use backend::Gl;
+
+use crate::format::{Format, LayerFormat};
+
+/// A `GL_TEXTURE_2D` of the host's. Only level 0 is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureInfo {
+    /// Its name.
+    pub name: u32,
+    /// Its width and height.
+    pub size: [u32; 2],
+    /// Its format. One that is only sampled may be given as [`Format::Rgba8Unorm`], whatever it is.
+    pub format: Format,
+}
+
+/// A complete framebuffer of the host's, with whatever depth and stencil it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FramebufferInfo {
+    /// Its name, which may be 0. With none, it is whichever is bound for drawing as each frame begins.
+    pub name: Option<u32>,
+    /// Its width and height, which OpenGL cannot tell.
+    pub size: [u32; 2],
+    /// Its attachments. With none, OpenGL is asked, which takes up to a dozen `glGet` calls.
+    pub format: Option<LayerFormat>,
+}

@@ -1,0 +1,204 @@
+//! Finds or makes every object that a job needs, and refuses what OpenGL cannot do.
+
+use super::Gl;
+use super::images::{Storage, image_desc};
+use super::passes::{Pass, Surface, Treatment};
+use super::programs::Linked;
+use crate::backend::Job;
+use crate::draw::{Binding, Copy, ImageKey, Item, Texture, TextureImage};
+use crate::error::{Result, ensure, error};
+use crate::format::LayerFormat;
+use crate::graph::{AttachmentRef, Layout, Load, RenderPass, ResourceId, Step, Subresources, Usage, Work};
+
+/// The objects of the latest job.
+#[derive(Default)]
+pub(super) struct Prepared {
+    /// One for each of the graph's resources; null if it is unused.
+    pub images: Vec<ImageKey>,
+    /// One for each step; empty unless it is a render pass.
+    pub passes: Vec<Pass>,
+    /// One for each pipeline.
+    pub programs: Vec<Linked>,
+}
+
+impl Prepared {
+    pub fn texture(&self, texture: &Texture) -> ImageKey {
+        match texture.image {
+            TextureImage::Resource(resource) => self.images[resource.index()],
+            TextureImage::Resting(key) => key,
+        }
+    }
+}
+
+/// The way that a copy takes.
+pub(super) struct Route {
+    pub from: Surface,
+    /// A multisampled framebuffer object cannot be read, so it is first resolved into this.
+    pub resolved: Option<Surface>,
+    pub to: RouteEnd,
+}
+
+pub(super) enum RouteEnd {
+    Texture(u32),
+    Framebuffer(u32),
+}
+
+impl Gl {
+    pub(super) fn prepare_job(&mut self, job: Job<'_>) -> Result<()> {
+        self.prepare_images(job)?;
+        self.prepared.passes.clear();
+        for step in &job.plan.steps {
+            let pass = match &step.work {
+                Work::Render(render_pass) => self.prepare_pass(job, step, render_pass)?,
+                Work::Commands(pass) => {
+                    for item in job.draws.items_of(*pass) {
+                        let Item::Copy(copy) = item else {
+                            let name = &job.draws.passes[pass.index()].name;
+                            return Err(error!(
+                                Unsupported,
+                                "the OpenGL backend cannot run the compute pass {name}"
+                            ));
+                        };
+                        self.route(copy)?;
+                    }
+                    Pass::default()
+                }
+                Work::External(_) => Pass::default(),
+            };
+            self.prepared.passes.push(pass);
+        }
+        self.prepared.programs.clear();
+        for pipeline in &job.draws.pipelines {
+            self.prepared.programs.push(self.programs.get(&self.api, &pipeline.program)?);
+        }
+        job.draws.textures.iter().try_for_each(|texture| self.check_texture(texture))
+    }
+
+    fn prepare_images(&mut self, job: Job<'_>) -> Result<()> {
+        self.prepared.images.clear();
+        for (resource, (binding, name)) in job.plan.resources.iter().zip(&job.draws.resources) {
+            let desc = image_desc(&resource.desc)?;
+            let key = match (binding, resource.placement) {
+                (Binding::Image(key), _) => *key,
+                (_, Some(place)) => {
+                    self.images.place(&self.api, (desc, resource.usage), place.offset, name, self.frame)?
+                }
+                (_, None) => ImageKey::default(),
+            };
+            self.prepared.images.push(key);
+        }
+        Ok(())
+    }
+
+    fn prepare_pass(&mut self, job: Job<'_>, step: &Step, render_pass: &RenderPass) -> Result<Pass> {
+        let subpass = &render_pass.subpasses[0];
+        let draws = &job.draws.passes[subpass.pass.index()];
+        let name = &draws.name;
+        ensure!(
+            render_pass.subpasses.len() == 1 && subpass.inputs.is_empty(),
+            Unsupported,
+            "the OpenGL backend has no input attachments, which the pass {name} needs"
+        );
+        let [color] = subpass.colors[..] else {
+            return Err(error!(Unsupported, "the pass {name} must have one colour attachment on OpenGL"));
+        };
+        ensure!(
+            render_pass.attachments.iter().all(|attachment| attachment.range == Subresources::FIRST),
+            Unsupported,
+            "the OpenGL backend cannot draw to a mip level or an array layer, as the pass {name} does"
+        );
+        let attachment = |reference: AttachmentRef| &render_pass.attachments[reference.index as usize];
+        let key = |reference| self.prepared.images[attachment(reference).resource.index()];
+        let image = self.images.get(key(color))?;
+        let mut pass = Pass {
+            framebuffer: self.framebuffers.get(
+                &self.api,
+                &self.images,
+                key(color),
+                subpass.depth.map(key),
+            )?,
+            size: [render_pass.width, render_pass.height],
+            area: draws.area,
+            format: LayerFormat { samples: image.desc.samples, ..image.desc.format.into() },
+            is_root: !image.owned,
+            ..Pass::default()
+        };
+        for reference in std::iter::once(color).chain(subpass.depth) {
+            let (attachment, image) = (attachment(reference), self.images.get(key(reference))?);
+            let starts_undefined = step.transitions.iter().any(|transition| {
+                transition.resource == attachment.resource && transition.from.layout == Layout::Undefined
+            });
+            // A host's image may be larger than it was said to be, so it is never discarded.
+            pass.attachments.push(Treatment {
+                format: image.desc.format,
+                load: attachment.load,
+                undefined: image.owned && starts_undefined && attachment.load != Load::Keep,
+                dropped: image.owned && !attachment.store,
+            });
+        }
+        if let Some(&Some(resolve)) = subpass.resolves.first() {
+            let resolve = self.framebuffers.get(&self.api, &self.images, key(resolve), None)?;
+            pass.resolve = Some(resolve).filter(|&resolve| resolve != pass.framebuffer);
+        }
+        Ok(pass)
+    }
+
+    fn check_texture(&self, texture: &Texture) -> Result<()> {
+        let image = self.images.get(self.prepared.texture(texture))?;
+        ensure!(
+            matches!(image.storage, Storage::Texture(_)),
+            Unsupported,
+            "OpenGL cannot sample an imported framebuffer: import its texture"
+        );
+        let (width, height) = (image.desc.width, image.desc.height);
+        ensure!(
+            !texture.repeat
+                || self.api.has.repeat_any_size
+                || (width.is_power_of_two() && height.is_power_of_two()),
+            Unsupported,
+            "without GL_OES_texture_npot, a texture of {width}x{height} cannot repeat: its sides must be powers of two"
+        );
+        Ok(())
+    }
+
+    /// Once it has succeeded for a job, it finds everything in the caches.
+    pub(super) fn route(&mut self, copy: &Copy) -> Result<Route> {
+        let source = self.prepared.images[copy.from.index()];
+        let from = self.surface(source)?;
+        let image = self.images.get(source)?;
+        let multisampled = matches!(image.storage, Storage::Framebuffer { multisampled: true, .. });
+        let resolved = if multisampled && from.framebuffer != 0 && self.api.has.blit {
+            let desc = image.desc;
+            // No plan's heap reaches this far.
+            let key =
+                self.images.place(&self.api, (&desc, Usage::COLOR), u64::MAX, "resolved", self.frame)?;
+            Some(self.surface(key)?)
+        } else {
+            None
+        };
+        let to = match self.images.get(self.prepared.images[copy.to.index()])?.storage {
+            Storage::Texture(name) => RouteEnd::Texture(name.get()),
+            _ => {
+                ensure!(
+                    self.api.has.blit,
+                    Unsupported,
+                    "{} cannot copy into a framebuffer",
+                    self.api.version
+                );
+                RouteEnd::Framebuffer(self.surface_of(copy.to)?.framebuffer)
+            }
+        };
+        Ok(Route { from, resolved, to })
+    }
+
+    pub(super) fn surface_of(&mut self, resource: ResourceId) -> Result<Surface> {
+        self.surface(self.prepared.images[resource.index()])
+    }
+
+    pub(super) fn surface(&mut self, key: ImageKey) -> Result<Surface> {
+        let desc = self.images.get(key)?.desc;
+        ensure!(desc.format.is_color(), Unsupported, "the OpenGL backend cannot copy {:?}", desc.format);
+        let framebuffer = self.framebuffers.get(&self.api, &self.images, key, None)?;
+        Ok(Surface { framebuffer, size: [desc.width, desc.height], format: desc.format })
+    }
+}

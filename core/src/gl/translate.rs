@@ -1,0 +1,199 @@
+//! SPIR-V to the GLSL of one context, on any thread.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hashlink::LruCache;
+use spirv_cross2::compile::CompilableTarget;
+use spirv_cross2::compile::glsl::GlslVersion;
+use spirv_cross2::reflect::Resource;
+use spirv_cross2::spirv::Decoration;
+use spirv_cross2::targets::Glsl;
+use spirv_cross2::{Module, SpirvCrossError};
+
+use super::api::{Api, Version};
+use crate::backend::Compiler;
+use crate::draw::Pipeline;
+use crate::error::{Error, Result, error};
+use crate::shader::Program;
+
+/// The most programs that are kept, as text and linked.
+pub(super) const MAX_PROGRAMS: usize = 512;
+
+pub(super) const CORNER: &str = "pp_corner";
+/// The uniform arrays of the vertex and the fragment stage.
+pub(super) const VECTORS: [&str; 2] = ["pp_vertex", "pp_fragment"];
+
+pub(super) fn texture_name(unit: u32) -> String {
+    format!("pp_texture{unit}")
+}
+
+/// The GLSL that a context takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Dialect {
+    version: Version,
+    fragment_highp: bool,
+}
+
+impl Dialect {
+    pub fn of(api: &Api) -> Self {
+        Self { version: api.version, fragment_highp: api.has.fragment_highp }
+    }
+
+    fn glsl(self) -> GlslVersion {
+        match (self.version.es, self.version.number) {
+            (true, ..30) => GlslVersion::Glsl100Es,
+            (true, _) => GlslVersion::Glsl300Es,
+            (false, ..30) => GlslVersion::Glsl120,
+            (false, 30) => GlslVersion::Glsl130,
+            (false, 31) => GlslVersion::Glsl140,
+            (false, 32) => GlslVersion::Glsl150,
+            (false, _) => GlslVersion::Glsl330,
+        }
+    }
+
+    /// Gives a stage the best precision that there is: at mediump, a coordinate is half a texel off in a large
+    /// image, and a shader would not draw what it draws on Vulkan.
+    fn precision(self, fragment: bool) -> &'static str {
+        match (self.version.es, fragment && !self.fragment_highp) {
+            (false, _) => "",
+            (true, false) => "#define lowp highp\n#define mediump highp\n",
+            (true, true) => "#define lowp mediump\n#define highp mediump\n",
+        }
+    }
+
+    fn translate(self, program: &Program) -> Result<Sources> {
+        let stage = |words, fragment| {
+            let text = self.translate_stage(words, fragment).map_err(|cause| {
+                error!(Unsupported, "{} cannot run on {}: {cause}", program.name, self.version)
+            })?;
+            let (version, rest) = text.split_once('\n').unwrap_or((&text, ""));
+            Ok(format!("{version}\n{}{rest}", self.precision(fragment)))
+        };
+        Ok([stage(&program.vertex, false)?, stage(&program.fragment, true)?])
+    }
+
+    fn translate_stage(self, words: &[u32], fragment: bool) -> Result<String, SpirvCrossError> {
+        let mut compiler = spirv_cross2::Compiler::<Glsl>::new(Module::from_words(words))?;
+        let resources = compiler.shader_resources()?.all_resources()?;
+        // Old GLSL binds everything by name, so the names are made from the numbers.
+        let mut rename = |resources: &[Resource<'_>], decoration, name: fn(u32) -> String| {
+            resources.iter().try_for_each(|resource| {
+                let number =
+                    compiler.decoration(resource.id, decoration)?.and_then(|value| value.as_literal());
+                compiler.set_name(resource.id, name(number.unwrap_or(0)))
+            })
+        };
+        let varyings = if fragment { &resources.stage_inputs } else { &resources.stage_outputs };
+        rename(varyings, Decoration::Location, |location| format!("pp_varying{location}"))?;
+        rename(&resources.sampled_images, Decoration::Binding, texture_name)?;
+        if !fragment {
+            rename(&resources.stage_inputs, Decoration::Location, |_| CORNER.to_owned())?;
+        }
+        for block in &resources.uniform_buffers {
+            compiler.set_name(block.base_type_id, VECTORS[usize::from(fragment)])?;
+            compiler.flatten_buffer_block(block.id)?;
+        }
+        let mut options = Glsl::options();
+        options.version = self.glsl();
+        options.enable_420pack_extension = false;
+        options.es_default_float_precision_highp = true;
+        Ok(compiler.compile(&options)?.to_string())
+    }
+}
+
+/// The text of the vertex and the fragment shader.
+pub(super) type Sources = [String; 2];
+
+/// Tells programs apart for as long as whoever keys by it holds the program.
+pub(super) fn address(program: &Arc<Program>) -> usize {
+    Arc::as_ptr(program).addr()
+}
+
+struct Entry {
+    program: Arc<Program>,
+    /// A failure is kept too, or each frame would compile it again.
+    sources: Result<Arc<Sources>>,
+    linked: bool,
+}
+
+struct Shared {
+    dialect: Dialect,
+    entries: LruCache<usize, Entry>,
+}
+
+/// The half of compiling that needs no GL context.
+pub(super) struct Translator(Mutex<Shared>);
+
+impl Translator {
+    pub fn new(dialect: Dialect) -> Self {
+        Self(Mutex::new(Shared { dialect, entries: LruCache::new(MAX_PROGRAMS) }))
+    }
+
+    pub fn sources(&self, program: &Arc<Program>) -> Result<Arc<Sources>> {
+        loop {
+            let mut shared = self.lock();
+            if let Some(entry) = shared.entries.get(&address(program)) {
+                return entry.sources.clone();
+            }
+            let dialect = shared.dialect;
+            // The recording thread must not wait for another's translation.
+            drop(shared);
+            let sources = dialect.translate(program).map(Arc::new);
+            let mut shared = self.lock();
+            if shared.dialect == dialect && !shared.entries.contains_key(&address(program)) {
+                let entry = Entry { program: program.clone(), sources, linked: false };
+                shared.entries.insert(address(program), entry);
+            }
+        }
+    }
+
+    pub fn set_linked(&self, address: usize) {
+        if let Some(entry) = self.lock().entries.peek_mut(&address) {
+            entry.linked = true;
+        }
+    }
+
+    /// The driver refused the program's text.
+    pub fn set_failed(&self, address: usize, error: Error) {
+        if let Some(entry) = self.lock().entries.peek_mut(&address) {
+            entry.sources = Err(error);
+        }
+    }
+
+    pub fn forget(&self, address: usize) {
+        self.lock().entries.remove(&address);
+    }
+
+    /// The programs that are translated and wait to be linked.
+    pub fn unlinked(&self) -> Vec<Arc<Program>> {
+        let shared = self.lock();
+        let waiting = shared.entries.iter().filter(|(_, entry)| !entry.linked && entry.sources.is_ok());
+        waiting.map(|(_, entry)| entry.program.clone()).collect()
+    }
+
+    /// Nothing is linked any more, and the context now takes `dialect`.
+    pub fn restart(&self, dialect: Dialect) {
+        let mut shared = self.lock();
+        let same = std::mem::replace(&mut shared.dialect, dialect) == dialect;
+        for (_, entry) in shared.entries.iter_mut() {
+            entry.linked = false;
+            if !same || entry.sources.is_err() {
+                entry.sources = dialect.translate(&entry.program).map(Arc::new);
+            }
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Compiler for Translator {
+    fn warm(&self, pipeline: &Pipeline) -> Result<()> {
+        self.sources(&pipeline.program).map(drop)
+    }
+
+    fn is_warm(&self, pipeline: &Pipeline) -> bool {
+        self.lock().entries.get(&address(&pipeline.program)).is_some_and(|entry| entry.linked)
+    }
+}
