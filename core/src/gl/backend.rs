@@ -203,7 +203,10 @@ impl Backend for Gl {
 
     fn barrier(&mut self, _: Job<'_>, transitions: &[Transition]) {
         // GL orders its commands itself. Render passes see to their own garbage.
-        for transition in transitions.iter().filter(|_| self.diagnostics.garbage) {
+        if !self.diagnostics.garbage {
+            return;
+        }
+        for transition in transitions {
             let key = self.prepared.images[transition.resource.index()];
             if (transition.from.layout, transition.to.layout)
                 == (Layout::Undefined, Layout::TransferDestination)

@@ -7,7 +7,7 @@ use crate::format::Format;
 use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{Accesses, Layout, Stages, Usage};
 
-const FORMATS: [(Format, vk::Format); 17] = [
+const FORMATS: [(Format, vk::Format); 18] = [
     (Format::Rgba8Unorm, vk::Format::R8G8B8A8_UNORM),
     (Format::Rgba8Srgb, vk::Format::R8G8B8A8_SRGB),
     (Format::Bgra8Unorm, vk::Format::B8G8R8A8_UNORM),
@@ -15,6 +15,7 @@ const FORMATS: [(Format, vk::Format); 17] = [
     (Format::Rgba16Float, vk::Format::R16G16B16A16_SFLOAT),
     (Format::Rgb10A2Unorm, vk::Format::A2B10G10R10_UNORM_PACK32),
     (Format::Rg11B10Float, vk::Format::B10G11R11_UFLOAT_PACK32),
+    (Format::Rgb8Unorm, vk::Format::R8G8B8_UNORM),
     (Format::Rgb565Unorm, vk::Format::R5G6B5_UNORM_PACK16),
     (Format::R8Unorm, vk::Format::R8_UNORM),
     (Format::Rg16Float, vk::Format::R16G16_SFLOAT),
