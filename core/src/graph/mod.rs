@@ -5,11 +5,15 @@ mod access;
 mod compile;
 mod declare;
 mod plan;
+#[cfg(test)]
+mod tests;
+mod verify;
 
 pub use access::*;
 pub(crate) use compile::compile;
 pub use declare::*;
 pub use plan::*;
+pub(crate) use verify::verify;
 
 use crate::error::Result;
 
@@ -37,9 +41,4 @@ pub(crate) enum Order {
 /// Where the compiler learns what a resource takes.
 pub(crate) trait Memory {
     fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements>;
-}
-
-/// Proves that a plan does what its graph says, free of hazards, also when it runs frame after frame.
-pub(crate) fn verify(_graph: &Graph, _names: &dyn Names, _plan: &Plan) -> Result<()> {
-    unimplemented!()
 }

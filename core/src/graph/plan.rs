@@ -38,6 +38,8 @@ pub struct Placement {
     pub offset: u64,
     /// Its size in bytes.
     pub size: u64,
+    /// What its offset must be a multiple of.
+    pub alignment: u64,
     /// The first of [`Plan::steps`] that uses it.
     pub first_step: u32,
     /// The last.

@@ -1,5 +1,7 @@
 //! From passes to the units of scheduling: culling, dependencies, and merging into subpasses.
 
+use std::cmp::Reverse;
+
 use super::tables::{Cells, Lists, NONE};
 use crate::graph::{Access, Graph, Load, PassId, PassKind, ResourceId, Subresources, Use};
 
@@ -9,7 +11,7 @@ pub const MAX_SUBPASSES: usize = 8;
 /// Passes that make one step each. They are numbered in a legal order, as near the declared one as can be.
 pub struct Groups {
     pub passes: Lists,
-    /// The groups that each must follow.
+    /// The groups that each must follow, those at the end of the longest path first.
     pub predecessors: Lists,
 }
 
@@ -153,6 +155,7 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
     drafts.sort_by_key(|draft| draft.position);
     let mut group_of = draft_of;
     let mut listed_for = vec![NONE; drafts.len()];
+    let mut depths: Vec<u32> = Vec::with_capacity(drafts.len());
     let mut groups = Groups {
         passes: Lists::with_capacity(drafts.len()),
         predecessors: Lists::with_capacity(drafts.len()),
@@ -168,6 +171,9 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
                 }
             }
         }
+        let others = groups.predecessors.open();
+        others.sort_unstable_by_key(|&other| (Reverse(depths[other as usize]), other));
+        depths.push(others.first().map_or(0, |&deepest| depths[deepest as usize] + 1));
         groups.passes.close();
         groups.predecessors.close();
     }

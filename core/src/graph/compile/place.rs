@@ -114,6 +114,7 @@ pub fn place(
                 heap,
                 offset,
                 size: block.size,
+                alignment: block.alignment,
                 first_step: block.first,
                 last_step: block.last,
             });

@@ -200,6 +200,11 @@ impl Lists {
         self.items.push(item);
     }
 
+    /// The list that is being built.
+    pub fn open(&mut self) -> &mut [u32] {
+        &mut self.items[self.starts[self.starts.len() - 1] as usize..]
+    }
+
     /// Ends the list that is being built.
     pub fn close(&mut self) {
         self.starts.push(self.items.len() as u32);
