@@ -5,10 +5,26 @@
 
 #![allow(unsafe_code)]
 
+mod backend;
+mod barriers;
 mod convert;
+mod descriptors;
+mod device;
+mod garbage;
 mod headless;
+mod heaps;
 mod host;
+mod lifetime;
+mod passes;
+mod pipelines;
+mod prepare;
+mod quads;
+mod record;
+mod resources;
+mod timer;
+mod uniforms;
 
 pub use ash;
+pub(crate) use backend::VulkanBackend;
 pub use headless::{Headless, HeadlessOptions};
 pub use host::{BufferInfo, DeviceInfo, ImageInfo, Rendering, RootPass};

@@ -1,0 +1,294 @@
+//! The [`Backend`] on a host's Vulkan device: frames, and when things are let go.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+
+use super::barriers::HeapOrder;
+use super::device::Device;
+use super::pipelines::VECTOR_BYTES;
+use super::prepare::Objects;
+use super::record::Recorder;
+use super::resources::Viewer;
+use super::uniforms::WINDOW;
+use super::{BufferInfo, DeviceInfo, ImageInfo};
+use crate::backend::{Backend, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
+use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad};
+use crate::error::{Result, ensure, error};
+use crate::format::LayerFormat;
+use crate::graph::{
+    ImageDesc, Memory, PassId, RenderPass, Requirements, ResourceDesc, ResourceId, Subresources, Transition,
+    Usage,
+};
+use crate::layer::Layer;
+use crate::shader::MAX_TEXTURES;
+
+const MAX_UNRETIRED_FRAMES: u64 = 4096;
+/// Memory is reviewed after this many calls of `retire`. Those follow the display; frames follow the cameras.
+const REVIEW_PERIOD: u32 = 128;
+
+pub(crate) struct VulkanBackend {
+    objects: Objects,
+    recorder: Recorder,
+    heap_order: HeapOrder,
+    /// The latest frame that was begun.
+    frame: u64,
+    recording: bool,
+    retired: u64,
+    /// The frame of the last review, and how often `retire` has moved on since.
+    review: (u64, u32),
+}
+
+impl VulkanBackend {
+    /// # Safety
+    ///
+    /// `info` is true, and its objects outlive the backend. All command buffers that it is given are recording,
+    /// and run in order on one queue. When it is dropped, the GPU has finished them.
+    pub unsafe fn new(info: &DeviceInfo<'_>, diagnostics: Diagnostics) -> Result<Self> {
+        ensure!(
+            info.root_pass.is_none_or(|root| !root.render_pass.is_null()),
+            InvalidHandle,
+            "the root render pass is null"
+        );
+        // SAFETY: the caller's promise.
+        let device = unsafe { Device::adopt(info, diagnostics.labels)? };
+        Ok(Self {
+            objects: Objects::new(&device, info, diagnostics.garbage)?,
+            recorder: Recorder::new(&device, diagnostics),
+            heap_order: HeapOrder::default(),
+            frame: 0,
+            recording: false,
+            retired: 0,
+            review: (0, 0),
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `info` is true, and its objects live until the key is released and the frames up to then are retired.
+    pub unsafe fn import_image(&mut self, info: &ImageInfo) -> Result<ImageKey> {
+        self.objects.resources.import_image(info)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::import_image`].
+    pub unsafe fn import_buffer(&mut self, info: &BufferInfo) -> Result<BufferKey> {
+        self.objects.resources.import_buffer(info)
+    }
+
+    /// The size of a buffer that was imported.
+    pub fn buffer_size(&self, key: BufferKey) -> Option<u64> {
+        self.objects.resources.buffers.get(key).map(|buffer| buffer.size)
+    }
+
+    pub fn release_buffer(&mut self, key: BufferKey) {
+        self.objects.resources.remove(Binding::Buffer(key));
+    }
+
+    /// A render pass that layers of this format are compatible with. It lives as long as the backend.
+    pub fn layer_pass(&self, format: LayerFormat) -> Result<vk::RenderPass> {
+        self.objects.pipelines.layer_pass(format)
+    }
+
+    /// The image that a resource of the prepared job is, or null. This and the next three hold for the frame.
+    pub fn prepared_image(&self, resource: ResourceId) -> vk::Image {
+        self.recorder.prepared.resources[resource.index()].image
+    }
+
+    /// The buffer that a resource of the prepared job is, or null.
+    pub fn prepared_buffer(&self, resource: ResourceId) -> vk::Buffer {
+        self.recorder.prepared.resources[resource.index()].buffer
+    }
+
+    /// A view of part of an image of the prepared job, for a descriptor: of depth alone, if it has depth.
+    pub fn prepared_view(&mut self, resource: ResourceId, range: Subresources) -> Result<vk::ImageView> {
+        let key = self.recorder.prepared.resources[resource.index()].key;
+        let image = self.objects.resources.images.get_mut(key);
+        let image =
+            image.ok_or_else(|| error!(InvalidHandle, "the resource is no image that a pass uses"))?;
+        image.view(&self.objects.device, range, Viewer::Shader)
+    }
+
+    /// The render pass of a step of the prepared job; null if it has none, as under dynamic rendering.
+    pub fn prepared_render_pass(&self, step: usize) -> vk::RenderPass {
+        self.recorder.prepared.steps[step].render_pass
+    }
+}
+
+fn command_buffer(commands: Commands) -> Option<vk::CommandBuffer> {
+    match commands {
+        Commands::Vulkan(commands) => Some(commands).filter(|commands| !commands.is_null()),
+        #[cfg(feature = "gl")]
+        Commands::Gl => None,
+    }
+}
+
+impl Memory for VulkanBackend {
+    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements> {
+        self.objects.heaps.requirements(&self.objects.resources, desc, usage)
+    }
+}
+
+impl Backend for VulkanBackend {
+    fn limits(&self) -> Limits {
+        Limits {
+            image_size: self.objects.device.max_image_size(),
+            fragment_vectors: WINDOW / VECTOR_BYTES,
+            textures: MAX_TEXTURES as u32,
+        }
+    }
+
+    fn bottom_up(&self) -> bool {
+        false
+    }
+
+    fn compiler(&self) -> Arc<dyn Compiler> {
+        self.objects.pipelines.clone()
+    }
+
+    fn create_image(&mut self, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
+        self.objects.resources.create_image(desc, usage, None, name)
+    }
+
+    fn image(&self, key: ImageKey) -> Option<(ImageDesc, Usage)> {
+        let image = self.objects.resources.images.get(key).filter(|image| !image.transient)?;
+        Some((image.desc, image.usage))
+    }
+
+    fn release_image(&mut self, key: ImageKey) {
+        if self.image(key).is_some() {
+            self.objects.resources.remove(Binding::Image(key));
+        }
+    }
+
+    fn begin_frame(&mut self, frame: u64, commands: Commands) -> Result<()> {
+        let commands = command_buffer(commands)
+            .ok_or_else(|| error!(InvalidHandle, "a Vulkan context needs a command buffer to record into"))?;
+        let unretired = self.frame - self.retired;
+        ensure!(
+            unretired < MAX_UNRETIRED_FRAMES,
+            Limit,
+            "{unretired} frames are not retired, which is the limit: retire each once the GPU has finished it"
+        );
+        // Only between frames, since a prepared job counts on the ring that it has reserved in.
+        if self.review.1 >= REVIEW_PERIOD {
+            self.objects.heaps.review(&mut self.objects.resources, self.review.0);
+            self.objects.uniforms.review();
+            self.review = (self.frame, 0);
+        }
+        self.objects.heaps.bound_tenants(&mut self.objects.resources, self.frame);
+        self.objects.sweep();
+
+        self.objects.device.graveyard.begin_frame(frame);
+        self.recorder.begin_frame(commands);
+        (self.frame, self.recording) = (frame, true);
+        Ok(())
+    }
+
+    fn prepare(&mut self, job: Job<'_>) -> Result<()> {
+        self.objects.prepare(job, self.frame, &mut self.recorder.prepared)?;
+        if let Some(timer) = &mut self.recorder.timer {
+            timer.reserve(self.frame, job.plan.steps.len())?;
+        }
+        self.recorder.begin_job(self.heap_order.enter(job.plan, self.frame, self.retired));
+        Ok(())
+    }
+
+    fn enter_external(&mut self, job: Job<'_>, pass: PassId, commands: Commands) {
+        let commands = command_buffer(commands).expect("the context checks whose commands they are");
+        self.recorder.enter_external(job.draws.passes[pass.index()].size, commands);
+    }
+
+    fn barrier(&mut self, job: Job<'_>, transitions: &[Transition]) {
+        self.recorder.barrier(job.plan, transitions);
+    }
+
+    fn begin_render_pass(&mut self, job: Job<'_>, step: usize, render_pass: &RenderPass) {
+        self.recorder.begin_render_pass(job, step, render_pass);
+    }
+
+    fn next_subpass(&mut self, job: Job<'_>, pass: PassId) {
+        self.recorder.next_subpass(&job.draws.passes[pass.index()].name);
+    }
+
+    fn end_render_pass(&mut self) {
+        self.recorder.end_render_pass();
+    }
+
+    fn begin_commands(&mut self, job: Job<'_>, pass: PassId) {
+        self.recorder.begin_step(&job.draws.passes[pass.index()].name);
+    }
+
+    fn end_commands(&mut self) {
+        self.recorder.end_step();
+    }
+
+    fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]) {
+        // There is a ring whenever the job has a quad.
+        if let Some(ring) = &mut self.objects.uniforms.ring {
+            self.recorder.draw_quads(job, ring, quads);
+        }
+    }
+
+    fn copy(&mut self, _: Job<'_>, copy: &Copy) {
+        self.recorder.copy(copy);
+    }
+
+    fn yield_to_host(&mut self, layer: &Layer) {
+        self.recorder.yield_to_host(layer);
+    }
+
+    fn end_frame(&mut self) {
+        self.recording = false;
+    }
+
+    fn counts(&self) -> Counts {
+        self.recorder.counts
+    }
+
+    fn timings(&self) -> &[PassTiming] {
+        self.recorder.timer.as_ref().map_or(&[], |timer| &timer.timings)
+    }
+
+    fn retire(&mut self, frame: u64) {
+        let frame = frame.min(self.frame - u64::from(self.recording));
+        self.objects.sweep();
+        if frame > self.retired {
+            self.retired = frame;
+            self.review.1 = self.review.1.saturating_add(1);
+            if let Some(timer) = &mut self.recorder.timer {
+                timer.retire(frame);
+            }
+            self.objects.uniforms.retire(frame);
+            self.objects.device.retire(frame);
+        }
+    }
+
+    fn forget_plan(&mut self, plan: u64) {
+        self.objects.render_passes.forget_plan(plan);
+    }
+
+    fn trim(&mut self) {
+        self.objects.trim();
+        // A job that was prepared, and waits for the host's pass, has yet to write its uniforms.
+        if !self.recording {
+            self.objects.uniforms.ring = None;
+        }
+        if let Some(timer) = &mut self.recorder.timer {
+            timer.trim();
+        }
+    }
+
+    fn allocated_bytes(&self) -> u64 {
+        self.objects.device.graveyard.allocated_bytes()
+    }
+}
+
+impl Drop for VulkanBackend {
+    fn drop(&mut self) {
+        self.objects.pipelines.close();
+        // The fields are dropped next, and from here on nothing waits.
+        self.objects.device.retire(u64::MAX);
+    }
+}

@@ -1,0 +1,251 @@
+//! The host's device: its functions, and what it can do.
+
+use std::ffi::{CStr, c_void};
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+use ash::{ext, vk};
+
+use super::convert::failed;
+use super::lifetime::{Graveyard, Owned};
+use super::{DeviceInfo, Rendering};
+use crate::error::{Result, ensure, error};
+use crate::format::Format;
+use crate::graph::{ImageDesc, Usage};
+
+/// The two commands of dynamic rendering, from the core or from the extension.
+#[derive(Clone, Copy)]
+pub(super) struct DynamicRendering {
+    pub begin: vk::PFN_vkCmdBeginRendering,
+    pub end: vk::PFN_vkCmdEndRendering,
+}
+
+pub(super) struct Device {
+    pub raw: ash::Device,
+    pub instance: ash::Instance,
+    pub physical: vk::PhysicalDevice,
+    pub limits: vk::PhysicalDeviceLimits,
+    pub memory: vk::PhysicalDeviceMemoryProperties,
+    pub timestamp_bits: u32,
+    /// Present if layers are drawn that way.
+    pub dynamic: Option<DynamicRendering>,
+    /// The host's, which every render pass with one subpass carries.
+    pub dependencies: Vec<vk::SubpassDependency>,
+    pub graveyard: Graveyard,
+    /// Present if names and labels are wanted, and possible.
+    debug: Option<ext::debug_utils::DeviceFn>,
+}
+
+impl Device {
+    /// # Safety
+    ///
+    /// `info` is true, and its objects outlive all that is made from the result.
+    pub unsafe fn adopt(info: &DeviceInfo<'_>, labels: bool) -> Result<Arc<Self>> {
+        use vk::Handle;
+        ensure!(
+            !(info.instance.is_null() || info.physical_device.is_null() || info.device.is_null()),
+            InvalidHandle,
+            "the Vulkan instance, physical device or device is null"
+        );
+        // SAFETY: the caller vouches for the function and the instance.
+        let load = |name: &CStr| unsafe { (info.get_instance_proc_addr)(info.instance, name.as_ptr()) };
+        let address = |name: &CStr| load(name).map_or(std::ptr::null(), |function| function as *const c_void);
+        ensure!(
+            load(c"vkGetDeviceProcAddr").is_some(),
+            InvalidArgument,
+            "vkGetInstanceProcAddr finds no functions for this instance"
+        );
+
+        // SAFETY: the caller vouches for the handles, and these calls only query.
+        let (instance, raw, properties, memory, families) = unsafe {
+            let instance = ash::Instance::load_with(address, info.instance);
+            let raw = ash::Device::load(instance.fp_v1_0(), info.device);
+            let properties = instance.get_physical_device_properties(info.physical_device);
+            let memory = instance.get_physical_device_memory_properties(info.physical_device);
+            let families = instance.get_physical_device_queue_family_properties(info.physical_device);
+            (instance, raw, properties, memory, families)
+        };
+        ensure!(
+            properties.api_version >= vk::API_VERSION_1_1,
+            Unsupported,
+            "the device has Vulkan 1.0, and 1.1 is needed"
+        );
+        let family = families
+            .get(info.queue_family as usize)
+            .filter(|family| family.queue_flags.contains(vk::QueueFlags::GRAPHICS))
+            .ok_or_else(|| {
+                error!(InvalidArgument, "queue family {} is not for graphics", info.queue_family)
+            })?;
+
+        let (dynamic, dependencies) = match info.rendering {
+            // SAFETY: as above.
+            Rendering::Dynamic => {
+                (Some(unsafe { DynamicRendering::load(&instance, info.device)? }), Vec::new())
+            }
+            Rendering::RenderPass { dependencies } => (None, dependencies.to_vec()),
+        };
+        for subpass in dependencies.iter().flat_map(|it| [it.src_subpass, it.dst_subpass]) {
+            ensure!(
+                subpass == 0 || subpass == vk::SUBPASS_EXTERNAL,
+                InvalidArgument,
+                "a dependency names subpass {subpass}, but layers are drawn in render passes with one subpass"
+            );
+        }
+
+        let debug = labels && info.debug_utils && load(c"vkCmdBeginDebugUtilsLabelEXT").is_some();
+        Ok(Arc::new(Self {
+            raw,
+            instance,
+            physical: info.physical_device,
+            limits: properties.limits,
+            memory,
+            timestamp_bits: family.timestamp_valid_bits,
+            dynamic,
+            dependencies,
+            graveyard: Graveyard::default(),
+            debug: debug.then(|| ext::debug_utils::DeviceFn::load(address)),
+        }))
+    }
+
+    /// The longest side of an image that can be drawn to and sampled.
+    pub fn max_image_size(&self) -> u32 {
+        let limits = &self.limits;
+        let [width, height] = limits.max_viewport_dimensions;
+        let framebuffer = limits.max_framebuffer_width.min(limits.max_framebuffer_height);
+        limits.max_image_dimension2_d.min(framebuffer).min(width).min(height)
+    }
+
+    pub fn format_can(&self, format: Format, features: vk::FormatFeatureFlags) -> bool {
+        // SAFETY: it only queries.
+        let properties =
+            unsafe { self.instance.get_physical_device_format_properties(self.physical, format.into()) };
+        properties.optimal_tiling_features.contains(features)
+    }
+
+    /// Refuses an image that the device cannot have.
+    pub fn check_image(&self, desc: &ImageDesc, usage: Usage) -> Result<()> {
+        let ImageDesc { width, height, format, samples, mips, layers } = *desc;
+        ensure!(width > 0 && height > 0, InvalidArgument, "an image of {width}x{height} has no pixels");
+        let full_chain = width.max(height).ilog2() + 1;
+        ensure!(
+            layers > 0 && (1..=if samples > 1 { 1 } else { full_chain }).contains(&mips.into()),
+            InvalidArgument,
+            "an image of {width}x{height} with {samples} samples cannot have {mips} mip levels and {layers} layers"
+        );
+        let flags = vk::ImageUsageFlags::from(usage);
+        let wrong_attachment = if format.is_color() { Usage::DEPTH } else { Usage::COLOR };
+        ensure!(
+            !flags.is_empty() && !usage.contains(wrong_attachment),
+            InvalidArgument,
+            "an image in {format:?} cannot have the usage {flags:?}"
+        );
+        // SAFETY: it only queries.
+        let most = unsafe {
+            self.instance.get_physical_device_image_format_properties(
+                self.physical,
+                format.into(),
+                vk::ImageType::TYPE_2D,
+                vk::ImageTiling::OPTIMAL,
+                flags,
+                vk::ImageCreateFlags::empty(),
+            )
+        }
+        .map_err(|result| match result {
+            vk::Result::ERROR_FORMAT_NOT_SUPPORTED => {
+                error!(Unsupported, "the device has no images in {format:?} with the usage {flags:?}")
+            }
+            _ => failed("vkGetPhysicalDeviceImageFormatProperties")(result),
+        })?;
+        ensure!(
+            samples.is_power_of_two() && most.sample_counts.contains(sample_count(samples)),
+            Unsupported,
+            "the device has no images in {format:?} with {samples} samples"
+        );
+        let mut side = most.max_extent.width.min(most.max_extent.height);
+        if usage.intersects(Usage::COLOR | Usage::DEPTH | Usage::INPUT) {
+            side = side.min(self.max_image_size());
+        }
+        ensure!(
+            width.max(height) <= side,
+            Limit,
+            "an image of {width}x{height} is past the device's limit of {side} a side"
+        );
+        ensure!(
+            u32::from(layers) <= most.max_array_layers,
+            Limit,
+            "an image of {layers} layers is past the device's limit of {}",
+            most.max_array_layers
+        );
+        Ok(())
+    }
+
+    /// Names an object for debuggers. A failure only costs the name.
+    pub fn name<H: vk::Handle + Copy>(&self, object: &Owned<H>, name: &str) {
+        if let Some(debug) = &self.debug {
+            let name = terminated(name);
+            let info = vk::DebugUtilsObjectNameInfoEXT {
+                p_object_name: name.as_ptr().cast(),
+                ..vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object.raw())
+            };
+            // SAFETY: the object is alive, and the name ends in a zero.
+            let _ = unsafe { (debug.set_debug_utils_object_name_ext)(self.raw.handle(), &info) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `commands` is recording.
+    pub unsafe fn begin_label(&self, commands: vk::CommandBuffer, name: &str) {
+        if let Some(debug) = &self.debug {
+            let name = terminated(name);
+            let label = vk::DebugUtilsLabelEXT { p_label_name: name.as_ptr().cast(), ..Default::default() };
+            // SAFETY: the name ends in a zero.
+            unsafe { (debug.cmd_begin_debug_utils_label_ext)(commands, &label) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `commands` is recording, inside a label.
+    pub unsafe fn end_label(&self, commands: vk::CommandBuffer) {
+        if let Some(debug) = &self.debug {
+            // SAFETY: the caller's promise.
+            unsafe { (debug.cmd_end_debug_utils_label_ext)(commands) };
+        }
+    }
+}
+
+impl DynamicRendering {
+    unsafe fn load(instance: &ash::Instance, device: vk::Device) -> Result<Self> {
+        // The extension's names come first: they are found only if it is enabled, which the core's need not be.
+        let names = [
+            [c"vkCmdBeginRenderingKHR", c"vkCmdEndRenderingKHR"],
+            [c"vkCmdBeginRendering", c"vkCmdEndRendering"],
+        ];
+        for pair in names {
+            // SAFETY: the device is the instance's, and these are the types that Vulkan gives these names.
+            unsafe {
+                if let [Some(begin), Some(end)] =
+                    pair.map(|it| instance.get_device_proc_addr(device, it.as_ptr()))
+                {
+                    type Any = unsafe extern "system" fn();
+                    return Ok(Self {
+                        begin: std::mem::transmute::<Any, vk::PFN_vkCmdBeginRendering>(begin),
+                        end: std::mem::transmute::<Any, vk::PFN_vkCmdEndRendering>(end),
+                    });
+                }
+            }
+        }
+        Err(error!(Unsupported, "dynamic rendering needs Vulkan 1.3 or VK_KHR_dynamic_rendering enabled"))
+    }
+}
+
+pub(super) fn sample_count(samples: u8) -> vk::SampleCountFlags {
+    vk::SampleCountFlags::from_raw(samples.into())
+}
+
+/// As much of `name` as fits, and a zero.
+fn terminated(name: &str) -> ArrayVec<u8, 128> {
+    let end = (0..=name.len().min(127)).rfind(|&end| name.is_char_boundary(end)).unwrap_or(0);
+    name[..end].bytes().chain([0]).collect()
+}

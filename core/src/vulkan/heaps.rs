@@ -1,0 +1,196 @@
+//! The memory that all plans share, and the transient resources that are placed in it.
+
+use std::sync::Arc;
+
+use ash::vk;
+use foldhash::HashMap;
+use hashlink::LruCache;
+
+use super::device::Device;
+use super::lifetime::{Block, Purpose};
+use super::resources::Resources;
+use crate::draw::Binding;
+use crate::error::{Result, error};
+use crate::graph::{self, Requirements, ResourceDesc, Usage};
+
+const MAX_REQUIREMENTS: usize = 4096;
+/// Past this many transient resources, those that the last frame did not use are dropped.
+const MAX_TENANTS: usize = 8192;
+/// This many stay, used or not: they hold no memory, and a scene may come back to them.
+const IDLE_TENANTS: usize = 256;
+
+/// Plans that put the same thing in the same place share one object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub desc: ResourceDesc,
+    pub usage: Usage,
+    pub class: u32,
+    pub offset: u64,
+}
+
+struct Tenant {
+    binding: Binding,
+    last_frame: u64,
+}
+
+#[derive(Default)]
+struct Heap {
+    block: Option<Block>,
+    /// The most that a plan has asked for since the last review.
+    peak: u64,
+    /// The peak before that review: what a heap that it dropped comes back with.
+    earlier_peak: u64,
+}
+
+pub(super) struct Heaps {
+    device: Arc<Device>,
+    by_class: HashMap<u32, Heap>,
+    tenants: HashMap<Place, Tenant>,
+    requirements: LruCache<(ResourceDesc, Usage), Requirements>,
+}
+
+impl Heaps {
+    pub fn new(device: &Arc<Device>) -> Self {
+        let (by_class, tenants) = Default::default();
+        Self { device: Arc::clone(device), by_class, tenants, requirements: LruCache::new(MAX_REQUIREMENTS) }
+    }
+
+    pub fn requirements(
+        &mut self,
+        resources: &Resources,
+        desc: &ResourceDesc,
+        usage: Usage,
+    ) -> Result<Requirements> {
+        if let Some(known) = self.requirements.get(&(*desc, usage)) {
+            return Ok(*known);
+        }
+        let raw = resources.measure(desc, usage)?;
+        let (memory_type, lazy) =
+            choose_type(self.device.memory.memory_types_as_slice(), raw.memory_type_bits)
+                .ok_or_else(|| error!(Unsupported, "the device has no memory for {desc:?}"))?;
+        // Buffers have heaps of their own, so `bufferImageGranularity` never matters.
+        let class = memory_type * 2 + u32::from(matches!(desc, ResourceDesc::Buffer { .. }));
+        let requirements = Requirements { size: raw.size, alignment: raw.alignment, class, lazy };
+        self.requirements.insert((*desc, usage), requirements);
+        Ok(requirements)
+    }
+
+    /// Makes a heap as large as a plan needs it. The first size is exact; a heap that has to grow gets slack.
+    pub fn reserve(&mut self, resources: &mut Resources, needed: &graph::Heap) -> Result<()> {
+        let heap = self.by_class.entry(needed.class).or_default();
+        let size = match &heap.block {
+            Some(block) if block.size() >= needed.size => None,
+            Some(_) => Some(with_slack(needed.size)),
+            None => Some(needed.size.max(heap.earlier_peak)),
+        };
+        if let Some(size) = size {
+            let memory_type_bits = 1 << (needed.class / 2);
+            let requirements = vk::MemoryRequirements { size, alignment: needed.alignment, memory_type_bits };
+            heap.block = Some(Block::new(&self.device, requirements, Purpose::Heap)?);
+            evict(&mut self.tenants, resources, |place, _| place.class == needed.class);
+        }
+        heap.peak = heap.peak.max(needed.size);
+        Ok(())
+    }
+
+    /// The resource at a place in a heap that was reserved.
+    pub fn tenant(
+        &mut self,
+        resources: &mut Resources,
+        place: Place,
+        frame: u64,
+        name: &str,
+    ) -> Result<Binding> {
+        if let Some(tenant) = self.tenants.get_mut(&place) {
+            tenant.last_frame = frame;
+            return Ok(tenant.binding);
+        }
+        let block = self.by_class[&place.class].block.as_ref().expect("the heap was reserved");
+        let heap = (block, place.offset);
+        let binding = match place.desc {
+            ResourceDesc::Image(desc) => {
+                Binding::Image(resources.create_image(&desc, place.usage, Some(heap), name)?)
+            }
+            ResourceDesc::Buffer { size } => {
+                Binding::Buffer(resources.create_buffer(size, place.usage, heap, name)?)
+            }
+        };
+        self.tenants.insert(place, Tenant { binding, last_frame: frame });
+        Ok(binding)
+    }
+
+    /// Keeps the number of transient resources bounded, once `frame` has been recorded.
+    pub fn bound_tenants(&mut self, resources: &mut Resources, frame: u64) {
+        if self.tenants.len() > MAX_TENANTS {
+            evict(&mut self.tenants, resources, |_, tenant| tenant.last_frame < frame);
+        }
+    }
+
+    /// Drops what no frame after `since` has needed.
+    pub fn review(&mut self, resources: &mut Resources, since: u64) {
+        for (class, heap) in &mut self.by_class {
+            heap.earlier_peak = std::mem::take(&mut heap.peak);
+            if heap.block.take_if(|block| block.size() > with_slack(heap.earlier_peak)).is_some() {
+                evict(&mut self.tenants, resources, |place, _| place.class == *class);
+            }
+        }
+        if self.tenants.len() > IDLE_TENANTS {
+            evict(&mut self.tenants, resources, |_, tenant| tenant.last_frame <= since);
+        }
+    }
+
+    pub fn trim(&mut self, resources: &mut Resources) {
+        evict(&mut self.tenants, resources, |_, _| true);
+        *self = Self::new(&self.device);
+    }
+}
+
+fn with_slack(size: u64) -> u64 {
+    size.saturating_add(size / 4)
+}
+
+fn evict(
+    tenants: &mut HashMap<Place, Tenant>,
+    resources: &mut Resources,
+    goes: impl Fn(&Place, &Tenant) -> bool,
+) {
+    for (_, tenant) in tenants.extract_if(|place, tenant| goes(place, tenant)) {
+        resources.remove(tenant.binding);
+    }
+}
+
+/// The best of the allowed memory types, and whether it is lazily allocated. Vulkan allows such memory only
+/// for transient attachments, and lists faster types first.
+fn choose_type(types: &[vk::MemoryType], allowed: u32) -> Option<(u32, bool)> {
+    use vk::MemoryPropertyFlags as Flags;
+    let special = Flags::PROTECTED | Flags::DEVICE_COHERENT_AMD;
+    (0u32..)
+        .zip(types.iter().map(|it| it.property_flags))
+        .filter(|(index, flags)| allowed & (1 << index) != 0 && !flags.intersects(special))
+        .min_by_key(|(_, flags)| {
+            (!flags.contains(Flags::LAZILY_ALLOCATED), !flags.contains(Flags::DEVICE_LOCAL))
+        })
+        .map(|(index, flags)| (index, flags.contains(Flags::LAZILY_ALLOCATED)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_lazy_if_it_may_be_and_otherwise_on_the_device() {
+        use vk::MemoryPropertyFlags as Flags;
+        let types = [
+            Flags::HOST_VISIBLE,
+            Flags::DEVICE_LOCAL | Flags::PROTECTED,
+            Flags::DEVICE_LOCAL,
+            Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE,
+            Flags::DEVICE_LOCAL | Flags::LAZILY_ALLOCATED,
+        ]
+        .map(|property_flags| vk::MemoryType { property_flags, heap_index: 0 });
+        assert_eq!(choose_type(&types, 0b11111), Some((4, true)));
+        assert_eq!(choose_type(&types, 0b01111), Some((2, false)));
+        assert_eq!(choose_type(&types, 0b00011), Some((0, false)));
+        assert_eq!(choose_type(&types, 0b00010), None);
+    }
+}

@@ -1,0 +1,272 @@
+//! `VkRenderPass` and `VkFramebuffer` objects, and their caches.
+
+use std::sync::Arc;
+
+use ash::vk;
+use hashlink::LruCache;
+
+use super::device::{Device, sample_count};
+use super::lifetime::Owned;
+use super::resources::Resources;
+use crate::draw::ImageKey;
+use crate::error::{Result, ensure};
+use crate::format::{Format, LayerFormat};
+use crate::graph::{
+    AttachmentRef, Layout, Load, Plan, RenderPass, ResourceDesc, SubpassDependency, Subresources, Work,
+};
+
+const MAX_PLANS: usize = 4096;
+const MAX_RENDER_PASSES: usize = 256;
+const MAX_FRAMEBUFFERS: usize = 8192;
+
+pub(super) type SharedPass = Arc<Owned<vk::RenderPass>>;
+
+#[derive(PartialEq, Eq, Hash)]
+struct AttachmentShape {
+    format: Format,
+    samples: u8,
+    load: vk::AttachmentLoadOp,
+    store: vk::AttachmentStoreOp,
+    first_layout: Layout,
+    last_layout: Layout,
+}
+
+#[derive(Default, PartialEq, Eq, Hash)]
+struct SubpassShape {
+    colors: Vec<AttachmentRef>,
+    resolves: Vec<Option<AttachmentRef>>,
+    depth: Option<AttachmentRef>,
+    inputs: Vec<AttachmentRef>,
+    preserves: Vec<u32>,
+}
+
+/// A render pass, apart from which resources and passes it serves.
+#[derive(PartialEq, Eq, Hash)]
+struct Shape {
+    attachments: Vec<AttachmentShape>,
+    subpasses: Vec<SubpassShape>,
+    dependencies: Vec<SubpassDependency>,
+}
+
+impl Shape {
+    fn of(plan: &Plan, pass: &RenderPass, garbage: bool) -> Self {
+        let attachments = pass.attachments.iter().map(|attachment| {
+            let ResourceDesc::Image(desc) = plan.resources[attachment.resource.index()].desc else {
+                unreachable!("a plan attaches only images")
+            };
+            AttachmentShape {
+                format: desc.format,
+                samples: desc.samples,
+                load: load_op(attachment.load, garbage),
+                store: store_op(attachment.store),
+                first_layout: attachment.first_layout,
+                last_layout: attachment.last_layout,
+            }
+        });
+        let subpasses = pass.subpasses.iter().map(|subpass| SubpassShape {
+            colors: subpass.colors.clone(),
+            resolves: subpass.resolves.clone(),
+            depth: subpass.depth,
+            inputs: subpass.inputs.clone(),
+            preserves: subpass.preserves.clone(),
+        });
+        let dependencies = pass.dependencies.clone();
+        Self { attachments: attachments.collect(), subpasses: subpasses.collect(), dependencies }
+    }
+
+    fn create(&self, device: &Arc<Device>) -> Result<Owned<vk::RenderPass>> {
+        let attachments = Vec::from_iter(self.attachments.iter().map(|shape| {
+            let stencil = shape.format.has_stencil();
+            vk::AttachmentDescription::default()
+                .format(shape.format.into())
+                .samples(sample_count(shape.samples))
+                .load_op(shape.load)
+                .store_op(shape.store)
+                .stencil_load_op(if stencil { shape.load } else { vk::AttachmentLoadOp::DONT_CARE })
+                .stencil_store_op(if stencil { shape.store } else { vk::AttachmentStoreOp::DONT_CARE })
+                .initial_layout(shape.first_layout.into())
+                .final_layout(shape.last_layout.into())
+        }));
+
+        let reference = |used: Option<AttachmentRef>| match used {
+            Some(used) => vk::AttachmentReference { attachment: used.index, layout: used.layout.into() },
+            None => vk::AttachmentReference::default().attachment(vk::ATTACHMENT_UNUSED),
+        };
+        let references = Vec::from_iter(self.subpasses.iter().map(|shape| {
+            let [colors, inputs] = [&shape.colors, &shape.inputs]
+                .map(|all| Vec::from_iter(all.iter().map(|it| reference(Some(*it)))));
+            let resolves = Vec::from_iter(shape.resolves.iter().copied().map(reference));
+            (colors, inputs, resolves, shape.depth.map(|depth| reference(Some(depth))))
+        }));
+        let subpasses =
+            self.subpasses.iter().zip(&references).map(|(shape, (colors, inputs, resolves, depth))| {
+                vk::SubpassDescription {
+                    p_resolve_attachments: resolves.first().map_or(std::ptr::null(), |_| resolves.as_ptr()),
+                    p_depth_stencil_attachment: depth.as_ref().map_or(std::ptr::null(), std::ptr::from_ref),
+                    ..vk::SubpassDescription::default()
+                        .color_attachments(colors)
+                        .input_attachments(inputs)
+                        .preserve_attachments(&shape.preserves)
+                }
+            });
+        let subpasses = Vec::from_iter(subpasses);
+
+        let between = Vec::from_iter(self.dependencies.iter().map(|dependency| vk::SubpassDependency {
+            src_subpass: dependency.from_subpass,
+            dst_subpass: dependency.to_subpass,
+            src_stage_mask: dependency.from.stages.into(),
+            dst_stage_mask: dependency.to.stages.into(),
+            src_access_mask: dependency.from.accesses.into(),
+            dst_access_mask: dependency.to.accesses.into(),
+            dependency_flags: vk::DependencyFlags::BY_REGION,
+        }));
+        let info = vk::RenderPassCreateInfo::default()
+            .attachments(&attachments)
+            .subpasses(&subpasses)
+            .dependencies(if subpasses.len() == 1 { &device.dependencies } else { &between });
+        // SAFETY: all that `info` points to is alive, and its attachments' formats were checked.
+        Owned::new(device, "vkCreateRenderPass", unsafe { device.raw.create_render_pass(&info, None) })
+    }
+}
+
+/// With `garbage`, what would be discarded is cleared, to a value that the recorder chooses.
+pub(super) fn load_op(load: Load, garbage: bool) -> vk::AttachmentLoadOp {
+    match load {
+        Load::Keep => vk::AttachmentLoadOp::LOAD,
+        Load::Discard if !garbage => vk::AttachmentLoadOp::DONT_CARE,
+        Load::Clear | Load::Discard => vk::AttachmentLoadOp::CLEAR,
+    }
+}
+
+pub(super) fn store_op(store: bool) -> vk::AttachmentStoreOp {
+    if store { vk::AttachmentStoreOp::STORE } else { vk::AttachmentStoreOp::DONT_CARE }
+}
+
+/// A render pass that every layer of a format is compatible with. Where there is one subpass, a resolve
+/// attachment makes no difference to that.
+pub(super) fn layer_pass(device: &Arc<Device>, format: LayerFormat) -> Result<Owned<vk::RenderPass>> {
+    let attachment = |of, layout| AttachmentShape {
+        format: of,
+        samples: format.samples,
+        load: vk::AttachmentLoadOp::LOAD,
+        store: vk::AttachmentStoreOp::STORE,
+        first_layout: layout,
+        last_layout: layout,
+    };
+    let mut attachments = vec![attachment(format.color, Layout::Color)];
+    attachments.extend(format.depth.map(|depth| attachment(depth, Layout::Depth)));
+    let subpass = SubpassShape {
+        colors: vec![AttachmentRef { index: 0, layout: Layout::Color }],
+        depth: format.depth.map(|_| AttachmentRef { index: 1, layout: Layout::Depth }),
+        ..Default::default()
+    };
+    Shape { attachments, subpasses: vec![subpass], dependencies: Vec::new() }.create(device)
+}
+
+/// The render passes of the plans that have run.
+pub(super) struct RenderPasses {
+    device: Arc<Device>,
+    garbage: bool,
+    by_shape: LruCache<Shape, SharedPass>,
+    by_plan: LruCache<u64, Arc<[Option<SharedPass>]>>,
+}
+
+impl RenderPasses {
+    pub fn new(device: &Arc<Device>, garbage: bool) -> Self {
+        let (by_shape, by_plan) = (LruCache::new(MAX_RENDER_PASSES), LruCache::new(MAX_PLANS));
+        Self { device: Arc::clone(device), garbage, by_shape, by_plan }
+    }
+
+    /// One for each step, but for those that need no `VkRenderPass`.
+    pub fn of_plan(&mut self, plan: &Plan) -> Result<Arc<[Option<SharedPass>]>> {
+        if let Some(passes) = self.by_plan.get(&plan.id) {
+            return Ok(Arc::clone(passes));
+        }
+        let passes = plan.steps.iter().map(|step| match &step.work {
+            Work::Render(pass) => self.of_step(plan, pass),
+            _ => Ok(None),
+        });
+        let passes: Arc<[_]> = passes.collect::<Result<_>>()?;
+        self.by_plan.insert(plan.id, Arc::clone(&passes));
+        Ok(passes)
+    }
+
+    fn of_step(&mut self, plan: &Plan, pass: &RenderPass) -> Result<Option<SharedPass>> {
+        let most = self.device.limits.max_color_attachments;
+        for colors in pass.subpasses.iter().map(|subpass| subpass.colors.len()) {
+            ensure!(
+                colors <= most as usize,
+                Limit,
+                "{colors} colour attachments are past the device's limit of {most}"
+            );
+        }
+        if self.device.dynamic.is_some() && matches!(&pass.subpasses[..], [only] if only.inputs.is_empty()) {
+            return Ok(None);
+        }
+        let shape = Shape::of(plan, pass, self.garbage);
+        if let Some(known) = self.by_shape.get(&shape) {
+            return Ok(Some(Arc::clone(known)));
+        }
+        let made = Arc::new(shape.create(&self.device)?);
+        self.by_shape.insert(shape, Arc::clone(&made));
+        Ok(Some(made))
+    }
+
+    pub fn forget_plan(&mut self, plan: u64) {
+        self.by_plan.remove(&plan);
+    }
+
+    pub fn trim(&mut self) {
+        *self = Self::new(&self.device, self.garbage);
+    }
+}
+
+/// One attachment of a framebuffer. Keys name images, since Vulkan may give a dead view's handle to a new one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Attached {
+    pub pass: vk::RenderPass,
+    pub image: ImageKey,
+    pub range: Subresources,
+}
+
+/// Each holds its render pass, so that the handle in its key stays that pass's.
+pub(super) struct Framebuffers(LruCache<Box<[Attached]>, (Owned<vk::Framebuffer>, SharedPass)>);
+
+impl Default for Framebuffers {
+    fn default() -> Self {
+        Self(LruCache::new(MAX_FRAMEBUFFERS))
+    }
+}
+
+impl Framebuffers {
+    /// `views` are those of `attached`, and `size` is their width, height and layers.
+    pub fn get(
+        &mut self,
+        device: &Arc<Device>,
+        pass: &SharedPass,
+        attached: &[Attached],
+        views: &[vk::ImageView],
+        [width, height, layers]: [u32; 3],
+    ) -> Result<vk::Framebuffer> {
+        if let Some((framebuffer, _)) = self.0.get(attached) {
+            return Ok(framebuffer.raw());
+        }
+        let info = vk::FramebufferCreateInfo::default()
+            .render_pass(pass.raw())
+            .attachments(views)
+            .width(width)
+            .height(height)
+            .layers(layers);
+        // SAFETY: the views are alive, and the pass was made from their descriptions.
+        let made =
+            Owned::new(device, "vkCreateFramebuffer", unsafe { device.raw.create_framebuffer(&info, None) })?;
+        let raw = made.raw();
+        self.0.insert(attached.into(), (made, Arc::clone(pass)));
+        Ok(raw)
+    }
+
+    /// Drops those that have lost an image.
+    pub fn sweep(&mut self, resources: &Resources) {
+        self.0.retain(|attached, _| attached.iter().all(|it| resources.images.contains_key(it.image)));
+    }
+}

@@ -1,0 +1,346 @@
+//! Records the steps of a prepared job into the host's command buffer.
+//!
+//! All `unsafe` here rests on one promise, made by whoever begins a frame: the command buffer is recording, and
+//! is left as the library expects it. The walk's order sees to what is inside a render pass and what is not.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::barriers::{Barrier, moves_in};
+use super::device::{Device, DynamicRendering};
+use super::garbage::{self, Garbage};
+use super::passes::{load_op, store_op};
+use super::prepare::{Bound, Prepared, PreparedStep};
+use super::quads::QuadRecorder;
+use super::timer::Timer;
+use super::uniforms::Ring;
+use crate::backend::{Counts, Diagnostics, Job};
+use crate::draw::{Copy, Name, Quad};
+use crate::graph::{
+    Accesses, AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Scope, Subresources, Transition,
+};
+use crate::layer::Layer;
+
+/// What the command buffer is inside of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Inside {
+    Nothing,
+    RenderPass,
+    Rendering,
+    HostsPass,
+}
+
+pub(super) struct Recorder {
+    device: Arc<Device>,
+    commands: vk::CommandBuffer,
+    inside: Inside,
+    pub prepared: Prepared,
+    pub counts: Counts,
+    pub timer: Option<Timer>,
+    /// The step that the next barrier comes before.
+    step: usize,
+    step_name: Name,
+    /// What other plans did to the heaps, until a barrier has waited for it.
+    heap_wait: Option<Scope>,
+    /// Whether this job has had such a wait.
+    follows_other_plan: bool,
+    quads: QuadRecorder,
+    barrier: Barrier,
+    garbage: Option<Garbage>,
+    /// With garbage: the open render pass's attachments that it does not store.
+    unstored: Vec<(Bound, Subresources, Layout)>,
+    clears: Vec<vk::ClearValue>,
+    colors: Vec<vk::RenderingAttachmentInfo<'static>>,
+}
+
+impl Recorder {
+    pub fn new(device: &Arc<Device>, diagnostics: Diagnostics) -> Self {
+        Self {
+            device: Arc::clone(device),
+            commands: vk::CommandBuffer::null(),
+            inside: Inside::Nothing,
+            prepared: Prepared::default(),
+            counts: Counts::default(),
+            timer: diagnostics.timings.then(|| Timer::new(device)).flatten(),
+            step: 0,
+            step_name: Name::new(),
+            heap_wait: None,
+            follows_other_plan: false,
+            quads: QuadRecorder::default(),
+            barrier: Barrier::default(),
+            garbage: diagnostics.garbage.then(Garbage::default),
+            unstored: Vec::new(),
+            clears: Vec::new(),
+            colors: Vec::new(),
+        }
+    }
+
+    pub fn begin_frame(&mut self, commands: vk::CommandBuffer) {
+        (self.commands, self.inside, self.counts) = (commands, Inside::Nothing, Counts::default());
+    }
+
+    pub fn begin_job(&mut self, heap_wait: Option<Scope>) {
+        (self.step, self.heap_wait, self.follows_other_plan) = (0, heap_wait, heap_wait.is_some());
+        self.quads.forget_state();
+    }
+
+    pub fn enter_external(&mut self, size: [u32; 2], commands: vk::CommandBuffer) {
+        self.commands = commands;
+        if self.inside == Inside::Nothing {
+            self.inside = Inside::HostsPass;
+        }
+        self.quads = QuadRecorder::new(size, self.inside == Inside::HostsPass);
+    }
+
+    pub fn barrier(&mut self, plan: &Plan, transitions: &[Transition]) {
+        let step = self.step;
+        self.step += 1;
+        let uses_heaps =
+            || plan.resources.iter().flat_map(|it| it.placement).any(|it| it.first_step as usize <= step);
+        let heap_wait = self.heap_wait.take_if(|_| !transitions.is_empty() || uses_heaps());
+        if let Some(others) = heap_wait {
+            self.barrier.add_global(others, plan.heap_scope);
+        }
+        for transition in transitions {
+            let Transition { range, mut from, to, .. } = *transition;
+            let resource = &self.prepared.resources[transition.resource.index()];
+            let is_buffer = resource.buffer != vk::Buffer::null();
+            let moves_in = moves_in(plan, step, transition, resource);
+            if moves_in {
+                if let Some(others) = heap_wait {
+                    from.scope = from.scope | others;
+                } else if self.follows_other_plan && !from.scope.stages.intersects(plan.heap_scope.stages) {
+                    // A change of layout is in no stage, so it has to chain on to the earlier wait.
+                    from.scope.stages |= plan.heap_scope.stages;
+                }
+                // Earlier tenants wrote through other objects, which a barrier on this one does not cover.
+                let accesses = if is_buffer { to.scope.accesses } else { Accesses::empty() };
+                self.barrier.add_global(from.scope, Scope { accesses, ..to.scope });
+            }
+            match &mut self.garbage {
+                Some(garbage) if moves_in || !is_buffer && from.layout == Layout::Undefined => {
+                    garbage.add(&mut self.barrier, resource, range, from, to);
+                }
+                _ => self.barrier.add(resource, range, from, to),
+            }
+        }
+        let recorded = self.flush_barrier();
+        self.counts.barrier_calls += u32::from(recorded);
+    }
+
+    fn flush_barrier(&mut self) -> bool {
+        // SAFETY: see the module's note.
+        unsafe {
+            let recorded = self.barrier.flush(&self.device, self.commands);
+            if let Some(garbage) = &mut self.garbage {
+                garbage.flush(&mut self.barrier, &self.device, self.commands);
+            }
+            recorded
+        }
+    }
+
+    pub fn begin_step(&mut self, name: &Name) {
+        // SAFETY: see the module's note.
+        unsafe {
+            if let Some(timer) = &mut self.timer {
+                timer.begin_step(self.commands);
+                self.step_name = *name;
+            }
+            self.device.begin_label(self.commands, name);
+        }
+    }
+
+    pub fn end_step(&mut self) {
+        // SAFETY: see the module's note.
+        unsafe {
+            self.device.end_label(self.commands);
+            if let Some(timer) = &mut self.timer {
+                timer.end_step(self.commands, self.step_name);
+            }
+        }
+    }
+
+    pub fn begin_render_pass(&mut self, job: Job<'_>, step: usize, pass: &RenderPass) {
+        self.begin_step(&job.draws.passes[pass.subpasses[0].pass.index()].name);
+        self.clears.clear();
+        self.unstored.clear();
+        for (index, attachment) in (0..).zip(&pass.attachments) {
+            let resource = self.prepared.resources[attachment.resource.index()];
+            let clear = &job.draws.passes[first_user(pass, index).index()].clear;
+            self.clears.push(match attachment.load {
+                Load::Discard => garbage::value(resource.format),
+                _ if resource.format.is_color() => {
+                    vk::ClearValue { color: vk::ClearColorValue { float32: clear.color } }
+                }
+                _ => vk::ClearValue {
+                    depth_stencil: vk::ClearDepthStencilValue {
+                        depth: clear.depth,
+                        stencil: clear.stencil.into(),
+                    },
+                },
+            });
+            if self.garbage.is_some() && !attachment.store {
+                self.unstored.push((resource, attachment.range, attachment.last_layout));
+            }
+        }
+
+        let step = self.prepared.steps[step];
+        match self.device.dynamic {
+            Some(dynamic) if step.render_pass == vk::RenderPass::null() => {
+                self.begin_rendering(dynamic, step, pass)
+            }
+            _ => {
+                let info = vk::RenderPassBeginInfo::default()
+                    .render_pass(step.render_pass)
+                    .framebuffer(step.framebuffer)
+                    .render_area(step.area)
+                    .clear_values(&self.clears);
+                // SAFETY: see the module's note.
+                unsafe {
+                    self.device.raw.cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE)
+                };
+                self.inside = Inside::RenderPass;
+            }
+        }
+        self.quads = QuadRecorder::new([pass.width, pass.height], false);
+        self.counts.render_passes += 1;
+    }
+
+    fn begin_rendering(&mut self, dynamic: DynamicRendering, step: PreparedStep, pass: &RenderPass) {
+        let (subpass, views) = (&pass.subpasses[0], &self.prepared.views[step.views..]);
+        let describe = |used: AttachmentRef| {
+            let index = used.index as usize;
+            vk::RenderingAttachmentInfo::default()
+                .image_view(views[index])
+                .image_layout(used.layout.into())
+                .load_op(load_op(pass.attachments[index].load, self.garbage.is_some()))
+                .store_op(store_op(pass.attachments[index].store))
+                .clear_value(self.clears[index])
+        };
+        self.colors.clear();
+        self.colors.extend(subpass.colors.iter().copied().map(describe));
+        for (color, resolve) in self.colors.iter_mut().zip(&subpass.resolves) {
+            if let Some(resolve) = resolve {
+                color.resolve_mode = vk::ResolveModeFlags::AVERAGE;
+                color.resolve_image_view = views[resolve.index as usize];
+                color.resolve_image_layout = resolve.layout.into();
+            }
+        }
+        let mut info = vk::RenderingInfo::default()
+            .render_area(step.area)
+            .layer_count(step.layers)
+            .color_attachments(&self.colors);
+        let depth =
+            subpass.depth.map(|used| (describe(used), pass.attachments[used.index as usize].resource));
+        if let Some((depth, resource)) = &depth {
+            let format = self.prepared.resources[resource.index()].format;
+            if format.has_depth() {
+                info = info.depth_attachment(depth);
+            }
+            if format.has_stencil() {
+                info = info.stencil_attachment(depth);
+            }
+        }
+        // SAFETY: see the module's note.
+        unsafe { (dynamic.begin)(self.commands, &info) };
+        self.inside = Inside::Rendering;
+    }
+
+    pub fn next_subpass(&mut self, name: &Name) {
+        // SAFETY: see the module's note.
+        unsafe {
+            self.device.raw.cmd_next_subpass(self.commands, vk::SubpassContents::INLINE);
+            self.device.end_label(self.commands);
+            self.device.begin_label(self.commands, name);
+        }
+        self.quads.forget_state();
+    }
+
+    /// Ends the library's render pass, if one is open.
+    pub fn end_render_pass(&mut self) {
+        // SAFETY: see the module's note.
+        unsafe {
+            match (std::mem::replace(&mut self.inside, Inside::Nothing), self.device.dynamic) {
+                (Inside::RenderPass, _) => self.device.raw.cmd_end_render_pass(self.commands),
+                (Inside::Rendering, Some(dynamic)) => (dynamic.end)(self.commands),
+                _ => return,
+            }
+        }
+        self.end_step();
+        if let Some(garbage) = &mut self.garbage {
+            for (resource, range, layout) in self.unstored.drain(..) {
+                garbage.add_unstored(&mut self.barrier, &resource, range, layout);
+            }
+            self.flush_barrier();
+        }
+    }
+
+    pub fn draw_quads(&mut self, job: Job<'_>, ring: &mut Ring, quads: &[Quad]) {
+        // SAFETY: see the module's note; the walk passes only runs of the job that was prepared.
+        unsafe { self.quads.draw(&self.device, self.commands, &mut self.prepared, ring, job.draws, quads) };
+        self.counts.draws += quads.len() as u32;
+    }
+
+    pub fn copy(&mut self, copy: &Copy) {
+        let [from, to] = [copy.from, copy.to].map(|resource| &self.prepared.resources[resource.index()]);
+        let subresource =
+            vk::ImageSubresourceLayers::default().aspect_mask(from.format.into()).layer_count(1);
+        let region = vk::ImageCopy {
+            src_subresource: subresource,
+            src_offset: vk::Offset3D { x: copy.area.x, y: copy.area.y, z: 0 },
+            dst_subresource: subresource,
+            dst_offset: vk::Offset3D { x: copy.offset[0], y: copy.offset[1], z: 0 },
+            extent: vk::Extent3D { width: copy.area.width, height: copy.area.height, depth: 1 },
+        };
+        let [source, destination] = [Layout::TransferSource, Layout::TransferDestination].map(Into::into);
+        if copy.area.width > 0 && copy.area.height > 0 {
+            // SAFETY: see the module's note; the pass declares both images, so they are in these layouts.
+            unsafe {
+                self.device.raw.cmd_copy_image(
+                    self.commands,
+                    from.image,
+                    source,
+                    to.image,
+                    destination,
+                    &[region],
+                )
+            };
+        }
+    }
+
+    /// An empty scissor is set too, so that a host which draws regardless spoils nothing.
+    pub fn yield_to_host(&mut self, layer: &Layer) {
+        self.quads.forget_state();
+        if self.inside == Inside::Nothing {
+            return;
+        }
+        let mut viewport = vk::Viewport::from(layer.viewport);
+        let mut scissor = vk::Rect2D::from(layer.scissor);
+        if !self.allows(&viewport) {
+            viewport = vk::Viewport { width: 1.0, height: 1.0, max_depth: 1.0, ..Default::default() };
+            scissor = vk::Rect2D::default();
+        }
+        // SAFETY: see the module's note.
+        unsafe {
+            self.device.raw.cmd_set_viewport(self.commands, 0, &[viewport]);
+            self.device.raw.cmd_set_scissor(self.commands, 0, &[scissor]);
+        }
+    }
+
+    /// A layer that lies very far off screen has a viewport that the device may refuse.
+    fn allows(&self, &vk::Viewport { x, y, width, height, .. }: &vk::Viewport) -> bool {
+        let [low, high] = self.device.limits.viewport_bounds_range;
+        let [most_wide, most_high] = self.device.limits.max_viewport_dimensions.map(|side| side as f32);
+        let fits = width > 0.0 && width <= most_wide && height.abs() <= most_high;
+        fits && x >= low && x + width <= high && y.min(y + height) >= low && y.max(y + height) <= high
+    }
+}
+
+/// The pass that an attachment is loaded for, whose clear values it takes.
+fn first_user(pass: &RenderPass, attachment: u32) -> PassId {
+    let (last, earlier) = pass.subpasses.split_last().expect("a render pass has a subpass");
+    let mut users =
+        earlier.iter().filter(|it| it.colors.iter().chain(&it.depth).any(|it| it.index == attachment));
+    users.next().unwrap_or(last).pass
+}
