@@ -27,3 +27,5 @@ pub use geometry::{PixelRect, Rect, Transform, Viewport};
 pub use graph::{Accesses, ImageDesc, Layout, Scope, Stages, State, Usage};
 pub use layer::Layer;
 pub use shader::{Scalar, Shader, ShaderSource};
+#[cfg(feature = "glsl")]
+pub use shader::{ShaderStage, compile_glsl};

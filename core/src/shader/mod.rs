@@ -2,56 +2,155 @@
 //!
 //! A shader is written as if its input had an image to itself. Linking replaces its uniforms, samplers,
 //! inputs and output, so that it reads a part of an atlas page, or the step before it.
+//!
+//! `glsl` compiles text, `spirv` reads and checks a module, `analysis` proves what it reads, and `link`
+//! writes programs.
 
+mod analysis;
+mod file;
+#[cfg(feature = "glsl")]
+mod glsl;
+mod link;
 mod program;
 mod recipe;
 mod reflection;
+mod spirv;
+#[cfg(all(test, feature = "glsl"))]
+mod tests;
 
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+#[cfg(feature = "glsl")]
+pub use glsl::{ShaderStage, compile_glsl};
+pub(crate) use link::link;
 pub(crate) use program::*;
 pub(crate) use recipe::*;
 pub use reflection::*;
+use rspirv::spirv::ExecutionModel;
 
-use crate::error::Result;
+use self::analysis::Analysed;
+use self::file::Compiled;
+use crate::error::{Error, Result, ensure};
 
-/// A fragment shader, with its own vertex shader if it has one. Cheap to clone; equal only to its clones.
-#[derive(Clone, Debug)]
-pub struct Shader(std::sync::Arc<Reflection>);
+/// A fragment shader, with its own vertex shader if it has one.
+///
+/// Cheap to clone. Shaders made from the same sources and names are equal, and share their programs.
+#[derive(Clone)]
+pub struct Shader(Arc<Inner>);
 
-/// Shader text or SPIR-V, with the name that errors give it.
+struct Inner {
+    hash: u64,
+    compiled: Compiled,
+    analysed: Analysed,
+}
+
+/// A shader file, with the name that errors give it.
 #[derive(Clone, Copy, Debug)]
 pub struct ShaderSource<'a> {
     /// The file's name or path.
     pub name: &'a str,
-    /// The file's bytes: SPIR-V if they start with its magic number, otherwise GLSL.
+    /// The file's bytes: SPIR-V or what [`Shader::to_bytes`] gave, by their magic numbers, or else GLSL.
     pub code: &'a [u8],
 }
 
+impl ShaderSource<'_> {
+    fn blame(self, error: Error) -> Error {
+        Error::new(error.kind(), format!("{}: {error}", self.name))
+    }
+
+    /// The SPIR-V of one stage, and whether it was written for OpenGL's orientation.
+    fn compile(self, model: ExecutionModel) -> Result<(Vec<u32>, bool)> {
+        if let Some(words) = spirv::words_of(self.code).map_err(|error| self.blame(error))? {
+            return Ok((words, false));
+        }
+        #[cfg(feature = "glsl")]
+        return glsl::compile_effect(self, model);
+        #[cfg(not(feature = "glsl"))]
+        Err(self.blame(crate::error::error!(
+            Unsupported,
+            "this {model:?} shader is not SPIR-V, and GLSL needs a build with the `glsl` feature; \
+             `ppgraph compile` makes a file that any build loads"
+        )))
+    }
+}
+
 impl Shader {
-    /// Compiles and reflects a shader.
-    pub fn new(_fragment: ShaderSource<'_>, _vertex: Option<ShaderSource<'_>>) -> Result<Self> {
-        unimplemented!()
+    /// Compiles and reflects a shader. It may be called on any thread.
+    ///
+    /// ```
+    /// # #[cfg(feature = "glsl")] {
+    /// use ppgraph::{Shader, ShaderSource};
+    ///
+    /// let code = b"varying vec2 v_texCoord;
+    ///     void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord).bgra; }";
+    /// let shader = Shader::new(ShaderSource { name: "swap.frag", code }, None).unwrap();
+    ///
+    /// let file = shader.to_bytes();
+    /// assert_eq!(Shader::new(ShaderSource { name: "swap.pps", code: &file }, None).unwrap(), shader);
+    /// # }
+    /// ```
+    pub fn new(fragment: ShaderSource<'_>, vertex: Option<ShaderSource<'_>>) -> Result<Self> {
+        let blame = |error| fragment.blame(error);
+        let compiled = if let Some(compiled) = Compiled::from_bytes(fragment.code).map_err(blame)? {
+            let name = fragment.name;
+            ensure!(
+                vertex.is_none(),
+                InvalidArgument,
+                "{name}: a compiled shader has its vertex shader inside"
+            );
+            compiled
+        } else {
+            let (words, bottom_up) = fragment.compile(ExecutionModel::Fragment)?;
+            let vertex = vertex.map(|source| source.compile(ExecutionModel::Vertex)).transpose()?;
+            Compiled {
+                name: fragment.name.to_owned(),
+                bottom_up: bottom_up || vertex.as_ref().is_some_and(|(_, bottom_up)| *bottom_up),
+                fragment: words,
+                vertex: vertex.map(|(words, _)| words),
+            }
+        };
+        let module = spirv::decode(&compiled.fragment, ExecutionModel::Fragment).map_err(blame)?;
+        let vertex_module =
+            compiled.vertex.as_ref().map(|words| spirv::decode(words, ExecutionModel::Vertex));
+        let vertex_module =
+            vertex_module.transpose().map_err(|error| vertex.unwrap_or(fragment).blame(error))?;
+        let analysed =
+            analysis::analyse(&compiled.name, compiled.bottom_up, module, vertex_module).map_err(blame)?;
+        let hash = foldhash::fast::FixedState::default().hash_one(&compiled);
+        Ok(Self(Arc::new(Inner { hash, compiled, analysed })))
+    }
+
+    /// The whole shader as a file, which [`Self::new`] loads even in a build without the GLSL compiler.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.compiled.to_bytes()
     }
 
     pub(crate) fn reflection(&self) -> &Reflection {
-        &self.0
+        &self.analysed().reflection
+    }
+
+    fn analysed(&self) -> &Analysed {
+        &self.0.analysed
     }
 }
 
 impl PartialEq for Shader {
     fn eq(&self, other: &Self) -> bool {
-        std::sync::Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.0, &other.0) || (self.0.hash == other.0.hash && self.0.compiled == other.0.compiled)
     }
 }
 
 impl Eq for Shader {}
 
-impl std::hash::Hash for Shader {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        std::sync::Arc::as_ptr(&self.0).hash(state);
+impl Hash for Shader {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
     }
 }
 
-/// Links a recipe into one program.
-pub(crate) fn link(_recipe: &Recipe) -> Result<Program> {
-    unimplemented!()
+impl std::fmt::Debug for Shader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Shader").field(&self.reflection().name).finish()
+    }
 }

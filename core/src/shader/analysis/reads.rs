@@ -1,0 +1,65 @@
+//! Sorts a shader's reads by what they read, and where.
+
+use foldhash::HashMap;
+use rspirv::spirv::Op;
+
+use super::lanes::{Facts, Lane};
+use crate::shader::spirv::{Id, Instruction, Module};
+
+/// What a read's coordinate is measured in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Space {
+    /// It has none: the read is proven to be at the pixel itself.
+    Own,
+    Uv,
+    Grid,
+    /// Local units from the pixel.
+    Tap,
+    /// It is no read, but `textureSize`.
+    Size,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Read {
+    /// A bit for each sampler that it may read.
+    pub samplers: u8,
+    pub space: Space,
+}
+
+/// The reads of a module, by result id.
+pub(super) fn find(module: &Module, facts: &Facts<'_>, all_samplers: u8) -> HashMap<Id, Read> {
+    let read = |inst: &Instruction| {
+        let samplers = match facts.proven(inst.ids[0])[0] {
+            Lane::Samplers(samplers) => samplers,
+            _ => all_samplers,
+        };
+        let at = facts.proven(inst.ids[1]);
+        let own = at[..2] == Lane::UV[..2] && inst.ids[2] == 0;
+        let divisor = || at[module.size(module.type_of(inst.ids[1])) as usize - 1];
+        let space = match inst.op {
+            Op::ImageQuerySize => Space::Size,
+            // The grid need not line up with the pixels drawn, so `gl_FragCoord` proves nothing.
+            Op::ImageFetch | Op::ImageGather => Space::Grid,
+            Op::ImageSampleImplicitLod if inst.literals[0] == 1 => Space::Tap,
+            Op::ImageSampleImplicitLod if own => Space::Own,
+            Op::ImageSampleProjImplicitLod if own && divisor() == Lane::ONE => Space::Own,
+            _ => Space::Uv,
+        };
+        (inst.id, Read { samplers, space })
+    };
+    module.code().filter(|inst| inst.is_image()).map(read).collect()
+}
+
+/// Takes from each read the operands that are now known, so that the code which made them can go.
+pub(super) fn drop_known_operands(module: &mut Module, reads: &HashMap<Id, Read>) {
+    let blocks = module.functions.iter_mut().flat_map(|function| &mut function.blocks);
+    for inst in blocks.flat_map(|block| &mut block.code) {
+        let Some(read) = reads.get(&inst.id) else { continue };
+        if read.samplers.count_ones() <= 1 {
+            inst.ids[0] = 0;
+        }
+        if read.space == Space::Own {
+            inst.ids[1] = 0;
+        }
+    }
+}

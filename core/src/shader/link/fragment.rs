@@ -1,0 +1,272 @@
+//! The fragment module: each step in turn, on the results of those before it.
+
+use foldhash::HashMap;
+use rspirv::spirv::{ExecutionModel, GlslStd450Op as Glsl, Op, StorageClass};
+
+use super::builder::{Builder, Linked};
+use super::math::Floats;
+use super::texture::Texture;
+use super::user::{Surroundings, User};
+use super::vertex::Varyings;
+use crate::shader::analysis::{Lane, Space, Stage};
+use crate::shader::spirv::{Id, Instruction};
+use crate::shader::{MAX_TEXTURES, Recipe, Source, Step, Value};
+
+/// A colour at the pixel, in whichever forms have been needed.
+#[derive(Clone, Copy)]
+enum Colour {
+    Premultiplied(Floats),
+    /// As a shader wrote it: not yet black where alpha is 0.
+    Straight(Floats),
+}
+
+impl Colour {
+    fn get(self, b: &mut Builder<'_>, straight: bool) -> Floats {
+        match (self, straight) {
+            (Self::Premultiplied(colour), false) => colour,
+            (Self::Premultiplied(colour), true) => b.straighten(colour, true),
+            (Self::Straight(colour), true) => b.straighten(colour, false),
+            (Self::Straight(colour), false) => {
+                let alpha = b.swizzle(colour, &[3]);
+                b.scale_rgb(colour, alpha)
+            }
+        }
+    }
+}
+
+/// What all steps share.
+struct Pixel {
+    varyings: Varyings,
+    textures: Vec<Texture>,
+    /// Each texture at the pixel, once it has been read.
+    own: [Option<Floats>; MAX_TEXTURES],
+    results: Vec<Colour>,
+}
+
+pub(super) fn build(recipe: &Recipe) -> (Linked, Varyings) {
+    let mut builder = Builder::new(recipe);
+    let b = &mut builder;
+    let output = b.port(StorageClass::Output, "pp_color", 0, 4);
+    let textures = (0..recipe.textures.len() as u8).map(|index| Texture::declare(b, index)).collect();
+    let mut pixel =
+        Pixel { varyings: Varyings::new(recipe), textures, own: Default::default(), results: vec![] };
+    for (step, index) in recipe.steps.iter().zip(0..) {
+        let result = run(b, &mut pixel, step, index);
+        pixel.results.push(result);
+    }
+    let last = recipe.steps.len().checked_sub(1).map_or(Source::Texture(0), |last| Source::Step(last as u8));
+    let mut colour = pixel.colour(b, last).get(b, false);
+    if recipe.opacity {
+        let opacity = b.value(Value::Opacity, 0, 1);
+        colour = b.mul(colour, opacity);
+    }
+    b.statement(Op::Store, &[output, colour.id]);
+    (builder.finish(ExecutionModel::Fragment), pixel.varyings)
+}
+
+impl Pixel {
+    fn map(&mut self, b: &mut Builder<'_>, value: Value) -> Floats {
+        let quad = self.varyings.quad(b);
+        b.map(value, quad)
+    }
+
+    fn colour(&mut self, b: &mut Builder<'_>, source: Source) -> Colour {
+        match source {
+            Source::Nothing => Colour::Premultiplied(b.splat(0.0, 4)),
+            Source::Step(step) => self.results[usize::from(step)],
+            Source::Texture(texture) => {
+                let index = usize::from(texture);
+                let colour = self.own[index].unwrap_or_else(|| {
+                    let at = self.map(b, Value::QuadToTexture { texture });
+                    self.textures[index].read(b, at)
+                });
+                Colour::Premultiplied(*self.own[index].insert(colour))
+            }
+        }
+    }
+}
+
+fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Colour {
+    let stage = &step.shader.analysed().fragment;
+    let mut running = Running {
+        pixel,
+        step,
+        index,
+        stage,
+        own: [0; MAX_TEXTURES],
+        points: vec![],
+        readers: HashMap::default(),
+    };
+    for sampler in 0..step.shader.reflection().samplers.len() {
+        if stage.spaces(sampler as u8).any(|space| space == Space::Own) {
+            let straight = step.straight_inputs >> sampler & 1 != 0;
+            let colour = running.pixel.colour(b, step.sources[sampler]).get(b, straight);
+            let vec4 = b.float_type(4);
+            running.own[sampler] = b.global(StorageClass::Private, vec4, None);
+            b.statement(Op::Store, &[running.own[sampler], colour.id]);
+        }
+    }
+    let mut user = User::run(b, stage, index, &mut running);
+
+    let clear = b.splat(0.0, 4);
+    let mut colour = stage.output.map_or(clear, |leaf| user.output(b, leaf, 0).0);
+    if colour.width < 4 {
+        let rest = b.constant(&[0.0, 0.0, 0.0, 1.0][colour.width as usize..]);
+        colour = b.join(&[colour, rest]);
+    }
+    if let Some(discarded) = user.discarded(b) {
+        colour = b.select(discarded, clear, colour);
+    }
+    if !step.float {
+        colour = b.saturate(colour);
+    } else if step.straight_output {
+        let (rgb, alpha) = (b.swizzle(colour, &[0, 1, 2]), b.swizzle(colour, &[3]));
+        let alpha = b.saturate(alpha);
+        colour = b.join(&[rgb, alpha]);
+    }
+    if step.straight_output { Colour::Straight(colour) } else { Colour::Premultiplied(colour) }
+}
+
+/// The step being linked.
+struct Running<'a> {
+    pixel: &'a mut Pixel,
+    step: &'a Step,
+    index: u8,
+    stage: &'a Stage,
+    /// For each sampler that is read at the pixel, the global that holds its colour there.
+    own: [Id; MAX_TEXTURES],
+    /// The pixel, through each map that an input has needed.
+    points: Vec<(Value, Floats)>,
+    /// Functions, by sampler, space and number of parameters.
+    readers: HashMap<(u8, Space, usize), Id>,
+}
+
+impl Surroundings for Running<'_> {
+    fn lane(&mut self, b: &mut Builder<'_>, lane: Lane) -> Floats {
+        let (value, axis) = match lane {
+            Lane::Uv(axis) => (Value::QuadToUv { step: self.index }, axis),
+            Lane::Grid(axis) => (Value::QuadToGrid { step: self.index }, axis),
+            Lane::Local(axis) => (Value::QuadToLocal, axis),
+            Lane::Varying { leaf, scalar, flat } => return self.pixel.varyings.user(b, leaf, scalar, flat),
+            _ => return b.splat(0.0, 1),
+        };
+        let point = self.points.iter().find(|(known, _)| *known == value).map(|&(_, point)| point);
+        let point = point.unwrap_or_else(|| self.pixel.map(b, value));
+        self.points.push((value, point));
+        b.swizzle(point, &[axis.into()])
+    }
+
+    fn replace(&mut self, b: &mut Builder<'_>, inst: &Instruction, ids: &[Floats]) -> Floats {
+        if inst.is_derivative() {
+            return self.derivative(b, inst.op, ids[0]);
+        }
+        // Where a function is given several samplers, all are read. Inlining leaves one of them.
+        let read = self.stage.reads[&inst.id];
+        let mut chosen = None;
+        for sampler in (0..MAX_TEXTURES as u8).filter(|sampler| read.samplers >> sampler & 1 != 0) {
+            let result = self.read(b, inst, sampler, read.space, ids[1], ids[2]);
+            chosen = Some(chosen.map_or(result, |earlier| {
+                let this = b.compare(Op::FOrdEqual, ids[0], sampler.into());
+                b.select(this, result, earlier)
+            }));
+        }
+        chosen.unwrap_or_else(|| b.splat(0.0, self.stage.module.size(inst.ty)))
+    }
+}
+
+impl Running<'_> {
+    fn derivative(&self, b: &mut Builder<'_>, op: Op, of: Floats) -> Floats {
+        let on_target = [Op::DPdx, Op::DPdy].map(|op| b.floats(op, of.width, &[of.id]));
+        let along = |b: &mut Builder<'_>, axis: u32| {
+            let [x, y] = [0, 1].map(|row| {
+                let factor = b.value(Value::GridAxes { step: self.index }, 2 * axis + row, 1);
+                b.mul(on_target[row as usize], factor)
+            });
+            b.add(x, y)
+        };
+        if op != Op::Fwidth {
+            return along(b, u32::from(op == Op::DPdy));
+        }
+        let [x, y] = [0, 1].map(|axis| {
+            let slope = along(b, axis);
+            b.call(Glsl::FAbs, &[slope])
+        });
+        b.add(x, y)
+    }
+
+    fn read(
+        &mut self,
+        b: &mut Builder<'_>,
+        inst: &Instruction,
+        sampler: u8,
+        space: Space,
+        at: Floats,
+        offset: Floats,
+    ) -> Floats {
+        let size = Value::GridSize { step: self.index, sampler };
+        match space {
+            Space::Own => return b.floats(Op::Load, 4, &[self.own[usize::from(sampler)]]),
+            Space::Size => return b.value(size, 0, 2),
+            _ => {}
+        }
+        let (offset, point) = ((offset.id != 0).then_some(offset), b.swizzle(at, &[0, 1]));
+        let point = match inst.op {
+            Op::ImageSampleProjImplicitLod => {
+                let divisor = b.swizzle(at, &[at.width - 1; 2]);
+                b.div(point, divisor)
+            }
+            Op::ImageFetch => {
+                let centre = b.splat(0.5, 2);
+                b.add(point, centre)
+            }
+            Op::ImageGather => {
+                let (size, half) = (b.value(size, 0, 2), b.splat(0.5, 2));
+                let texels = b.mul(point, size);
+                let texels = b.sub(texels, half);
+                let corner = b.call(Glsl::Floor, &[texels]);
+                let gathered = [[0.5, 1.5], [1.5, 1.5], [1.5, 0.5], [0.5, 0.5]].map(|centre| {
+                    let centre = b.constant(&centre);
+                    let centre = b.add(corner, centre);
+                    let colour = self.call_reader(b, sampler, space, centre, offset);
+                    b.swizzle(colour, &inst.literals)
+                });
+                return b.join(&gathered);
+            }
+            _ => point,
+        };
+        self.call_reader(b, sampler, space, point, offset)
+    }
+
+    fn call_reader(
+        &mut self,
+        b: &mut Builder<'_>,
+        sampler: u8,
+        space: Space,
+        at: Floats,
+        offset: Option<Floats>,
+    ) -> Floats {
+        let Source::Texture(texture) = self.step.sources[usize::from(sampler)] else {
+            return b.splat(0.0, 4);
+        };
+        let (step, pixel, count) = (self.index, &mut *self.pixel, 1 + usize::from(offset.is_some()));
+        let straight = self.step.straight_inputs >> sampler & 1 != 0;
+        let write = |b: &mut Builder<'_>, parameters: &[Floats]| {
+            let mut at = match space {
+                Space::Tap => {
+                    let own = pixel.map(b, Value::QuadToTexture { texture });
+                    let offset = b.linear(Value::TapToTexture { step, texture }, parameters[0]);
+                    b.add(own, offset)
+                }
+                Space::Grid => b.map(Value::GridToTexture { step, texture }, parameters[0]),
+                _ => b.map(Value::UvToTexture { step, texture }, parameters[0]),
+            };
+            if let Some(&texels) = parameters.get(1) {
+                let offset = b.linear(Value::GridToTexture { step, texture }, texels);
+                at = b.add(at, offset);
+            }
+            Colour::Premultiplied(pixel.textures[usize::from(texture)].read(b, at)).get(b, straight)
+        };
+        let reader = *self.readers.entry((sampler, space, count)).or_insert_with(|| b.function(count, write));
+        b.floats(Op::FunctionCall, 4, &[reader, at.id, offset.map_or(0, |offset| offset.id)][..=count])
+    }
+}

@@ -1,0 +1,17 @@
+//! Reads one stage of untrusted SPIR-V into a [`Module`] that later passes can rely on.
+//!
+//! Only what an effect can use is accepted, and everything accepted is checked: a driver may crash on
+//! invalid SPIR-V. rspirv gives the grammar; its parser is not used because it panics on damaged input.
+
+mod calls;
+mod constants;
+mod decode;
+mod instruction;
+mod interface;
+mod module;
+mod words;
+
+pub(super) use decode::decode;
+pub(super) use interface::{Class, Leaf, RENAMED};
+pub(super) use module::*;
+pub(super) use words::*;
