@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+pub use crate::draw::Limits;
 use crate::draw::{Copy, Draws, ImageKey, Item, Pipeline, Quad};
 use crate::error::Result;
 use crate::graph::{ImageDesc, Memory, PassId, Plan, RenderPass, Transition, Usage, Work};
@@ -20,15 +21,15 @@ pub enum Commands {
     Gl,
 }
 
-/// What a device can do. A host may ask for less, to see how a weaker one would fare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// The longest side of an image that can be drawn to and sampled.
-    pub image_size: u32,
-    /// `vec4` uniforms in a fragment shader.
-    pub fragment_vectors: u32,
-    /// Textures in a fragment shader.
-    pub textures: u32,
+impl Commands {
+    /// Whether a backend that took `other` can take these.
+    pub(crate) fn is_like(self, other: Self) -> bool {
+        #[cfg(feature = "vulkan")]
+        if self == Self::Vulkan(ash::vk::CommandBuffer::null()) {
+            return false;
+        }
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+    }
 }
 
 /// What a backend does to help find faults.

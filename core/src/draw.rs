@@ -17,6 +17,17 @@ slotmap::new_key_type! {
     pub(crate) struct BufferKey;
 }
 
+/// What a device can do. A host may ask for less, to see how a weaker one would fare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The longest side of an image that can be drawn to and sampled.
+    pub image_size: u32,
+    /// `vec4` uniforms in a fragment shader.
+    pub fragment_vectors: u32,
+    /// Textures in a fragment shader.
+    pub textures: u32,
+}
+
 /// What one of the graph's resources is in this frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binding {

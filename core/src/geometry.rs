@@ -57,3 +57,36 @@ pub struct Viewport {
     /// From there to y = 1.
     pub height: f32,
 }
+
+/// A distance beyond each side of a rectangle, in local units.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sides {
+    /// To the left.
+    pub left: f32,
+    /// Upward.
+    pub top: f32,
+    /// To the right.
+    pub right: f32,
+    /// Downward.
+    pub bottom: f32,
+}
+
+impl Sides {
+    /// The same distance on every side.
+    pub const fn all(distance: f32) -> Self {
+        Self { left: distance, top: distance, right: distance, bottom: distance }
+    }
+}
+
+impl std::ops::Add for Sides {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            left: self.left + other.left,
+            top: self.top + other.top,
+            right: self.right + other.right,
+            bottom: self.bottom + other.bottom,
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! What the host says about a frame and its chains.
+
+use crate::draw::Compare;
+use crate::effect::Instance;
+use crate::format::LayerFormat;
+use crate::geometry::{PixelRect, Rect, Sides, Transform, Viewport};
+use crate::picture::Picture;
+
+/// How a chain's result meets its parent: the W3C's blend modes, and `Add`.
+///
+/// `Normal`, `Add`, `Multiply` and `Screen` need only blend factors. The others copy what is behind the chain,
+/// which splits the parent's pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the W3C's names")]
+pub enum Blend {
+    #[default]
+    Normal,
+    /// CSS `plus-lighter`: colour and alpha both add.
+    Add,
+    Multiply,
+    Screen,
+    Overlay,
+    Darken,
+    Lighten,
+    ColorDodge,
+    ColorBurn,
+    HardLight,
+    SoftLight,
+    Difference,
+    Exclusion,
+    Hue,
+    Saturation,
+    Color,
+    Luminosity,
+}
+
+impl Blend {
+    /// Every mode with its name, in the order of declaration.
+    pub const ALL: &[(Self, &str)] = &[
+        (Self::Normal, "normal"),
+        (Self::Add, "add"),
+        (Self::Multiply, "multiply"),
+        (Self::Screen, "screen"),
+        (Self::Overlay, "overlay"),
+        (Self::Darken, "darken"),
+        (Self::Lighten, "lighten"),
+        (Self::ColorDodge, "color_dodge"),
+        (Self::ColorBurn, "color_burn"),
+        (Self::HardLight, "hard_light"),
+        (Self::SoftLight, "soft_light"),
+        (Self::Difference, "difference"),
+        (Self::Exclusion, "exclusion"),
+        (Self::Hue, "hue"),
+        (Self::Saturation, "saturation"),
+        (Self::Color, "color"),
+        (Self::Luminosity, "luminosity"),
+    ];
+
+    /// The mode with a name such as `color_dodge`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|(_, known)| *known == name).map(|(blend, _)| *blend)
+    }
+
+    pub(super) fn reads_parent(self) -> bool {
+        !matches!(self, Self::Normal | Self::Add | Self::Multiply | Self::Screen)
+    }
+}
+
+/// What an effect reads outside its input's region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Edge {
+    /// Nothing.
+    Transparent,
+    /// The nearest pixel inside.
+    Clamp,
+    /// The region's mirror image.
+    Mirror,
+}
+
+/// A test of the parent's stencil. Nothing is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StencilTest {
+    /// How `reference & mask` must compare with `stencil & mask`.
+    pub compare: Compare,
+    /// The reference.
+    pub reference: u8,
+    /// The bits that count.
+    pub mask: u8,
+}
+
+/// A test of the parent's depth, with the whole chain at one depth. Nothing is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DepthTest {
+    /// How `depth` must compare with the parent's.
+    pub compare: Compare,
+    /// The chain's window depth, 0 to 1.
+    pub depth: f32,
+}
+
+/// The host's state around a chain. Capture ignores it; the composite obeys it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ParentState {
+    /// A scissor, in the target's pixels even if the parent is a chain.
+    pub scissor: Option<PixelRect>,
+    /// A stencil test.
+    pub stencil: Option<StencilTest>,
+    /// A depth test.
+    pub depth: Option<DepthTest>,
+}
+
+/// A chain. The default is a plain group over the whole frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ChainDesc<'a> {
+    /// What is done to the layer, in order. Those that are not enabled are passed over.
+    pub effects: &'a [&'a Instance],
+    /// If any is enabled, the layer starts as what lies behind its bounds, passed through these.
+    pub backdrop: &'a [&'a Instance],
+    /// Where the host draws, in local units. None is the whole frame: a camera chain.
+    pub bounds: Option<Rect>,
+    /// From local units to the enclosing chain's, or the frame's.
+    pub transform: Option<Transform>,
+    /// How the result meets the parent.
+    pub blend: Blend,
+    /// By default transparent, and for a camera chain clamped.
+    pub edge: Option<Edge>,
+    /// Cuts the result, in local units.
+    pub clip: Option<Rect>,
+    /// Its alpha, stretched over the bounds, scales the result.
+    pub mask: Option<Picture>,
+    /// Stretched over the bounds, it stands for the layer: nothing is captured, and nothing may be drawn inside.
+    pub source: Option<Picture>,
+    /// How far the regions of the chains inside stick out of the bounds, in local units. Only inline mode,
+    /// which cannot see ahead, reads it.
+    pub spill: Sides,
+    /// The layer's attachments; by default the parent's.
+    pub format: Option<LayerFormat>,
+    /// Give the layer an image of its own, in which every pixel is where it is in the target, so that a host's
+    /// own viewports and scissors hold unchanged. What is off screen is lost.
+    pub own_image: bool,
+    /// What the composite obeys.
+    pub parent: ParentState,
+    /// For errors and debuggers.
+    pub name: &'a str,
+}
+
+/// How far the picture is turned in the target, clockwise: a surface's pre-rotation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Rotation {
+    /// It is upright.
+    #[default]
+    None,
+    /// Its top is at the target's right.
+    Cw90,
+    /// It is upside down.
+    Cw180,
+    /// Its top is at the target's left.
+    Cw270,
+}
+
+/// How a frame lies in its target. Chains are described upright, from the viewport's top left corner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    /// The viewport, just as the host gives it to its graphics API. None is the whole target.
+    pub viewport: Option<Viewport>,
+    /// The pre-rotation.
+    pub rotation: Rotation,
+    /// Pixels in one of the frame's units, across and down the upright picture.
+    pub scale: [f32; 2],
+    /// Seconds, for effects that move.
+    pub time: f64,
+    /// The attachments of the outermost chains' layers; by default the target's.
+    pub layer_format: Option<LayerFormat>,
+    /// Compile nothing in this frame. A chain whose fused programs are not warm is drawn unfused; if that
+    /// needs one that is not warm either, the frame fails.
+    pub forbid_compiling: bool,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self {
+            viewport: None,
+            rotation: Rotation::None,
+            scale: [1.0; 2],
+            time: 0.0,
+            layer_format: None,
+            forbid_compiling: false,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// None changes the picture, but for the rounding that fusion saves.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Optimizations: u32 {
+        /// Runs of per-pixel stages, and the composite, become one shader.
+        const FUSE = 1;
+        /// Small layers share pages, and so passes.
+        const ATLAS = 1 << 1;
+        /// Images that are never alive together share memory.
+        const ALIAS = 1 << 2;
+        /// Only what can be seen is drawn.
+        const CULL = 1 << 3;
+    }
+}
+
+impl Default for Optimizations {
+    fn default() -> Self {
+        Self::all()
+    }
+}

@@ -1,0 +1,48 @@
+//! From a tree of chains to a graph and its draws. Pure: images and pipelines are asked for through traits.
+//!
+//! | Step | File | What it adds |
+//! |---|---|---|
+//! | describe | `tree`, `check` | chains, in target pixels, with copies of their effects' values |
+//! | lower | `lower`, `blur` | a node for every image that a chain could need, with its extent |
+//! | demand | `demand` | the part of each node that can matter, and which nodes fuse |
+//! | schedule | `schedule`, `pages`, `atlas` | batches under the budget, pages and passes |
+//! | emit | `recipe`, `quad`, `uniforms` | programs, and the values that they read |
+
+mod atlas;
+mod blur;
+mod check;
+mod demand;
+mod desc;
+mod lower;
+mod node;
+mod output;
+mod pages;
+mod programs;
+mod quad;
+mod recipe;
+mod schedule;
+mod screen;
+mod tools;
+mod tree;
+mod uniforms;
+
+pub(crate) use atlas::{PageSizes, quantize};
+pub(crate) use demand::Planning;
+pub use desc::{Blend, ChainDesc, DepthTest, Edge, Optimizations, ParentState, Rotation, StencilTest, View};
+pub use node::{Fusion, Unfused};
+pub(crate) use output::{Output, Start, Surface, name};
+pub(crate) use programs::Programs;
+pub(crate) use schedule::{Compiling, Scheduler};
+pub(crate) use screen::Screen;
+pub(crate) use tree::{ChainId, Images, Kept, Tree};
+
+/// The most chains that can be open at once.
+pub(crate) const MAX_DEPTH: usize = 256;
+/// The most chains in a frame.
+pub(crate) const MAX_CHAINS: usize = 100_000;
+/// The most effects in one of a chain's lists.
+pub const MAX_EFFECTS: usize = 64;
+/// The most images that a frame's chains could need, before culling and fusion.
+const MAX_NODES: usize = 1 << 20;
+/// The most draws of the host's in a frame.
+const MAX_DRAWS: usize = 1 << 24;

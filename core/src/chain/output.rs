@@ -1,0 +1,259 @@
+//! The graph and the draws that scheduling fills, kept in step with each other.
+
+use foldhash::HashMap;
+use slotmap::SecondaryMap;
+
+use crate::draw::{Binding, Clear, Draws, ImageKey, Item, Name, PassDraws, Pipeline, PipelineState, Quad};
+use crate::format::LayerFormat;
+use crate::graph::{
+    Access, Graph, ImageDesc, Import, Layout, Load, PassId, PassKind, Plan, ResourceDesc, ResourceId, State,
+    Subresources,
+};
+use crate::shader::Recipe;
+use crate::space::Area;
+
+/// The parts, one after another, as far as they fit.
+pub(crate) fn name(parts: &[&str]) -> Name {
+    let mut name = Name::new();
+    for part in parts {
+        if name.try_push_str(part).is_err() {
+            part.chars().try_for_each(|letter| name.try_push(letter)).ok();
+            break;
+        }
+    }
+    name
+}
+
+/// The attachments of a page, of a layer, or of the target.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Surface {
+    /// None if the pass is the host's own.
+    pub color: Option<ResourceId>,
+    pub depth: Option<ResourceId>,
+    pub resolve: Option<ResourceId>,
+    pub size: [u32; 2],
+    pub format: LayerFormat,
+}
+
+impl Surface {
+    /// A surface with no image yet.
+    pub fn bare(size: [u32; 2], format: LayerFormat) -> Self {
+        Self { color: None, depth: None, resolve: None, size, format }
+    }
+
+    /// The colour, depth and resolve images that a surface is made of.
+    pub fn images([width, height]: [u32; 2], format: LayerFormat) -> [Option<ImageDesc>; 3] {
+        let color = ImageDesc::new(width, height, format.color);
+        let samples = format.samples;
+        let depth = format.depth.map(|format| ImageDesc { format, samples, ..color });
+        [Some(ImageDesc { samples, ..color }), depth, (samples > 1).then_some(color)]
+    }
+
+    /// Its colour, with one sample.
+    pub(super) fn readable(&self) -> ResourceId {
+        self.resolve.or(self.color).expect("a pass that the host keeps is never read")
+    }
+}
+
+/// What a pass finds in its attachments.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Start {
+    pub color: Load,
+    pub depth: Load,
+    pub clear: Clear,
+}
+
+impl Start {
+    const NOTHING: Clear = Clear { color: [0.0; 4], depth: 1.0, stencil: 0 };
+    pub const CLEARED: Self = Self { color: Load::Clear, depth: Load::Clear, clear: Self::NOTHING };
+    pub const RESUMED: Self = Self { color: Load::Keep, depth: Load::Keep, clear: Self::NOTHING };
+}
+
+/// An image that outlives a graph.
+#[derive(Clone, Copy, Debug)]
+struct Carried {
+    desc: ImageDesc,
+    /// As the graphs so far have left it.
+    state: State,
+    after: Option<State>,
+    /// Its place in the present graph, if it has one.
+    resource: Option<ResourceId>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    pub graph: Graph,
+    pub draws: Draws,
+    pub(super) surfaces: Vec<Surface>,
+    /// The frame is several graphs, so imports stay as each leaves them until [`Output::return_imports`].
+    piecewise: bool,
+    carried: SecondaryMap<ImageKey, Carried>,
+    /// For each resource, one more than the last pass that declared a read of it.
+    last_reader: Vec<u32>,
+    pipelines: HashMap<Pipeline, u32>,
+    /// The last quad's, which the next one mostly shares.
+    pub(super) last_pipeline: Option<(Recipe, PipelineState, u32)>,
+}
+
+impl Output {
+    pub fn begin_frame(&mut self, piecewise: bool) {
+        self.piecewise = piecewise;
+        self.next_graph(None);
+        self.carried.clear();
+    }
+
+    /// Empties the graph. `recorded` is its plan, unless it never ran.
+    pub fn next_graph(&mut self, recorded: Option<&Plan>) {
+        for (index, (binding, _)) in self.draws.resources.iter().enumerate() {
+            if let Binding::Image(key) = binding
+                && let Some(carried) = self.carried.get_mut(*key)
+            {
+                carried.resource = None;
+                carried.state = recorded.map_or(carried.state, |plan| plan.resources[index].exit);
+            }
+        }
+        self.graph.clear();
+        self.draws.clear();
+        self.surfaces.clear();
+        self.last_reader.clear();
+        self.pipelines.clear();
+        self.last_pipeline = None;
+    }
+
+    pub fn add_resource(
+        &mut self,
+        desc: ResourceDesc,
+        import: Option<Import>,
+        binding: Binding,
+        name: Name,
+    ) -> ResourceId {
+        self.draws.resources.push((binding, name));
+        self.last_reader.push(0);
+        self.graph.add_resource(desc, import)
+    }
+
+    /// Brings an image into the graph, once. Only the frame's first call for it gives its states. An `after`
+    /// that is `Undefined` says that nobody wants its contents after the frame.
+    pub fn import(
+        &mut self,
+        key: ImageKey,
+        desc: ImageDesc,
+        before: State,
+        after: State,
+        label: &str,
+    ) -> ResourceId {
+        let after = (after.layout != Layout::Undefined).then_some(after);
+        let carried =
+            *self.carried.get(key).unwrap_or(&Carried { desc, state: before, after, resource: None });
+        if let Some(resource) = carried.resource {
+            return resource;
+        }
+        let import = Import {
+            before: carried.state,
+            after: carried.after.filter(|_| !self.piecewise),
+            preserve: self.piecewise || carried.after.is_some(),
+        };
+        let resource =
+            self.add_resource(ResourceDesc::Image(desc), Some(import), Binding::Image(key), name(&[label]));
+        self.carried.insert(key, Carried { resource: Some(resource), ..carried });
+        resource
+    }
+
+    /// The image's next import starts afresh.
+    pub fn forget(&mut self, key: ImageKey) {
+        self.carried.remove(key);
+    }
+
+    /// Makes the present graph, which is empty, leave all that the frame imported as its owner wants it.
+    pub fn return_imports(&mut self) {
+        let mut carried = std::mem::take(&mut self.carried);
+        for (key, image) in carried.drain().filter(|(_, image)| image.after.is_some()) {
+            let import = Import { before: image.state, after: image.after, preserve: true };
+            self.add_resource(
+                ResourceDesc::Image(image.desc),
+                Some(import),
+                Binding::Image(key),
+                name(&["image"]),
+            );
+        }
+        self.carried = carried;
+    }
+
+    /// A surface of transient images.
+    pub fn transient_surface(&mut self, size: [u32; 2], format: LayerFormat, name: Name) -> Surface {
+        let mut add = |desc| self.add_resource(ResourceDesc::Image(desc), None, Binding::Transient, name);
+        let [color, depth, resolve] = Surface::images(size, format).map(|desc| desc.map(&mut add));
+        Surface { color, depth, resolve, size, format }
+    }
+
+    pub(super) fn add_surface(&mut self, surface: Surface) -> u32 {
+        self.surfaces.push(surface);
+        self.surfaces.len() as u32 - 1
+    }
+
+    pub fn add_pass(
+        &mut self,
+        kind: PassKind,
+        name: Name,
+        area: Area,
+        size: [u32; 2],
+        clear: Clear,
+    ) -> PassId {
+        let start = self.draws.items.len() as u32;
+        self.draws.passes.push(PassDraws { name, area: area.into(), size, clear, items: start..start });
+        self.graph.add_pass(kind, false)
+    }
+
+    /// Begins a pass that draws to a surface.
+    pub fn begin_pass(&mut self, surface: &Surface, area: Area, start: Start, name: Name) {
+        let Surface { color, depth, resolve, size, .. } = *surface;
+        let kind = if color.is_some() { PassKind::Graphics } else { PassKind::External };
+        self.add_pass(kind, name, area.intersect(Area::of_size(size)), size, start.clear);
+        let uses = [
+            (color, Access::Color(start.color)),
+            (depth, Access::Depth(start.depth)),
+            (resolve, Access::Resolve(0)),
+        ];
+        for (resource, access) in uses {
+            if let Some(resource) = resource {
+                self.graph.add_use(resource, Subresources::FIRST, access);
+            }
+        }
+    }
+
+    /// Declares a read by the last pass, unless it has done so.
+    pub(super) fn read(&mut self, resource: ResourceId, access: Access) {
+        let pass = self.graph.passes.len() as u32;
+        if std::mem::replace(&mut self.last_reader[resource.index()], pass) != pass {
+            self.graph.add_use(resource, Subresources::FIRST, access);
+        }
+    }
+
+    pub(super) fn pass(&mut self) -> &mut PassDraws {
+        self.draws.passes.last_mut().expect("a pass was begun")
+    }
+
+    /// Adds an item to the last pass.
+    pub fn add_item(&mut self, item: Item) {
+        self.draws.items.push(item);
+        self.pass().items.end += 1;
+    }
+
+    pub(super) fn add_quad(&mut self, quad: Quad) {
+        let index = self.draws.quads.len() as u32;
+        self.draws.quads.push(quad);
+        let has_items = !self.pass().items.is_empty();
+        match self.draws.items.last_mut() {
+            Some(Item::Quads(run)) if has_items => run.end += 1,
+            _ => self.add_item(Item::Quads(index..index + 1)),
+        }
+    }
+
+    /// The pipeline's index in the draws.
+    pub(super) fn add_pipeline(&mut self, pipeline: Pipeline) -> u32 {
+        *self.pipelines.entry(pipeline).or_insert_with_key(|pipeline| {
+            self.draws.pipelines.push(pipeline.clone());
+            self.draws.pipelines.len() as u32 - 1
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! Which program and state draw a node, with all that is fused into it.
+
+use arrayvec::ArrayVec;
+
+use super::node::{Node, NodeId, Op, Radius, Read};
+use super::tools::{BLUR_PAIRS, Tool};
+use super::{Blend, Tree};
+use crate::draw::{BlendFactors, Filter, PipelineState};
+use crate::effect::resolved::ShaderStage;
+use crate::shader::{Boundary, MAX_STEPS, MAX_TEXTURES, Recipe, Source, Step};
+
+/// A recipe, with what its steps and textures stand for.
+#[derive(Default)]
+pub(super) struct Group<'a> {
+    pub recipe: Recipe,
+    pub steps: ArrayVec<(&'a Node, &'a ShaderStage), MAX_STEPS>,
+    pub textures: ArrayVec<Read, MAX_TEXTURES>,
+}
+
+impl<'a> Group<'a> {
+    /// Fills an empty group, in place since it is large.
+    pub fn gather(&mut self, tree: &'a Tree, id: NodeId) {
+        let node = tree.node(id);
+        if node.op == Op::Composite {
+            self.recipe.opacity = tree.chain(node.chain).seed != Some(id);
+            self.source(tree, node, &tree.reads_of(node)[0]);
+        } else {
+            self.step(tree, node);
+        }
+    }
+
+    fn step(&mut self, tree: &'a Tree, node: &'a Node) -> Source {
+        let shade = node.shade().expect("only stages are fused");
+        let effect = &tree.uses[shade.effect as usize].effect;
+        // The widest blur can stand in for any: its other taps weigh nothing.
+        let widest = tree.chain(node.chain).plain && tree.tools.is(Tool::Blur, effect);
+        let stage =
+            effect.resolved().shader_stage(if widest { BLUR_PAIRS.len() as u8 - 1 } else { shade.stage });
+        let (mut sources, mut straight_inputs) = ([Source::Nothing; MAX_TEXTURES], 0);
+        for read in tree.reads_of(node) {
+            let source = self.source(tree, node, read);
+            let mut samplers = read.samplers;
+            while samplers != 0 {
+                sources[samplers.trailing_zeros() as usize] = source;
+                samplers &= samplers - 1;
+            }
+            if stage.straight_alpha
+                && !read.depth
+                && tree.picture_of(read).is_none_or(|picture| picture.raw.is_none())
+            {
+                straight_inputs |= read.samplers;
+            }
+        }
+        let (shader, straight_output) = (stage.shader.clone(), stage.straight_alpha);
+        self.recipe.steps.push(Step { shader, sources, straight_inputs, straight_output, float: node.float });
+        self.steps.push((node, stage));
+        Source::Step(self.steps.len() as u8 - 1)
+    }
+
+    fn source(&mut self, tree: &'a Tree, reader: &Node, read: &Read) -> Source {
+        let source = tree.node(read.node);
+        if source.group != read.node {
+            return self.step(tree, source);
+        }
+        // The choice rests on extents, which stay in step as a chain moves, so that its programs stay too.
+        let texel_for_texel = read.radius == Radius::OwnPixel
+            && read.shift == [0.0; 2]
+            && source.shrink == reader.shrink
+            && source.extent.contains(reader.extent)
+            && source.need.contains(reader.need)
+            && !tree.chain(reader.chain).plain;
+        let read = if texel_for_texel {
+            Read { boundary: Boundary::Open, filter: Filter::Nearest, ..*read }
+        } else {
+            *read
+        };
+        self.recipe.textures.push(read.boundary);
+        self.textures.push(read);
+        Source::Texture(self.textures.len() as u8 - 1)
+    }
+}
+
+impl Tree {
+    /// The state of each draw that a node takes: two for `Multiply`, otherwise one.
+    pub(super) fn states_of(&self, id: NodeId) -> ArrayVec<PipelineState, 2> {
+        let node = self.node(id);
+        let chain = self.chain(node.chain);
+        let replace =
+            |format| PipelineState { format, blend: BlendFactors::Replace, stencil: None, depth: None };
+        if node.op != Op::Composite {
+            return [replace(node.format.into())].into_iter().collect();
+        }
+        if chain.seed == Some(id) {
+            return [replace(chain.format)].into_iter().collect();
+        }
+        let factors: &[BlendFactors] = match chain.blend {
+            Blend::Add => &[BlendFactors::Add],
+            Blend::Screen => &[BlendFactors::Screen],
+            Blend::Multiply => &[BlendFactors::Modulate, BlendFactors::Under],
+            _ => &[BlendFactors::Over],
+        };
+        let format = self.chain(chain.parent).format;
+        let stencil = chain.parent_state.stencil.map(|test| test.compare);
+        let depth = chain.parent_state.depth.map(|test| test.compare);
+        factors.iter().map(|&blend| PipelineState { format, blend, stencil, depth }).collect()
+    }
+}

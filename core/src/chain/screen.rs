@@ -1,0 +1,129 @@
+//! Where a frame lies in its target. Everything after this works in the target's own pixels, so no other
+//! code knows of rotation, content scale or which way up an API counts its rows.
+
+use super::{Rotation, View};
+use crate::error::{Result, ensure};
+use crate::format::LayerFormat;
+use crate::geometry::Viewport;
+use crate::layer::Layer;
+use crate::space::{Affine, Area, Bounds};
+
+/// No viewport may reach further from the origin.
+const MAX_VIEWPORT: f32 = 1e6;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Screen {
+    pub size: [u32; 2],
+    pub format: LayerFormat,
+    pub layer_format: LayerFormat,
+    pub time: f64,
+    /// The part of the target that the viewport covers.
+    pub(super) area: Area,
+    /// From the frame's units to the target's pixels.
+    pub(super) to_pixels: Affine,
+    /// The viewport's size in the frame's units.
+    pub(super) units: [f64; 2],
+    viewport: Viewport,
+}
+
+impl Screen {
+    pub fn new(size: [u32; 2], format: LayerFormat, view: &View, bottom_up: bool) -> Result<Self> {
+        let whole = Viewport { x: 0.0, y: 0.0, width: size[0] as f32, height: size[1] as f32 };
+        let viewport = view.viewport.unwrap_or(whole);
+        let Viewport { x, y, width, height } = viewport;
+        let valid = [x, y, width, height].iter().all(|value| value.abs() <= MAX_VIEWPORT) && width >= 0.0;
+        ensure!(
+            valid,
+            InvalidArgument,
+            "{viewport:?} has a negative width, or a number past {MAX_VIEWPORT:?}"
+        );
+        let valid = view.scale.iter().all(|scale| (1e-6..=1e6).contains(scale));
+        ensure!(valid, InvalidArgument, "the content scale is {:?}; its range is 1e-6 to 1e6", view.scale);
+        ensure!(view.time.is_finite(), InvalidArgument, "the time is {}", view.time);
+
+        let [x, y, width, height] = [x, y.min(y + height), width, height.abs()].map(f64::from);
+        let (turn, upright) = match view.rotation {
+            Rotation::None => (Affine::IDENTITY, [width, height]),
+            Rotation::Cw90 => {
+                (Affine { x: [0.0, 1.0], y: [-1.0, 0.0], origin: [width, 0.0] }, [height, width])
+            }
+            Rotation::Cw180 => (Affine::scale_offset([-1.0; 2], [width, height]), [width, height]),
+            Rotation::Cw270 => {
+                (Affine { x: [0.0, -1.0], y: [1.0, 0.0], origin: [0.0, height] }, [height, width])
+            }
+        };
+        let place = match bottom_up {
+            true => Affine::scale_offset([1.0, -1.0], [x, y + height]),
+            false => Affine::scale_offset([1.0; 2], [x, y]),
+        };
+        let scale = view.scale.map(f64::from);
+        Ok(Self {
+            size,
+            format,
+            layer_format: view.layer_format.unwrap_or(format),
+            time: view.time,
+            area: Bounds { min: [x, y], max: [x + width, y + height] }
+                .round_out()
+                .intersect(Area::of_size(size)),
+            to_pixels: Affine::scale(scale).then(&turn).then(&place),
+            units: [upright[0] / scale[0], upright[1] / scale[1]],
+            viewport,
+        })
+    }
+
+    /// The layer that is the target itself.
+    pub(super) fn root_layer(&self) -> Layer {
+        Layer {
+            viewport: self.viewport,
+            scissor: self.area.into(),
+            wide_viewport: self.viewport,
+            clip_transform: [1.0, 1.0, 0.0, 0.0],
+            origin: [0; 2],
+            offset: [0; 2],
+            image_size: self.size,
+            format: self.format,
+        }
+    }
+
+    /// The layer that holds the target's pixels `stored`, which is not empty, at `offset` in an image.
+    pub(super) fn layer(
+        &self,
+        stored: Area,
+        scissor: Area,
+        offset: [i32; 2],
+        image_size: [u32; 2],
+        format: LayerFormat,
+    ) -> Layer {
+        let shift = [offset[0] - stored.min[0], offset[1] - stored.min[1]];
+        let moved = |viewport: Viewport| Viewport {
+            x: viewport.x + shift[0] as f32,
+            y: viewport.y + shift[1] as f32,
+            ..viewport
+        };
+        let host = self.viewport;
+        let [width, height] = stored.size().map(|side| side as f32);
+        let (y, height) = if host.height < 0.0 { (stored.max[1], -height) } else { (stored.min[1], height) };
+        let wide = Viewport { x: stored.min[0] as f32, y: y as f32, width, height };
+        Layer {
+            viewport: moved(host),
+            scissor: scissor.intersect(stored).shift(shift).into(),
+            wide_viewport: moved(wide),
+            clip_transform: [
+                host.width / width,
+                host.height / height,
+                (2.0 * (host.x - wide.x) + host.width - width) / width,
+                (2.0 * (host.y - wide.y) + host.height - height) / height,
+            ],
+            origin: stored.min,
+            offset,
+            image_size,
+            format,
+        }
+    }
+}
+
+impl Default for Screen {
+    fn default() -> Self {
+        Self::new([0; 2], LayerFormat::default(), &View::default(), false).expect("the default view is valid")
+    }
+}

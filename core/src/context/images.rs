@@ -1,0 +1,191 @@
+//! Images that outlive a graph: the host's, and those that the library keeps for open layers and for history.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::backend::Backend;
+use crate::chain::{Images, Kept};
+use crate::draw::ImageKey;
+use crate::effect::Identity;
+use crate::error::{Result, error};
+use crate::graph::{ImageDesc, ResourceDesc, Usage};
+use crate::picture::Image;
+use crate::space::Area;
+
+/// A kept image that has been free for this many frames is let go, and sooner once too many are free.
+const IDLE_FRAMES: u64 = 600;
+const MAX_FREE: usize = 64;
+/// A history that has not been written for this many frames is forgotten. Each camera is a frame.
+const HISTORY_FRAMES: u64 = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pooled {
+    pub key: ImageKey,
+    pub desc: ImageDesc,
+    usage: Usage,
+    pub bytes: u64,
+    last_used: u64,
+}
+
+#[derive(Debug)]
+struct History {
+    /// Held so that no other instance gets its address.
+    identity: Identity,
+    last: Option<(Pooled, Area)>,
+    next: Option<(Pooled, Area)>,
+}
+
+pub(super) struct ImageStore {
+    pub backend: Box<dyn Backend>,
+    /// Marks this context's handles.
+    pub owner: u32,
+    /// What the open frame draws to.
+    pub targets: [Option<ImageKey>; 3],
+    /// Images that were released while a frame was open.
+    released: Vec<ImageKey>,
+    /// Kept images that nothing uses, the longest idle first.
+    free: Vec<Pooled>,
+    /// Those that are free once the frame ends.
+    spent: Vec<Pooled>,
+    layer_bytes: u64,
+    histories: HashMap<(usize, u8), History>,
+    frames: u64,
+}
+
+impl ImageStore {
+    pub fn new(backend: Box<dyn Backend>, owner: u32) -> Self {
+        let (released, free, spent, histories) = Default::default();
+        Self {
+            backend,
+            owner,
+            targets: [None; 3],
+            released,
+            free,
+            spent,
+            layer_bytes: 0,
+            histories,
+            frames: 0,
+        }
+    }
+
+    pub fn release(&mut self, image: Image, frame_is_open: bool) -> Result<()> {
+        self.describe(image)?;
+        match frame_is_open {
+            true => self.released.push(image.key),
+            false => self.backend.release_image(image.key),
+        }
+        Ok(())
+    }
+
+    /// The smallest free image that can stand for `desc`, or a new one. Unless `exact`, it may be larger.
+    fn acquire(&mut self, desc: ImageDesc, usage: Usage, exact: bool, name: &str) -> Result<Pooled> {
+        let texels = |desc: &ImageDesc| u64::from(desc.width) * u64::from(desc.height);
+        let suits = |free: &Pooled| {
+            let ImageDesc { width, height, .. } = free.desc;
+            let holds =
+                width >= desc.width && height >= desc.height && texels(&free.desc) <= 4 * texels(&desc);
+            free.usage == usage
+                && if exact {
+                    free.desc == desc
+                } else {
+                    holds && free.desc == ImageDesc { width, height, ..desc }
+                }
+        };
+        let candidates = self.free.iter().enumerate().rev().filter(|(_, free)| suits(free));
+        if let Some((index, _)) = candidates.min_by_key(|(_, free)| texels(&free.desc)) {
+            return Ok(Pooled { last_used: self.frames, ..self.free.remove(index) });
+        }
+        let bytes = self.backend.requirements(&ResourceDesc::Image(desc), usage)?.size;
+        Ok(Pooled {
+            key: self.backend.create_image(&desc, usage, name)?,
+            desc,
+            usage,
+            bytes,
+            last_used: self.frames,
+        })
+    }
+
+    pub fn acquire_layer(&mut self, desc: ImageDesc, usage: Usage, exact: bool) -> Result<Pooled> {
+        let image = self.acquire(desc, usage, exact, "open layer")?;
+        self.layer_bytes += image.bytes;
+        Ok(image)
+    }
+
+    pub fn release_layer(&mut self, image: Pooled) {
+        self.layer_bytes -= image.bytes;
+        self.free.push(image);
+    }
+
+    /// What the open layers take.
+    pub fn layer_bytes(&self) -> u64 {
+        self.layer_bytes
+    }
+
+    pub fn end_frame(&mut self, recorded: bool) {
+        self.targets = [None; 3];
+        self.frames += 1;
+        let Self { histories, spent, frames, .. } = self;
+        histories.retain(|_, history| {
+            let next = history.next.take();
+            let replaced =
+                if recorded && next.is_some() { std::mem::replace(&mut history.last, next) } else { next };
+            let dropped = Arc::strong_count(&history.identity) == 1;
+            let expired =
+                history.last.take_if(|(image, _)| dropped || *frames - image.last_used > HISTORY_FRAMES);
+            spent.extend(replaced.into_iter().chain(expired).map(|(image, _)| image));
+            history.last.is_some()
+        });
+        self.free.append(&mut self.spent);
+        // What this frame used stays, however much it is: the next is likely to want it all again.
+        let mut count = self.free.len();
+        self.free.retain(|image| {
+            let idle = self.frames - image.last_used;
+            let stays = idle <= 2 || (idle <= IDLE_FRAMES && count <= MAX_FREE);
+            if !stays {
+                self.released.push(image.key);
+                count -= 1;
+            }
+            stays
+        });
+        self.released.drain(..).for_each(|key| self.backend.release_image(key));
+    }
+
+    /// Lets go of every kept image. No frame is open.
+    pub fn trim(&mut self) {
+        let histories = std::mem::take(&mut self.histories).into_values().filter_map(|history| history.last);
+        for image in std::mem::take(&mut self.free).into_iter().chain(histories.map(|(image, _)| image)) {
+            self.backend.release_image(image.key);
+        }
+    }
+}
+
+fn kept((image, area): (Pooled, Area)) -> Kept {
+    Kept { key: image.key, desc: image.desc, area }
+}
+
+impl Images for ImageStore {
+    fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)> {
+        let alive = image.owner == self.owner && !self.released.contains(&image.key);
+        let found = self.backend.image(image.key).filter(|_| alive);
+        found.ok_or_else(|| error!(InvalidHandle, "the image was released, or belongs to another context"))
+    }
+
+    fn is_target(&self, image: Image) -> bool {
+        self.targets.contains(&Some(image.key))
+    }
+
+    fn history(&mut self, identity: &Identity, stage: u8) -> Option<Kept> {
+        self.histories.get(&(Arc::as_ptr(identity).addr(), stage))?.last.map(kept)
+    }
+
+    fn keep(&mut self, identity: &Identity, stage: u8, desc: ImageDesc, area: Area) -> Result<Kept> {
+        let next = (self.acquire(desc, Usage::COLOR | Usage::SAMPLED, false, "history")?, area);
+        let history = self.histories.entry((Arc::as_ptr(identity).addr(), stage));
+        let history =
+            history.or_insert_with(|| History { identity: identity.clone(), last: None, next: None });
+        // An instance that is drawn twice in a frame keeps the later result.
+        self.spent.extend(history.next.replace(next).map(|(image, _)| image));
+        Ok(kept(next))
+    }
+}

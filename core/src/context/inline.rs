@@ -1,0 +1,319 @@
+//! Inline mode: the host records between the calls, and each call that switches the target is a small graph
+//! whose last pass stays open.
+
+use super::images::Pooled;
+use super::target::{Imported, Outside};
+use super::{Context, Phase, Target};
+use crate::backend::{Commands, Job, Stop, walk, walk_external};
+use crate::chain::{ChainDesc, ChainId, Screen, Start, Surface, Tree, View, name, quantize};
+use crate::error::{Result, ensure, error};
+use crate::geometry::PixelRect;
+use crate::graph::{Accesses, Layout, Stages, State, Usage};
+use crate::layer::Layer;
+use crate::space::Area;
+
+/// A kept image when it is taken up again: all that an earlier layer can have done with it.
+const RECYCLED: State = State::new(
+    Layout::Undefined,
+    State::COLOR
+        .scope
+        .stages
+        .union(State::DEPTH.scope.stages)
+        .union(Stages::FRAGMENT_SHADER)
+        .union(Stages::TRANSFER),
+    Accesses::COLOR_WRITE.union(Accesses::DEPTH_WRITE),
+);
+
+/// The target, or a chain's layer, that the host has begun to draw into.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpenLayer {
+    chain: ChainId,
+    surface: Imported,
+    kept: [Option<Pooled>; 3],
+    layer: Layer,
+    /// Nothing of it will be seen. It only catches the draws of a host that the parent's layer would not suit.
+    decoy: bool,
+}
+
+/// A frame that the host records into as it goes. After every call a render pass is open, with the viewport and
+/// scissor of [`InlineFrame::layer`] set; in Vulkan the host binds all else again.
+///
+/// The frame is open until [`InlineFrame::finish`], even if this value is dropped.
+#[derive(Debug)]
+pub struct InlineFrame<'a> {
+    context: &'a mut Context,
+    commands: Commands,
+}
+
+impl Context {
+    /// Begins an inline frame, and the target's pass. On an error nothing is recorded.
+    ///
+    /// # Safety
+    ///
+    /// `commands` belongs to the context's device and is recording, outside any render pass; with OpenGL, the
+    /// context is current. Until the frame is finished that stays so, but for the library's own passes, which the
+    /// host does not end. The frame's images are in the states that are given for them.
+    #[allow(unsafe_code)]
+    pub unsafe fn begin_inline_frame(
+        &mut self,
+        target: &Target,
+        view: &View,
+        commands: Commands,
+    ) -> Result<InlineFrame<'_>> {
+        self.abandon_frame()?;
+        let (surface, start) = self.store.check_target(target)?;
+        let screen = Screen::new(surface.size, surface.format, view, self.store.backend.bottom_up())?;
+        self.start_frame(screen, view.forbid_compiling, true)?;
+        self.start_recording(commands)?;
+        self.store.guard(&surface);
+        let mut root =
+            OpenLayer { chain: Tree::ROOT, surface, kept: [None; 3], layer: Layer::default(), decoy: false };
+        root.layer = self.place(&root);
+        self.schedule(|scheduler| scheduler.begin_layer_pass(Tree::ROOT, start));
+        self.switch().inspect_err(|_| self.end_frame(false))?;
+        self.open.push(root);
+        self.phase = Phase::Inline(commands);
+        let mut frame = InlineFrame { context: self, commands };
+        frame.yield_to_host();
+        Ok(frame)
+    }
+
+    /// The inline frame that is open, for hosts that cannot keep a borrow.
+    pub fn inline_frame(&mut self) -> Result<InlineFrame<'_>> {
+        let Phase::Inline(commands) = self.phase else {
+            return Err(error!(InvalidState, "no inline frame is open"));
+        };
+        Ok(InlineFrame { context: self, commands })
+    }
+
+    /// Brings an open layer into the graph.
+    fn place(&mut self, open: &OpenLayer) -> Layer {
+        let surface =
+            open.surface.surface(&mut self.output, if open.chain == Tree::ROOT { "target" } else { "layer" });
+        self.schedule(|scheduler| {
+            scheduler.place(open.chain, surface);
+            scheduler.host_layer(open.chain)
+        })
+    }
+
+    /// Ends the open pass, if there is one, and records the graph, whose last pass takes its place. On an error
+    /// nothing is recorded.
+    fn switch(&mut self) -> Result<()> {
+        let plan = self.prepare()?;
+        let backend = &mut *self.store.backend;
+        if !self.open.is_empty() {
+            backend.end_render_pass();
+        }
+        walk(backend, Job { plan: &plan, draws: &self.output.draws }, Stop::InLastPass, &mut |_, _| {});
+        self.output.next_graph(Some(&plan));
+        Ok(())
+    }
+
+    fn begin_decoy_pass(&mut self, open: &OpenLayer, start: Start) {
+        let surface = open.surface.surface(&mut self.output, "unseen layer");
+        self.output.begin_pass(&surface, Area::of_size(surface.size), start, name(&["unseen layer"]));
+    }
+
+    /// Works out a chain that has just been opened, and switches to its layer if it has one.
+    fn enter_chain(&mut self, id: ChainId, desc: &ChainDesc<'_>) -> Result<()> {
+        self.tree.add_spill(id, desc.spill);
+        self.tree.lower(id, &mut self.store)?;
+        self.schedule(|scheduler| scheduler.demand(id));
+        let (format, screen, outer) = (self.tree.format(id), self.tree.screen, self.innermost().layer);
+        let (size, decoy) = match self.tree.layer_size(id) {
+            Some(size) => (size, false),
+            None if self.tree.wants_own_image(id) => (screen.size, true),
+            None if format != outer.format && desc.source.is_none() => ([1; 2], true),
+            None => return Ok(()),
+        };
+        let size = quantize(size, screen.size, self.planning.limits.image_size);
+        let surface = Imported { images: [None; 3], size, format };
+        let mut open = OpenLayer { chain: id, surface, kept: [None; 3], layer: outer, decoy };
+        let entered = self.keep_images(&mut open).and_then(|()| {
+            if decoy {
+                self.begin_decoy_pass(&open, Start::CLEARED);
+                open.layer =
+                    Layer { scissor: PixelRect::default(), image_size: open.surface.size, format, ..outer };
+            } else {
+                open.layer = self.place(&open);
+                self.schedule(|scheduler| scheduler.before_contents(id))?;
+            }
+            self.switch()
+        });
+        match &entered {
+            Ok(()) => self.open.push(open),
+            Err(_) => self.release(&open),
+        }
+        entered.map_err(|error| self.tree.fail(id, &error))
+    }
+
+    fn keep_images(&mut self, open: &mut OpenLayer) -> Result<()> {
+        let readable = Usage::COLOR | Usage::SAMPLED | Usage::TRANSFER_SOURCE;
+        let color = if open.surface.format.samples > 1 { Usage::COLOR } else { readable };
+        let depth =
+            if self.tree.reads_depth(open.chain) { Usage::DEPTH | Usage::SAMPLED } else { Usage::DEPTH };
+        for (index, usage) in [color, depth, readable].into_iter().enumerate() {
+            let Some(desc) = Surface::images(open.surface.size, open.surface.format)[index] else { continue };
+            // The colour may come larger than it was asked for, and the others must then match it.
+            let image = self.store.acquire_layer(desc, usage, index > 0)?;
+            self.stats.unaliased_bytes += image.bytes;
+            (open.kept[index], open.surface.size) = (Some(image), [image.desc.width, image.desc.height]);
+            let (key, desc) = (image.key, image.desc);
+            open.surface.images[index] =
+                Some(Outside { key, desc, before: RECYCLED, after: State::UNDEFINED });
+        }
+        Ok(())
+    }
+
+    fn release(&mut self, open: &OpenLayer) {
+        for image in open.kept.into_iter().flatten() {
+            self.output.forget(image.key);
+            self.store.release_layer(image);
+        }
+    }
+
+    fn innermost(&self) -> &OpenLayer {
+        self.open.last().expect("the target is open throughout an inline frame")
+    }
+
+    /// Runs a chain that has just been closed, and goes back to the layer around it.
+    fn leave_chain(&mut self, id: ChainId, commands: Commands) -> Result<()> {
+        let visible = self.tree.is_visible(id);
+        // Chains after this one have greater ids, so these are its own layer and any left by a failure inside it.
+        let outer = self.open.partition_point(|open| open.chain < id);
+        let switched = outer < self.open.len();
+        if !switched && (!visible || self.tree.is_one_draw(id)) {
+            return if visible { self.draw_in_place(id, commands) } else { Ok(()) };
+        }
+        let composited = self.resume(outer, visible.then_some(id));
+        if composited.is_err() {
+            self.output.next_graph(None);
+            // If this fails too the old pass stays open, so that the host's draws are still valid.
+            self.resume(outer, None)?;
+        }
+        composited
+    }
+
+    /// Closes all but the first `count` open layers, with the result of a chain drawn into the last of those.
+    fn resume(&mut self, count: usize, result: Option<ChainId>) -> Result<()> {
+        let outer = self.open[count - 1];
+        if outer.decoy {
+            self.begin_decoy_pass(&outer, Start::RESUMED);
+        } else {
+            self.place(&outer);
+            if let Some(own) =
+                self.open.get(count).copied().filter(|own| Some(own.chain) == result && !own.decoy)
+            {
+                self.place(&own);
+            }
+            self.schedule(|scheduler| {
+                result.map_or(Ok(()), |id| scheduler.after_contents(id))?;
+                scheduler.begin_layer_pass(outer.chain, Start::RESUMED);
+                result.map_or(Ok(()), |id| scheduler.composite(id))
+            })?;
+        }
+        self.switch()?;
+        self.close_layers(count);
+        Ok(())
+    }
+
+    fn close_layers(&mut self, keep: usize) {
+        for index in keep..self.open.len() {
+            self.release(&self.open[index].clone());
+        }
+        self.open.truncate(keep);
+    }
+
+    /// Draws a chain from an image without leaving the open pass.
+    fn draw_in_place(&mut self, id: ChainId, commands: Commands) -> Result<()> {
+        let OpenLayer { chain, surface, .. } = *self.innermost();
+        self.schedule(|scheduler| {
+            scheduler.place(chain, Surface::bare(surface.size, surface.format));
+            scheduler.begin_layer_pass(chain, Start::RESUMED);
+            scheduler.composite(id)
+        })?;
+        let plan = self.prepare()?;
+        walk_external(
+            &mut *self.store.backend,
+            Job { plan: &plan, draws: &self.output.draws },
+            commands,
+            &mut |_, _| {},
+        );
+        self.output.next_graph(None);
+        Ok(())
+    }
+}
+
+impl InlineFrame<'_> {
+    /// Where the host's draws go now. The scissor is empty inside a chain that cannot be seen.
+    pub fn layer(&self) -> Layer {
+        let open = self.context.innermost();
+        match self.context.tree.current() == Some(open.chain) {
+            true => open.layer,
+            false => Layer { scissor: PixelRect::default(), ..open.layer },
+        }
+    }
+
+    fn yield_to_host(&mut self) {
+        let layer = self.layer();
+        self.context.store.backend.yield_to_host(&layer);
+    }
+
+    fn after_call(&mut self, result: Result<()>) -> Result<()> {
+        if result.is_err() {
+            self.context.output.next_graph(None);
+        }
+        self.yield_to_host();
+        result
+    }
+
+    /// Opens a chain and switches to its layer. Its opacity applies once, after its last effect.
+    ///
+    /// A chain that fails is open all the same, with an empty scissor: end it as any other.
+    pub fn begin_chain(&mut self, desc: &ChainDesc<'_>, opacity: f32) -> Result<()> {
+        let context = &mut *self.context;
+        let result = context.tree.open(desc, opacity, &context.store);
+        let result =
+            result.and_then(|()| context.tree.current().map_or(Ok(()), |id| context.enter_chain(id, desc)));
+        self.after_call(result)
+    }
+
+    /// Opens a chain that draws nothing, in place of one that the host has failed to describe.
+    pub fn skip_chain(&mut self) {
+        self.context.tree.refuse();
+        self.yield_to_host();
+    }
+
+    /// Closes the innermost chain: runs its effects, resumes its parent's pass, and composites it.
+    pub fn end_chain(&mut self) -> Result<()> {
+        let context = &mut *self.context;
+        let result = context
+            .tree
+            .close()
+            .and_then(|id| id.map_or(Ok(()), |id| context.leave_chain(id, self.commands)));
+        self.after_call(result)
+    }
+
+    /// Ends the target's pass, and leaves the frame's images in the states that were asked for. The frame is over
+    /// even on an error; chains that are still open are one, and are not drawn.
+    pub fn finish(self) -> Result<()> {
+        let context = self.context;
+        context.store.backend.end_render_pass();
+        context.close_layers(0);
+        context.output.return_imports();
+        let plan = context.prepare();
+        if let Ok(plan) = &plan {
+            walk(
+                &mut *context.store.backend,
+                Job { plan, draws: &context.output.draws },
+                Stop::AtEnd,
+                &mut |_, _| {},
+            );
+        }
+        context.end_frame(plan.is_ok());
+        plan?;
+        let open = context.tree.open_chains();
+        ensure!(open == 0, InvalidState, "the frame is ended with {open} of its chains still open");
+        Ok(())
+    }
+}

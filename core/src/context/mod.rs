@@ -1,0 +1,245 @@
+//! A context joins a backend to the pure layers above it, and holds all that lasts from frame to frame.
+
+mod images;
+mod inline;
+mod options;
+mod planned;
+mod plans;
+mod target;
+mod warm;
+
+use std::any::Any;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+pub use inline::InlineFrame;
+pub use options::{Options, Stats};
+pub use planned::Frame;
+pub use target::{Attachment, Target};
+pub use warm::{WarmUp, Warmer};
+
+use crate::backend::{Backend, Commands, Compiler, Job, PassTiming};
+use crate::chain::{
+    Compiling, Fusion, Optimizations, Output, PageSizes, Planning, Programs, Scheduler, Screen, Start,
+    Surface, Tree,
+};
+use crate::draw::{ImageKey, Limits, Pipeline};
+use crate::error::{Result, ensure, error};
+use crate::graph::{CompileOptions, Order, Plan};
+use crate::picture::Image;
+use images::ImageStore;
+
+/// What a context is in the middle of.
+#[derive(Debug)]
+enum Phase {
+    Idle,
+    /// A planned frame is being described, for this target.
+    Describing(Surface, Start),
+    /// The backend's frame is open. If the context is found so, a draw callback has panicked.
+    Recording,
+    /// All but the host's own pass is recorded.
+    AwaitingRoot(Arc<Plan>, Commands),
+    Inline(Commands),
+}
+
+/// The library's state for one device, or one OpenGL context.
+///
+/// It is used from one thread at a time. It never submits, waits or presents: the host submits what is
+/// recorded, in the order of recording, and calls [`Context::retire`] when the GPU is done with it. The GPU must
+/// be done with every frame when the context is dropped.
+pub struct Context {
+    /// The backend, and the images that it keeps.
+    store: ImageStore,
+    compiler: Arc<dyn Compiler>,
+    programs: Arc<Programs>,
+    plans: plans::Plans,
+    planning: Planning,
+    pages: PageSizes,
+
+    tree: Tree,
+    output: Output,
+    order: Vec<u64>,
+    /// Inline mode: the target, and then each layer that is open.
+    open: Vec<inline::OpenLayer>,
+    phase: Phase,
+    forbid_compiling: bool,
+    /// The number of the latest frame that was recorded, or is being.
+    frame: u64,
+    stats: Stats,
+}
+
+impl Context {
+    fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
+        let (device, wanted) = (backend.limits(), options.limits.unwrap_or(backend.limits()));
+        let limits = Limits {
+            image_size: device.image_size.min(wanted.image_size),
+            fragment_vectors: device.fragment_vectors.min(wanted.fragment_vectors),
+            textures: device.textures.min(wanted.textures),
+        };
+        let optimizations = options.optimizations;
+        let compile = CompileOptions {
+            cull: optimizations.contains(Optimizations::CULL),
+            alias: optimizations.contains(Optimizations::ALIAS),
+            merge: optimizations.contains(Optimizations::FUSE),
+            // Chains are declared in the order that their budget was worked out for.
+            order: Order::Declared,
+        };
+        let owner = std::hash::RandomState::new().hash_one(()) as u32;
+        Self {
+            compiler: backend.compiler(),
+            store: ImageStore::new(backend, owner),
+            programs: Arc::default(),
+            plans: plans::Plans::new(compile, options.verify),
+            planning: Planning { optimizations, limits, budget: options.memory_budget },
+            pages: PageSizes::default(),
+            tree: Tree::default(),
+            output: Output::default(),
+            order: Vec::new(),
+            open: Vec::new(),
+            phase: Phase::Idle,
+            forbid_compiling: false,
+            frame: 0,
+            stats: Stats::default(),
+        }
+    }
+
+    /// The backend, if it is of this kind.
+    fn backend<B: Backend>(&mut self) -> Result<&mut B> {
+        let backend: &mut dyn Any = &mut *self.store.backend;
+        backend.downcast_mut().ok_or_else(|| error!(InvalidState, "the context is for another graphics API"))
+    }
+
+    /// The handle of an image that the backend has imported.
+    fn handle(&self, key: ImageKey) -> Image {
+        Image { key, owner: self.store.owner }
+    }
+
+    /// Ends the life of a handle. A frame that uses the image is unharmed, and the host may destroy the image
+    /// once the frames so far are retired.
+    pub fn release_image(&mut self, image: Image) -> Result<()> {
+        self.store.release(image, !matches!(self.phase, Phase::Idle))
+    }
+
+    /// The number of the latest frame that was recorded. The first is 1.
+    pub fn last_frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// Says that the GPU has finished this frame and all before it, or will never run them. Only then is
+    /// their memory used again, or freed. OpenGL needs no such call.
+    pub fn retire(&mut self, frame: u64) {
+        self.store.backend.retire(frame.min(self.frame));
+    }
+
+    /// Lets go of all memory and caches, as soon as the frames so far are retired. Effects lose their history.
+    pub fn trim(&mut self) -> Result<()> {
+        self.abandon_frame()?;
+        self.store.trim();
+        self.plans.clear(&mut *self.store.backend);
+        self.programs.clear();
+        (self.tree, self.output, self.pages, self.order) = Default::default();
+        self.store.backend.trim();
+        Ok(())
+    }
+
+    /// What the latest frame cost.
+    pub fn stats(&self) -> Stats {
+        Stats { allocated_bytes: self.store.backend.allocated_bytes(), ..self.stats }
+    }
+
+    /// The GPU time of each pass of the latest retired frame, if [`Options::timings`] is on.
+    pub fn timings(&self) -> &[PassTiming] {
+        self.store.backend.timings()
+    }
+
+    /// Which stages of the latest frame were fused, and why the others were not.
+    pub fn fusions(&self) -> impl Iterator<Item = Fusion<'_>> {
+        self.tree.fusions()
+    }
+
+    /// The limits that frames are planned within.
+    pub fn limits(&self) -> Limits {
+        self.planning.limits
+    }
+
+    /// Drops a planned frame that was left unfinished, as after an error or a panic.
+    fn abandon_frame(&mut self) -> Result<()> {
+        match self.phase {
+            Phase::Inline(_) => {
+                return Err(error!(InvalidState, "an inline frame is still open; finish it first"));
+            }
+            Phase::Idle => {}
+            _ => self.end_frame(false),
+        }
+        Ok(())
+    }
+
+    fn start_frame(&mut self, screen: Screen, forbid_compiling: bool, inline: bool) -> Result<()> {
+        let ([width, height], longest) = (screen.size, self.planning.limits.image_size);
+        ensure!(
+            width.max(height) <= longest,
+            Limit,
+            "the target is {width}x{height}; the limit is {longest} a side"
+        );
+        self.tree.reset(screen);
+        self.output.begin_frame(inline);
+        self.pages.begin_frame(screen.size, longest, !inline);
+        self.forbid_compiling = forbid_compiling;
+        Ok(())
+    }
+
+    fn start_recording(&mut self, commands: Commands) -> Result<()> {
+        self.store.backend.begin_frame(self.frame + 1, commands)?;
+        (self.frame, self.phase, self.stats) = (self.frame + 1, Phase::Recording, Stats::default());
+        Ok(())
+    }
+
+    fn schedule<T>(&mut self, schedule: impl FnOnce(&mut Scheduler<'_>) -> T) -> T {
+        let is_warm = |pipeline: &Pipeline| self.compiler.is_warm(pipeline);
+        schedule(&mut Scheduler {
+            tree: &mut self.tree,
+            output: &mut self.output,
+            pages: &mut self.pages,
+            order: &mut self.order,
+            images: &mut self.store,
+            programs: &self.programs,
+            planning: &self.planning,
+            compiling: if self.forbid_compiling {
+                Compiling::Forbidden(&is_warm)
+            } else {
+                Compiling::Allowed
+            },
+        })
+    }
+
+    /// The plan of the graph that was scheduled, made ready to walk. Nothing after this can fail.
+    fn prepare(&mut self) -> Result<Arc<Plan>> {
+        let Output { graph, draws, .. } = &self.output;
+        let backend = &mut *self.store.backend;
+        let plan = self.plans.get(graph, draws, backend, &mut self.stats.compiled_graphs)?;
+        backend.prepare(Job { plan: &plan, draws })?;
+        let kept = self.store.layer_bytes();
+        self.stats.transient_bytes = self.stats.transient_bytes.max(plan.transient_bytes() + kept);
+        self.stats.peak_live_bytes = self.stats.peak_live_bytes.max(plan.peak_live_bytes + kept);
+        self.stats.unaliased_bytes += plan.unaliased_bytes;
+        Ok(plan)
+    }
+
+    /// `recorded` says that the frame's commands are whole, so that what it keeps for later frames is good.
+    fn end_frame(&mut self, recorded: bool) {
+        if !matches!(std::mem::replace(&mut self.phase, Phase::Idle), Phase::Idle | Phase::Describing(..)) {
+            self.store.backend.end_frame();
+            let counts = self.store.backend.counts();
+            let stats = &mut self.stats;
+            (stats.render_passes, stats.draws, stats.barrier_calls) =
+                (counts.render_passes, counts.draws, counts.barrier_calls);
+        }
+        self.store.end_frame(recorded);
+    }
+}
+
+impl std::fmt::Debug for Context {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Context").field("frame", &self.frame).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,67 @@
+//! What a context is told at its start, and what it reports.
+
+use crate::backend::Diagnostics;
+use crate::chain::Optimizations;
+use crate::draw::Limits;
+
+/// How a context works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// By default, all.
+    pub optimizations: Optimizations,
+    /// The bytes that layers may take at once, 64 MiB by default. Past it their parent's pass is split. It is
+    /// soft: a chain that needs more by itself gets it.
+    pub memory_budget: u64,
+    /// Keep within these as well as within the device's.
+    pub limits: Option<Limits>,
+    /// Prove each new plan free of hazards.
+    pub verify: bool,
+    /// Fill with garbage whatever a plan leaves undefined, so that a wrong load or store shows.
+    pub garbage: bool,
+    /// Name images and label passes, for frame debuggers.
+    pub labels: bool,
+    /// Time each pass on the GPU.
+    pub timings: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            optimizations: Optimizations::default(),
+            memory_budget: 64 << 20,
+            limits: None,
+            verify: false,
+            garbage: false,
+            labels: false,
+            timings: false,
+        }
+    }
+}
+
+impl Options {
+    pub(super) fn diagnostics(&self) -> Diagnostics {
+        Diagnostics { garbage: self.garbage, labels: self.labels, timings: self.timings }
+    }
+}
+
+/// What a frame cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The render passes that the library began.
+    pub render_passes: u32,
+    /// The library's own draws.
+    pub draws: u32,
+    /// Its barrier calls.
+    pub barrier_calls: u32,
+    /// The graphs that were new, and had to be compiled.
+    pub compiled_graphs: u32,
+    /// The memory that its transient images were placed in.
+    pub transient_bytes: u64,
+    /// What they would have taken, each with memory of its own.
+    pub unaliased_bytes: u64,
+    /// The most that were alive at once.
+    pub peak_live_bytes: u64,
+    /// All device memory that the context holds now.
+    pub allocated_bytes: u64,
+}

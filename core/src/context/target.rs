@@ -1,0 +1,135 @@
+//! What a frame draws to.
+
+use super::images::ImageStore;
+use crate::chain::{Images, Output, Start, Surface};
+use crate::draw::{Clear, ImageKey};
+use crate::error::{Result, ensure};
+use crate::format::LayerFormat;
+use crate::graph::{ImageDesc, Layout, Load, State, Usage};
+use crate::picture::Image;
+
+/// An image of the host's, with what is done to it around the frame. OpenGL heeds only whether a state is
+/// `Undefined`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    /// The image.
+    pub image: Image,
+    /// The state that the frame finds it in.
+    pub before: State,
+    /// The state to leave it in. With [`State::UNDEFINED`] its contents are not stored.
+    pub after: State,
+}
+
+/// The attachments that a frame draws to. All have one size.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Target {
+    /// The colour.
+    pub color: Attachment,
+    /// Depth and stencil.
+    pub depth: Option<Attachment>,
+    /// Where multisampled colour is resolved to.
+    pub resolve: Option<Attachment>,
+    /// Clears all of the colour first, to this premultiplied value.
+    pub clear_color: Option<[f32; 4]>,
+    /// Clears all of the depth and stencil first.
+    pub clear_depth: Option<(f32, u8)>,
+}
+
+impl Target {
+    /// Colour alone, drawn over as it is.
+    pub fn new(color: Attachment) -> Self {
+        Self { color, depth: None, resolve: None, clear_color: None, clear_depth: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Outside {
+    pub key: ImageKey,
+    pub desc: ImageDesc,
+    pub before: State,
+    pub after: State,
+}
+
+/// A surface whose images outlive graphs: colour, depth and resolve.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Imported {
+    pub images: [Option<Outside>; 3],
+    pub size: [u32; 2],
+    pub format: LayerFormat,
+}
+
+impl Imported {
+    pub fn surface(&self, output: &mut Output, name: &str) -> Surface {
+        let mut import = |Outside { key, desc, before, after }| output.import(key, desc, before, after, name);
+        let [color, depth, resolve] = self.images.map(|image| image.map(&mut import));
+        Surface { color, depth, resolve, size: self.size, format: self.format }
+    }
+}
+
+impl ImageStore {
+    /// Checks a frame's target.
+    pub fn check_target(&self, target: &Target) -> Result<(Imported, Start)> {
+        let (color, _) = self.describe(target.color.image)?;
+        let depth = target.depth.map(|depth| self.describe(depth.image)).transpose()?;
+        let size = [color.width, color.height];
+        let format = LayerFormat {
+            color: color.format,
+            depth: depth.map(|(desc, _)| desc.format),
+            samples: color.samples,
+        };
+        ensure!(
+            target.resolve.is_none() || color.samples > 1,
+            InvalidArgument,
+            "a target of one sample has a resolve"
+        );
+
+        let mut images = [None; 3];
+        let roles = [
+            ("colour", Some(target.color), Usage::COLOR),
+            ("depth", target.depth, Usage::DEPTH),
+            ("resolve", target.resolve, Usage::COLOR),
+        ];
+        for ((image, (role, attachment, needed)), wanted) in
+            images.iter_mut().zip(roles).zip(Surface::images(size, format))
+        {
+            let (Some(Attachment { image: handle, before, after }), Some(wanted)) = (attachment, wanted)
+            else {
+                continue;
+            };
+            let (desc, usage) = self.describe(handle)?;
+            let fits = usage.contains(needed) && desc.format.is_color() == (needed == Usage::COLOR);
+            ensure!(
+                fits,
+                InvalidArgument,
+                "the target's {role} cannot be a {:?} image with {usage:?}",
+                desc.format
+            );
+            let fits = desc == ImageDesc { mips: desc.mips, layers: desc.layers, ..wanted };
+            ensure!(fits, InvalidArgument, "the target's {role} is {desc:?}, and must be {wanted:?}");
+            *image = Some(Outside { key: handle.key, desc, before, after });
+        }
+
+        let (depth, stencil) = target.clear_depth.unwrap_or((1.0, 0));
+        let clear = Clear { color: target.clear_color.unwrap_or_default(), depth, stencil };
+        let valid = clear.color.iter().all(|value| value.is_finite()) && (0.0..=1.0).contains(&depth);
+        ensure!(
+            valid,
+            InvalidArgument,
+            "the target cannot be cleared to {:?} and depth {depth}",
+            clear.color
+        );
+        let load = |cleared: bool, attachment: Option<Attachment>| match attachment {
+            _ if cleared => Load::Clear,
+            Some(attachment) if attachment.before.layout != Layout::Undefined => Load::Keep,
+            _ => Load::Discard,
+        };
+        let color = load(target.clear_color.is_some(), Some(target.color));
+        let start = Start { color, depth: load(target.clear_depth.is_some(), target.depth), clear };
+        Ok((Imported { images, size, format }, start))
+    }
+
+    /// No chain of the open frame may read these.
+    pub fn guard(&mut self, target: &Imported) {
+        self.targets = target.images.map(|image| image.map(|image| image.key));
+    }
+}

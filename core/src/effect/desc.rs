@@ -1,0 +1,201 @@
+//! How an effect is described. The built-in effects use nothing else.
+
+use crate::draw::Filter;
+use crate::format::Format;
+use crate::shader::{Scalar, Shader};
+
+/// A value that each use of an effect can set.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// The name of its uniform.
+    pub name: String,
+    /// The type of its components.
+    pub scalar: Scalar,
+    /// One value for each component: matrices by columns, arrays element after element.
+    pub default: Vec<f32>,
+    /// The least and the greatest value of a component.
+    pub range: [f32; 2],
+}
+
+impl Parameter {
+    /// No parameter may be larger than this, or less than its negative.
+    pub const LIMIT: f32 = 1e18;
+
+    /// A parameter of floats with no range of its own.
+    pub fn new(name: &str, default: &[f32]) -> Self {
+        let range = [-Self::LIMIT, Self::LIMIT];
+        Self { name: name.into(), scalar: Scalar::Float, default: default.into(), range }
+    }
+
+    /// The same, from `min` to `max`.
+    pub fn within(self, min: f32, max: f32) -> Self {
+        Self { range: [min, max], ..self }
+    }
+}
+
+/// A length in local units that follows an effect's parameters.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Length {
+    /// The part that is always there.
+    pub constant: f32,
+    /// Each adds a factor times the magnitude of the parameter with this name.
+    pub terms: Vec<(f32, String)>,
+}
+
+impl Length {
+    /// `factor` times the magnitude of a parameter.
+    pub fn of(factor: f32, parameter: &str) -> Self {
+        Self { constant: 0.0, terms: vec![(factor, parameter.into())] }
+    }
+}
+
+impl From<f32> for Length {
+    fn from(constant: f32) -> Self {
+        Self { constant, terms: Vec::new() }
+    }
+}
+
+impl std::ops::Add for Length {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        self.constant += other.constant;
+        self.terms.extend(other.terms);
+        self
+    }
+}
+
+/// What a stage reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Input {
+    /// The result of the stage before; for the first stage, the effect's input.
+    Previous,
+    /// The effect's input.
+    Source,
+    /// The result of an earlier stage, by its index.
+    Stage(usize),
+    /// The chain's layer, before any effect.
+    Original,
+    /// The depth of the chain's layer, in red.
+    Depth,
+    /// What a stage wrote the last time that this use of the effect was drawn, where it was on screen then.
+    /// It is transparent at first.
+    History(usize),
+    /// A texture that each use of the effect must be given, under the sampler's name.
+    Texture,
+}
+
+/// What a stage does.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Operation {
+    /// Runs a shader at every pixel of the effect's region.
+    Shader {
+        /// The shader.
+        shader: Shader,
+        /// What samplers read, by name. Any other reads [`Input::Previous`], unless it is given a texture.
+        inputs: Vec<(String, Input)>,
+        /// How far from its own pixel it reads. With none, a shader that is not proven to read only its own
+        /// pixel is given its whole input, seen or not.
+        read_radius: Option<Length>,
+        /// It reads and writes straight colour, not premultiplied.
+        straight_alpha: bool,
+        /// How it samples all but textures.
+        filter: Filter,
+    },
+    /// A Gaussian blur, in as many passes and at as low a resolution as its size calls for.
+    Blur {
+        /// What is blurred.
+        input: Input,
+        /// The standard deviation.
+        sigma: Length,
+        /// A parameter of two components by which the result is moved.
+        offset: Option<String>,
+    },
+}
+
+/// One image that an effect makes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stage {
+    /// How.
+    pub operation: Operation,
+    /// How many times its resolution is halved.
+    pub downscale: u8,
+    /// Its format; by default the layer's.
+    pub format: Option<Format>,
+}
+
+impl Stage {
+    /// Runs a shader on the stage before.
+    pub fn shader(shader: Shader) -> Self {
+        let (inputs, filter) = (Vec::new(), Filter::Linear);
+        Operation::Shader { shader, inputs, read_radius: None, straight_alpha: false, filter }.into()
+    }
+
+    /// Blurs the stage before.
+    pub fn blur(sigma: Length) -> Self {
+        Operation::Blur { input: Input::Previous, sigma, offset: None }.into()
+    }
+
+    /// The same, with the shader's sampler of this name, or the blur, reading `from`.
+    pub fn reading(mut self, sampler: &str, from: Input) -> Self {
+        match &mut self.operation {
+            Operation::Shader { inputs, .. } => inputs.push((sampler.into(), from)),
+            Operation::Blur { input, .. } => *input = from,
+        }
+        self
+    }
+
+    /// The same, with a shader that reads no further than `radius`.
+    pub fn reading_within(mut self, radius: Length) -> Self {
+        if let Operation::Shader { read_radius, .. } = &mut self.operation {
+            *read_radius = Some(radius);
+        }
+        self
+    }
+
+    /// The same, with a shader that works on straight colour.
+    pub fn straight(mut self) -> Self {
+        if let Operation::Shader { straight_alpha, .. } = &mut self.operation {
+            *straight_alpha = true;
+        }
+        self
+    }
+}
+
+impl From<Operation> for Stage {
+    fn from(operation: Operation) -> Self {
+        Self { operation, downscale: 0, format: None }
+    }
+}
+
+/// An effect: stages, of which the last is the result.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EffectDesc {
+    /// For errors and debuggers.
+    pub name: String,
+    /// At least one.
+    pub stages: Vec<Stage>,
+    /// Defaults and ranges. The shaders' other uniforms are parameters too, that start as they are initialised.
+    pub parameters: Vec<Parameter>,
+    /// How far it draws beyond its input.
+    pub reach: Length,
+    /// A parameter of two components that moves the reach, as a shadow's offset does.
+    pub reach_offset: Option<String>,
+    /// A promise that it draws nothing further than its reach from what is not transparent. Without it, a
+    /// chain that is turned or skewed spends a few instructions a pixel on cutting the result to its region.
+    pub keeps_transparency: bool,
+}
+
+/// What [`super::Effect::from_shader`] cannot learn from the shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ShaderOptions {
+    /// How far it draws beyond its input, in local units.
+    pub reach: f32,
+    /// How far from its own pixel it reads, if that is known: unseen parts of the layer are then not drawn.
+    pub read_radius: Option<f32>,
+    /// It reads and writes straight colour, not premultiplied.
+    pub straight_alpha: bool,
+}

@@ -1,0 +1,243 @@
+//! Checks an [`EffectDesc`], and binds its uniforms and samplers.
+
+use super::resolved::{
+    Feed, Formula, Resolved, ResolvedStage, SamplerInput, ShaderStage, Span, TextureSlot, Work,
+};
+use super::{EffectDesc, Input, Length, MAX_DOWNSCALE, MAX_STAGES, Operation, Parameter};
+use crate::error::{Result, ensure, error};
+use crate::shader::{Reads, Sampler, Scalar, Uniform};
+
+pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
+    let count = desc.stages.len();
+    ensure!(count > 0, InvalidArgument, "it has no stage");
+    ensure!(count <= MAX_STAGES, Limit, "it has {count} stages; the limit is {MAX_STAGES}");
+    let mut effect = Resolved {
+        name: desc.name.clone(),
+        keeps_transparency: desc.keeps_transparency,
+        ..Resolved::default()
+    };
+    for parameter in &desc.parameters {
+        effect.declare(parameter.clone())?;
+    }
+    // All parameters come first, since a length or a derived uniform may name one of a later stage.
+    for stage in &desc.stages {
+        if let Operation::Shader { shader, .. } = &stage.operation {
+            shader.reflection().uniforms.iter().try_for_each(|uniform| effect.adopt(uniform))?;
+        }
+    }
+    let mut kept = [false; MAX_STAGES];
+    for (index, stage) in desc.stages.iter().enumerate() {
+        let downscale = stage.downscale;
+        ensure!(
+            downscale <= MAX_DOWNSCALE,
+            Limit,
+            "a downscale is {downscale}; the limit is {MAX_DOWNSCALE}"
+        );
+        ensure!(
+            stage.format.is_none_or(|format| format.is_color()),
+            InvalidArgument,
+            "a stage has a depth format"
+        );
+        for input in inputs_of(&stage.operation) {
+            match input {
+                Input::Stage(from) => {
+                    ensure!(
+                        from < index,
+                        InvalidArgument,
+                        "stage {index} reads stage {from}, which is not before it"
+                    );
+                }
+                Input::History(from) => {
+                    ensure!(
+                        from < count,
+                        InvalidArgument,
+                        "stage {index} reads the history of stage {from} of {count}"
+                    );
+                    (kept[from], effect.has_history) = (true, true);
+                }
+                Input::Depth => effect.reads_depth = true,
+                _ => {}
+            }
+        }
+        let work = effect.work(&stage.operation)?;
+        effect.stages.push(ResolvedStage { work, downscale, format: stage.format, kept: false });
+    }
+    effect.stages.iter_mut().zip(kept).for_each(|(stage, kept)| stage.kept = kept);
+    effect.reach = effect.formula(&desc.reach)?;
+    effect.reach_offset = effect.offset(desc.reach_offset.as_deref())?;
+    Ok(effect)
+}
+
+fn inputs_of(operation: &Operation) -> Vec<Input> {
+    match operation {
+        Operation::Shader { inputs, .. } => inputs.iter().map(|(_, input)| *input).collect(),
+        Operation::Blur { input, .. } => vec![*input],
+    }
+}
+
+/// The uniforms that the library fills without a parameter, each with its number of components.
+fn automatic(name: &str) -> Option<(Feed, u32)> {
+    Some(match name {
+        "pp_time" => (Feed::Time, 1),
+        "pp_size" => (Feed::Size, 2),
+        "pp_scale" => (Feed::Scale, 2),
+        "CC_Time" => (Feed::CocosTime, 4),
+        "CC_SinTime" => (Feed::CocosSinTime, 4),
+        "CC_CosTime" => (Feed::CocosCosTime, 4),
+        "CC_Random01" => (Feed::CocosRandom, 4),
+        "CC_PMatrix" | "CC_MVPMatrix" | "u_PMatrix" | "u_MVPMatrix" => (Feed::Projection, 16),
+        "CC_MVMatrix" | "u_MVMatrix" => (Feed::Identity(4), 16),
+        "CC_NormalMatrix" => (Feed::Identity(3), 9),
+        _ => return None,
+    })
+}
+
+impl Resolved {
+    fn declare(&mut self, parameter: Parameter) -> Result<()> {
+        let Parameter { name, default, range: [min, max], .. } = &parameter;
+        ensure!(self.index_of(name).is_none(), InvalidArgument, "the parameter `{name}` is declared twice");
+        ensure!(!default.is_empty(), InvalidArgument, "the parameter `{name}` has no default");
+        let allowed = min.max(-Parameter::LIMIT)..=max.min(Parameter::LIMIT);
+        ensure!(
+            default.iter().all(|value| allowed.contains(value)),
+            InvalidArgument,
+            "the default of `{name}` is not within {min} to {max}"
+        );
+        let start = self.spans.last().map_or(0, |span| span.start + span.len);
+        self.spans.push(Span { start, len: default.len() as u32 });
+        self.parameters.push(Parameter { range: allowed.into_inner().into(), ..parameter });
+        Ok(())
+    }
+
+    /// Makes a parameter of a uniform, unless the library fills it or there is one already.
+    fn adopt(&mut self, uniform: &Uniform) -> Result<()> {
+        let Uniform { name, scalar, len, .. } = uniform;
+        if name.starts_with("pp_") || automatic(name).is_some() {
+            return Ok(());
+        }
+        let Some(index) = self.index_of(name) else {
+            let default = uniform.initial.clone().unwrap_or_else(|| vec![0.0; *len as usize]);
+            let range =
+                if *scalar == Scalar::Bool { [0.0, 1.0] } else { [-Parameter::LIMIT, Parameter::LIMIT] };
+            let default = default.iter().map(|value| value.clamp(range[0], range[1])).collect();
+            return self.declare(Parameter { name: name.clone(), scalar: *scalar, default, range });
+        };
+        let declared = self.spans[index].len;
+        ensure!(
+            declared == *len,
+            InvalidArgument,
+            "`{name}` has {declared} components, and in a shader {len}"
+        );
+        self.parameters[index].scalar = *scalar;
+        Ok(())
+    }
+
+    pub(super) fn index_of(&self, name: &str) -> Option<usize> {
+        self.parameters.iter().position(|parameter| parameter.name == name)
+    }
+
+    fn span(&self, name: &str, len: Option<u32>) -> Result<Span> {
+        let index =
+            self.index_of(name).ok_or_else(|| error!(InvalidArgument, "there is no parameter `{name}`"))?;
+        let span = self.spans[index];
+        let len = len.unwrap_or(span.len);
+        ensure!(
+            span.len == len,
+            InvalidArgument,
+            "`{name}` has {} components, and must have {len}",
+            span.len
+        );
+        Ok(span)
+    }
+
+    fn offset(&self, name: Option<&str>) -> Result<Option<Span>> {
+        name.map(|name| self.span(name, Some(2))).transpose()
+    }
+
+    fn formula(&self, length: &Length) -> Result<Formula> {
+        for number in length.terms.iter().map(|term| term.0).chain([length.constant]) {
+            let valid = (0.0..=Parameter::LIMIT).contains(&number);
+            ensure!(
+                valid,
+                InvalidArgument,
+                "a reach, radius or sigma has {number} in it; it must be 0 or more"
+            );
+        }
+        let terms = length.terms.iter().map(|(factor, name)| Ok((*factor, self.span(name, None)?)));
+        Ok(Formula { constant: length.constant, terms: terms.collect::<Result<_>>()? })
+    }
+
+    fn feed(&self, Uniform { name, len, .. }: &Uniform) -> Result<Feed> {
+        let (feed, expected) = if let Some(automatic) = automatic(name) {
+            automatic
+        } else if let Some(rate) = name.strip_prefix("pp_phase_") {
+            (Feed::Phase(self.span(rate, Some(*len))?), *len)
+        } else if let Some(degrees) = name.strip_prefix("pp_cossin_") {
+            (Feed::CosSin(self.span(degrees, Some(1))?), 2)
+        } else {
+            ensure!(!name.starts_with("pp_"), Shader, "`{name}` is not one of the library's uniforms");
+            (Feed::Parameter(self.span(name, None)?), *len)
+        };
+        ensure!(
+            *len == expected,
+            Shader,
+            "the uniform `{name}` has {len} components, and must have {expected}"
+        );
+        Ok(feed)
+    }
+
+    fn sampler(&mut self, sampler: &Sampler, inputs: &[(String, Input)]) -> SamplerInput {
+        let declared = inputs.iter().find(|(name, _)| *name == sampler.name).map(|(_, input)| *input);
+        let texture = matches!(declared, None | Some(Input::Texture)).then(|| {
+            let index =
+                self.textures.iter().position(|slot| slot.name == sampler.name).unwrap_or_else(|| {
+                    self.textures.push(TextureSlot { name: sampler.name.clone(), required: false });
+                    self.textures.len() - 1
+                });
+            self.textures[index].required |= declared.is_some() && sampler.reads != Reads::Never;
+            index as u8
+        });
+        SamplerInput { input: declared.unwrap_or(Input::Previous), texture }
+    }
+
+    fn work(&mut self, operation: &Operation) -> Result<Work> {
+        Ok(match operation {
+            Operation::Blur { input, sigma, offset } => {
+                let blurrable = !matches!(input, Input::Texture | Input::Depth);
+                ensure!(
+                    blurrable,
+                    InvalidArgument,
+                    "a blur cannot read a texture or depth; copy it in a stage first"
+                );
+                Work::Blur {
+                    input: *input,
+                    sigma: self.formula(sigma)?,
+                    offset: self.offset(offset.as_deref())?,
+                }
+            }
+            Operation::Shader { shader, inputs, read_radius, straight_alpha, filter } => {
+                let reflection = shader.reflection();
+                for (name, _) in inputs {
+                    let known = reflection.samplers.iter().any(|sampler| sampler.name == *name);
+                    ensure!(known, InvalidArgument, "{} has no sampler `{name}`", reflection.name);
+                }
+                Work::Shader(ShaderStage {
+                    shader: shader.clone(),
+                    feeds: reflection
+                        .uniforms
+                        .iter()
+                        .map(|uniform| self.feed(uniform))
+                        .collect::<Result<_>>()?,
+                    samplers: reflection
+                        .samplers
+                        .iter()
+                        .map(|sampler| self.sampler(sampler, inputs))
+                        .collect(),
+                    read_radius: read_radius.as_ref().map(|radius| self.formula(radius)).transpose()?,
+                    straight_alpha: *straight_alpha,
+                    filter: *filter,
+                })
+            }
+        })
+    }
+}

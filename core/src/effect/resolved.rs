@@ -1,0 +1,144 @@
+//! An effect with its names resolved to indices, so that a frame looks nothing up.
+
+use super::{Input, Parameter};
+use crate::draw::Filter;
+use crate::format::Format;
+use crate::geometry::Sides;
+use crate::shader::Shader;
+
+/// A parameter's place among the values of an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Span {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+
+    pub fn of(self, values: &[f32]) -> &[f32] {
+        &values[self.range()]
+    }
+}
+
+/// A [`super::Length`].
+#[derive(Debug, Default)]
+pub(crate) struct Formula {
+    pub constant: f32,
+    pub terms: Vec<(f32, Span)>,
+}
+
+impl Formula {
+    pub fn evaluate(&self, values: &[f32]) -> f32 {
+        let magnitude = |span: Span| match span.of(values) {
+            [value] => value.abs(),
+            vector => vector.iter().map(|value| value * value).sum::<f32>().sqrt(),
+        };
+        let length =
+            self.terms.iter().fold(self.constant, |sum, &(factor, span)| sum + factor * magnitude(span));
+        length.min(Parameter::LIMIT)
+    }
+}
+
+/// The vector that a parameter of two components holds, or zero.
+pub(crate) fn offset_of(span: Option<Span>, values: &[f32]) -> [f32; 2] {
+    span.map_or([0.0; 2], |span| [span.of(values)[0], span.of(values)[1]])
+}
+
+/// Where a uniform gets its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Feed {
+    Parameter(Span),
+    /// `pp_phase_NAME`: the fraction of time times a parameter, exact however long the game has run.
+    Phase(Span),
+    /// `pp_cossin_NAME`: the cosine and sine of a parameter in degrees.
+    CosSin(Span),
+    /// `pp_time`: seconds.
+    Time,
+    /// `pp_size`: the bounds' size in local units.
+    Size,
+    /// `pp_scale`: target pixels in a local unit, along each local axis.
+    Scale,
+    CocosTime,
+    CocosSinTime,
+    CocosCosTime,
+    CocosRandom,
+    /// An orthographic projection of the bounds.
+    Projection,
+    /// An identity matrix with this many columns.
+    Identity(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SamplerInput {
+    pub input: Input,
+    /// An index into [`Resolved::textures`], if an instance may give it one.
+    pub texture: Option<u8>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ShaderStage {
+    pub shader: Shader,
+    /// One for each of the shader's uniforms.
+    pub feeds: Vec<Feed>,
+    /// One for each of its samplers.
+    pub samplers: Vec<SamplerInput>,
+    pub read_radius: Option<Formula>,
+    pub straight_alpha: bool,
+    pub filter: Filter,
+}
+
+#[derive(Debug)]
+pub(crate) enum Work {
+    Shader(ShaderStage),
+    Blur { input: Input, sigma: Formula, offset: Option<Span> },
+}
+
+#[derive(Debug)]
+pub(crate) struct ResolvedStage {
+    pub work: Work,
+    pub downscale: u8,
+    pub format: Option<Format>,
+    /// A later frame reads it.
+    pub kept: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct TextureSlot {
+    pub name: String,
+    pub required: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Resolved {
+    pub name: String,
+    pub stages: Vec<ResolvedStage>,
+    pub parameters: Vec<Parameter>,
+    /// One for each parameter.
+    pub spans: Vec<Span>,
+    pub textures: Vec<TextureSlot>,
+    pub reach: Formula,
+    pub reach_offset: Option<Span>,
+    pub keeps_transparency: bool,
+    pub reads_depth: bool,
+    pub has_history: bool,
+}
+
+impl Resolved {
+    pub fn reach(&self, values: &[f32]) -> Sides {
+        let spread = self.reach.evaluate(values);
+        let [x, y] = offset_of(self.reach_offset, values);
+        let side = |offset: f32| (spread + offset).max(0.0);
+        Sides { left: side(-x), top: side(-y), right: side(x), bottom: side(y) }
+    }
+
+    /// The stage with this index, which must be a shader.
+    pub fn shader_stage(&self, index: u8) -> &ShaderStage {
+        match &self.stages[usize::from(index)].work {
+            Work::Shader(stage) => stage,
+            Work::Blur { .. } => unreachable!("a blur is drawn by the library's own stages"),
+        }
+    }
+}

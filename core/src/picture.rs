@@ -1,0 +1,40 @@
+//! The host's images, as chains and effects read them.
+
+use crate::draw::{Filter, ImageKey};
+use crate::geometry::PixelRect;
+use crate::graph::State;
+
+/// An image that a context has imported. Once it is released, or in another context, it is an error to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub(crate) key: ImageKey,
+    pub(crate) owner: u32,
+}
+
+/// An image, or a part of one, and how to sample it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Picture {
+    /// The image.
+    pub image: Image,
+    /// The part, such as one cell of a sprite sheet; nothing outside it is ever read. None is all of it.
+    pub part: Option<PixelRect>,
+    /// Its first row is the bottom one, as in a texture that OpenGL has drawn to.
+    pub flip_y: bool,
+    /// How it is filtered.
+    pub filter: Filter,
+    /// As an effect's texture it tiles, and does not clamp. Only a whole image can.
+    pub repeat: bool,
+    /// As a chain's source its colour is not premultiplied.
+    pub straight_alpha: bool,
+    /// The state that it is in before the frame, and is put back into. None says that fragment shaders can
+    /// sample it as it is, which costs no barrier.
+    pub state: Option<State>,
+}
+
+impl Picture {
+    /// All of a premultiplied image that is ready to sample, filtered linearly.
+    pub fn new(image: Image) -> Self {
+        let filter = Filter::Linear;
+        Self { image, part: None, flip_y: false, filter, repeat: false, straight_alpha: false, state: None }
+    }
+}

@@ -1,0 +1,341 @@
+//! The arithmetic of regions. It is in `f64`, so that bounds of a billion pixels still land on whole ones.
+
+use crate::geometry::{PixelRect, Rect, Sides, Transform};
+
+/// How far from a whole number a coordinate may be and still count as one: `f32` inputs are no finer.
+pub(crate) const SNAP: f64 = 1e-3;
+
+/// No [`Area`] reaches further, so sums of two coordinates cannot overflow.
+const FAR: i32 = 1 << 29;
+
+/// Rounds down, with [`SNAP`]'s tolerance.
+pub(crate) fn floor(value: f64) -> i32 {
+    // Without SSE 4.1 `f64::floor` is a call; a cast of a number made positive is one instruction.
+    let far = f64::from(FAR);
+    (value.clamp(-far, far) + (far + SNAP)) as i32 - FAR
+}
+
+/// Rounds up, with [`SNAP`]'s tolerance.
+pub(crate) fn ceil(value: f64) -> i32 {
+    -floor(-value)
+}
+
+pub(crate) fn is_whole(value: f64) -> bool {
+    floor(value) == ceil(value)
+}
+
+/// A point `p` goes to `x * p[0] + y * p[1] + origin`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Affine {
+    pub x: [f64; 2],
+    pub y: [f64; 2],
+    pub origin: [f64; 2],
+}
+
+impl Affine {
+    pub const IDENTITY: Self = Self::scale_offset([1.0; 2], [0.0; 2]);
+    /// Turns the unit square upside down.
+    pub const FLIP: Self = Self::scale_offset([1.0, -1.0], [0.0, 1.0]);
+
+    pub const fn scale_offset(scale: [f64; 2], origin: [f64; 2]) -> Self {
+        Self { x: [scale[0], 0.0], y: [0.0, scale[1]], origin }
+    }
+
+    pub const fn scale(scale: [f64; 2]) -> Self {
+        Self::scale_offset(scale, [0.0; 2])
+    }
+
+    /// Takes the unit square to `bounds`.
+    pub fn onto(bounds: Bounds) -> Self {
+        Self::scale_offset(bounds.size(), bounds.min)
+    }
+
+    pub fn vector(&self, [u, v]: [f64; 2]) -> [f64; 2] {
+        [self.x[0] * u + self.y[0] * v, self.x[1] * u + self.y[1] * v]
+    }
+
+    pub fn point(&self, point: [f64; 2]) -> [f64; 2] {
+        let [x, y] = self.vector(point);
+        [x + self.origin[0], y + self.origin[1]]
+    }
+
+    /// This transform, and after it `next`.
+    pub fn then(&self, next: &Self) -> Self {
+        Self { x: next.vector(self.x), y: next.vector(self.y), origin: next.point(self.origin) }
+    }
+
+    pub fn determinant(&self) -> f64 {
+        self.x[0] * self.y[1] - self.x[1] * self.y[0]
+    }
+
+    /// The determinant must not be 0.
+    pub fn inverse(&self) -> Self {
+        let k = self.determinant().recip();
+        let (x, y) = ([self.y[1] * k, -self.x[1] * k], [-self.y[0] * k, self.x[0] * k]);
+        let [u, v] = Self { x, y, origin: [0.0; 2] }.vector(self.origin);
+        Self { x, y, origin: [-u, -v] }
+    }
+
+    pub fn linear(&self) -> Self {
+        Self { origin: [0.0; 2], ..*self }
+    }
+
+    /// The lengths that its two axes come out at.
+    pub fn lengths(&self) -> [f64; 2] {
+        [self.x, self.y].map(|[x, y]| (x * x + y * y).sqrt())
+    }
+
+    /// Whether rectangles stay upright, as under any scale and quarter turn.
+    pub fn is_axis_aligned(&self) -> bool {
+        let flat = |along: f64, across: f64| across.abs() <= along.abs() * 1e-6;
+        (flat(self.x[0], self.x[1]) && flat(self.y[1], self.y[0]))
+            || (flat(self.x[1], self.x[0]) && flat(self.y[0], self.y[1]))
+    }
+
+    /// The smallest upright rectangle around what becomes of `bounds`.
+    pub fn bounds(&self, bounds: Bounds) -> Bounds {
+        let side = |axis: usize| {
+            let order = |a: f64, b: f64| if a < b { (a, b) } else { (b, a) };
+            let x = order(self.x[axis] * bounds.min[0], self.x[axis] * bounds.max[0]);
+            let y = order(self.y[axis] * bounds.min[1], self.y[axis] * bounds.max[1]);
+            (self.origin[axis] + x.0 + y.0, self.origin[axis] + x.1 + y.1)
+        };
+        let (x, y) = (side(0), side(1));
+        Bounds { min: [x.0, y.0], max: [x.1, y.1] }
+    }
+
+    pub fn to_floats(self) -> Transform {
+        [self.x[0], self.x[1], self.y[0], self.y[1], self.origin[0], self.origin[1]].map(|value| value as f32)
+    }
+}
+
+impl From<Transform> for Affine {
+    fn from(transform: Transform) -> Self {
+        let [a, b, c, d, x, y] = transform.map(f64::from);
+        Self { x: [a, b], y: [c, d], origin: [x, y] }
+    }
+}
+
+/// A rectangle that has not been rounded.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Bounds {
+    pub min: [f64; 2],
+    pub max: [f64; 2],
+}
+
+impl Bounds {
+    pub fn size(self) -> [f64; 2] {
+        [self.max[0] - self.min[0], self.max[1] - self.min[1]]
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.max[0] <= self.min[0] || self.max[1] <= self.min[1]
+    }
+
+    pub fn grow(self, sides: Sides) -> Self {
+        Self {
+            min: [self.min[0] - f64::from(sides.left), self.min[1] - f64::from(sides.top)],
+            max: [self.max[0] + f64::from(sides.right), self.max[1] + f64::from(sides.bottom)],
+        }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            min: [self.min[0].min(other.min[0]), self.min[1].min(other.min[1])],
+            max: [self.max[0].max(other.max[0]), self.max[1].max(other.max[1])],
+        }
+    }
+
+    pub fn intersect(self, other: Self) -> Self {
+        Self {
+            min: [self.min[0].max(other.min[0]), self.min[1].max(other.min[1])],
+            max: [self.max[0].min(other.max[0]), self.max[1].min(other.max[1])],
+        }
+    }
+
+    /// Every pixel that it touches.
+    pub fn round_out(self) -> Area {
+        Area { min: self.min.map(floor), max: self.max.map(ceil) }
+    }
+
+    /// The pixels whose centres it holds.
+    pub fn round(self) -> Area {
+        Area { min: self.min.map(|value| ceil(value - 0.5)), max: self.max.map(|value| ceil(value - 0.5)) }
+    }
+}
+
+impl From<Rect> for Bounds {
+    fn from(rect: Rect) -> Self {
+        let [x, y, width, height] = [rect.x, rect.y, rect.width, rect.height].map(f64::from);
+        Self { min: [x, y], max: [x + width, y + height] }
+    }
+}
+
+impl From<Area> for Bounds {
+    fn from(area: Area) -> Self {
+        Self { min: area.min.map(f64::from), max: area.max.map(f64::from) }
+    }
+}
+
+/// A rectangle of whole pixels, from `min` up to but not including `max`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Area {
+    pub min: [i32; 2],
+    pub max: [i32; 2],
+}
+
+impl Area {
+    pub const EMPTY: Self = Self { min: [0; 2], max: [0; 2] };
+    pub const EVERYWHERE: Self = Self { min: [-FAR; 2], max: [FAR; 2] };
+
+    pub fn of_size(size: [u32; 2]) -> Self {
+        Self { min: [0; 2], max: size.map(|side| side.min(FAR as u32) as i32) }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.max[0] <= self.min[0] || self.max[1] <= self.min[1]
+    }
+
+    pub fn is_bounded(self) -> bool {
+        self.min[0] > -FAR && self.min[1] > -FAR && self.max[0] < FAR && self.max[1] < FAR
+    }
+
+    pub fn size(self) -> [u32; 2] {
+        [0, 1].map(|axis| (self.max[axis] - self.min[axis]).max(0) as u32)
+    }
+
+    pub fn pixels(self) -> u64 {
+        let [width, height] = self.size();
+        u64::from(width) * u64::from(height)
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        (0..2).all(|axis| self.min[axis] <= other.min[axis] && other.max[axis] <= self.max[axis])
+    }
+
+    pub fn intersect(self, other: Self) -> Self {
+        Self {
+            min: [self.min[0].max(other.min[0]), self.min[1].max(other.min[1])],
+            max: [self.max[0].min(other.max[0]), self.max[1].min(other.max[1])],
+        }
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        if self.is_empty() {
+            return other;
+        }
+        if other.is_empty() {
+            return self;
+        }
+        Self {
+            min: [self.min[0].min(other.min[0]), self.min[1].min(other.min[1])],
+            max: [self.max[0].max(other.max[0]), self.max[1].max(other.max[1])],
+        }
+    }
+
+    /// Moves each side by the same side of `by`.
+    pub fn add(self, by: Self) -> Self {
+        let add = |a: [i32; 2], b: [i32; 2]| [0, 1].map(|axis| (a[axis] + b[axis]).clamp(-FAR, FAR));
+        Self { min: add(self.min, by.min), max: add(self.max, by.max) }
+    }
+
+    pub fn grow(self, by: [i32; 2]) -> Self {
+        self.add(Self { min: by.map(|length| -length), max: by })
+    }
+
+    pub fn shift(self, by: [i32; 2]) -> Self {
+        self.add(Self { min: by, max: by })
+    }
+
+    /// The same, with no end along `axis`.
+    pub fn endless(mut self, axis: usize) -> Self {
+        (self.min[axis], self.max[axis]) = (-FAR, FAR);
+        self
+    }
+
+    /// The texels that it touches in a grid whose texels are `2^shrink` pixels wide.
+    pub fn shrink(self, shrink: [u8; 2]) -> Self {
+        let scale = |value: i32, axis: usize| if value == -FAR { value } else { value >> shrink[axis] };
+        Self {
+            min: [0, 1].map(|axis| scale(self.min[axis], axis)),
+            max: [0, 1].map(|axis| -scale(-self.max[axis], axis)),
+        }
+    }
+
+    /// The pixels of `limit` that are nearest to its own: never none. Neither may be empty.
+    pub fn clamp_to(self, limit: Self) -> Self {
+        Self {
+            min: [0, 1].map(|axis| self.min[axis].max(limit.min[axis]).min(limit.max[axis] - 1)),
+            max: [0, 1].map(|axis| self.max[axis].min(limit.max[axis]).max(limit.min[axis] + 1)),
+        }
+    }
+
+    /// The pixels of `limit` that its own are mirror images of, with every edge that they are mirrored in.
+    pub fn fold_into(self, limit: Self) -> Self {
+        let mut folded = self;
+        for axis in 0..2 {
+            let (start, end) = (limit.min[axis], limit.max[axis]);
+            if self.min[axis] < start {
+                folded.max[axis] = folded.max[axis].max(start + (start - self.min[axis]));
+            }
+            if self.max[axis] > end {
+                folded.min[axis] = folded.min[axis].min(end - (self.max[axis] - end));
+            }
+        }
+        folded.clamp_to(limit)
+    }
+}
+
+impl From<PixelRect> for Area {
+    fn from(rect: PixelRect) -> Self {
+        Self::of_size([rect.width, rect.height]).shift([rect.x, rect.y].map(|start| start.clamp(-FAR, FAR)))
+    }
+}
+
+impl From<Area> for PixelRect {
+    fn from(area: Area) -> Self {
+        let [width, height] = area.size();
+        if area.is_empty() { Self::default() } else { Self::new(area.min[0], area.min[1], width, height) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(min: i32, max: i32) -> Area {
+        Area { min: [min, 0], max: [max, 1] }
+    }
+
+    #[test]
+    fn rounding_forgives_float_error_only() {
+        assert_eq!([floor(9.9999), floor(9.99), floor(-0.5), floor(-1e30)], [10, 9, -1, -FAR]);
+        assert_eq!([ceil(10.0001), ceil(10.01), ceil(-0.5), ceil(1e30)], [10, 11, 0, FAR]);
+    }
+
+    #[test]
+    fn folding_holds_every_mirrored_pixel() {
+        let limit = span(3, 10);
+        for (min, max) in (-20..30).flat_map(|min| (min + 1..31).map(move |max| (min, max))) {
+            let folded = span(min, max).fold_into(limit);
+            let mirror = |pixel: i32, area: Area| {
+                let width = area.max[0] - area.min[0];
+                let phase = (pixel - area.min[0]).rem_euclid(2 * width);
+                area.min[0] + phase.min(2 * width - 1 - phase)
+            };
+            assert!((min..max).all(|pixel| mirror(pixel, folded) == mirror(pixel, limit)), "{min}..{max}");
+        }
+    }
+
+    #[test]
+    fn shrinking_rounds_outward_and_keeps_endless_sides() {
+        assert_eq!(span(-3, 5).shrink([1, 0]), span(-2, 3));
+        assert_eq!(Area::EVERYWHERE.shrink([4, 4]), Area::EVERYWHERE);
+    }
+
+    #[test]
+    fn inverse_undoes() {
+        let affine = Affine::from([0.0, 2.0, -4.0, 0.0, 5.0, 7.0]);
+        assert_eq!(affine.inverse().point(affine.point([3.0, 8.0])), [3.0, 8.0]);
+    }
+}

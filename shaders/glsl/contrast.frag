@@ -1,0 +1,12 @@
+#version 450
+// CSS contrast(), on straight colour.
+
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 result;
+uniform sampler2D source;
+uniform float amount;
+
+void main() {
+    vec4 color = texture(source, uv);
+    result = vec4((color.rgb - 0.5) * amount + 0.5, color.a);
+}
