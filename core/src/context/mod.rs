@@ -6,6 +6,8 @@ mod options;
 mod planned;
 mod plans;
 mod target;
+#[cfg(feature = "vulkan")]
+mod vulkan;
 mod warm;
 
 use std::any::Any;

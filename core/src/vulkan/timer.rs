@@ -49,7 +49,7 @@ impl Timer {
             self.pending.push_back(Stamps { frame, ..self.spare.pop().unwrap_or_default() });
         }
         let stamps = self.pending.back_mut().expect("the frame has stamps");
-        while stamps.pools.len() * POOL_QUERIES < stamps.names.len() + steps + 1 {
+        while steps > 0 && stamps.pools.len() * POOL_QUERIES < stamps.names.len() + steps + 1 {
             let info = vk::QueryPoolCreateInfo::default()
                 .query_type(vk::QueryType::TIMESTAMP)
                 .query_count(POOL_QUERIES as u32);
