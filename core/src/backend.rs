@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use crate::chain::ParentState;
 pub use crate::draw::Limits;
 use crate::draw::{Copy, Draws, ImageKey, Item, Pipeline, Quad};
 use crate::error::Result;
@@ -86,6 +87,10 @@ pub(crate) trait Backend: Any + Memory + Send {
     fn limits(&self) -> Limits;
     /// Whether the first row of an attachment is shown at the bottom.
     fn bottom_up(&self) -> bool;
+    /// Whether the host's draws work in a layer of any format.
+    fn has_free_formats(&self) -> bool {
+        false
+    }
     fn compiler(&self) -> Arc<dyn Compiler>;
 
     /// Makes an image that outlives plans. It starts `Undefined`.
@@ -115,6 +120,18 @@ pub(crate) trait Backend: Any + Memory + Send {
     fn copy(&mut self, job: Job<'_>, copy: &Copy);
     /// The host draws next, into `layer`, and may change any state.
     fn yield_to_host(&mut self, layer: &Layer);
+    /// An inline chain begins. Where the API keeps the host's scissor and stencil test, this tells them, with
+    /// the scissor in the open pass's pixels, and remembers them for [`Backend::resume_host`].
+    fn suspend_host(&mut self) -> ParentState {
+        ParentState::default()
+    }
+    /// Yields to the host with the tests that it had at the matching [`Backend::suspend_host`], or with none
+    /// open, when the frame began.
+    fn resume_host(&mut self, layer: &Layer) {
+        self.yield_to_host(layer);
+    }
+    /// The host has control, outside any pass, until the external pass.
+    fn await_external(&mut self) {}
     fn end_frame(&mut self);
 
     fn counts(&self) -> Counts;

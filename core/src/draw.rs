@@ -28,6 +28,12 @@ pub struct Limits {
     pub textures: u32,
 }
 
+impl Limits {
+    /// The least that OpenGL ES 2.0 promises a shader. It promises images of only 64 pixels, which would hold no
+    /// frame, so these have 2048.
+    pub const GLES2: Self = Self { image_size: 2048, fragment_vectors: 16, textures: 8 };
+}
+
 /// What one of the graph's resources is in this frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binding {

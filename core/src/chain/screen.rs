@@ -3,7 +3,7 @@
 
 use super::{Rotation, View};
 use crate::error::{Result, ensure};
-use crate::format::LayerFormat;
+use crate::format::{Format, LayerFormat};
 use crate::geometry::Viewport;
 use crate::layer::Layer;
 use crate::space::{Affine, Area, Bounds};
@@ -69,6 +69,15 @@ impl Screen {
             units: [upright[0] / scale[0], upright[1] / scale[1]],
             viewport,
         })
+    }
+
+    /// If `allowed`, layers that would inherit the format of a target without alpha get one with it.
+    pub fn with_alpha_layers(mut self, allowed: bool) -> Self {
+        let color = self.layer_format.color;
+        if allowed && self.layer_format == self.format && !color.has_alpha() {
+            self.layer_format.color = if color.is_float() { Format::Rgba16Float } else { Format::Rgba8Unorm };
+        }
+        self
     }
 
     /// The layer that is the target itself.

@@ -4,9 +4,10 @@
 use super::images::Pooled;
 use super::target::{Imported, Outside};
 use super::{Context, Phase, Target};
-use crate::backend::{Commands, Job, Stop, walk, walk_external};
-use crate::chain::{ChainDesc, ChainId, Screen, Start, Surface, Tree, View, name, quantize};
+use crate::backend::{Backend, Commands, Job, Stop, walk, walk_external};
+use crate::chain::{ChainDesc, ChainId, ParentState, Screen, Start, Surface, Tree, View, name, quantize};
 use crate::error::{Result, ensure, error};
+use crate::format::Format;
 use crate::geometry::PixelRect;
 use crate::graph::{Accesses, Layout, Stages, State, Usage};
 use crate::layer::Layer;
@@ -74,7 +75,7 @@ impl Context {
         self.open.push(root);
         self.phase = Phase::Inline(commands);
         let mut frame = InlineFrame { context: self, commands };
-        frame.yield_to_host();
+        frame.after_call(Ok(()), |backend, layer| backend.resume_host(layer))?;
         Ok(frame)
     }
 
@@ -217,7 +218,7 @@ impl Context {
         Ok(())
     }
 
-    fn close_layers(&mut self, keep: usize) {
+    pub(super) fn close_layers(&mut self, keep: usize) {
         for index in keep..self.open.len() {
             self.release(&self.open[index].clone());
         }
@@ -254,34 +255,47 @@ impl InlineFrame<'_> {
         }
     }
 
-    fn yield_to_host(&mut self) {
-        let layer = self.layer();
-        self.context.store.backend.yield_to_host(&layer);
-    }
-
-    fn after_call(&mut self, result: Result<()>) -> Result<()> {
+    fn after_call(&mut self, result: Result<()>, hand_over: fn(&mut dyn Backend, &Layer)) -> Result<()> {
         if result.is_err() {
             self.context.output.next_graph(None);
         }
-        self.yield_to_host();
+        let layer = self.layer();
+        hand_over(&mut *self.context.store.backend, &layer);
         result
+    }
+
+    /// What a chain that begins now has to obey: what the host `described`, and what its API tells.
+    fn parent_state(&mut self, described: ParentState) -> ParentState {
+        let (layer, found) = (self.layer(), self.context.store.backend.suspend_host());
+        // A layer's own scissor is no clip of the host's: the chains inside spill past it.
+        let is_hosts =
+            |scissor: &PixelRect| self.context.tree.open_chains() == 0 || *scissor != layer.scissor;
+        let to_target = [0, 1].map(|axis| layer.origin[axis] - layer.offset[axis]);
+        let scissor = found.scissor.filter(is_hosts).map(|scissor| Area::from(scissor).shift(to_target));
+        let scissor = scissor.into_iter().chain(described.scissor.map(Area::from)).reduce(Area::intersect);
+        let has_stencil = layer.format.depth.is_some_and(Format::has_stencil);
+        let stencil = described.stencil.or(found.stencil.filter(|_| has_stencil));
+        ParentState { scissor: scissor.map(Area::into), stencil, ..described }
     }
 
     /// Opens a chain and switches to its layer. Its opacity applies once, after its last effect.
     ///
     /// A chain that fails is open all the same, with an empty scissor: end it as any other.
     pub fn begin_chain(&mut self, desc: &ChainDesc<'_>, opacity: f32) -> Result<()> {
+        let desc = &ChainDesc { parent: self.parent_state(desc.parent), ..*desc };
         let context = &mut *self.context;
         let result = context.tree.open(desc, opacity, &context.store);
         let result =
             result.and_then(|()| context.tree.current().map_or(Ok(()), |id| context.enter_chain(id, desc)));
-        self.after_call(result)
+        self.after_call(result, |backend, layer| backend.yield_to_host(layer))
     }
 
     /// Opens a chain that draws nothing, in place of one that the host has failed to describe.
     pub fn skip_chain(&mut self) {
+        self.context.store.backend.suspend_host();
         self.context.tree.refuse();
-        self.yield_to_host();
+        let layer = self.layer();
+        self.context.store.backend.yield_to_host(&layer);
     }
 
     /// Closes the innermost chain: runs its effects, resumes its parent's pass, and composites it.
@@ -291,7 +305,7 @@ impl InlineFrame<'_> {
             .tree
             .close()
             .and_then(|id| id.map_or(Ok(()), |id| context.leave_chain(id, self.commands)));
-        self.after_call(result)
+        self.after_call(result, |backend, layer| backend.resume_host(layer))
     }
 
     /// Ends the target's pass, and leaves the frame's images in the states that were asked for. The frame is over

@@ -1,5 +1,7 @@
 //! A context joins a backend to the pure layers above it, and holds all that lasts from frame to frame.
 
+#[cfg(feature = "gl")]
+mod gl;
 mod images;
 mod inline;
 mod options;
@@ -183,7 +185,7 @@ impl Context {
             Limit,
             "the target is {width}x{height}; the limit is {longest} a side"
         );
-        self.tree.reset(screen);
+        self.tree.reset(screen.with_alpha_layers(self.store.backend.has_free_formats()));
         self.output.begin_frame(inline);
         self.pages.begin_frame(screen.size, longest, !inline);
         self.forbid_compiling = forbid_compiling;

@@ -100,7 +100,10 @@ impl Context {
         walk(&mut *self.store.backend, Job { plan: &plan, draws: &self.output.draws }, Stop::AtEnd, draw);
         match target.color {
             Some(_) => self.end_frame(true),
-            None => self.phase = Phase::AwaitingRoot(plan, commands),
+            None => {
+                self.store.backend.await_external();
+                self.phase = Phase::AwaitingRoot(plan, commands);
+            }
         }
         Ok(())
     }

@@ -32,6 +32,7 @@ pub struct Warmer {
     programs: Arc<Programs>,
     planning: Planning,
     bottom_up: bool,
+    free_formats: bool,
 }
 
 /// Where a chain will be drawn.
@@ -47,7 +48,9 @@ impl Context {
     /// A handle for warming this context up.
     pub fn warmer(&self) -> Warmer {
         let (compiler, programs) = (self.compiler.clone(), self.programs.clone());
-        Warmer { compiler, programs, planning: self.planning, bottom_up: self.store.backend.bottom_up() }
+        let (bottom_up, free_formats) =
+            (self.store.backend.bottom_up(), self.store.backend.has_free_formats());
+        Warmer { compiler, programs, planning: self.planning, bottom_up, free_formats }
     }
 }
 
@@ -107,7 +110,8 @@ impl Warmer {
         // The second time, effects have a history.
         for has_history in [false, true] {
             let mut images = StandIns { has_history };
-            tree.reset(Screen::new([SIDE; 2], place.parent, &view, self.bottom_up)?);
+            let screen = Screen::new([SIDE; 2], place.parent, &view, self.bottom_up)?;
+            tree.reset(screen.with_alpha_layers(self.free_formats));
             tree.open(chain, 1.0, &images)?;
             tree.close()?.map_or(Ok(()), |id| tree.lower(id, &mut images))?;
             pages.begin_frame([SIDE; 2], self.planning.limits.image_size, false);

@@ -11,9 +11,10 @@ use super::passes::{self, Pass};
 use super::prepare::{Prepared, RouteEnd};
 use super::programs::Programs;
 use super::quads::{self, Quads};
-use super::state::{Destination, HostState};
+use super::state::{self, Destination, HostState, Setting, comparison_from_gl};
 use super::timer::Timer;
 use crate::backend::{Backend, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
+use crate::chain::{ParentState, StencilTest};
 use crate::draw::{Copy, ImageKey, Name, Quad};
 use crate::error::{Result, ensure};
 use crate::geometry::{PixelRect, Viewport};
@@ -37,6 +38,8 @@ pub(crate) struct Gl {
     budget: u64,
     /// Where the host was drawing when the open frame began.
     found: Option<Destination>,
+    /// Where it was drawing when each open inline chain began.
+    suspended: Vec<Destination>,
     /// The render pass that is open, or was last.
     pass: Pass,
     /// The name of the step that is open.
@@ -62,6 +65,7 @@ impl Gl {
             diagnostics,
             budget,
             found: None,
+            suspended: Vec::new(),
             pass: Pass::default(),
             step: None,
             counts: Counts::default(),
@@ -81,15 +85,7 @@ impl Gl {
         (self.framebuffers, self.state, self.timer, self.found, self.step) = Default::default();
         self.images.forget();
         self.programs.forget(&self.api);
-        for key in self.images.remake(&self.api)? {
-            if self.images.get(key)?.desc.format.is_color() {
-                let surface = self.surface(key)?;
-                let found = Destination::read(&self.api);
-                surface.wipe(&self.api, &mut self.state, false);
-                self.hand_over(found);
-            }
-        }
-        self.link_warmed(usize::MAX).map(drop)
+        Ok(())
     }
 
     /// Links at most `count` of the programs that were warmed, and tells how many are left.
@@ -129,6 +125,10 @@ impl Gl {
     }
 }
 
+fn whole_pixels(Viewport { x, y, width, height }: Viewport) -> PixelRect {
+    PixelRect::new(x.round() as i32, y.round() as i32, width.round() as u32, height.round() as u32)
+}
+
 impl Drop for Gl {
     fn drop(&mut self) {
         if self.api.is_current() {
@@ -152,6 +152,10 @@ impl Backend for Gl {
     }
 
     fn bottom_up(&self) -> bool {
+        true
+    }
+
+    fn has_free_formats(&self) -> bool {
         true
     }
 
@@ -180,6 +184,7 @@ impl Backend for Gl {
         );
         let found = *self.found.insert(Destination::read(&self.api));
         self.state.assume(found);
+        self.suspended.clear();
         self.framebuffers.found = found.framebuffers[0];
         (self.frame, self.counts) = (frame, Counts::default());
         if self.diagnostics.timings && self.api.has.timestamps {
@@ -193,6 +198,10 @@ impl Backend for Gl {
     }
 
     fn enter_external(&mut self, job: Job<'_>, pass: PassId, _: Commands) {
+        // An inline frame draws on in the pass that is open.
+        if self.step.is_some() {
+            return;
+        }
         let found = *self.found.insert(Destination::read(&self.api));
         self.state.assume(found);
         let draws = &job.draws.passes[pass.index()];
@@ -297,19 +306,47 @@ impl Backend for Gl {
     }
 
     fn yield_to_host(&mut self, layer: &Layer) {
-        let Viewport { x, y, width, height } = layer.viewport;
-        let viewport =
-            PixelRect::new(x.round() as i32, y.round() as i32, width.round() as u32, height.round() as u32);
-        let stencil_test = self.pass.is_root && self.found.is_some_and(|found| found.stencil_test);
+        // An open inline chain that has no layer of its own must not draw under its parent's test either.
+        let in_root = self.pass.is_root && self.suspended.is_empty();
+        let stencil_test = in_root && self.found.is_some_and(|found| found.stencil_test);
+        let viewport = whole_pixels(layer.viewport);
         self.hand_over(Destination { viewport, stencil_test, ..self.pass.destination(layer.scissor) });
+    }
+
+    fn suspend_host(&mut self) -> ParentState {
+        let host = Destination::read(&self.api);
+        self.state.assume(host);
+        self.suspended.push(host);
+        let stencil = host.stencil_test.then(|| {
+            let [function, reference, mask, _] =
+                state::read(&self.api, Setting::StencilFunction(glow::FRONT));
+            StencilTest {
+                compare: comparison_from_gl(function),
+                reference: reference.min(255) as u8,
+                mask: mask as u8,
+            }
+        });
+        ParentState { scissor: host.scissor_test.then_some(host.scissor), stencil, depth: None }
+    }
+
+    fn resume_host(&mut self, layer: &Layer) {
+        let at_start =
+            self.found.map(|found| Destination { viewport: whole_pixels(layer.viewport), ..found });
+        if let Some(host) = self.suspended.pop().or(at_start) {
+            self.hand_over(Destination { framebuffers: [self.pass.framebuffer; 2], ..host });
+        }
+    }
+
+    fn await_external(&mut self) {
+        if let Some(found) = self.found.take() {
+            self.hand_over(found);
+        }
     }
 
     fn end_frame(&mut self) {
         self.end_step();
         self.timer.end_frame();
-        if let Some(found) = self.found.take() {
-            self.hand_over(found);
-        }
+        self.await_external();
         self.images.shrink(self.frame, self.budget);
         self.programs.shrink(&self.api);
         self.delete_released();

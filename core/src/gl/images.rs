@@ -10,7 +10,7 @@ use slotmap::SlotMap;
 use super::api::Api;
 use super::format::{GlFormat, is_sampleable};
 use super::state::HostState;
-use crate::draw::{ImageKey, Name};
+use crate::draw::ImageKey;
 use crate::error::{Result, ensure, error};
 use crate::graph::{ImageDesc, Requirements, ResourceDesc, Usage};
 
@@ -45,7 +45,6 @@ pub(super) struct Image {
     pub owned: bool,
     /// What an owned texture is set to, where there are no sampler objects.
     pub sampling: Sampling,
-    name: Name,
 }
 
 /// Images that can stand in for each other.
@@ -145,21 +144,27 @@ impl Images {
     }
 
     pub fn import(&mut self, desc: ImageDesc, usage: Usage, storage: Storage) -> ImageKey {
-        self.images.insert(Image { desc, usage, storage, owned: false, sampling: [0; 4], name: Name::new() })
+        self.images.insert(Image { desc, usage, storage, owned: false, sampling: [0; 4] })
     }
 
+    /// `glGetError` would take the host's errors too, so a failure shows later, as an incomplete framebuffer.
+    #[cold]
     pub fn create(&mut self, api: &Api, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
-        let mut image = Image {
+        let format = GlFormat::of(api, desc.format)?;
+        let (kind, object, storage): (_, _, fn(_) -> _) = match Class::of(api, desc, usage)?.texture {
+            true => (glow::TEXTURE, texture(api, desc, format)?, Storage::Texture),
+            false => (glow::RENDERBUFFER, renderbuffer(api, desc, format)?, Storage::Renderbuffer),
+        };
+        if self.labels {
+            api.label(kind, object.get(), name);
+        }
+        Ok(self.images.insert(Image {
             desc: *desc,
             usage,
-            storage: Storage::Lost,
+            storage: storage(object),
             owned: true,
             sampling: [0; 4],
-            name: Name::new(),
-        };
-        let _ = name.chars().try_for_each(|character| image.name.try_push(character));
-        image.allocate(api, self.labels)?;
-        Ok(self.images.insert(image))
+        }))
     }
 
     pub fn release(&mut self, key: ImageKey) {
@@ -245,12 +250,6 @@ impl Images {
         }
     }
 
-    /// Makes the kept images again after [`Self::forget`], and lists them.
-    pub fn remake(&mut self, api: &Api) -> Result<Vec<ImageKey>> {
-        let lost = self.images.iter_mut().filter(|(_, image)| image.owned && image.storage == Storage::Lost);
-        lost.map(|(key, image)| image.allocate(api, self.labels).map(|()| key)).collect()
-    }
-
     pub fn allocated_bytes(&self) -> u64 {
         self.images.values().filter(|image| image.owned).map(|image| nominal_bytes(&image.desc)).sum()
     }
@@ -267,27 +266,6 @@ pub(super) fn image_desc(desc: &ResourceDesc) -> Result<&ImageDesc> {
     match desc {
         ResourceDesc::Image(desc) => Ok(desc),
         ResourceDesc::Buffer { .. } => Err(error!(Unsupported, "the OpenGL backend has no buffers")),
-    }
-}
-
-impl Image {
-    /// `glGetError` would take the host's errors too, so a failure shows later, as an incomplete framebuffer.
-    #[cold]
-    fn allocate(&mut self, api: &Api, label: bool) -> Result<()> {
-        let format = GlFormat::of(api, self.desc.format)?;
-        let (kind, name);
-        if Class::of(api, &self.desc, self.usage)?.texture {
-            (kind, name) = (glow::TEXTURE, texture(api, &self.desc, format)?);
-            self.storage = Storage::Texture(name);
-        } else {
-            (kind, name) = (glow::RENDERBUFFER, renderbuffer(api, &self.desc, format)?);
-            self.storage = Storage::Renderbuffer(name);
-        }
-        self.sampling = [0; 4];
-        if label {
-            api.label(kind, name.get(), &self.name);
-        }
-        Ok(())
     }
 }
 

@@ -53,6 +53,8 @@ impl Gl {
             InvalidArgument,
             "a framebuffer cannot have colour {color:?}, depth {depth:?} and {samples} samples"
         );
+        // ES 2.0 makes no multisampled layers, and resolves the host's samples unasked.
+        let samples = if self.api.has.blit { samples } else { 1 };
         let storage = Storage::Framebuffer { name: info.name, multisampled: samples > 1 };
         let mut import = |format, samples, usage| {
             self.images.import(ImageDesc { samples, ..ImageDesc::new(width, height, format) }, usage, storage)
