@@ -1,1 +1,22 @@
-//! x
+//! The scene player behind the `ppgraph` command: a small engine that uses the library like any other.
+//!
+//! ```no_run
+//! use ppgraph_cli::{Assets, Backend, HostOptions, Mode, Player, Scene};
+//!
+//! let scene = Scene::load("scene.json".as_ref(), &mut Assets::default())?;
+//! let mut host = Backend::Vulkan.open(&HostOptions::default())?;
+//! let mut player = Player::new(scene, &mut *host, Default::default())?;
+//! player.play(Mode::Planned)?;
+//! player.picture()?.into_straight().save("scene.png")?;
+//! # anyhow::Ok(())
+//! ```
+
+mod bitmap;
+pub mod host;
+mod player;
+pub mod scene;
+
+pub use bitmap::Bitmap;
+pub use host::{Backend, Host, HostOptions};
+pub use player::{FRAMES_PER_SECOND, Mode, Player};
+pub use scene::{Assets, Scene};

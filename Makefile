@@ -1,0 +1,51 @@
+# make demo    renders the showcase scene to target/demo.png
+# make test    runs all tests
+# make lint    checks format, lints, docs and generated files
+#
+# On Debian and Ubuntu each installs what is missing first; elsewhere it names it.
+
+SHELL := bash
+# scripts/setup puts a Rust toolchain in .rust/ if the machine's is missing or too old.
+export PATH := $(CURDIR)/.rust/bin:$(PATH):$(HOME)/.cargo/bin
+
+# The profile of the command. glslang and SPIRV-Cross take minutes to build for each, and tests use `dev`.
+PROFILE ?= release
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+PPGRAPH := $(TARGET)/$(PROFILE:dev=debug)/ppgraph
+
+CLIPPY := cargo clippy --locked
+
+.PHONY: demo command test lint conformance
+.NOTPARALLEL:
+
+demo: command
+	$(PPGRAPH) render docs/showcase/showcase.json -o $(TARGET)/demo.png
+	@echo "Wrote $(TARGET)/demo.png"
+
+command:
+	@scripts/setup run
+	cargo build --locked --profile $(PROFILE) -p ppgraph-cli
+
+test:
+	@scripts/setup run test
+	cargo test --locked --workspace --no-fail-fast
+
+lint:
+	@scripts/setup run test lint
+	cargo fmt --all --check
+	shellcheck .ci/run $$(grep -lE '^#!.*(ba)?sh$$' scripts/*)
+	$(CLIPPY) --workspace --all-targets -- -D warnings
+	for features in vulkan vulkan,glsl gl gl,glsl; do \
+	    $(CLIPPY) -p ppgraph --no-default-features --features $$features -- -D warnings || exit; \
+	done
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
+	cargo run --locked -p ppgraph-tools -- shaders --check
+
+# make conformance SUITE=DIR runs DIR/run, an outside suite of scenes, in each way that a scene can be played.
+conformance: command
+	@scripts/setup conformance
+	python=python3; $$python -c 'import numpy, PIL' 2>/dev/null || python=/usr/bin/python3; \
+	for options in '' --no-optimize '--mode inline'; do \
+	    echo "conformance: --validate $$options"; \
+	    $$python $(SUITE)/run $(PPGRAPH) --keep $(TARGET)/failed -- --validate $$options || exit; \
+	done

@@ -1,0 +1,75 @@
+//! Pictures in memory, and the step between the straight alpha of files and the premultiplied of GPUs.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
+
+/// The longest side of a picture or a frame, in pixels.
+pub(crate) const MAX_SIDE: u32 = 16_384;
+
+/// Premultiplied RGBA8 pixels, top row first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bitmap(pub RgbaImage);
+
+impl Bitmap {
+    /// Reads a PNG or a JPEG, and turns it as its metadata says.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+        let (width, height) = decoder.dimensions();
+        ensure!(
+            width.max(height) <= MAX_SIDE,
+            "it has {width}x{height} pixels; the limit is {MAX_SIDE} a side"
+        );
+        let orientation = decoder.orientation()?;
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        image.apply_orientation(orientation);
+        Ok(Self::from_straight(image.into_rgba8()))
+    }
+
+    /// Multiplies colour by alpha.
+    pub fn from_straight(image: RgbaImage) -> Self {
+        Self(map_colors(image, |color, alpha| (color * alpha + 127) / 255))
+    }
+
+    /// Divides colour by alpha, so that premultiplying again gives these pixels back.
+    pub fn into_straight(self) -> RgbaImage {
+        map_colors(self.0, |color, alpha| (color * 255 + alpha / 2).checked_div(alpha).unwrap_or(0))
+    }
+
+    /// Its width and height.
+    pub fn size(&self) -> [u32; 2] {
+        self.0.dimensions().into()
+    }
+}
+
+/// Replaces the colours of the pixels that are not opaque.
+fn map_colors(mut image: RgbaImage, map: impl Fn(u32, u32) -> u32) -> RgbaImage {
+    for pixel in image.as_chunks_mut::<4>().0 {
+        let alpha = pixel[3];
+        if alpha != 255 {
+            for color in &mut pixel[..3] {
+                *color = map(u32::from(*color), u32::from(alpha)).min(255) as u8;
+            }
+        }
+    }
+    image
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_premultiplied_pixel_survives_a_file() {
+        let pixel = |color: u32, alpha: u32| [color.min(alpha) as u8, 0, alpha as u8, alpha as u8].into();
+        let bitmap = Bitmap(RgbaImage::from_fn(256, 256, pixel));
+        assert_eq!(Bitmap::from_straight(bitmap.clone().into_straight()), bitmap);
+    }
+
+    #[test]
+    fn straight_colour_is_rounded_to_nearest_and_saturates() {
+        let bitmap = Bitmap(RgbaImage::from_pixel(1, 1, [2, 5, 9, 7].into()));
+        assert_eq!(*bitmap.into_straight(), [73, 182, 255, 7]);
+    }
+}

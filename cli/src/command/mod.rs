@@ -1,0 +1,85 @@
+//! The subcommands, and the options that they share.
+
+mod apply;
+mod compile;
+mod effects;
+mod render;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ppgraph::{Optimizations, Options};
+use ppgraph_cli::{Backend, Bitmap, Host, HostOptions, Mode};
+
+/// Renders scenes of nested post-effect chains, and previews effects.
+#[derive(clap::Parser)]
+#[command(name = "ppgraph", version)]
+pub enum Command {
+    /// Plays a scene and saves its last frame.
+    Render(render::Render),
+    /// Passes an image through effects.
+    Apply(apply::Apply),
+    /// Lists effects with their parameters, defaults and ranges.
+    Effects(effects::Effects),
+    /// Turns a shader into a file that a build without the GLSL compiler loads.
+    Compile(compile::Compile),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Render(command) => command.run(),
+            Self::Apply(command) => command.run(),
+            Self::Effects(command) => command.run(),
+            Self::Compile(command) => command.run(),
+        }
+    }
+}
+
+/// How a scene is played.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Playing")]
+struct Playing {
+    /// The graphics API.
+    #[arg(long, value_enum, default_value_t)]
+    backend: Backend,
+    /// How frames are recorded.
+    #[arg(long, value_enum, default_value_t)]
+    mode: Mode,
+    /// One image and one pass per stage: no fusion, atlas, aliasing or skipping.
+    #[arg(long)]
+    no_optimize: bool,
+    /// Run the validation layer and the plan verifier, fill undefined images with garbage, and fail on any
+    /// finding.
+    #[arg(long)]
+    validate: bool,
+    /// Vulkan: draw with a viewport of negative height.
+    #[arg(long)]
+    flip_viewport: bool,
+    /// Vulkan: use dynamic rendering in place of render pass objects.
+    #[arg(long)]
+    dynamic_rendering: bool,
+}
+
+impl Playing {
+    fn open_host(&self) -> Result<Box<dyn Host>> {
+        let mut context = Options::default();
+        if self.no_optimize {
+            context.optimizations = Optimizations::empty();
+        }
+        let Self { validate, flip_viewport, dynamic_rendering, .. } = *self;
+        self.backend.open(&HostOptions { context, validate, flip_viewport, dynamic_rendering })
+    }
+}
+
+fn save_png(picture: Bitmap, path: &Path) -> Result<()> {
+    picture
+        .into_straight()
+        .save_with_format(path, image::ImageFormat::Png)
+        .with_context(|| path.display().to_string())
+}
+
+/// Whether an effect on the command line is a file. No built-in's name has a dot or a slash.
+fn is_shader_file(word: &str) -> bool {
+    word.contains(['.', '/', std::path::MAIN_SEPARATOR])
+}

@@ -1,0 +1,81 @@
+//! `ppgraph render`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use ppgraph::Rotation;
+use ppgraph_cli::{Assets, Player, Scene};
+
+use super::{Playing, save_png};
+
+const MAX_FRAMES: i64 = 10_000_000;
+
+#[derive(clap::Args)]
+pub struct Render {
+    /// The scene, as JSON.
+    scene: PathBuf,
+    /// The PNG to write.
+    #[arg(short, long, value_name = "OUT.png")]
+    output: PathBuf,
+    /// Play this many frames at 60 Hz.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=MAX_FRAMES))]
+    frames: u32,
+    /// Write the last frame's counts and the median times, as JSON.
+    #[arg(long, value_name = "OUT.json")]
+    stats: Option<PathBuf>,
+    /// Draw into a target that is turned clockwise, as on a phone, and turn the picture back.
+    #[arg(long, value_name = "0|90|180|270", default_value = "0", value_parser = rotation)]
+    rotate: Rotation,
+    #[command(flatten)]
+    playing: Playing,
+}
+
+impl Render {
+    pub fn run(self) -> Result<()> {
+        let scene = Scene::load(&self.scene, &mut Assets::default())?;
+        let mut host = self.playing.open_host()?;
+        let (mut cpu_times, mut gpu_times) = (Vec::new(), Vec::new());
+        let play = || {
+            let mut player = Player::new(scene, &mut *host, self.rotate)?;
+            for _ in 0..self.frames {
+                cpu_times.push(player.play(self.playing.mode)?);
+                gpu_times.extend(player.host().take_gpu_time());
+            }
+            player.picture()
+        };
+        let picture = play().with_context(|| self.scene.display().to_string())?;
+        gpu_times.extend(std::iter::from_fn(|| host.take_gpu_time()));
+        let stats = host.context().stats();
+        host.close()?;
+
+        save_png(picture, &self.output)?;
+        let Some(path) = &self.stats else { return Ok(()) };
+        let stats = serde_json::json!({
+            "render_passes": stats.render_passes,
+            "draws": stats.draws,
+            "barrier_calls": stats.barrier_calls,
+            "transient_bytes": stats.transient_bytes,
+            "unaliased_bytes": stats.unaliased_bytes,
+            "peak_live_bytes": stats.peak_live_bytes,
+            "cpu_us": median_microseconds(cpu_times),
+            "gpu_us": median_microseconds(gpu_times),
+        });
+        std::fs::write(path, format!("{stats:#}\n")).with_context(|| path.display().to_string())
+    }
+}
+
+fn rotation(degrees: &str) -> Result<Rotation, &'static str> {
+    match degrees {
+        "0" => Ok(Rotation::None),
+        "90" => Ok(Rotation::Cw90),
+        "180" => Ok(Rotation::Cw180),
+        "270" => Ok(Rotation::Cw270),
+        _ => Err("it must be 0, 90, 180 or 270"),
+    }
+}
+
+fn median_microseconds(mut times: Vec<Duration>) -> Option<f64> {
+    times.sort_unstable();
+    times.get(times.len() / 2).map(|time| time.as_nanos() as f64 / 1000.0)
+}

@@ -1,0 +1,114 @@
+//! A device with its memory, and objects that destroy themselves.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, ensure};
+use ash::vk;
+use gpu_allocator::vulkan::{
+    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
+};
+use gpu_allocator::{AllocationSizes, MemoryLocation};
+use ppgraph::vulkan::{Headless, HeadlessOptions};
+
+const BLOCK_BYTES: u64 = 16 << 20;
+
+/// A headless device that several hosts can share.
+pub struct Gpu {
+    allocator: RefCell<Allocator>,
+    pub(super) headless: Headless,
+    pub(super) options: HeadlessOptions,
+    pub(super) limits: vk::PhysicalDeviceLimits,
+}
+
+impl Gpu {
+    /// Makes the device.
+    pub fn new(options: HeadlessOptions) -> Result<Rc<Self>> {
+        let headless = Headless::new(options)?;
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: headless.instance().clone(),
+            device: headless.device().clone(),
+            physical_device: headless.physical_device(),
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(BLOCK_BYTES, BLOCK_BYTES),
+        })?;
+        // SAFETY: it only queries.
+        let limits =
+            unsafe { headless.instance().get_physical_device_properties(headless.physical_device()) }.limits;
+        Ok(Rc::new(Self { allocator: allocator.into(), headless, options, limits }))
+    }
+
+    pub(super) fn device(&self) -> &ash::Device {
+        self.headless.device()
+    }
+
+    /// Destroys the device, and fails if the validation layer has anything left to say.
+    pub(super) fn close(self) -> Result<()> {
+        drop(self.allocator);
+        expect_none(&self.headless.finish())
+    }
+
+    /// Takes charge of an object that was just made on this device.
+    pub(super) fn own<T: Copy>(self: &Rc<Self>, handle: T, destroy: Destroy<T>) -> Owned<T> {
+        Owned { gpu: Rc::clone(self), handle, destroy }
+    }
+
+    pub(super) fn allocate(
+        self: &Rc<Self>,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+    ) -> Result<Memory> {
+        let allocation = self.allocator.borrow_mut().allocate(&AllocationCreateDesc {
+            name: "scene",
+            requirements,
+            location,
+            // Only buffers are seen by the CPU.
+            linear: location != MemoryLocation::GpuOnly,
+            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+        });
+        let allocation = allocation.with_context(|| format!("allocating {} bytes", requirements.size))?;
+        Ok(Memory { gpu: Rc::clone(self), allocation })
+    }
+}
+
+pub(super) fn expect_none(findings: &[String]) -> Result<()> {
+    ensure!(findings.is_empty(), "the validation layer found:\n{}", findings.join("\n"));
+    Ok(())
+}
+
+type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks<'_>>);
+
+/// A Vulkan object. The GPU must be done with it when it is dropped.
+pub(super) struct Owned<T: Copy> {
+    gpu: Rc<Gpu>,
+    handle: T,
+    destroy: Destroy<T>,
+}
+
+impl<T: Copy> std::ops::Deref for Owned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.handle
+    }
+}
+
+impl<T: Copy> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: the handle is this device's and has no other owner, and the host waits before it lets go.
+        unsafe { (self.destroy)(self.gpu.device(), self.handle, None) }
+    }
+}
+
+pub(super) struct Memory {
+    gpu: Rc<Gpu>,
+    pub allocation: Allocation,
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // It fails only for another allocator's memory.
+        let _ = self.gpu.allocator.borrow_mut().free(std::mem::take(&mut self.allocation));
+    }
+}

@@ -1,0 +1,188 @@
+//! The engine's own pipeline. It knows nothing of the library, and is made before the context is.
+
+use std::io::Cursor;
+use std::rc::Rc;
+
+use anyhow::Result;
+use ash::vk;
+use ppgraph::{Layer, PixelRect, Viewport};
+
+use super::gpu::{Gpu, Owned};
+use super::images::FORMAT;
+use crate::host::Quad;
+
+const VERTEX: &[u8] = include_bytes!("../../../spirv/sprite.vert.spv");
+const FRAGMENT: &[u8] = include_bytes!("../../../spirv/sprite.frag.spv");
+
+pub(super) struct SpritePipeline {
+    gpu: Rc<Gpu>,
+    pipeline: Owned<vk::Pipeline>,
+    layout: Owned<vk::PipelineLayout>,
+    set_layout: Owned<vk::DescriptorSetLayout>,
+    sampler: Owned<vk::Sampler>,
+}
+
+/// A descriptor set for each of some textures.
+pub(super) struct Bindings {
+    _pool: Owned<vk::DescriptorPool>,
+    pub sets: Vec<vk::DescriptorSet>,
+}
+
+impl SpritePipeline {
+    pub fn new(gpu: &Rc<Gpu>) -> Result<Self> {
+        let device = gpu.device();
+        let sampler = vk::SamplerCreateInfo::default()
+            .mag_filter(vk::Filter::LINEAR)
+            .min_filter(vk::Filter::LINEAR)
+            .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+            .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+        let bindings = [vk::DescriptorSetLayoutBinding::default()
+            .descriptor_type(vk::DescriptorType::COMBINED_IMAGE_SAMPLER)
+            .descriptor_count(1)
+            .stage_flags(vk::ShaderStageFlags::FRAGMENT)];
+        let constants = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::VERTEX)
+            .size(size_of::<Quad>() as u32)];
+        // SAFETY: the descriptions are complete and within what every device has.
+        unsafe {
+            let sampler = gpu.own(device.create_sampler(&sampler, None)?, ash::Device::destroy_sampler);
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layout = device.create_descriptor_set_layout(&info, None)?;
+            let set_layout = gpu.own(set_layout, ash::Device::destroy_descriptor_set_layout);
+            let sets = [*set_layout];
+            let info =
+                vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&constants);
+            let layout =
+                gpu.own(device.create_pipeline_layout(&info, None)?, ash::Device::destroy_pipeline_layout);
+            Ok(Self { gpu: Rc::clone(gpu), pipeline: pipeline(gpu, *layout)?, layout, set_layout, sampler })
+        }
+    }
+
+    /// Makes a set for each of `views`, of which there is at least one.
+    pub fn bind(&self, views: &[vk::ImageView]) -> Result<Bindings> {
+        const TYPE: vk::DescriptorType = vk::DescriptorType::COMBINED_IMAGE_SAMPLER;
+        let (device, count) = (self.gpu.device(), views.len() as u32);
+        let sizes = [vk::DescriptorPoolSize { ty: TYPE, descriptor_count: count }];
+        let layouts = vec![*self.set_layout; views.len()];
+        // SAFETY: the pool has room for these sets, and nothing uses them yet.
+        unsafe {
+            let info = vk::DescriptorPoolCreateInfo::default().max_sets(count).pool_sizes(&sizes);
+            let pool = self
+                .gpu
+                .own(device.create_descriptor_pool(&info, None)?, ash::Device::destroy_descriptor_pool);
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(*pool).set_layouts(&layouts);
+            let sets = device.allocate_descriptor_sets(&info)?;
+            for (&set, &image_view) in sets.iter().zip(views) {
+                let image_layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+                let image = [vk::DescriptorImageInfo { sampler: *self.sampler, image_view, image_layout }];
+                let write =
+                    vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(TYPE).image_info(&image);
+                device.update_descriptor_sets(&[write], &[]);
+            }
+            Ok(Bindings { _pool: pool, sets })
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `commands` are inside the pass that `layer` describes, and `texture` is one of a live [`Bindings`].
+    pub unsafe fn draw(
+        &self,
+        commands: vk::CommandBuffer,
+        quad: &Quad,
+        texture: vk::DescriptorSet,
+        layer: &Layer,
+    ) {
+        let Viewport { x, y, width, height } = layer.wide_viewport;
+        let viewport = vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 };
+        let PixelRect { x, y, width, height } = layer.scissor;
+        let scissor = vk::Rect2D { offset: vk::Offset2D { x, y }, extent: vk::Extent2D { width, height } };
+        let (device, graphics) = (self.gpu.device(), vk::PipelineBindPoint::GRAPHICS);
+        // SAFETY: the caller's promise; and layers are compatible with the host's pipelines.
+        unsafe {
+            device.cmd_bind_pipeline(commands, graphics, *self.pipeline);
+            device.cmd_set_viewport(commands, 0, &[viewport]);
+            device.cmd_set_scissor(commands, 0, &[scissor]);
+            device.cmd_bind_descriptor_sets(commands, graphics, *self.layout, 0, &[texture], &[]);
+            device.cmd_push_constants(
+                commands,
+                *self.layout,
+                vk::ShaderStageFlags::VERTEX,
+                0,
+                bytemuck::bytes_of(quad),
+            );
+            device.cmd_draw(commands, 4, 1, 0, 0);
+        }
+    }
+}
+
+/// The pass that the engine would draw to its target in, without the library.
+fn render_pass(gpu: &Rc<Gpu>) -> Result<Owned<vk::RenderPass>> {
+    let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
+    let attachments = [vk::AttachmentDescription::default()
+        .format(FORMAT)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
+        .final_layout(layout)];
+    let colors = [vk::AttachmentReference { attachment: 0, layout }];
+    let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
+    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+    // SAFETY: the description is complete.
+    Ok(gpu.own(unsafe { gpu.device().create_render_pass(&info, None)? }, ash::Device::destroy_render_pass))
+}
+
+fn module(gpu: &Rc<Gpu>, spirv: &[u8]) -> Result<Owned<vk::ShaderModule>> {
+    let words = ash::util::read_spv(&mut Cursor::new(spirv))?;
+    // SAFETY: it is this crate's own SPIR-V.
+    let module = unsafe {
+        gpu.device().create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)?
+    };
+    Ok(gpu.own(module, ash::Device::destroy_shader_module))
+}
+
+fn pipeline(gpu: &Rc<Gpu>, layout: vk::PipelineLayout) -> Result<Owned<vk::Pipeline>> {
+    let (vertex, fragment) = (module(gpu, VERTEX)?, module(gpu, FRAGMENT)?);
+    let stages = [(vk::ShaderStageFlags::VERTEX, *vertex), (vk::ShaderStageFlags::FRAGMENT, *fragment)].map(
+        |(stage, module)| {
+            vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main")
+        },
+    );
+    let no_vertices = vk::PipelineVertexInputStateCreateInfo::default();
+    let strip =
+        vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_STRIP);
+    let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+    let fill = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+    let samples =
+        vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+    let source_over = [vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(true)
+        .src_color_blend_factor(vk::BlendFactor::ONE)
+        .src_alpha_blend_factor(vk::BlendFactor::ONE)
+        .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+        .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+        .color_write_mask(vk::ColorComponentFlags::RGBA)];
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&source_over);
+    let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+        .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+    let info = vk::GraphicsPipelineCreateInfo::default()
+        .stages(&stages)
+        .vertex_input_state(&no_vertices)
+        .input_assembly_state(&strip)
+        .viewport_state(&viewport)
+        .rasterization_state(&fill)
+        .multisample_state(&samples)
+        .color_blend_state(&blend)
+        .dynamic_state(&dynamic)
+        .layout(layout);
+
+    let pass = (!gpu.options.dynamic_rendering).then(|| render_pass(gpu)).transpose()?;
+    let mut formats = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&[FORMAT]);
+    let info = match &pass {
+        Some(pass) => info.render_pass(**pass),
+        None => info.push_next(&mut formats),
+    };
+    // SAFETY: all that `info` points to is alive, and a pipeline needs none of it once it is made.
+    let made = unsafe { gpu.device().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+    Ok(gpu.own(made.map_err(|(_, cause)| cause)?[0], ash::Device::destroy_pipeline))
+}

@@ -1,0 +1,213 @@
+//! Plays a scene on a host, through the library's public API.
+
+#![allow(unsafe_code)]
+
+mod sprite;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use arrayvec::ArrayVec;
+use image::imageops;
+use ppgraph::{ChainDesc, Image, Instance, Layer, MAX_EFFECTS, Picture, Rotation, View};
+
+use crate::bitmap::Bitmap;
+use crate::host::{Host, Recording};
+use crate::scene::{Bounds, Layout, Scene, Step};
+use sprite::Projection;
+
+/// The rate at which a scene's time goes on.
+pub const FRAMES_PER_SECOND: f64 = 60.0;
+
+/// How a frame is recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Mode {
+    /// The frame is described first, and the library calls the draws.
+    #[default]
+    Planned,
+    /// The host draws as it goes, between the chain calls.
+    Inline,
+}
+
+/// A scene on a host, and how far it has been played.
+pub struct Player<'a> {
+    host: &'a mut dyn Host,
+    stage: Stage,
+    rotation: Rotation,
+    frame: u64,
+}
+
+/// All that a frame's calls are made from.
+struct Stage {
+    scene: Scene,
+    layout: Layout,
+    /// The scene's images, as the context knows them.
+    images: Vec<Image>,
+}
+
+impl<'a> Player<'a> {
+    /// Gives `host` the scene's images and a target, in which the picture is turned by `rotation`.
+    pub fn new(scene: Scene, host: &'a mut dyn Host, rotation: Rotation) -> Result<Self> {
+        Ok(Self { stage: Stage::new(scene, host, rotation)?, host, rotation, frame: 0 })
+    }
+
+    /// Goes on with another scene, from the same frame. After an error it needs one more to go on with.
+    pub fn replace(&mut self, scene: Scene) -> Result<()> {
+        self.stage = Stage::new(scene, self.host, self.rotation)?;
+        Ok(())
+    }
+
+    /// The scene, to change between frames. Its size and its images must stay as they are.
+    pub fn scene(&mut self) -> &mut Scene {
+        &mut self.stage.scene
+    }
+
+    /// The host, for its context's statistics and its GPU times.
+    pub fn host(&mut self) -> &mut dyn Host {
+        self.host
+    }
+
+    /// Makes the frame with this number the next one. The first is 0.
+    pub fn seek(&mut self, frame: u64) {
+        self.frame = frame;
+    }
+
+    /// Submits the next frame, and returns how long describing and recording it took.
+    pub fn play(&mut self, mode: Mode) -> Result<Duration> {
+        self.stage.layout.update(&self.stage.scene, self.frame);
+        let time = self.stage.scene.time + self.frame as f64 / FRAMES_PER_SECOND;
+        let view = View { rotation: self.rotation, time, ..View::default() };
+        let mut recording_time = Duration::ZERO;
+        self.host.frame(&mut |recording| {
+            let start = Instant::now();
+            self.stage.record(recording, view, mode)?;
+            recording_time = start.elapsed();
+            Ok(())
+        })?;
+        self.frame += 1;
+        Ok(recording_time)
+    }
+
+    /// Waits for the latest frame and returns it, upright.
+    pub fn picture(&mut self) -> Result<Bitmap> {
+        let Bitmap(turned) = self.host.read()?;
+        Ok(Bitmap(match self.rotation {
+            Rotation::None => turned,
+            Rotation::Cw90 => imageops::rotate270(&turned),
+            Rotation::Cw180 => imageops::rotate180(&turned),
+            Rotation::Cw270 => imageops::rotate90(&turned),
+        }))
+    }
+}
+
+impl Stage {
+    fn new(mut scene: Scene, host: &mut dyn Host, rotation: Rotation) -> Result<Self> {
+        let [width, height] = scene.size;
+        let size = match rotation {
+            Rotation::None | Rotation::Cw180 => [width, height],
+            Rotation::Cw90 | Rotation::Cw270 => [height, width],
+        };
+        let images = host.load(size, &scene.images)?;
+        for effect in
+            scene.chains.iter_mut().flat_map(|chain| chain.effects.iter_mut().chain(&mut chain.backdrop))
+        {
+            for (name, image) in &effect.textures {
+                effect.instance.set_texture(name, Picture::new(images[*image]))?;
+            }
+        }
+        Ok(Self { scene, layout: Layout::default(), images })
+    }
+
+    fn record(&self, recording: Recording<'_>, mut view: View, mode: Mode) -> Result<()> {
+        let Recording { context, mut target, viewport, y_up, commands, paint } = recording;
+        target.clear_color = Some(self.scene.background);
+        view.viewport = viewport;
+        let projection = Projection::new(self.scene.size, view.rotation, y_up);
+        let mut draw = |index: usize, layer: &Layer| {
+            let sprite = &self.scene.sprites[index];
+            let to_frame = sprite.chain.map(|chain| self.scene.chains[chain].to_frame).unwrap_or_default();
+            if let Some(quad) = projection.quad(self.layout.sprites[index], to_frame, sprite.color, layer) {
+                paint(&quad, sprite.image, layer);
+            }
+        };
+        match mode {
+            Mode::Planned => {
+                let mut frame = context.begin_frame(&target, &view)?;
+                for step in &self.scene.steps {
+                    match *step {
+                        Step::Draw(sprite) => frame.draw(sprite as u64)?,
+                        Step::Begin(chain) => {
+                            self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?
+                        }
+                        Step::End => frame.end_chain()?,
+                    }
+                }
+                // SAFETY: `Host` promises commands that are recording, and a painter that only draws.
+                unsafe { frame.record(commands, |tag, layer| draw(tag as usize, layer))? };
+            }
+            Mode::Inline => {
+                // SAFETY: as above.
+                let mut frame = unsafe { context.begin_inline_frame(&target, &view, commands)? };
+                for step in &self.scene.steps {
+                    match *step {
+                        Step::Draw(sprite) => draw(sprite, &frame.layer()),
+                        Step::Begin(chain) => {
+                            self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?
+                        }
+                        Step::End => frame.end_chain()?,
+                    }
+                }
+                frame.finish()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Describes a chain to `begin_chain`, which is either mode's.
+    fn begin(
+        &self,
+        index: usize,
+        begin_chain: impl FnOnce(&ChainDesc, f32) -> ppgraph::Result<()>,
+    ) -> Result<()> {
+        let (chain, extent) = (&self.scene.chains[index], &self.layout.chains[index]);
+        let (mut effects, mut backdrop) = (Instances::new(), Instances::new());
+        effects.extend(chain.effects.iter().map(|effect| &effect.instance));
+        backdrop.extend(chain.backdrop.iter().map(|effect| &effect.instance));
+        let picture = |image: usize| Picture::new(self.images[image]);
+        let desc = ChainDesc {
+            effects: &effects,
+            backdrop: &backdrop,
+            bounds: (chain.bounds != Bounds::Frame).then(|| narrow(extent.bounds)),
+            transform: chain.transform.map(|transform| transform.as_coeffs().map(|value| value as f32)),
+            blend: chain.blend,
+            edge: chain.edge,
+            clip: chain.clip.map(narrow),
+            mask: chain.mask.map(picture),
+            source: chain.source.map(picture),
+            spill: extent.spill(chain),
+            name: &chain.name,
+            ..ChainDesc::default()
+        };
+        begin_chain(&desc, chain.opacity).with_context(|| chain.name.clone())
+    }
+}
+
+type Instances<'a> = ArrayVec<&'a Instance, MAX_EFFECTS>;
+
+/// A rectangle in `f32`. Where that is too coarse to keep an edge in its pixel, the edge moves outward.
+fn narrow(rect: kurbo::Rect) -> ppgraph::Rect {
+    const TOLERANCE: f64 = 1.0 / 256.0;
+    let span = |from: f64, to: f64| {
+        let mut start = from as f32;
+        if f64::from(start) > from + TOLERANCE {
+            start = start.next_down();
+        }
+        let mut length = if from == to { 0.0 } else { (to - f64::from(start)).max(0.0) as f32 };
+        if length > 0.0 && f64::from(start) + f64::from(length) < to - TOLERANCE {
+            length = length.next_up();
+        }
+        (start, length)
+    };
+    let ((x, width), (y, height)) = (span(rect.x0, rect.x1), span(rect.y0, rect.y1));
+    ppgraph::Rect { x, y, width, height }
+}

@@ -1,0 +1,102 @@
+//! The files that scenes name, each loaded once.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use ppgraph::{Effect, Shader, ShaderOptions, ShaderSource};
+
+use crate::bitmap::Bitmap;
+
+const MAX_SHADER_BYTES: u64 = 16 << 20;
+
+/// A fragment shader's file, and its vertex shader's.
+type ShaderFiles = (PathBuf, Option<PathBuf>);
+/// [`ShaderOptions`] in a form that can be hashed.
+type OptionBits = (u32, Option<u32>, bool);
+
+/// Loaded images and effects. Scenes that share one `Assets` share the pipelines of their effects too.
+/// It keeps all that it has loaded, and does not notice when a file changes.
+#[derive(Default)]
+pub struct Assets {
+    images: HashMap<PathBuf, Arc<Bitmap>>,
+    shaders: HashMap<ShaderFiles, Shader>,
+    shader_effects: HashMap<(Shader, OptionBits), Effect>,
+    builtins: HashMap<String, Effect>,
+    files: BTreeSet<PathBuf>,
+}
+
+impl Assets {
+    /// Every file that was asked for, also those that failed to load.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
+    /// The image at `path`.
+    pub fn image(&mut self, path: &Path) -> Result<Arc<Bitmap>> {
+        let key = self.identify(path)?;
+        let open = || Bitmap::open(path).map(Arc::new).with_context(|| path.display().to_string());
+        cached(&mut self.images, key, open)
+    }
+
+    /// The shader in these files.
+    pub fn shader(&mut self, fragment: &Path, vertex: Option<&Path>) -> Result<Shader> {
+        let key = (self.identify(fragment)?, vertex.map(|path| self.identify(path)).transpose()?);
+        cached(&mut self.shaders, key, || {
+            let read = |path: &Path| anyhow::Ok((path.display().to_string(), read(path, MAX_SHADER_BYTES)?));
+            let (fragment, vertex) = (read(fragment)?, vertex.map(read).transpose()?);
+            fn source((name, code): &(String, Vec<u8>)) -> ShaderSource<'_> {
+                ShaderSource { name, code }
+            }
+            Ok(Shader::new(source(&fragment), vertex.as_ref().map(source))?)
+        })
+    }
+
+    pub(super) fn shader_effect(&mut self, shader: Shader, options: &ShaderOptions) -> Result<Effect> {
+        let bits = (options.reach.to_bits(), options.read_radius.map(f32::to_bits), options.straight_alpha);
+        cached(&mut self.shader_effects, (shader.clone(), bits), || Ok(Effect::from_shader(shader, options)?))
+    }
+
+    pub(super) fn builtin(&mut self, name: &str) -> Result<Effect> {
+        cached(&mut self.builtins, name.to_owned(), || Ok(Effect::builtin(name)?))
+    }
+
+    pub(super) fn read(&mut self, path: &Path, limit: u64) -> Result<Vec<u8>> {
+        self.files.insert(std::path::absolute(path)?);
+        read(path, limit)
+    }
+
+    /// The one name of a file, however a scene spells it.
+    fn identify(&mut self, path: &Path) -> Result<PathBuf> {
+        self.files.insert(std::path::absolute(path)?);
+        path.canonicalize().with_context(|| path.display().to_string())
+    }
+}
+
+fn cached<K: std::hash::Hash + Eq, V: Clone>(
+    cache: &mut HashMap<K, V>,
+    key: K,
+    load: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    if let Some(value) = cache.get(&key) {
+        return Ok(value.clone());
+    }
+    Ok(cache.entry(key).or_insert(load()?).clone())
+}
+
+fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        ensure!(size <= limit, "the file has {size} bytes; the limit is {limit}");
+        // A pipe tells no size.
+        let mut bytes = Vec::new();
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= limit, "the file has more than the limit of {limit} bytes");
+        Ok(bytes)
+    };
+    read().with_context(|| path.display().to_string())
+}

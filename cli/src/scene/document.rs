@@ -1,0 +1,297 @@
+//! A scene file as it is written. Values are checked as they are read, so that errors have a line.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde::{Deserialize, de::value::SeqAccessDeserializer};
+
+use super::Bounds;
+use crate::bitmap::MAX_SIDE;
+
+/// Arrays and objects inside each other. A level of nodes takes two.
+const MAX_NESTING: usize = 1024;
+const MAX_OBJECTS: usize = 500_000;
+/// The largest magnitude of a number, far below where products of a few overflow `f32`.
+pub(super) const MAX_NUMBER: f64 = 1e12;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a scene: an object with `size` and `nodes`")]
+pub(super) struct Document {
+    pub size: Size,
+    pub nodes: Vec<Node>,
+    pub background: Option<Color>,
+    pub time: Option<Number>,
+}
+
+/// The keys of all kinds of node in one struct: serde's tagged enums lose the place of an error.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a node: an object with a `type`")]
+pub(super) struct Node {
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    pub opacity: Option<Unit>,
+    pub rect: Option<Rectangle>,
+    pub color: Option<Color>,
+    pub velocity: Option<Tuple<Number, 2>>,
+    pub image: Option<PathBuf>,
+    pub nodes: Option<Vec<Node>>,
+    pub effects: Option<Vec<Effect>>,
+    pub backdrop: Option<Vec<Effect>>,
+    pub bounds: Option<Bounds>,
+    pub transform: Option<Tuple<Number, 6>>,
+    pub blend: Option<String>,
+    pub edge: Option<Edge>,
+    pub clip: Option<Rectangle>,
+    pub mask: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Kind {
+    Sprite,
+    Group,
+    Chain,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Edge {
+    Transparent,
+    Clamp,
+    Mirror,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an effect: an object with `effect` or `shader`")]
+pub(super) struct Effect {
+    pub effect: Option<String>,
+    pub shader: Option<PathBuf>,
+    pub vertex: Option<PathBuf>,
+    pub reach: Option<Length>,
+    pub read_radius: Option<Length>,
+    pub alpha: Option<Alpha>,
+    pub enabled: Option<bool>,
+    #[serde(default)]
+    pub params: BTreeMap<String, Values>,
+    #[serde(default)]
+    pub textures: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Alpha {
+    Premultiplied,
+    Straight,
+}
+
+impl Node {
+    /// A key that it has, though only other kinds of node take it.
+    pub fn stray_key(&self) -> Option<&'static str> {
+        use Kind::*;
+        let keys: [(&str, bool, &[Kind]); 13] = [
+            ("rect", self.rect.is_some(), &[Sprite]),
+            ("color", self.color.is_some(), &[Sprite]),
+            ("velocity", self.velocity.is_some(), &[Sprite]),
+            ("image", self.image.is_some(), &[Sprite, Chain]),
+            ("nodes", self.nodes.is_some(), &[Group, Chain]),
+            ("effects", self.effects.is_some(), &[Chain]),
+            ("backdrop", self.backdrop.is_some(), &[Chain]),
+            ("bounds", self.bounds.is_some(), &[Chain]),
+            ("transform", self.transform.is_some(), &[Chain]),
+            ("blend", self.blend.is_some(), &[Chain]),
+            ("edge", self.edge.is_some(), &[Chain]),
+            ("clip", self.clip.is_some(), &[Chain]),
+            ("mask", self.mask.is_some(), &[Chain]),
+        ];
+        keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&self.kind)).map(|(key, ..)| key)
+    }
+}
+
+impl Effect {
+    /// A key that it has, though only a shader takes it.
+    pub fn shader_key(&self) -> Option<&'static str> {
+        let keys = [
+            ("vertex", self.vertex.is_some()),
+            ("reach", self.reach.is_some()),
+            ("read_radius", self.read_radius.is_some()),
+            ("alpha", self.alpha.is_some()),
+        ];
+        keys.into_iter().find_map(|(key, given)| given.then_some(key))
+    }
+}
+
+/// Declares a number that must lie in a range.
+macro_rules! ranged {
+    ($name:ident, $range:expr) => {
+        #[derive(Clone, Copy, Deserialize)]
+        #[serde(try_from = "f64")]
+        pub(super) struct $name(pub f64);
+
+        impl TryFrom<f64> for $name {
+            type Error = String;
+
+            fn try_from(value: f64) -> Result<Self, String> {
+                within(value, $range).map(Self)
+            }
+        }
+    };
+}
+
+ranged!(Number, -MAX_NUMBER..=MAX_NUMBER);
+ranged!(Length, 0.0..=MAX_NUMBER);
+ranged!(Unit, 0.0..=1.0);
+
+fn within(value: f64, range: std::ops::RangeInclusive<f64>) -> Result<f64, String> {
+    match range.contains(&value) {
+        true => Ok(value),
+        false => Err(format!("{value:?} is out of range ({} to {})", range.start(), range.end())),
+    }
+}
+
+/// An array of exactly `N` values. serde's own arrays call a longer one "trailing characters".
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Vec<T>")]
+pub(super) struct Tuple<T: Copy, const N: usize>(pub [T; N]);
+
+impl<T: Copy, const N: usize> TryFrom<Vec<T>> for Tuple<T, N> {
+    type Error = String;
+
+    fn try_from(values: Vec<T>) -> Result<Self, String> {
+        values[..].try_into().map(Self).map_err(|_| format!("expected {N} numbers, found {}", values.len()))
+    }
+}
+
+/// Straight RGBA.
+pub(super) type Color = Tuple<Unit, 4>;
+
+impl Color {
+    pub fn premultiplied(self) -> [f32; 4] {
+        let [red, green, blue, alpha] = self.0.map(|unit| unit.0);
+        [red * alpha, green * alpha, blue * alpha, alpha].map(|value| value as f32)
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Tuple<f64, 2>")]
+pub(super) struct Size(pub [u32; 2]);
+
+impl TryFrom<Tuple<f64, 2>> for Size {
+    type Error = String;
+
+    fn try_from(Tuple(sides): Tuple<f64, 2>) -> Result<Self, String> {
+        for side in sides {
+            if within(side, 1.0..=MAX_SIDE.into())?.fract() != 0.0 {
+                return Err(format!("{side} is not a whole number of pixels"));
+            }
+        }
+        Ok(Self(sides.map(|side| side as u32)))
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Tuple<Number, 4>")]
+pub(super) struct Rectangle(pub kurbo::Rect);
+
+impl TryFrom<Tuple<Number, 4>> for Rectangle {
+    type Error = String;
+
+    fn try_from(Tuple(numbers): Tuple<Number, 4>) -> Result<Self, String> {
+        let [x, y, width, height] = numbers.map(|number| number.0);
+        match width >= 0.0 && height >= 0.0 {
+            true => Ok(Self(kurbo::Rect::new(x, y, x + width, y + height))),
+            false => Err(format!("a rectangle's size cannot be negative, and this is {width} by {height}")),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Bounds {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct BoundsVisitor;
+
+        impl<'de> Visitor<'de> for BoundsVisitor {
+            type Value = Bounds;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("[x, y, width, height] or \"frame\"")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Bounds, E> {
+                match text {
+                    "frame" => Ok(Bounds::Frame),
+                    _ => Err(E::invalid_value(de::Unexpected::Str(text), &self)),
+                }
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, numbers: A) -> Result<Bounds, A::Error> {
+                Rectangle::deserialize(SeqAccessDeserializer::new(numbers)).map(|rect| Bounds::Rect(rect.0))
+            }
+        }
+
+        deserializer.deserialize_any(BoundsVisitor)
+    }
+}
+
+/// A parameter's value: a number, a boolean, or arrays of them, flattened.
+#[derive(Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub(super) struct Values(pub Vec<f32>);
+
+impl TryFrom<serde_json::Value> for Values {
+    type Error = String;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, String> {
+        use serde_json::Value;
+        let (mut values, mut pending) = (Vec::new(), vec![value]);
+        while let Some(value) = pending.pop() {
+            match (value.as_f64(), value) {
+                (Some(number), _) => values.push(within(number, f32::MIN.into()..=f32::MAX.into())? as f32),
+                (_, Value::Bool(flag)) => values.push(f32::from(flag)),
+                (_, Value::Array(items)) => pending.extend(items.into_iter().rev()),
+                (_, other) => return Err(format!("expected a number, a boolean or an array, found {other}")),
+            }
+        }
+        Ok(Self(values))
+    }
+}
+
+pub(super) fn parse(json: &[u8]) -> Result<Document> {
+    let text = str::from_utf8(json).context("the file is not UTF-8; save it as that")?;
+    let text = text.trim_start_matches('\u{feff}');
+    check_extent(text)?;
+    let mut reader = serde_json::Deserializer::from_str(text);
+    reader.disable_recursion_limit();
+    let document = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+        // A syntax error has a line, and only part of a path.
+        match error.inner().is_data() && error.path().iter().len() > 0 {
+            true => anyhow!("{error}"),
+            false => anyhow!("{}", error.inner()),
+        }
+    })?;
+    reader.end()?;
+    Ok(document)
+}
+
+/// Counts brackets outside strings, to refuse a file before reading it takes the stack or the memory.
+fn check_extent(text: &str) -> Result<()> {
+    let (mut depth, mut deepest, mut objects) = (0usize, 0, 0);
+    let (mut bytes, mut in_string) = (text.bytes(), false);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => drop(bytes.next()),
+            b'{' | b'[' if !in_string => {
+                depth += 1;
+                deepest = deepest.max(depth);
+                objects += usize::from(byte == b'{');
+            }
+            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    ensure!(deepest <= MAX_NESTING, "arrays and objects nest {deepest} deep; the limit is {MAX_NESTING}");
+    ensure!(objects <= MAX_OBJECTS, "it has {objects} nodes and other objects; the limit is {MAX_OBJECTS}");
+    Ok(())
+}

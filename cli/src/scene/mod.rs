@@ -1,0 +1,139 @@
+//! A scene: one frame of a small engine, read from JSON and flattened into the calls that it makes.
+
+mod assets;
+mod build;
+mod document;
+mod layout;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use kurbo::{Affine, Rect, Vec2};
+use ppgraph::{Blend, Edge, Instance};
+
+pub use assets::Assets;
+pub(crate) use layout::{Layout, covered_pixels, is_upright};
+
+use crate::bitmap::Bitmap;
+
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// Reading recurses over the nodes, as deep as the file's nesting limit allows.
+const READER_STACK_BYTES: usize = 64 << 20;
+
+/// A scene with its images and effects loaded. It belongs to no device.
+#[derive(Clone)]
+pub struct Scene {
+    /// The frame's width and height, upright.
+    pub size: [u32; 2],
+    /// The colour that the frame starts with, premultiplied.
+    pub background: [f32; 4],
+    /// The time of the first frame, in seconds.
+    pub time: f64,
+    /// What a frame does, in order.
+    pub steps: Vec<Step>,
+    /// The host's own draws.
+    pub sprites: Vec<Sprite>,
+    /// The chains; each comes before those inside it.
+    pub chains: Vec<Chain>,
+    /// The images that sprites, chains and effects refer to by index.
+    pub images: Vec<Arc<Bitmap>>,
+}
+
+/// One call of a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Draws the sprite with this index.
+    Draw(usize),
+    /// Begins the chain with this index.
+    Begin(usize),
+    /// Ends the innermost chain.
+    End,
+}
+
+/// A rectangle that the host draws.
+#[derive(Clone, Debug)]
+pub struct Sprite {
+    /// Where it is at the first frame, in its chain's units.
+    pub rect: Rect,
+    /// Premultiplied, with its own opacity and its groups'.
+    pub color: [f32; 4],
+    /// The image that is stretched over it.
+    pub image: Option<usize>,
+    /// How far it moves in a frame.
+    pub velocity: Vec2,
+    /// The innermost chain around it.
+    pub chain: Option<usize>,
+}
+
+/// Where a chain's content is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bounds {
+    /// In the union of its children's bounds.
+    Children,
+    /// Anywhere: it is a camera chain.
+    Frame,
+    /// In this rectangle.
+    Rect(Rect),
+}
+
+/// A chain, in its own units.
+#[derive(Clone)]
+pub struct Chain {
+    /// Its place in the file, such as `nodes[2].nodes[0]`.
+    pub name: String,
+    /// The innermost chain around it.
+    pub parent: Option<usize>,
+    /// Its own opacity times its groups'.
+    pub opacity: f32,
+    /// The effects on its content.
+    pub effects: Vec<Use>,
+    /// The effects on what lies behind it.
+    pub backdrop: Vec<Use>,
+    /// Where its content is drawn.
+    pub bounds: Bounds,
+    /// From its units to its parent's.
+    pub transform: Option<Affine>,
+    /// From its units to the frame's pixels.
+    pub to_frame: Affine,
+    /// How it is blended into its parent.
+    pub blend: Blend,
+    /// What its effects read outside the layer.
+    pub edge: Option<Edge>,
+    /// Cuts the result of the effects.
+    pub clip: Option<Rect>,
+    /// The image whose alpha is stretched over the bounds.
+    pub mask: Option<usize>,
+    /// The image that stands in for its content.
+    pub source: Option<usize>,
+}
+
+/// One use of an effect.
+#[derive(Clone)]
+pub struct Use {
+    /// The effect with its parameters set.
+    pub instance: Instance,
+    /// Samplers by name, with the images that they get once there is a device.
+    pub textures: Vec<(String, usize)>,
+}
+
+impl Scene {
+    /// Reads the scene at `path`, and the files that it names unless `assets` has them.
+    pub fn load(path: &Path, assets: &mut Assets) -> Result<Self> {
+        let json = assets.read(path, MAX_FILE_BYTES)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        Self::parse(&json, folder, assets).with_context(|| path.display().to_string())
+    }
+
+    /// Reads a scene from memory. Its paths are relative to `folder`.
+    pub fn parse(json: &[u8], folder: &Path, assets: &mut Assets) -> Result<Self> {
+        std::thread::scope(|scope| {
+            std::thread::Builder::new()
+                .stack_size(READER_STACK_BYTES)
+                .spawn_scoped(scope, || build::build(&document::parse(json)?, folder, assets))?
+                .join()
+                .map_err(|_| anyhow!("the scene reader panicked"))?
+        })
+    }
+}

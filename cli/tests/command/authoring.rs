@@ -1,0 +1,67 @@
+//! `ppgraph apply`, `effects` and `compile`.
+
+use image::{Rgba, RgbaImage};
+
+use crate::Folder;
+
+/// With a red picture of 3 by 2 pixels, and a shader that paints its shape in another colour.
+fn folder() -> Folder {
+    let folder = Folder::new();
+    RgbaImage::from_pixel(3, 2, Rgba([255, 0, 0, 255])).save(folder.path("red.png")).unwrap();
+    folder.write(
+        "paint.frag",
+        "varying vec2 v_texCoord; uniform vec3 u_color;
+         void main() { gl_FragColor = vec4(u_color, 1.0) * texture2D(CC_Texture0, v_texCoord).a; }",
+    );
+    folder
+}
+
+#[test]
+fn apply_runs_built_ins_and_shaders_in_order() {
+    let picture =
+        folder().picture("apply red.png blur sigma=2 paint.frag u_color=0,1,0.2 invert opacity amount=0.4");
+    assert_eq!(picture, RgbaImage::from_pixel(3, 2, Rgba([255, 0, 205, 102])));
+}
+
+#[test]
+fn apply_can_make_room_for_the_reach() {
+    let picture = folder().picture("apply red.png --grow drop_shadow offset=-4,1 color=0,0,1,1");
+    assert_eq!(picture.dimensions(), (7, 3));
+    assert_eq!(
+        [(4, 0), (0, 2), (0, 0)].map(|at| picture[at].0),
+        [[255, 0, 0, 255], [0, 0, 255, 255], [0; 4]]
+    );
+    assert_eq!(folder().picture("apply red.png --grow paint.frag @reach=2").dimensions(), (7, 6));
+}
+
+#[test]
+fn apply_names_a_bad_argument() {
+    let folder = folder();
+    folder.fail("apply no.png -o out.png blur", 1, &["no.png"]);
+    folder.fail("apply red.png -o out.png", 2, &["EFFECT"]);
+    folder.fail("apply red.png -o out.png sigma=2 blur", 1, &["`sigma=2` comes before any effect"]);
+    folder.fail("apply red.png -o out.png blur sigma=nan", 1, &["`sigma=nan`"]);
+    folder.fail("apply red.png -o out.png blur radius=2", 1, &["ppgraph: effect `blur`", "sigma"]);
+    folder.fail("apply red.png -o out.png paint.frag @reach=-1", 1, &["`@reach=-1`"]);
+}
+
+#[test]
+fn effects_lists_parameters_with_defaults_and_ranges() {
+    let folder = folder();
+    let all = folder.succeed("effects");
+    let names = all.lines().filter(|line| !line.starts_with(' '));
+    assert!(names.eq(ppgraph::Effect::builtin_names()), "{all}");
+    let words = |arguments| folder.succeed(arguments).split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(words("effects blur"), "blur sigma=0 0 to 10000");
+    assert!(words("effects paint.frag").starts_with("paint.frag u_color=0,0,0 any"));
+    folder.fail("effects blurr", 1, &["`blurr`"]);
+}
+
+#[test]
+fn a_compiled_shader_stands_in_for_its_source() {
+    let folder = folder();
+    folder.succeed("compile paint.frag -o paint.pps");
+    folder.write("paint.frag", "void main() {\n    broken\n}");
+    assert_eq!(folder.picture("apply red.png paint.pps u_color=0,1,0")[(0, 0)], Rgba([0, 255, 0, 255]));
+    folder.fail("compile paint.frag -o out.png", 1, &["paint.frag:2"]);
+}

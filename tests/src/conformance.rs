@@ -1,0 +1,55 @@
+//! The checked-in scenes, whose expected pictures come from a browser or from a formula.
+
+use std::path::PathBuf;
+
+use ppgraph::Rotation;
+use ppgraph_cli::{Bitmap, Scene};
+use serde_json::{Map, Value};
+
+use crate::{MODES, Rig, Tolerance, assert_no_faults, compare, scenes_folder};
+
+/// A scene with the picture that it must give.
+pub struct Case {
+    /// The scene's name.
+    pub name: String,
+    /// Its file.
+    pub path: PathBuf,
+    /// The picture.
+    pub expected: Bitmap,
+    /// How far from that it may be.
+    pub tolerance: Tolerance,
+}
+
+/// All the scenes.
+pub fn cases() -> Vec<Case> {
+    let (scenes, expected) = (scenes_folder(), scenes_folder().join("expected"));
+    let limits = std::fs::read(expected.join("limits.json")).expect("limits.json");
+    let limits: Map<String, Value> = serde_json::from_slice(&limits).expect("an object of limits");
+    assert!(!limits.is_empty());
+    let case = |(name, limit): (String, Value)| {
+        let limit = |key| limit[key].as_f64().expect("a limit");
+        Case {
+            path: scenes.join(format!("{name}.json")),
+            expected: Bitmap::open(&expected.join(format!("{name}.png"))).expect("an expected picture"),
+            tolerance: Tolerance { max: limit("max") as u8, mean: limit("mean") },
+            name,
+        }
+    };
+    limits.into_iter().map(case).collect()
+}
+
+/// Plays every scene in both modes and each of `rotations`, and panics with a list of those that fail.
+pub fn check(mut rig: Rig, rotations: &[Rotation]) {
+    let mut faults = Vec::new();
+    for case in cases() {
+        let scene = Scene::load(&case.path, &mut rig.assets).expect("a valid scene");
+        for (mode, &rotation) in MODES.into_iter().flat_map(|mode| rotations.iter().map(move |it| (mode, it)))
+        {
+            let name = format!("{} {mode:?} {rotation:?}", case.name);
+            let picture = rig.play(&scene, mode, rotation).map_err(|error| format!("{name}: {error:#}"));
+            faults.extend(picture.and_then(|got| compare(&name, &got, &case.expected, case.tolerance)).err());
+        }
+    }
+    assert_no_faults(&faults);
+    rig.close();
+}

@@ -1,0 +1,85 @@
+//! However a random scene is played, it gives the same picture.
+
+use ppgraph::{Optimizations, Options, Rotation};
+use ppgraph_cli::{Backend, HostOptions, Mode, Player};
+use ppgraph_tests::random::{self, Variety};
+use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare};
+
+/// What fusion saves in rounding, and what a sampler's few bits of weight lose, through a few stages.
+const ROUNDING: Tolerance = Tolerance { max: 5, mean: 0.5 };
+
+fn rig(optimizations: Optimizations, memory_budget: u64) -> Rig {
+    let context = Options { optimizations, memory_budget, ..Options::default() };
+    Rig::new(Backend::Vulkan, HostOptions { context, ..HostOptions::default() })
+}
+
+fn plain_rig() -> Rig {
+    rig(Optimizations::empty(), Options::default().memory_budget)
+}
+
+#[test]
+fn with_any_optimization_mode_rotation_and_budget() {
+    let (all, usual) = (Optimizations::all(), Options::default().memory_budget);
+    let mut others: Vec<_> = all.iter().map(|left_out| (all - left_out, usual)).collect();
+    others.extend([(all, 1), (all, 100_000)]);
+    let mut others: Vec<_> =
+        others.into_iter().map(|(on, budget)| (format!("{on:?} {budget}"), rig(on, budget))).collect();
+    let (mut plain, mut optimized, mut faults) = (plain_rig(), Rig::vulkan(), Vec::new());
+
+    for seed in random::seeds(48) {
+        let json = random::scene(seed, Variety::Everything);
+        let scene = plain.scene(&json);
+        let expected = plain.play(&scene, Mode::Planned, Rotation::None).unwrap();
+        let mut check = |name: &str, rig: &mut Rig, mode: Mode, rotation: Rotation| {
+            let name = format!("seed {seed} {name} {mode:?} {rotation:?}");
+            let picture = rig.play(&scene, mode, rotation).map_err(|error| format!("{name}: {error:#}"));
+            faults.extend(picture.and_then(|picture| compare(&name, &picture, &expected, ROUNDING)).err());
+        };
+        // Each context compiles its own pipelines, which is most of the time, so the others take turns.
+        let turn = seed as usize % others.len();
+        let (name, other) = &mut others[turn];
+        for mode in MODES {
+            check("optimized", &mut optimized, mode, Rotation::None);
+            check("optimized", &mut optimized, mode, ROTATIONS[1 + seed as usize % 3]);
+            check(name, other, mode, Rotation::None);
+        }
+        check("plain", &mut plain, Mode::Inline, Rotation::None);
+    }
+    assert_no_faults(&faults);
+}
+
+#[test]
+fn from_frame_to_frame_as_effects_are_switched_and_reordered() {
+    let (mut plain, mut changing, mut faults) = (plain_rig(), Rig::vulkan(), Vec::new());
+    for seed in random::seeds(8) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut scene = plain.scene(&random::scene(seed, Variety::Everything));
+        for sprite in &mut scene.sprites {
+            sprite.velocity = (f64::from(rng.i32(-3..=3)), f64::from(rng.i32(-3..=3))).into();
+        }
+        let mut player = Player::new(scene, &mut *changing.host, Rotation::None).unwrap();
+        for frame in 0..12 {
+            for chain in player.scene().chains.iter_mut() {
+                match (rng.u32(..6), chain.effects.first_mut()) {
+                    (0, Some(first)) => first.instance.set_enabled(!first.instance.is_enabled()),
+                    (1, _) => rng.shuffle(&mut chain.effects),
+                    (2, _) => chain.opacity = [0.0, 0.5, 1.0][rng.usize(..3)],
+                    _ => {}
+                }
+            }
+            player.play(MODES[rng.usize(..2)]).unwrap();
+            // The frames between are still in flight when the next is recorded.
+            if frame % 3 == 2 {
+                let mut fresh =
+                    Player::new(player.scene().clone(), &mut *plain.host, Rotation::None).unwrap();
+                fresh.seek(frame);
+                fresh.play(Mode::Planned).unwrap();
+                let name = format!("changing seed {seed} frame {frame}");
+                faults.extend(
+                    compare(&name, &player.picture().unwrap(), &fresh.picture().unwrap(), ROUNDING).err(),
+                );
+            }
+        }
+    }
+    assert_no_faults(&faults);
+}

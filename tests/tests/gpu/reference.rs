@@ -1,0 +1,36 @@
+//! The library against the renderer on the CPU.
+
+use ppgraph_tests::conformance::cases;
+use ppgraph_tests::random::{self, Variety};
+use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, compare, reference};
+
+#[test]
+fn the_reference_itself_gives_the_expected_pictures() {
+    let faults = cases().into_iter().filter_map(|case| {
+        let scene = serde_json::from_slice(&std::fs::read(&case.path).unwrap()).unwrap();
+        compare(
+            &format!("{} reference", case.name),
+            &reference::render(&scene),
+            &case.expected,
+            case.tolerance,
+        )
+        .err()
+    });
+    assert_no_faults(&faults.collect::<Vec<_>>());
+}
+
+#[test]
+fn random_scenes_mean_what_the_reference_says() {
+    // The library rounds to 8 bits between stages, and approximates large blurs.
+    let tolerance = Tolerance { max: 8, mean: 1.0 };
+    let (mut rig, mut faults) = (Rig::vulkan(), Vec::new());
+    for seed in random::seeds(60) {
+        let scene = random::scene(seed, Variety::Upright);
+        let expected = reference::render(&scene);
+        for mode in MODES {
+            let name = format!("upright seed {seed} {mode:?}");
+            faults.extend(compare(&name, &rig.render(&scene, mode), &expected, tolerance).err());
+        }
+    }
+    assert_no_faults(&faults);
+}
