@@ -33,8 +33,8 @@ fn name_has(leaf: &Leaf, parts: &[&str]) -> bool {
 pub(super) fn uniform(leaf: &Leaf) -> Vec<Lane> {
     let lane = match leaf.name.as_str() {
         _ if leaf.range.len() != 16 => Lane::Unknown,
-        "CC_MVPMatrix" | "CC_PMatrix" | "u_MVPMatrix" => Lane::Matrix { projects: true },
-        "CC_MVMatrix" => Lane::Matrix { projects: false },
+        "CC_MVPMatrix" | "CC_PMatrix" | "u_MVPMatrix" | "u_PMatrix" => Lane::Matrix { projects: true },
+        "CC_MVMatrix" | "u_MVMatrix" => Lane::Matrix { projects: false },
         _ => Lane::Unknown,
     };
     vec![lane; leaf.range.len()]
@@ -70,7 +70,7 @@ pub(super) fn made_up(module: &Module, leaf: &Leaf) -> Result<Vec<Lane>> {
         Some(other) => return Err(unsupported(format_args!("the built-in {other:?}"))),
         None if is_local(leaf) => [Lane::Local(0), Lane::Local(1), Lane::ZERO, Lane::ONE],
         None if is_vec2(module, leaf) => Lane::UV,
-        None if leaf.range.len() > 2 && name_has(leaf, &["coord", "uv"]) => Lane::UV,
+        None if leaf.range.len() > 2 && name_has(leaf, &["coord", "uv", "position"]) => Lane::UV,
         None => [Lane::ONE; 4],
     };
     Ok(repeat(module, leaf, lanes))

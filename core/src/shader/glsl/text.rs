@@ -43,7 +43,7 @@ pub(super) fn prepare(bytes: &[u8], effect: bool) -> Result<(Version, String)> {
             Some(("include", rest)) if matches!(rest.trim(), "\"ppgraph.glsl\"" | "<ppgraph.glsl>") => {
                 out += &format!("{}#line {next}", strip_comments(ppgraph_shaders::INCLUDE));
             }
-            Some(("include", _)) => out += "#error only ppgraph.glsl can be included",
+            Some(("include", _)) => out += r#"#error only "ppgraph.glsl" can be included"#,
             _ if effect && line.contains("__VERSION__") => {
                 let number = number.to_string();
                 out.extend(pieces(line).map(|piece| if piece == "__VERSION__" { &number } else { piece }));

@@ -12,7 +12,7 @@ use crate::shader::analysis::{Lane, Space, Stage};
 use crate::shader::spirv::{Id, Instruction};
 use crate::shader::{MAX_TEXTURES, Recipe, Source, Step, Value};
 
-/// A colour at the pixel, in whichever forms have been needed.
+/// A colour at the pixel.
 #[derive(Clone, Copy)]
 enum Colour {
     Premultiplied(Floats),

@@ -6,6 +6,7 @@ use rspirv::spirv::Op;
 use super::*;
 use crate::error::{Result, ensure};
 
+const MAX_FUNCTIONS: usize = 1024;
 const MAX_CALL_DEPTH: u32 = 64;
 /// Drivers inline every call, so a few short functions can become a great deal of code.
 const MAX_INLINED: u64 = 1 << 20;
@@ -19,6 +20,8 @@ struct Walk {
 
 /// Drops the functions that `entry` never reaches, and puts callees first.
 pub(super) fn keep_reachable(module: &mut Module, entry: Id) -> Result<()> {
+    let count = module.functions.len();
+    ensure!(count <= MAX_FUNCTIONS, Limit, "it has {count} functions; the limit is {MAX_FUNCTIONS}");
     let waiting = module.functions.drain(..).map(|function| (function.id, function)).collect();
     let mut walk = Walk { waiting, finished: HashMap::default(), order: Vec::new() };
     walk.visit(entry, 0)?;

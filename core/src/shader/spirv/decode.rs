@@ -10,7 +10,7 @@ use crate::error::{Result, ensure};
 /// The largest type, in scalars.
 pub(super) const MAX_TYPE_SCALARS: u32 = 16384;
 const MAX_TYPE_DEPTH: u32 = 16;
-const MAX_MEMBERS: usize = 1024;
+const MAX_MEMBERS: usize = 256;
 /// The limit that SPIR-V itself sets.
 const MAX_ID: u32 = 0x3f_ffff;
 
@@ -49,6 +49,11 @@ pub(crate) fn decode(words: &[u32], model: ExecutionModel) -> Result<Module> {
     let stage = format!("{model:?}").to_lowercase();
     let entry = entry.ok_or_else(|| crate::error::error!(Shader, "the SPIR-V has no {stage} entry point"))?;
     calls::keep_reachable(&mut module, entry)?;
+    typing::check(&module)?;
+    for index in 0..module.functions.len() {
+        let back_edges = structure::check(&mut module.functions[index])?;
+        dominance::check(&module, &module.functions[index], &back_edges)?;
+    }
     module.leaves = declarations.leaves(&module)?;
     Ok(module)
 }
@@ -186,8 +191,7 @@ impl Decoder {
             Op::TypeFunction if !parts.is_empty() => {
                 let returns = data(&first) || *module.ty(first) == Type::Void;
                 let passed = |ty: &Id| data(ty) || matches!(module.ty(*ty), Type::Pointer { .. });
-                (returns && parts.len() <= 256 && parts[1..].iter().all(passed))
-                    .then_some(Type::Function(parts))
+                (returns && parts[1..].iter().all(passed)).then_some(Type::Function(parts))
             }
             Op::TypeImage => Some(image(raw, module.ty(first))?),
             Op::TypeSampledImage if *module.ty(first) == Type::Texture => Some(Type::Texture),

@@ -6,9 +6,12 @@
 mod calls;
 mod constants;
 mod decode;
+mod dominance;
 mod instruction;
 mod interface;
 mod module;
+mod structure;
+mod typing;
 mod words;
 
 pub(super) use decode::decode;

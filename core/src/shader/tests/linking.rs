@@ -1,10 +1,120 @@
+//! Linked programs are valid, and ask for no more than they need.
+
+use rspirv::spirv::Op;
+
 use super::*;
 
-#[test]
-fn every_boundary_links() {
-    let copy = shader("varying vec2 v; void main() { gl_FragColor = texture2D(CC_Texture0, v); }");
-    for boundary in [Boundary::Open, Boundary::Transparent, Boundary::Cut, Boundary::Clamp, Boundary::Mirror]
-    {
-        link_valid(&alone(&copy, boundary));
+const BOUNDARIES: [Boundary; 5] =
+    [Boundary::Open, Boundary::Transparent, Boundary::Cut, Boundary::Clamp, Boundary::Mirror];
+
+fn count(words: &[u32], op: Op) -> usize {
+    spirv::instructions(words).unwrap().iter().filter(|raw| raw.op == op).count()
+}
+
+fn gain() -> Shader {
+    legacy(
+        "uniform float u_gain; void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord) * u_gain; }",
+    )
+}
+
+fn run_of(shader: &Shader, len: u8, straight: bool) -> Recipe {
+    let mut recipe = alone(shader, Boundary::Open);
+    recipe
+        .steps
+        .extend((1..len).map(|n| Step { sources: [Source::Step(n - 1); MAX_TEXTURES], ..step(shader) }));
+    for step in &mut recipe.steps {
+        (step.straight_inputs, step.straight_output) = (straight.into(), straight);
     }
+    recipe
+}
+
+/// Each legacy shader, with the boundaries and the kinds of colour taking turns.
+fn legacy_recipes() -> Vec<Recipe> {
+    let custom = load(corpus::CUSTOM[1], Some(corpus::CUSTOM[0])).unwrap();
+    let shaders = corpus::LEGACY.iter().map(|body| legacy(body)).chain([custom]);
+    let recipes = shaders.enumerate().map(|(n, shader)| {
+        let mut recipe = Recipe { opacity: n % 2 == 0, ..alone(&shader, BOUNDARIES[n % 5]) };
+        let step = &mut recipe.steps[0];
+        (step.straight_inputs, step.straight_output, step.float) = (n as u8, n % 3 == 0, n % 4 == 0);
+        recipe
+    });
+    let copy = Recipe { textures: [Boundary::Cut].into_iter().collect(), ..Recipe::default() };
+    recipes.chain([run_of(&gain(), MAX_STEPS as u8, true), copy]).collect()
+}
+
+#[test]
+fn legacy_shaders_link_within_their_stated_floats() {
+    for recipe in legacy_recipes() {
+        let program = link_valid(&recipe);
+        let len = |value: &Value| value.len(|step| &recipe.steps[usize::from(step)].shader);
+        let floats: u32 = program.fragment_values.iter().map(len).sum();
+        assert_eq!(program.fragment_vectors, floats.div_ceil(4));
+        if let [step] = &recipe.steps[..] {
+            assert!(floats <= step.shader.reflection().max_floats + u32::from(recipe.opacity), "{recipe:?}");
+        }
+    }
+}
+
+#[cfg(feature = "gl")]
+#[test]
+fn legacy_shaders_become_glsl_es_100() {
+    use spirv_cross2::compile::CompilableTarget;
+    use spirv_cross2::compile::glsl::GlslVersion;
+    use spirv_cross2::targets::Glsl;
+
+    for recipe in legacy_recipes() {
+        let program = link(&recipe).unwrap();
+        for (file, words) in [("linked.vert", &program.vertex), ("linked.frag", &program.fragment)] {
+            let mut options = Glsl::options();
+            options.version = GlslVersion::Glsl100Es;
+            let compiler =
+                spirv_cross2::Compiler::<Glsl>::new(spirv_cross2::Module::from_words(words)).unwrap();
+            let text = compiler.compile(&options).unwrap().to_string();
+            tool("glslangValidator", file, text.as_bytes()).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        }
+    }
+}
+
+#[test]
+fn spirv_of_every_version_and_finish_links() {
+    let finishes = [
+        ("--target-env spirv1.0", ""),
+        ("--target-env spirv1.3 -g", ""),
+        ("--target-env spirv1.4 -gVS", ""),
+        ("--target-env spirv1.5", "--strip-debug"),
+        ("--target-env spirv1.6", ""),
+        ("--target-env spirv1.0", "-O"),
+        ("--target-env spirv1.6", "-Os --strip-debug"),
+        ("--target-env spirv1.3", "--merge-return --ssa-rewrite --merge-blocks"),
+    ];
+    for (flags, passes) in finishes {
+        let shader = shader(&compile_outside(corpus::VULKAN, flags, passes));
+        assert_eq!(reads(&shader), [Reads::OwnPixel, Reads::Anywhere], "{flags} {passes}");
+        link_valid(&alone(&shader, Boundary::Transparent));
+    }
+    link_valid(&alone(&shader(corpus::VULKAN), Boundary::Open));
+}
+
+#[test]
+fn a_fused_run_reads_once_and_asks_for_one_map() {
+    let program = link_valid(&run_of(&gain(), 3, true));
+    let uniforms = [0, 1, 2].map(|step| Value::Uniform { step, index: 0 });
+    assert_eq!(program.fragment_values, [&[Value::QuadToTexture { texture: 0 }], &uniforms[..]].concat());
+    assert_eq!(program.vertex_values, [Value::Quad]);
+    assert_eq!(count(&program.fragment, Op::ImageSampleImplicitLod), 1);
+    assert_eq!(count(&program.fragment, Op::FDiv), 1, "only the texture's colour is divided by alpha");
+}
+
+#[test]
+fn a_read_at_the_pixel_skips_uv_in_a_shader_that_also_taps() {
+    let code = "#include <ppgraph.glsl>
+        void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord) + pp_tap(CC_Texture0, vec2(1.0)); }";
+    let values = link_valid(&alone(&legacy(code), Boundary::Open)).fragment_values;
+    assert_eq!(values, [Value::QuadToTexture { texture: 0 }, Value::TapToTexture { step: 0, texture: 0 }]);
+}
+
+#[test]
+fn a_step_cannot_feed_a_sampler_that_reads_elsewhere() {
+    let wide = legacy("void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord.yx); }");
+    assert!(link(&run_of(&wide, 2, false)).unwrap_err().to_string().contains("CC_Texture0"));
 }

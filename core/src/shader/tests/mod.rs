@@ -1,6 +1,11 @@
 //! Tests that need no GPU. They run `spirv-val`, `spirv-opt` and `glslangValidator`.
 
+mod corpus;
+mod damage;
 mod linking;
+mod reading;
+mod reflecting;
+mod refusing;
 
 use std::process::Command;
 
@@ -61,4 +66,22 @@ fn link_valid(recipe: &Recipe) -> Program {
     let program = link(recipe).unwrap();
     validate(&program).unwrap_or_else(|error| panic!("{}: {error}", program.name));
     program
+}
+
+fn legacy(body: &str) -> Shader {
+    shader(&format!("{}{body}", corpus::HEAD))
+}
+
+fn reads(shader: &Shader) -> Vec<Reads> {
+    shader.reflection().samplers.iter().map(|sampler| sampler.reads).collect()
+}
+
+/// SPIR-V from the system's compiler, and then through `spirv-opt` if there are passes.
+fn compile_outside(code: &str, flags: &str, passes: &str) -> Vec<u8> {
+    let compiled =
+        tool(&format!("glslangValidator -V {flags} -o out"), "test.frag", code.as_bytes()).unwrap();
+    match passes {
+        "" => compiled,
+        _ => tool(&format!("spirv-opt {passes} -o out"), "in.spv", &compiled).unwrap(),
+    }
 }
