@@ -126,6 +126,12 @@ impl Shader {
         self.0.compiled.to_bytes()
     }
 
+    /// Links the shader alone, and panics if that fails.
+    #[cfg(fuzzing)]
+    pub fn fuzz_link(&self) {
+        link(&Recipe::of(self, Boundary::Transparent)).unwrap();
+    }
+
     pub(crate) fn reflection(&self) -> &Reflection {
         &self.analysed().reflection
     }

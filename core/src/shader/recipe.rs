@@ -20,6 +20,23 @@ pub(crate) struct Recipe {
     pub opacity: bool,
 }
 
+#[cfg(any(fuzzing, all(test, feature = "glsl")))]
+impl Recipe {
+    /// One shader, whose sampler `n` reads texture `n`.
+    pub(super) fn of(shader: &Shader, boundary: Boundary) -> Self {
+        let sources = std::array::from_fn(|n| Source::Texture(n as u8));
+        let step = Step {
+            shader: shader.clone(),
+            sources,
+            straight_inputs: 0,
+            straight_output: false,
+            float: false,
+        };
+        let textures = shader.reflection().samplers.iter().map(|_| boundary).collect();
+        Self { steps: [step].into_iter().collect(), textures, opacity: false }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Step {
     pub shader: Shader,

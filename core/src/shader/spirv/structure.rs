@@ -51,6 +51,8 @@ pub(super) fn check(function: &mut Function) -> Result<HashMap<Id, Id>> {
     require!(walk.back_edges.values().all(|&from| from != 0), "a loop never branches back");
     require!(!walk.back_edges.contains_key(&function.blocks[0].label), "a function starts with a loop");
     require!(HashSet::from_iter(walk.falls.values()).len() == walk.falls.len(), "two cases fall into one");
+    let mut ends = function.blocks.iter().map(Block::terminator);
+    require!(ends.all(|end| end.op != Op::Switch || walk.falls_in_order(end)), "a case falls out of order");
 
     function.blocks.retain(|block| walk.claimed.contains(&block.label));
     for phi in function.blocks.iter_mut().flat_map(|block| &mut block.code).filter(|inst| inst.op == Op::Phi)
@@ -118,6 +120,20 @@ impl Walk {
         }
         require!(chooses || inner <= 1, "block {label} branches with no merge");
         Ok(())
+    }
+
+    /// A case may fall only into the next one, though it may pass through the default on its way.
+    fn falls_in_order(&self, switch: &Instruction) -> bool {
+        let (default, mut cases) = (switch.ids[1], switch.ids[2..].to_vec());
+        cases.dedup();
+        let listed = cases.contains(&default);
+        cases.iter().enumerate().all(|(at, case)| {
+            let mut into = self.falls.get(case);
+            if into == Some(&default) && !listed {
+                into = self.falls.get(&default);
+            }
+            into.is_none() || into == cases.get(at + 1)
+        })
     }
 
     fn switch(&mut self, block: &Block, exits: Exits) -> Result<()> {

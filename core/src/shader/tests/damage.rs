@@ -42,7 +42,7 @@ fn damaged_spirv_is_refused_or_links() {
         else {
             continue;
         };
-        let program = link(&alone(&shader, Boundary::Transparent)).unwrap();
+        let program = link(&Recipe::of(&shader, Boundary::Transparent)).unwrap();
         linked += 1;
         if checked.insert([program.vertex.clone(), program.fragment.clone()]) {
             validate(&program).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
@@ -67,7 +67,7 @@ fn damaged_glsl_is_refused_or_links() {
             _ => words.insert(at, words[other]),
         }
         if let Ok(shader) = load(&words.concat(), None) {
-            link(&alone(&shader, Boundary::Open)).unwrap();
+            link(&Recipe::of(&shader, Boundary::Open)).unwrap();
             linked += 1;
         }
     }
@@ -82,4 +82,14 @@ fn any_damage_to_a_compiled_file_is_noticed() {
         changed[at] ^= 1 << (at % 8);
         assert!(load(&changed, None).is_err() && load(&file[..at], None).is_err(), "byte {at}");
     }
+}
+
+#[test]
+fn a_case_that_falls_out_of_order_is_refused() {
+    let code = "#version 330\nuniform int n; out vec4 c;
+        void main() { switch (n) { case 0: c.x = 1.0; case 1: c.y = 1.0; break; case 2: c.z = 1.0; } }";
+    let mut words = shader(code).0.compiled.fragment.clone();
+    let switch = words.iter().position(|&word| word == 9 << 16 | rspirv::spirv::Op::Switch as u32).unwrap();
+    words.swap(switch + 6, switch + 8);
+    assert!(load(&bytes(&words), None).unwrap_err().to_string().contains("out of order"));
 }

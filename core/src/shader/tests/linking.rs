@@ -18,10 +18,10 @@ fn gain() -> Shader {
 }
 
 fn run_of(shader: &Shader, len: u8, straight: bool) -> Recipe {
-    let mut recipe = alone(shader, Boundary::Open);
-    recipe
-        .steps
-        .extend((1..len).map(|n| Step { sources: [Source::Step(n - 1); MAX_TEXTURES], ..step(shader) }));
+    let mut recipe = Recipe::of(shader, Boundary::Open);
+    for n in 1..len {
+        recipe.steps.push(Step { sources: [Source::Step(n - 1); MAX_TEXTURES], ..recipe.steps[0].clone() });
+    }
     for step in &mut recipe.steps {
         (step.straight_inputs, step.straight_output) = (straight.into(), straight);
     }
@@ -33,7 +33,7 @@ fn legacy_recipes() -> Vec<Recipe> {
     let custom = load(corpus::CUSTOM[1], Some(corpus::CUSTOM[0])).unwrap();
     let shaders = corpus::LEGACY.iter().map(|body| legacy(body)).chain([custom]);
     let recipes = shaders.enumerate().map(|(n, shader)| {
-        let mut recipe = Recipe { opacity: n % 2 == 0, ..alone(&shader, BOUNDARIES[n % 5]) };
+        let mut recipe = Recipe { opacity: n % 2 == 0, ..Recipe::of(&shader, BOUNDARIES[n % 5]) };
         let step = &mut recipe.steps[0];
         (step.straight_inputs, step.straight_output, step.float) = (n as u8, n % 3 == 0, n % 4 == 0);
         recipe
@@ -90,9 +90,9 @@ fn spirv_of_every_version_and_finish_links() {
     for (flags, passes) in finishes {
         let shader = shader(&compile_outside(corpus::VULKAN, flags, passes));
         assert_eq!(reads(&shader), [Reads::OwnPixel, Reads::Anywhere], "{flags} {passes}");
-        link_valid(&alone(&shader, Boundary::Transparent));
+        link_valid(&Recipe::of(&shader, Boundary::Transparent));
     }
-    link_valid(&alone(&shader(corpus::VULKAN), Boundary::Open));
+    link_valid(&Recipe::of(&shader(corpus::VULKAN), Boundary::Open));
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn a_fused_run_reads_once_and_asks_for_one_map() {
 fn a_read_at_the_pixel_skips_uv_in_a_shader_that_also_taps() {
     let code = "#include <ppgraph.glsl>
         void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord) + pp_tap(CC_Texture0, vec2(1.0)); }";
-    let values = link_valid(&alone(&legacy(code), Boundary::Open)).fragment_values;
+    let values = link_valid(&Recipe::of(&legacy(code), Boundary::Open)).fragment_values;
     assert_eq!(values, [Value::QuadToTexture { texture: 0 }, Value::TapToTexture { step: 0, texture: 0 }]);
 }
 
@@ -117,4 +117,13 @@ fn a_read_at_the_pixel_skips_uv_in_a_shader_that_also_taps() {
 fn a_step_cannot_feed_a_sampler_that_reads_elsewhere() {
     let wide = legacy("void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord.yx); }");
     assert!(link(&run_of(&wide, 2, false)).unwrap_err().to_string().contains("CC_Texture0"));
+}
+
+#[test]
+fn every_built_in_links() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../shaders/spirv")).unwrap();
+    for file in folder.map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
+        let code = ppgraph_shaders::spirv(file.trim_end_matches(".frag.spv")).unwrap();
+        link_valid(&Recipe::of(&Shader::new(source(&file, code), None).unwrap(), Boundary::Transparent));
+    }
 }

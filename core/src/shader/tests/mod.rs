@@ -42,17 +42,6 @@ fn tool(command: &str, file: &str, contents: &[u8]) -> std::result::Result<Vec<u
     }
 }
 
-/// A step whose sampler `n` reads texture `n`.
-fn step(shader: &Shader) -> Step {
-    let sources = std::array::from_fn(|n| Source::Texture(n as u8));
-    Step { shader: shader.clone(), sources, straight_inputs: 0, straight_output: false, float: false }
-}
-
-fn alone(shader: &Shader, boundary: Boundary) -> Recipe {
-    let textures = shader.reflection().samplers.iter().map(|_| boundary).collect();
-    Recipe { steps: [step(shader)].into_iter().collect(), textures, opacity: false }
-}
-
 fn validate(program: &Program) -> std::result::Result<(), String> {
     for words in [&program.vertex, &program.fragment] {
         assert_eq!(words[1], 0x1_0000);

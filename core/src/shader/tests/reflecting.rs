@@ -62,7 +62,7 @@ fn flatten(prefix: &str, block: &ReflectBlockVariable, out: &mut Vec<(String, u3
 fn spirv_reflect_agrees() {
     let frozen = compile_outside(corpus::VULKAN, "", "--freeze-spec-const --fold-spec-const-op-composite");
     let effect = shader(&frozen);
-    let linked = link(&alone(&effect, Boundary::Clamp)).unwrap();
+    let linked = link(&Recipe::of(&effect, Boundary::Clamp)).unwrap();
     for code in [frozen, bytes(&linked.fragment)] {
         let second = spirv_reflect::ShaderModule::load_u8_data(&code).unwrap();
         let (mut uniforms, mut samplers) = (Vec::new(), Vec::new());
