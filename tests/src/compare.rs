@@ -63,8 +63,8 @@ pub fn assert_close(name: &str, got: &Bitmap, want: &Bitmap, tolerance: Toleranc
     }
 }
 
-/// Panics with the list, unless it is empty. A test of many pictures shows all that fail.
+/// Panics with the list, unless it is empty. A test of many pictures thus shows more than the first that fails.
 #[track_caller]
 pub fn assert_no_faults(faults: &[String]) {
-    assert!(faults.is_empty(), "{} failed:\n{}", faults.len(), faults.join("\n"));
+    assert!(faults.is_empty(), "{} failed:\n{}", faults.len(), faults[..faults.len().min(40)].join("\n"));
 }

@@ -6,7 +6,7 @@ use ppgraph::Rotation;
 use ppgraph_cli::{Bitmap, Scene};
 use serde_json::{Map, Value};
 
-use crate::{MODES, Rig, Tolerance, assert_no_faults, compare, scenes_folder};
+use crate::{MODES, Rig, Tolerance, assert_no_faults, scenes_folder};
 
 /// A scene with the picture that it must give.
 pub struct Case {
@@ -43,11 +43,16 @@ pub fn check(mut rig: Rig, rotations: &[Rotation]) {
     let mut faults = Vec::new();
     for case in cases() {
         let scene = Scene::load(&case.path, &mut rig.assets).expect("a valid scene");
-        for (mode, &rotation) in MODES.into_iter().flat_map(|mode| rotations.iter().map(move |it| (mode, it)))
-        {
-            let name = format!("{} {mode:?} {rotation:?}", case.name);
-            let picture = rig.play(&scene, mode, rotation).map_err(|error| format!("{name}: {error:#}"));
-            faults.extend(picture.and_then(|got| compare(&name, &got, &case.expected, case.tolerance)).err());
+        for &rotation in rotations {
+            for mode in MODES {
+                faults.extend(rig.fault(
+                    &case.name,
+                    &scene,
+                    (mode, rotation),
+                    &case.expected,
+                    case.tolerance,
+                ));
+            }
         }
     }
     assert_no_faults(&faults);

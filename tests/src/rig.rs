@@ -5,6 +5,8 @@ use ppgraph::Rotation;
 use ppgraph_cli::{Assets, Backend, Bitmap, Host, HostOptions, Mode, Player, Scene};
 use serde_json::Value;
 
+use crate::{Tolerance, compare};
+
 /// Both ways to record.
 pub const MODES: [Mode; 2] = [Mode::Planned, Mode::Inline];
 /// Every way that a target can be turned.
@@ -42,6 +44,20 @@ impl Rig {
         let mut player = Player::new(scene.clone(), &mut *self.host, rotation)?;
         player.play(mode)?;
         player.picture()
+    }
+
+    /// Plays a scene and compares it with `expected`. Returns what is wrong, under `name`, if anything is.
+    pub fn fault(
+        &mut self,
+        name: &str,
+        scene: &Scene,
+        (mode, rotation): (Mode, Rotation),
+        expected: &Bitmap,
+        tolerance: Tolerance,
+    ) -> Option<String> {
+        let name = format!("{name} {mode:?} {rotation:?}");
+        let picture = self.play(scene, mode, rotation).map_err(|error| format!("{name}: {error:#}"));
+        picture.and_then(|picture| compare(&name, &picture, expected, tolerance)).err()
     }
 
     /// Loads a scene and plays it with no rotation. Panics on any error.

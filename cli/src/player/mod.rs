@@ -148,7 +148,7 @@ impl Stage {
             Mode::Inline => {
                 // SAFETY: as above.
                 let mut frame = unsafe { context.begin_inline_frame(&target, &view, commands)? };
-                for step in &self.scene.steps {
+                let drawn = self.scene.steps.iter().try_for_each(|step| {
                     match *step {
                         Step::Draw(sprite) => draw(sprite, &frame.layer()),
                         Step::Begin(chain) => {
@@ -156,8 +156,11 @@ impl Stage {
                         }
                         Step::End => frame.end_chain()?,
                     }
-                }
-                frame.finish()?;
+                    anyhow::Ok(())
+                });
+                // Also after an error, since the commands are inside a pass until then.
+                let finished = frame.finish();
+                drawn.and(finished.map_err(Into::into))?;
             }
         }
         Ok(())

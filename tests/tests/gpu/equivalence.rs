@@ -31,9 +31,13 @@ fn with_any_optimization_mode_rotation_and_budget() {
         let scene = plain.scene(&json);
         let expected = plain.play(&scene, Mode::Planned, Rotation::None).unwrap();
         let mut check = |name: &str, rig: &mut Rig, mode: Mode, rotation: Rotation| {
-            let name = format!("seed {seed} {name} {mode:?} {rotation:?}");
-            let picture = rig.play(&scene, mode, rotation).map_err(|error| format!("{name}: {error:#}"));
-            faults.extend(picture.and_then(|picture| compare(&name, &picture, &expected, ROUNDING)).err());
+            faults.extend(rig.fault(
+                &format!("seed {seed} {name}"),
+                &scene,
+                (mode, rotation),
+                &expected,
+                ROUNDING,
+            ));
         };
         // Each context compiles its own pipelines, which is most of the time, so the others take turns.
         let turn = seed as usize % others.len();

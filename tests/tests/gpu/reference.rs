@@ -1,5 +1,6 @@
 //! The library against the renderer on the CPU.
 
+use ppgraph::Rotation;
 use ppgraph_tests::conformance::cases;
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, compare, reference};
@@ -25,11 +26,11 @@ fn random_scenes_mean_what_the_reference_says() {
     let tolerance = Tolerance { max: 8, mean: 1.0 };
     let (mut rig, mut faults) = (Rig::vulkan(), Vec::new());
     for seed in random::seeds(60) {
-        let scene = random::scene(seed, Variety::Upright);
-        let expected = reference::render(&scene);
+        let json = random::scene(seed, Variety::Upright);
+        let (name, scene, expected) =
+            (format!("upright seed {seed}"), rig.scene(&json), reference::render(&json));
         for mode in MODES {
-            let name = format!("upright seed {seed} {mode:?}");
-            faults.extend(compare(&name, &rig.render(&scene, mode), &expected, tolerance).err());
+            faults.extend(rig.fault(&name, &scene, (mode, Rotation::None), &expected, tolerance));
         }
     }
     assert_no_faults(&faults);
