@@ -8,7 +8,8 @@ mod render;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use ppgraph::{Optimizations, Options};
+use ppgraph::{Limits, Optimizations, Options};
+use ppgraph_cli::host::GlVersion;
 use ppgraph_cli::{Backend, Bitmap, Host, HostOptions, Mode};
 
 /// Renders scenes of nested post-effect chains, and previews effects.
@@ -59,6 +60,12 @@ struct Playing {
     /// Vulkan: use dynamic rendering in place of render pass objects.
     #[arg(long)]
     dynamic_rendering: bool,
+    /// OpenGL: which one.
+    #[arg(long, value_enum, default_value_t)]
+    gl_version: GlVersion,
+    /// Keep within the least limits of OpenGL ES 2.0, on any backend.
+    #[arg(long)]
+    es2_limits: bool,
 }
 
 impl Playing {
@@ -67,8 +74,16 @@ impl Playing {
         if self.no_optimize {
             context.optimizations = Optimizations::empty();
         }
-        let Self { validate, flip_viewport, dynamic_rendering, .. } = *self;
-        self.backend.open(&HostOptions { context, validate, flip_viewport, dynamic_rendering })
+        context.limits = self.es2_limits.then_some(Limits::GLES2);
+        if let Some((variable, version)) = self.gl_version.mesa_override() {
+            // SAFETY: no other thread runs before the first host is open.
+            #[allow(unsafe_code)]
+            unsafe {
+                std::env::set_var(variable, version);
+            }
+        }
+        let Self { validate, flip_viewport, dynamic_rendering, gl_version: gl, .. } = *self;
+        self.backend.open(&HostOptions { context, validate, flip_viewport, dynamic_rendering, gl })
     }
 }
 

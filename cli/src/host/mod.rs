@@ -2,14 +2,16 @@
 
 #![allow(unsafe_code)]
 
+mod gl;
 mod vulkan;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use ppgraph::{Commands, Context, Image, Layer, Options, Target, Viewport};
 
+pub use gl::{Egl, GlHost, GlVersion};
 pub use vulkan::{Gpu, VulkanHost};
 
 use crate::bitmap::Bitmap;
@@ -20,7 +22,7 @@ pub enum Backend {
     /// Vulkan 1.1.
     #[default]
     Vulkan,
-    /// OpenGL ES.
+    /// OpenGL or OpenGL ES.
     Gl,
 }
 
@@ -29,7 +31,7 @@ impl Backend {
     pub fn open(self, options: &HostOptions) -> Result<Box<dyn Host>> {
         match self {
             Self::Vulkan => Ok(Box::new(VulkanHost::new(options)?)),
-            Self::Gl => bail!("this build has no OpenGL host"),
+            Self::Gl => Ok(Box::new(GlHost::new(options)?)),
         }
     }
 }
@@ -45,6 +47,8 @@ pub struct HostOptions {
     pub flip_viewport: bool,
     /// Vulkan: uses dynamic rendering in place of render pass objects.
     pub dynamic_rendering: bool,
+    /// OpenGL: which one.
+    pub gl: GlVersion,
 }
 
 impl HostOptions {

@@ -1,5 +1,6 @@
 //! The tests that need a driver, in one binary so that they are linked once. With no driver they fail.
 
 mod conformance;
+mod gl;
 mod equivalence;
 mod reference;

@@ -1,0 +1,71 @@
+//! The OpenGL backend, on each version of OpenGL.
+
+#![allow(unsafe_code)]
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "every block makes GL calls on the test's own context, which is current throughout"
+)]
+
+use std::process::Command;
+
+use ppgraph_cli::host::GlVersion;
+
+/// A driver as a test sees it.
+#[derive(Clone, Copy, Debug)]
+struct Driver {
+    version: GlVersion,
+    /// Without the extensions that the backend can do without.
+    bare: bool,
+}
+
+const DRIVER_VARIABLE: &str = "PPGRAPH_TEST_GL_DRIVER";
+const OPTIONAL_EXTENSIONS: &str = "-GL_OES_vertex_array_object -GL_ARB_vertex_array_object \
+    -GL_ARB_sampler_objects -GL_EXT_discard_framebuffer -GL_ARB_invalidate_subdata -GL_OES_texture_npot \
+    -GL_EXT_disjoint_timer_query -GL_ARB_timer_query";
+
+/// Mesa settles on a version once in a process, so this runs the test called `name` again in a new one.
+fn on(driver: Driver, name: &str, test: fn(Driver)) {
+    if std::env::var_os(DRIVER_VARIABLE).is_some() {
+        return test(driver);
+    }
+    let (_crate, name) = name.split_once("::").unwrap();
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", name])
+        .envs([(DRIVER_VARIABLE, "1"), ("MESA_DEBUG", "1")])
+        .envs(driver.version.mesa_override())
+        .envs(driver.bare.then_some(("MESA_EXTENSION_OVERRIDE", OPTIONAL_EXTENSIONS)))
+        .output()
+        .unwrap();
+    let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && out.contains(" 1 passed"), "{}\n{out}\n{errors}", output.status);
+}
+
+/// Makes a test of a function for each of the named drivers, or for all.
+macro_rules! on_drivers {
+    ($test:ident) => {
+        on_drivers!($test: es2 bare_es2 es3 gl21 bare_gl21 core);
+    };
+    ($test:ident: $($driver:ident)+) => {
+        mod $test {
+            $(#[test]
+            fn $driver() {
+                let name = concat!(module_path!(), "::", stringify!($driver));
+                crate::gl::on(crate::gl::driver(stringify!($driver)), name, super::$test);
+            })+
+        }
+    };
+}
+
+fn driver(name: &str) -> Driver {
+    let version = name.strip_prefix("bare_");
+    Driver {
+        version: clap::ValueEnum::from_str(version.unwrap_or(name), false).unwrap(),
+        bare: version.is_some(),
+    }
+}
+
+mod conformance;
+mod lifetime;
+mod stage;
+mod state;
+mod targets;

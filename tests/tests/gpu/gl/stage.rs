@@ -1,0 +1,255 @@
+//! A small GL host whose draws are clears, and a frame of nested chains for it to draw.
+
+use glow::HasContext;
+use ppgraph::gl::{FramebufferInfo, TextureInfo};
+use ppgraph::{
+    Blend, ChainDesc, Commands, Compare, Context, DepthTest, Effect, Format, Image, Instance, Layer, Options,
+    ParentState, Picture, Rect, Sides, StencilTest, Target, View,
+};
+use ppgraph_cli::host::Egl;
+use ppgraph_cli::{Bitmap, Mode};
+
+use super::Driver;
+
+pub const SIZE: [u32; 2] = [64, 48];
+pub const ALPHA: [i32; 2] = [khronos_egl::ALPHA_SIZE, 8];
+pub const DEPTH_STENCIL: [i32; 4] = [khronos_egl::DEPTH_SIZE, 24, khronos_egl::STENCIL_SIZE, 8];
+
+pub const BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+pub const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
+pub const GREEN: [f32; 4] = [0.0, 1.0, 0.0, 1.0];
+pub const BLUE: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
+
+/// One call of a frame.
+#[derive(Clone, Copy)]
+pub enum Call<'a> {
+    Fill(Rect, [f32; 4]),
+    Begin(ChainDesc<'a>, f32),
+    End,
+}
+
+pub struct Stage {
+    /// It needs its GL context in order to go, so it comes first.
+    pub context: Context,
+    pub egl: Egl,
+    pub target: Target,
+    pub view: View,
+}
+
+/// Verified plans and garbage fills.
+pub fn strict() -> Options {
+    Options { verify: true, garbage: true, ..Options::default() }
+}
+
+/// A context whose framebuffer 0 has alpha, depth and stencil.
+pub fn full_window(driver: Driver) -> Egl {
+    Egl::new(driver.version, SIZE, &[&ALPHA[..], &DEPTH_STENCIL].concat()).unwrap()
+}
+
+impl Stage {
+    /// Draws to whichever framebuffer is bound, which it clears to black.
+    pub fn new(egl: Egl, options: &Options) -> Self {
+        let context = unsafe { Context::gl(|name| egl.find(name), options) }.unwrap();
+        Self::with(context, egl)
+    }
+
+    pub fn with(mut context: Context, egl: Egl) -> Self {
+        let info = FramebufferInfo { name: None, size: SIZE, format: None };
+        let target = unsafe { context.import_gl_framebuffer(&info) }.unwrap();
+        let clear_depth = target.depth.map(|_| (0.5, 0));
+        Self {
+            context,
+            egl,
+            target: Target { clear_color: Some(BLACK), clear_depth, ..target },
+            view: View::default(),
+        }
+    }
+
+    /// Plays a frame. `in_control` is called whenever the host has control within it.
+    pub fn play(
+        &mut self,
+        mode: Mode,
+        calls: &[Call<'_>],
+        in_control: &mut dyn FnMut(&Egl),
+    ) -> ppgraph::Result<()> {
+        let Self { context, egl, target, view } = self;
+        if mode == Mode::Planned {
+            let mut frame = context.begin_frame(target, view)?;
+            for (tag, call) in (0..).zip(calls) {
+                match call {
+                    Call::Fill(..) => frame.draw(tag)?,
+                    Call::Begin(desc, opacity) => frame.begin_chain(desc, *opacity)?,
+                    Call::End => frame.end_chain()?,
+                }
+            }
+            let draw = |tag, layer: &Layer| {
+                in_control(egl);
+                let Call::Fill(rect, color) = calls[tag as usize] else { unreachable!() };
+                fill(&egl.gl, layer, rect, color);
+            };
+            return unsafe { frame.record(Commands::Gl, draw) };
+        }
+        let mut frame = unsafe { context.begin_inline_frame(target, view, Commands::Gl) }?;
+        let played = calls.iter().try_for_each(|call| {
+            in_control(egl);
+            match call {
+                Call::Fill(rect, color) => fill(&egl.gl, &frame.layer(), *rect, *color),
+                Call::Begin(desc, opacity) => frame.begin_chain(desc, *opacity)?,
+                Call::End => frame.end_chain()?,
+            }
+            Ok(())
+        });
+        played.and(frame.finish())
+    }
+
+    pub fn render(&mut self, mode: Mode, calls: &[Call<'_>]) -> Bitmap {
+        self.play(mode, calls, &mut |_| {}).unwrap();
+        self.read()
+    }
+
+    pub fn read(&self) -> Bitmap {
+        let picture = unsafe { self.egl.read(SIZE) };
+        self.egl.check_errors().unwrap();
+        picture
+    }
+
+    pub fn import_checker(&mut self) -> Image {
+        unsafe { self.context.import_gl_texture(&checker(&self.egl.gl)) }.unwrap()
+    }
+}
+
+pub fn integers<const N: usize>(gl: &glow::Context, name: u32) -> [i32; N] {
+    let mut values = [0; N];
+    unsafe { gl.get_parameter_i32_slice(name, &mut values) };
+    values
+}
+
+/// Clears an upright rectangle of the frame, within the layer's scissor, and leaves all state as it was.
+pub fn fill(gl: &glow::Context, layer: &Layer, rect: Rect, [red, green, blue, alpha]: [f32; 4]) {
+    let (viewport, scissor) = (layer.viewport, layer.scissor);
+    let (x, y) = ((viewport.x + rect.x) as i32, (viewport.y + viewport.height - rect.y - rect.height) as i32);
+    let (left, bottom) = (x.max(scissor.x), y.max(scissor.y));
+    let right = (x + rect.width as i32).min(scissor.x + scissor.width as i32);
+    let top = (y + rect.height as i32).min(scissor.y + scissor.height as i32);
+    unsafe {
+        let (was_cut, [x, y, width, height]) =
+            (gl.is_enabled(glow::SCISSOR_TEST), integers(gl, glow::SCISSOR_BOX));
+        let mask = integers::<4>(gl, glow::COLOR_WRITEMASK).map(|channel| channel != 0);
+        let discards = gl.version().major >= 3 && gl.is_enabled(glow::RASTERIZER_DISCARD);
+        let mut color = [0.0; 4];
+        gl.get_parameter_f32_slice(glow::COLOR_CLEAR_VALUE, &mut color);
+
+        if discards {
+            gl.disable(glow::RASTERIZER_DISCARD);
+        }
+        gl.enable(glow::SCISSOR_TEST);
+        gl.scissor(left, bottom, (right - left).max(0), (top - bottom).max(0));
+        gl.color_mask(true, true, true, true);
+        gl.clear_color(red, green, blue, alpha);
+        gl.clear(glow::COLOR_BUFFER_BIT);
+
+        gl.clear_color(color[0], color[1], color[2], color[3]);
+        gl.color_mask(mask[0], mask[1], mask[2], mask[3]);
+        gl.scissor(x, y, width, height);
+        if !was_cut {
+            gl.disable(glow::SCISSOR_TEST);
+        }
+        if discards {
+            gl.enable(glow::RASTERIZER_DISCARD);
+        }
+    }
+}
+
+/// A texture of 2x2, red and green above blue and white. Its own parameters leave it incomplete.
+pub fn checker(gl: &glow::Context) -> TextureInfo {
+    let pixels = [255, 0, 0, 255, 0, 255, 0, 255, 0, 0, 255, 255, 255, 255, 255, 255];
+    TextureInfo {
+        name: texture(gl, [2, 2], glow::RGBA, Some(&pixels)).0.get(),
+        size: [2, 2],
+        format: Format::Rgba8Unorm,
+    }
+}
+
+/// A new RGBA texture, which is left bound.
+pub fn texture(gl: &glow::Context, size: [u32; 2], internal: u32, pixels: Option<&[u8]>) -> glow::Texture {
+    let ([width, height], pixels) = (size.map(|side| side as i32), glow::PixelUnpackData::Slice(pixels));
+    unsafe {
+        let texture = gl.create_texture().unwrap();
+        gl.bind_texture(glow::TEXTURE_2D, Some(texture));
+        gl.tex_image_2d(
+            glow::TEXTURE_2D,
+            0,
+            internal as i32,
+            width,
+            height,
+            0,
+            glow::RGBA,
+            glow::UNSIGNED_BYTE,
+            pixels,
+        );
+        texture
+    }
+}
+
+pub fn effect(name: &str, parameter: &str, value: f32) -> Instance {
+    let mut instance = Effect::builtin(name).unwrap().instance();
+    instance.set(parameter, &[value]).unwrap();
+    instance
+}
+
+pub fn chain<'a>(effects: &'a [&'a Instance], bounds: Rect) -> ChainDesc<'a> {
+    ChainDesc { effects, bounds: Some(bounds), ..ChainDesc::default() }
+}
+
+/// Hands `play` a frame with every kind of command: nesting, a blur, an image, a mask, a backdrop, a blend of
+/// two draws, and tests of the parent's depth and stencil.
+pub fn with_busy_frame<T>(image: Image, play: impl FnOnce(&[Call<'_>]) -> T) -> T {
+    let (blur, invert) = (effect("blur", "sigma", 1.5), effect("invert", "amount", 1.0));
+    let (blurred, inverted) = ([&blur], [&invert]);
+    let (outer, inner) = (Rect::new(4.0, 4.0, 36.0, 24.0), Rect::new(20.0, 8.0, 16.0, 16.0));
+    let (sprite, glass) = (Rect::new(44.0, 4.0, 16.0, 16.0), Rect::new(0.0, 24.0, 24.0, 20.0));
+    let picture = Some(Picture::new(image));
+    let tests = ParentState {
+        scissor: None,
+        stencil: Some(StencilTest { compare: Compare::Equal, reference: 0, mask: 0xff }),
+        depth: Some(DepthTest { compare: Compare::Less, depth: 0.25 }),
+    };
+    let spill = Sides { left: 8.0, top: 8.0, right: 8.0, bottom: 8.0 };
+    play(&[
+        Call::Fill(Rect::new(0.0, 32.0, 64.0, 16.0), BLUE),
+        Call::Begin(ChainDesc { spill, ..chain(&inverted, outer) }, 0.5),
+        Call::Fill(Rect::new(4.0, 4.0, 12.0, 12.0), RED),
+        Call::Begin(chain(&blurred, inner), 0.75),
+        Call::Fill(inner, GREEN),
+        Call::End,
+        Call::End,
+        Call::Begin(
+            ChainDesc { source: picture, mask: picture, parent: tests, ..chain(&inverted, sprite) },
+            1.0,
+        ),
+        Call::End,
+        Call::Begin(ChainDesc { backdrop: &inverted, blend: Blend::Multiply, ..chain(&[], glass) }, 1.0),
+        Call::Fill(Rect::new(0.0, 36.0, 8.0, 8.0), BLUE),
+        Call::End,
+    ])
+}
+
+#[track_caller]
+pub fn assert_pixel(picture: &Bitmap, x: u32, y: u32, expected: [u8; 4]) {
+    let got = picture.0[(x, y)].0;
+    assert!(
+        got.iter().zip(expected).all(|(got, want)| got.abs_diff(want) <= 2),
+        "({x}, {y}) is {got:?}, not {expected:?}"
+    );
+}
+
+/// Checks a picture of [`with_busy_frame`] where its colours can be worked out by hand.
+#[track_caller]
+pub fn assert_busy(picture: &Bitmap) {
+    assert_pixel(picture, 8, 8, [0, 128, 128, 255]);
+    assert_pixel(picture, 28, 16, [96, 0, 96, 255]);
+    assert_pixel(picture, 45, 5, [0, 255, 255, 255]);
+    assert_pixel(picture, 45, 18, [255, 255, 0, 255]);
+    assert_pixel(picture, 16, 40, [0, 0, 0, 255]);
+    assert_pixel(picture, 4, 40, [0, 0, 255, 255]);
+}

@@ -1,0 +1,215 @@
+//! The kinds of framebuffer that hosts draw to.
+
+use glow::HasContext;
+use ppgraph::gl::{FramebufferInfo, TextureInfo};
+use ppgraph::{
+    Attachment, ChainDesc, Commands, Compare, DepthTest, ErrorKind, Format, LayerFormat, ParentState,
+    Picture, Rect, State, Target, Viewport,
+};
+use ppgraph_cli::Mode;
+use ppgraph_cli::host::Egl;
+use ppgraph_tests::MODES;
+
+use super::Driver;
+use super::stage::*;
+
+const BOUNDS: Rect = Rect::new(8.0, 8.0, 16.0, 8.0);
+
+fn check_busy_frame(stage: &mut Stage) {
+    let image = stage.import_checker();
+    for mode in MODES {
+        assert_busy(&with_busy_frame(image, |calls| stage.render(mode, calls)));
+    }
+}
+
+fn format_of(stage: &mut Stage) -> LayerFormat {
+    let frame =
+        unsafe { stage.context.begin_inline_frame(&stage.target, &stage.view, Commands::Gl) }.unwrap();
+    let format = frame.layer().format;
+    frame.finish().unwrap();
+    format
+}
+
+/// Binds a new framebuffer object of renderbuffers.
+fn bind_framebuffer(gl: &glow::Context, color: u32, samples: i32) -> glow::Framebuffer {
+    let [width, height] = SIZE.map(|side| side as i32);
+    unsafe {
+        let framebuffer = gl.create_framebuffer().unwrap();
+        gl.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer));
+        for (format, point) in
+            [(color, glow::COLOR_ATTACHMENT0), (glow::DEPTH24_STENCIL8, glow::DEPTH_STENCIL_ATTACHMENT)]
+        {
+            let renderbuffer = gl.create_renderbuffer().ok();
+            gl.bind_renderbuffer(glow::RENDERBUFFER, renderbuffer);
+            gl.renderbuffer_storage_multisample(glow::RENDERBUFFER, samples, format, width, height);
+            gl.framebuffer_renderbuffer(glow::FRAMEBUFFER, point, glow::RENDERBUFFER, renderbuffer);
+        }
+        framebuffer
+    }
+}
+
+on_drivers!(a_window_without_alpha_gets_layers_with_it);
+fn a_window_without_alpha_gets_layers_with_it(driver: Driver) {
+    let mut stage = Stage::new(Egl::new(driver.version, SIZE, &DEPTH_STENCIL).unwrap(), &strict());
+    let expected = LayerFormat { color: Format::Rgb8Unorm, depth: Some(Format::Depth24Stencil8), samples: 1 };
+    assert_eq!(format_of(&mut stage), expected);
+    check_busy_frame(&mut stage);
+}
+
+on_drivers!(a_multisampled_framebuffer_object: es3 gl21 core);
+fn a_multisampled_framebuffer_object(driver: Driver) {
+    let egl = full_window(driver);
+    let multisampled = bind_framebuffer(&egl.gl, glow::RGBA8, 4);
+    let mut stage = Stage::new(egl, &strict());
+    assert_eq!(format_of(&mut stage).samples, 4);
+    let image = stage.import_checker();
+    let single = bind_framebuffer(&stage.egl.gl, glow::RGBA8, 0);
+    let [width, height] = SIZE.map(|side| side as i32);
+    for mode in MODES {
+        unsafe {
+            stage.egl.gl.bind_framebuffer(glow::FRAMEBUFFER, Some(multisampled));
+            stage.egl.gl.enable(glow::SAMPLE_COVERAGE);
+            stage.egl.gl.sample_coverage(0.0, false);
+            with_busy_frame(image, |calls| stage.play(mode, calls, &mut |_| {})).unwrap();
+            let gl = &stage.egl.gl;
+            gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, Some(single));
+            gl.blit_framebuffer(
+                0,
+                0,
+                width,
+                height,
+                0,
+                0,
+                width,
+                height,
+                glow::COLOR_BUFFER_BIT,
+                glow::NEAREST,
+            );
+            gl.bind_framebuffer(glow::FRAMEBUFFER, Some(single));
+        }
+        assert_busy(&stage.read());
+    }
+}
+
+on_drivers!(float_and_srgb_framebuffers_blend_in_linear_light: es3 core);
+fn float_and_srgb_framebuffers_blend_in_linear_light(driver: Driver) {
+    for (internal, format) in [(glow::SRGB8_ALPHA8, Format::Rgba8Srgb), (glow::RGBA16F, Format::Rgba16Float)]
+    {
+        let egl = full_window(driver);
+        bind_framebuffer(&egl.gl, internal, 0);
+        if !egl.gl.version().is_embedded {
+            unsafe { egl.gl.enable(glow::FRAMEBUFFER_SRGB) };
+        }
+        let mut stage = Stage::new(egl, &strict());
+        assert_eq!(format_of(&mut stage).color, format);
+        let bright = effect("brightness", "amount", 2.0);
+        let effects = [&bright];
+        for mode in MODES {
+            let calls = [
+                Call::Begin(chain(&effects, BOUNDS), 0.5),
+                Call::Fill(BOUNDS, [1.0, 0.25, 0.0, 1.0]),
+                Call::End,
+            ];
+            if format == Format::Rgba8Srgb {
+                assert_pixel(&stage.render(mode, &calls), 10, 10, [188, 137, 0, 255]);
+                continue;
+            }
+            stage.play(mode, &calls, &mut |_| {}).unwrap();
+            let mut pixel = [0; 16];
+            let pixels = glow::PixelPackData::Slice(Some(&mut pixel));
+            unsafe { stage.egl.gl.read_pixels(10, 37, 1, 1, glow::RGBA, glow::FLOAT, pixels) };
+            stage.egl.check_errors().unwrap();
+            assert_eq!(pixel, *[1.0, 0.25, 0.0, 1.0].map(f32::to_ne_bytes).as_flattened());
+        }
+    }
+}
+
+on_drivers!(a_named_framebuffer_or_a_texture_need_not_be_bound: es2 core);
+fn a_named_framebuffer_or_a_texture_need_not_be_bound(driver: Driver) {
+    let mut stage = Stage::new(full_window(driver), &strict());
+    let color = texture(&stage.egl.gl, SIZE, glow::RGBA, None);
+    unsafe {
+        let gl = &stage.egl.gl;
+        let framebuffer = gl.create_framebuffer().ok();
+        gl.bind_framebuffer(glow::FRAMEBUFFER, framebuffer);
+        gl.framebuffer_texture_2d(
+            glow::FRAMEBUFFER,
+            glow::COLOR_ATTACHMENT0,
+            glow::TEXTURE_2D,
+            Some(color),
+            0,
+        );
+        gl.bind_framebuffer(glow::FRAMEBUFFER, None);
+        let info = FramebufferInfo { name: framebuffer.map(|name| name.0.get()), size: SIZE, format: None };
+        let named = stage.context.import_gl_framebuffer(&info).unwrap();
+        let info = TextureInfo { name: color.0.get(), size: SIZE, format: Format::Rgba8Unorm };
+        let image = stage.context.import_gl_texture(&info).unwrap();
+        let textured = Target::new(Attachment { image, before: State::COLOR, after: State::SAMPLED });
+
+        let window = stage.target;
+        for (target, opacity, level) in [(named, 0.5, 128), (textured, 0.25, 64)] {
+            stage.target = Target { clear_color: Some(BLACK), ..target };
+            let calls = [Call::Begin(chain(&[], BOUNDS), opacity), Call::Fill(BOUNDS, RED), Call::End];
+            stage.play(Mode::Inline, &calls, &mut |_| {}).unwrap();
+            assert_eq!(integers(&stage.egl.gl, glow::DRAW_FRAMEBUFFER_BINDING), [0]);
+
+            // What OpenGL drew has its bottom row first.
+            stage.target = window;
+            let source = Some(Picture { flip_y: true, ..Picture::new(image) });
+            let shown = stage.render(
+                Mode::Planned,
+                &[Call::Begin(ChainDesc { source, ..ChainDesc::default() }, 1.0), Call::End],
+            );
+            assert_pixel(&shown, 10, 10, [level, 0, 0, 255]);
+            assert_pixel(&shown, 10, 37, [0, 0, 0, 255]);
+        }
+    }
+}
+
+on_drivers!(chains_count_from_a_letterboxed_viewports_top: es2);
+fn chains_count_from_a_letterboxed_viewports_top(driver: Driver) {
+    let mut stage = Stage::new(full_window(driver), &strict());
+    stage.view.viewport = Some(Viewport { x: 10.0, y: 4.0, width: 40.0, height: 30.0 });
+    for mode in MODES {
+        let picture =
+            stage.render(mode, &[Call::Begin(chain(&[], BOUNDS), 0.5), Call::Fill(BOUNDS, RED), Call::End]);
+        for (x, y, pixel) in picture.0.enumerate_pixels() {
+            assert_eq!(pixel[0] > 0, (18..34).contains(&x) && (22..30).contains(&y), "({x}, {y})");
+        }
+    }
+}
+
+on_drivers!(a_chain_hides_behind_the_parents_depth: es2 core);
+fn a_chain_hides_behind_the_parents_depth(driver: Driver) {
+    let mut stage = Stage::new(full_window(driver), &strict());
+    for (mode, (depth, red)) in MODES.into_iter().flat_map(|mode| [(mode, (0.4, 255)), (mode, (0.6, 0))]) {
+        let parent = ParentState {
+            depth: Some(DepthTest { compare: Compare::Less, depth }),
+            ..ParentState::default()
+        };
+        let calls = [
+            Call::Begin(ChainDesc { parent, ..chain(&[], BOUNDS) }, 1.0),
+            Call::Fill(BOUNDS, RED),
+            Call::End,
+        ];
+        assert_pixel(&stage.render(mode, &calls), 10, 10, [red, 0, 0, 255]);
+    }
+}
+
+on_drivers!(what_a_version_lacks_is_named: bare_es2);
+fn what_a_version_lacks_is_named(driver: Driver) {
+    let mut stage = Stage::new(full_window(driver), &strict());
+    let multisampled = LayerFormat { samples: 4, ..LayerFormat::default() };
+    for (format, word) in [(multisampled, "samples"), (Format::Rgb10A2Unorm.into(), "Rgb10A2Unorm")] {
+        let calls = [
+            Call::Begin(ChainDesc { format: Some(format), ..ChainDesc::default() }, 0.5),
+            Call::Fill(BOUNDS, RED),
+            Call::End,
+        ];
+        for mode in MODES {
+            let error = stage.play(mode, &calls, &mut |_| {}).unwrap_err();
+            assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(word), "{error}");
+        }
+    }
+    check_busy_frame(&mut stage);
+}
