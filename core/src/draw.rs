@@ -171,7 +171,7 @@ pub(crate) enum Item {
 /// What an attachment is cleared to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Clear {
-    /// For every colour attachment that the pass clears.
+    /// For the first colour attachment; see [`Draws::more_clears`].
     pub color: [f32; 4],
     pub depth: f32,
     pub stencil: u8,
@@ -205,6 +205,8 @@ pub(crate) struct Draws {
     pub resources: Vec<(Binding, Name)>,
     /// One for each of the graph's passes.
     pub passes: Vec<PassDraws>,
+    /// For the passes with several colour attachments, in order: the clear values of all but the first.
+    pub more_clears: Vec<(PassId, [f32; 4])>,
     pub items: Vec<Item>,
     pub layers: Vec<Layer>,
     pub quads: Vec<Quad>,
@@ -220,12 +222,22 @@ impl Draws {
     pub fn clear(&mut self) {
         self.resources.clear();
         self.passes.clear();
+        self.more_clears.clear();
         self.items.clear();
         self.layers.clear();
         self.quads.clear();
         self.pipelines.clear();
         self.uniforms.clear();
         self.textures.clear();
+    }
+
+    /// What a pass clears its colour attachment with this number to.
+    pub fn clear_color(&self, pass: PassId, number: usize) -> [f32; 4] {
+        let more = number.checked_sub(1).and_then(|number| {
+            let first = self.more_clears.partition_point(|(other, _)| other.0 < pass.0);
+            self.more_clears.get(first + number).filter(|(other, _)| *other == pass)
+        });
+        more.map_or(self.passes[pass.index()].clear.color, |(_, color)| *color)
     }
 
     pub fn items_of(&self, pass: PassId) -> &[Item] {

@@ -31,3 +31,25 @@ pub struct Layer {
     /// The attachments that the host's pipelines must match.
     pub format: LayerFormat,
 }
+
+impl Layer {
+    /// A layer that is a whole image, seen through the host's own viewport.
+    pub(crate) fn whole(
+        viewport: Viewport,
+        scissor: PixelRect,
+        image_size: [u32; 2],
+        format: LayerFormat,
+    ) -> Self {
+        let (wide_viewport, clip_transform) = (viewport, [1.0, 1.0, 0.0, 0.0]);
+        Self {
+            viewport,
+            scissor,
+            wide_viewport,
+            clip_transform,
+            origin: [0; 2],
+            offset: [0; 2],
+            image_size,
+            format,
+        }
+    }
+}

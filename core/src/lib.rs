@@ -27,6 +27,18 @@ pub mod vulkan;
 
 mod context;
 
+/// What a graph compiles to, as [`PlanView`] shows it.
+pub mod plan {
+    pub use crate::graph::{
+        Attachment, AttachmentRef, Heap, PassId, Placement, Plan, PlannedResource, RenderPass, ResourceDesc, ResourceId,
+        Step, Subpass, SubpassDependency, Transition, Work,
+    };
+}
+
+#[cfg(feature = "vulkan")]
+pub use context::Buffer;
+pub use context::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, PlanView, Resource, Use};
+
 pub use backend::{Commands, Limits, PassTiming};
 pub use chain::{Blend, ChainDesc, DepthTest, Edge, Fusion, MAX_EFFECTS, Optimizations, ParentState, Rotation, StencilTest, Unfused, View};
 pub use context::{Attachment, Context, Frame, InlineFrame, Options, Stats, Target, WarmUp, Warmer};
@@ -36,7 +48,7 @@ pub use draw::{Compare, Filter};
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Format, LayerFormat};
 pub use geometry::{PixelRect, Rect, Sides, Transform, Viewport};
-pub use graph::{Accesses, ImageDesc, Layout, Scope, Stages, State, Usage};
+pub use graph::{Access, Accesses, ImageDesc, Layout, Load, Order, PassKind, Scope, Stages, State, Subresources, Usage};
 pub use layer::Layer;
 pub use shader::{Scalar, Shader, ShaderSource};
 #[cfg(feature = "glsl")]

@@ -1,14 +1,31 @@
 //! The host's images, as chains and effects read them.
 
+use slotmap::{Key, KeyData};
+
 use crate::draw::{Filter, ImageKey};
 use crate::geometry::PixelRect;
-use crate::graph::State;
+use crate::graph::{ResourceId, State};
 
 /// An image that a context has imported. Once it is released, or in another context, it is an error to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Image {
     pub(crate) key: ImageKey,
     pub(crate) owner: u32,
+}
+
+impl Image {
+    /// Set in the index of a key that stands for a graph's resource. No backend holds so many images.
+    const IN_GRAPH: u32 = 1 << 31;
+
+    /// A resource of the host's graph with this number, which takes the owner's place.
+    pub(crate) fn of_graph(graph: u32, resource: ResourceId) -> Self {
+        let index = Self::IN_GRAPH | resource.0.min(Self::IN_GRAPH - 1);
+        Self { key: KeyData::from_ffi(index.into()).into(), owner: graph }
+    }
+
+    pub(crate) fn in_graph(self) -> Option<ResourceId> {
+        (self.key.data().as_ffi() as u32).checked_sub(Self::IN_GRAPH).map(ResourceId)
+    }
 }
 
 /// An image, or a part of one, and how to sample it.
@@ -27,7 +44,7 @@ pub struct Picture {
     /// As a chain's source its colour is not premultiplied.
     pub straight_alpha: bool,
     /// The state that it is in before the frame, and is put back into. None says that fragment shaders can
-    /// sample it as it is, which costs no barrier.
+    /// sample it as it is, which costs no barrier. It is ignored for an image that is in the open graph.
     pub state: Option<State>,
 }
 

@@ -7,7 +7,7 @@ use crate::draw::{Binding, Clear, Draws, ImageKey, Item, Name, PassDraws, Pipeli
 use crate::format::LayerFormat;
 use crate::graph::{
     Access, Graph, ImageDesc, Import, Layout, Load, PassId, PassKind, Plan, ResourceDesc, ResourceId, State,
-    Subresources,
+    Subresources, Use,
 };
 use crate::shader::Recipe;
 use crate::space::Area;
@@ -90,6 +90,10 @@ pub(crate) struct Output {
     carried: SecondaryMap<ImageKey, Carried>,
     /// For each resource, one more than the last pass that declared a read of it.
     last_reader: Vec<u32>,
+    /// What the host's draws read, in a tree of its own graph.
+    host_reads: Vec<Use>,
+    /// One more than the last pass that declared them.
+    host_reader: usize,
     pipelines: HashMap<Pipeline, u32>,
     /// The last quad's, which the next one mostly shares.
     pub(super) last_pipeline: Option<(Recipe, PipelineState, u32)>,
@@ -100,6 +104,7 @@ impl Output {
         self.piecewise = piecewise;
         self.next_graph(None);
         self.carried.clear();
+        self.set_host_reads(&[]);
     }
 
     /// Empties the graph. `recorded` is its plan, unless it never ran.
@@ -157,6 +162,11 @@ impl Output {
             self.add_resource(ResourceDesc::Image(desc), Some(import), Binding::Image(key), name(&[label]));
         self.carried.insert(key, Carried { resource: Some(resource), ..carried });
         resource
+    }
+
+    /// The image's place in the present graph, if it has one.
+    pub fn imported(&self, key: ImageKey) -> Option<ResourceId> {
+        self.carried.get(key)?.resource
     }
 
     /// The image's next import starts afresh.
@@ -225,7 +235,28 @@ impl Output {
     pub(super) fn read(&mut self, resource: ResourceId, access: Access) {
         let pass = self.graph.passes.len() as u32;
         if std::mem::replace(&mut self.last_reader[resource.index()], pass) != pass {
-            self.graph.add_use(resource, Subresources::FIRST, access);
+            // A sampler's view has every mip level.
+            let whole = self.graph.resources[resource.index()].desc.whole();
+            self.graph.add_use(
+                resource,
+                if access == Access::TransferRead { Subresources::FIRST } else { whole },
+                access,
+            );
+        }
+    }
+
+    pub fn set_host_reads(&mut self, reads: &[Use]) {
+        reads.clone_into(&mut self.host_reads);
+        self.host_reader = 0;
+    }
+
+    /// The host draws in the last pass.
+    pub(super) fn declare_host_reads(&mut self) {
+        let pass = self.graph.passes.len();
+        if std::mem::replace(&mut self.host_reader, pass) != pass {
+            self.host_reads
+                .iter()
+                .for_each(|read| self.graph.add_use(read.resource, read.range, read.access));
         }
     }
 

@@ -31,8 +31,11 @@ impl Tree {
             output.read(resource, SAMPLED);
             return Texture { image: TextureImage::Resource(resource), filter: read.filter, repeat: false };
         };
-        let image = picture.state.map_or(TextureImage::Resting(picture.image.key), |state| {
-            let resource = output.import(picture.image.key, picture.desc, state, state, "picture");
+        let key = picture.image.key;
+        let resource = picture.image.in_graph().or_else(|| output.imported(key));
+        let resource = resource
+            .or_else(|| picture.state.map(|state| output.import(key, picture.desc, state, state, "picture")));
+        let image = resource.map_or(TextureImage::Resting(key), |resource| {
             output.read(resource, SAMPLED);
             TextureImage::Resource(resource)
         });

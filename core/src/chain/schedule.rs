@@ -161,6 +161,7 @@ impl Scheduler<'_> {
                     let layer = *layer.get_or_insert_with(|| {
                         let layer = self.host_layer(id);
                         self.output.draws.layers.push(layer);
+                        self.output.declare_host_reads();
                         (layer.scissor.width > 0).then_some(self.output.draws.layers.len() as u32 - 1)
                     });
                     if let Some(layer) = layer {

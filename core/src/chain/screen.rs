@@ -82,16 +82,7 @@ impl Screen {
 
     /// The layer that is the target itself.
     pub(super) fn root_layer(&self) -> Layer {
-        Layer {
-            viewport: self.viewport,
-            scissor: self.area.into(),
-            wide_viewport: self.viewport,
-            clip_transform: [1.0, 1.0, 0.0, 0.0],
-            origin: [0; 2],
-            offset: [0; 2],
-            image_size: self.size,
-            format: self.format,
-        }
+        Layer::whole(self.viewport, self.area.into(), self.size, self.format)
     }
 
     /// The layer that holds the target's pixels `stored`, which is not empty, at `offset` in an image.

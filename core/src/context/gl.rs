@@ -97,6 +97,7 @@ impl Context {
         self.close_layers(0);
         self.end_frame(false);
         self.store.trim();
+        self.trim_graphs();
         self.finish_gl_warming(usize::MAX).map(drop)
     }
 }

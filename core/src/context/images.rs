@@ -8,8 +8,8 @@ use crate::backend::Backend;
 use crate::chain::{Images, Kept};
 use crate::draw::ImageKey;
 use crate::effect::Identity;
-use crate::error::{Result, error};
-use crate::graph::{ImageDesc, ResourceDesc, Usage};
+use crate::error::{Result, ensure, error};
+use crate::graph::{ImageDesc, ResourceDesc, ResourceId, Usage};
 use crate::picture::Image;
 use crate::space::Area;
 
@@ -36,10 +36,29 @@ struct History {
     next: Option<(Pooled, Area)>,
 }
 
+/// The resources of the host's open graph.
+pub(super) struct Declared {
+    /// Marks its handles. It starts anywhere, so that another context's do not match, and is never 0.
+    pub graph: u32,
+    /// With what they may be used for; none for the library's own.
+    pub resources: Vec<Option<(ResourceDesc, Usage)>>,
+}
+
+impl Declared {
+    pub fn begin_graph(&mut self) {
+        self.graph = self.graph.checked_add(1).unwrap_or(1);
+    }
+
+    pub fn get(&self, graph: u32, resource: ResourceId) -> Option<(ResourceDesc, Usage)> {
+        *self.resources.get(resource.index()).filter(|_| graph == self.graph)?
+    }
+}
+
 pub(super) struct ImageStore {
     pub backend: Box<dyn Backend>,
     /// Marks this context's handles.
     pub owner: u32,
+    pub declared: Declared,
     /// What the open frame draws to.
     pub targets: [Option<ImageKey>; 3],
     /// Images that were released while a frame was open.
@@ -59,6 +78,7 @@ impl ImageStore {
         Self {
             backend,
             owner,
+            declared: Declared { graph: owner, resources: Vec::new() },
             targets: [None; 3],
             released,
             free,
@@ -70,6 +90,7 @@ impl ImageStore {
     }
 
     pub fn release(&mut self, image: Image, frame_is_open: bool) -> Result<()> {
+        ensure!(image.in_graph().is_none(), InvalidHandle, "a graph's resource cannot be released");
         self.describe(image)?;
         match frame_is_open {
             true => self.released.push(image.key),
@@ -166,6 +187,13 @@ fn kept((image, area): (Pooled, Area)) -> Kept {
 
 impl Images for ImageStore {
     fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)> {
+        if let Some(resource) = image.in_graph() {
+            return match self.declared.get(image.owner, resource) {
+                Some((ResourceDesc::Image(desc), usage)) => Ok((desc, usage)),
+                Some(_) => Err(error!(InvalidHandle, "a graph's buffer is given as an image")),
+                None => Err(error!(InvalidHandle, "the handle is stale: the image is of another graph")),
+            };
+        }
         let alive = image.owner == self.owner && !self.released.contains(&image.key);
         let found = self.backend.image(image.key).filter(|_| alive);
         found.ok_or_else(|| error!(InvalidHandle, "the image was released, or belongs to another context"))

@@ -2,9 +2,13 @@
 
 #[cfg(feature = "gl")]
 mod gl;
+mod graph;
 mod images;
 mod inline;
 mod options;
+#[cfg(feature = "json")]
+mod plan_json;
+mod plan_view;
 mod planned;
 mod plans;
 mod target;
@@ -16,8 +20,12 @@ use std::any::Any;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+#[cfg(feature = "vulkan")]
+pub use graph::Buffer;
+pub use graph::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, Resource, Use};
 pub use inline::InlineFrame;
 pub use options::{Options, Stats};
+pub use plan_view::PlanView;
 pub use planned::Frame;
 pub use target::{Attachment, Target};
 pub use warm::{WarmUp, Warmer};
@@ -29,7 +37,7 @@ use crate::chain::{
 };
 use crate::draw::{ImageKey, Limits, Pipeline};
 use crate::error::{Result, ensure, error};
-use crate::graph::{CompileOptions, Order, Plan};
+use crate::graph::{CompileOptions, Plan};
 use crate::picture::Image;
 use images::ImageStore;
 
@@ -37,7 +45,9 @@ use images::ImageStore;
 #[derive(Debug)]
 enum Phase {
     Idle,
-    /// A planned frame is being described, for this target.
+    /// A graph of the host's is being declared, and none of its trees is open.
+    Declaring,
+    /// A planned frame, or a graph's tree, is being described, for this target.
     Describing(Surface, Start),
     /// The backend's frame is open. If the context is found so, a draw callback has panicked.
     Recording,
@@ -65,6 +75,9 @@ pub struct Context {
     order: Vec<u64>,
     /// Inline mode: the target, and then each layer that is open.
     open: Vec<inline::OpenLayer>,
+    graph: graph::GraphState,
+    /// The plan of what `output` holds, once it is recorded.
+    plan: Option<Arc<Plan>>,
     phase: Phase,
     forbid_compiling: bool,
     /// The number of the latest frame that was recorded, or is being.
@@ -85,8 +98,6 @@ impl Context {
             cull: optimizations.contains(Optimizations::CULL),
             alias: optimizations.contains(Optimizations::ALIAS),
             merge: optimizations.contains(Optimizations::FUSE),
-            // Chains are declared in the order that their budget was worked out for.
-            order: Order::Declared,
         };
         let owner = std::hash::RandomState::new().hash_one(()) as u32;
         Self {
@@ -100,6 +111,8 @@ impl Context {
             output: Output::default(),
             order: Vec::new(),
             open: Vec::new(),
+            graph: Default::default(),
+            plan: None,
             phase: Phase::Idle,
             forbid_compiling: false,
             frame: 0,
@@ -139,6 +152,7 @@ impl Context {
     pub fn trim(&mut self) -> Result<()> {
         self.abandon_frame()?;
         self.store.trim();
+        self.trim_graphs();
         self.plans.clear(&mut *self.store.backend);
         self.programs.clear();
         (self.tree, self.output, self.pages, self.order) = Default::default();
@@ -158,7 +172,7 @@ impl Context {
 
     /// Which stages of the latest frame were fused, and why the others were not.
     pub fn fusions(&self) -> impl Iterator<Item = Fusion<'_>> {
-        self.tree.fusions()
+        std::iter::once(&self.tree).chain(self.graph.trees()).flat_map(Tree::fusions)
     }
 
     /// The limits that frames are planned within.
@@ -186,6 +200,8 @@ impl Context {
             "the target is {width}x{height}; the limit is {longest} a side"
         );
         self.tree.reset(screen.with_alpha_layers(self.store.backend.has_free_formats()));
+        self.graph.forget_trees();
+        self.plan = None;
         self.output.begin_frame(inline);
         self.pages.begin_frame(screen.size, longest, !inline);
         self.forbid_compiling = forbid_compiling;
@@ -231,13 +247,14 @@ impl Context {
 
     /// `recorded` says that the frame's commands are whole, so that what it keeps for later frames is good.
     fn end_frame(&mut self, recorded: bool) {
-        if !matches!(std::mem::replace(&mut self.phase, Phase::Idle), Phase::Idle | Phase::Describing(..)) {
+        if !matches!(std::mem::replace(&mut self.phase, Phase::Idle), Phase::Idle | Phase::Declaring | Phase::Describing(..)) {
             self.store.backend.end_frame();
             let counts = self.store.backend.counts();
             let stats = &mut self.stats;
             (stats.render_passes, stats.draws, stats.barrier_calls) =
                 (counts.render_passes, counts.draws, counts.barrier_calls);
         }
+        self.end_graph(recorded);
         self.store.end_frame(recorded);
     }
 }

@@ -92,11 +92,13 @@ impl Context {
         let Phase::Describing(target, start) = self.phase else {
             unreachable!("a `Frame` is being described")
         };
+        ensure!(!self.graph.is_open(), InvalidState, "a tree is recorded with its graph, not by itself");
         let open = self.tree.open_chains();
         ensure!(open == 0, InvalidState, "the frame is ended with {open} of its chains still open");
         self.schedule(|scheduler| scheduler.tree(target, start))?;
         self.start_recording(commands)?;
         let plan = self.prepare()?;
+        self.plan = Some(plan.clone());
         walk(&mut *self.store.backend, Job { plan: &plan, draws: &self.output.draws }, Stop::AtEnd, draw);
         match target.color {
             Some(_) => self.end_frame(true),

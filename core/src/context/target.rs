@@ -20,24 +20,25 @@ pub struct Attachment {
     pub after: State,
 }
 
-/// The attachments that a frame draws to. All have one size.
+/// The attachments that a frame draws to. All have one size. For a tree in a graph, they are
+/// [`Resource`](crate::Resource)s.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Target {
+pub struct Target<A = Attachment> {
     /// The colour.
-    pub color: Attachment,
+    pub color: A,
     /// Depth and stencil.
-    pub depth: Option<Attachment>,
+    pub depth: Option<A>,
     /// Where multisampled colour is resolved to.
-    pub resolve: Option<Attachment>,
+    pub resolve: Option<A>,
     /// Clears all of the colour first, to this premultiplied value.
     pub clear_color: Option<[f32; 4]>,
     /// Clears all of the depth and stencil first.
     pub clear_depth: Option<(f32, u8)>,
 }
 
-impl Target {
+impl<A> Target<A> {
     /// Colour alone, drawn over as it is.
-    pub fn new(color: Attachment) -> Self {
+    pub fn new(color: A) -> Self {
         Self { color, depth: None, resolve: None, clear_color: None, clear_depth: None }
     }
 }

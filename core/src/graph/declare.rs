@@ -128,12 +128,25 @@ pub(crate) struct Use {
     pub access: Access,
 }
 
+/// The order that passes run in. All give the same results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// As they were declared, but for those that merge into one render pass.
+    #[default]
+    Declared,
+    /// Short lifetimes and batched barriers; never more memory alive at once than `Declared` has.
+    Best,
+    /// Any legal order, from a seed. A picture that changes with it shows a use that a pass has not declared.
+    Random(u64),
+}
+
 /// Passes and what they use. A read sees the writes that were declared before it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
     pub resources: Vec<Resource>,
     pub passes: Vec<Pass>,
     pub uses: Vec<Use>,
+    pub order: Order,
 }
 
 impl Graph {
@@ -142,6 +155,7 @@ impl Graph {
         self.resources.clear();
         self.passes.clear();
         self.uses.clear();
+        self.order = Order::default();
     }
 
     pub fn add_resource(&mut self, desc: ResourceDesc, import: Option<Import>) -> ResourceId {

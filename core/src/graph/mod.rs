@@ -10,7 +10,7 @@ mod tests;
 mod verify;
 
 pub use access::*;
-pub(crate) use compile::compile;
+pub(crate) use compile::{MAX_ITEMS, check_desc, compile};
 pub use declare::*;
 pub use plan::*;
 pub(crate) use verify::verify;
@@ -26,16 +26,6 @@ pub(crate) struct CompileOptions {
     pub alias: bool,
     /// Merge passes that read input attachments into subpasses.
     pub merge: bool,
-    pub order: Order,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Order {
-    Declared,
-    /// Short lifetimes and batched barriers; never more memory alive at once than `Declared` has.
-    Best,
-    /// Any legal order, from a seed: for tests.
-    Random(u64),
 }
 
 /// Where the compiler learns what a resource takes.

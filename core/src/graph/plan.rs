@@ -19,13 +19,13 @@ pub struct Requirements {
 /// The memory that a plan needs of one class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Heap {
-    /// See [`Requirements::class`].
+    /// Only resources of one class may share memory: in Vulkan, those of one memory type.
     pub class: u32,
     /// Bytes.
     pub size: u64,
     /// The largest alignment of its tenants.
     pub alignment: u64,
-    /// See [`Requirements::lazy`].
+    /// The memory is lazily allocated: on a tiler it costs nothing.
     pub lazy: bool,
 }
 
@@ -152,6 +152,17 @@ pub enum Work {
     Commands(PassId),
     /// The pass of [`super::PassKind::External`].
     External(PassId),
+}
+
+impl Work {
+    /// Its passes, in their order.
+    pub fn passes(&self) -> impl Iterator<Item = PassId> {
+        let (subpasses, alone) = match self {
+            Self::Render(render_pass) => (&render_pass.subpasses[..], None),
+            Self::Commands(pass) | Self::External(pass) => (&[][..], Some(*pass)),
+        };
+        subpasses.iter().map(|subpass| subpass.pass).chain(alone)
+    }
 }
 
 /// At most one barrier call, and then some work.

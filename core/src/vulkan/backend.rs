@@ -17,8 +17,8 @@ use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{
-    ImageDesc, Memory, PassId, RenderPass, Requirements, ResourceDesc, ResourceId, Subresources, Transition,
-    Usage,
+    ImageDesc, Memory, PassId, Plan, RenderPass, Requirements, ResourceDesc, ResourceId, Subresources,
+    Transition, Usage,
 };
 use crate::layer::Layer;
 use crate::shader::MAX_TEXTURES;
@@ -77,9 +77,9 @@ impl VulkanBackend {
         self.objects.resources.import_buffer(info)
     }
 
-    /// The size of a buffer that was imported.
-    pub fn buffer_size(&self, key: BufferKey) -> Option<u64> {
-        self.objects.resources.buffers.get(key).map(|buffer| buffer.size)
+    /// The size and usage of a buffer that was imported.
+    pub fn buffer(&self, key: BufferKey) -> Option<(u64, Usage)> {
+        self.objects.resources.buffers.get(key).map(|buffer| (buffer.size, buffer.usage))
     }
 
     pub fn release_buffer(&mut self, key: BufferKey) {
@@ -89,6 +89,12 @@ impl VulkanBackend {
     /// A render pass that layers of this format are compatible with. It lives as long as the backend.
     pub fn layer_pass(&self, format: LayerFormat) -> Result<vk::RenderPass> {
         self.objects.pipelines.layer_pass(format)
+    }
+
+    /// The render pass that a step of a plan will run in; null if it has none.
+    pub fn render_pass_of(&mut self, plan: &Plan, step: usize) -> Result<vk::RenderPass> {
+        let passes = self.objects.render_passes.of_plan(plan)?;
+        Ok(passes[step].as_ref().map(|pass| pass.raw()).unwrap_or_default())
     }
 
     /// The image that a resource of the prepared job is, or null. This and the next three hold for the frame.

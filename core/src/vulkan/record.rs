@@ -167,12 +167,13 @@ impl Recorder {
         self.unstored.clear();
         for (index, attachment) in (0..).zip(&pass.attachments) {
             let resource = self.prepared.resources[attachment.resource.index()];
-            let clear = &job.draws.passes[first_user(pass, index).index()].clear;
+            let (user, number) = first_user(pass, index);
+            let clear = &job.draws.passes[user.index()].clear;
             self.clears.push(match attachment.load {
                 Load::Discard => garbage::value(resource.format),
-                _ if resource.format.is_color() => {
-                    vk::ClearValue { color: vk::ClearColorValue { float32: clear.color } }
-                }
+                _ if resource.format.is_color() => vk::ClearValue {
+                    color: vk::ClearColorValue { float32: job.draws.clear_color(user, number) },
+                },
                 _ => vk::ClearValue {
                     depth_stencil: vk::ClearDepthStencilValue {
                         depth: clear.depth,
@@ -337,10 +338,13 @@ impl Recorder {
     }
 }
 
-/// The pass that an attachment is loaded for, whose clear values it takes.
-fn first_user(pass: &RenderPass, attachment: u32) -> PassId {
-    let (last, earlier) = pass.subpasses.split_last().expect("a render pass has a subpass");
-    let mut users =
-        earlier.iter().filter(|it| it.colors.iter().chain(&it.depth).any(|it| it.index == attachment));
-    users.next().unwrap_or(last).pass
+/// The pass that an attachment is loaded for, whose clear values it takes, and its number there.
+fn first_user(pass: &RenderPass, attachment: u32) -> (PassId, usize) {
+    let mut users = pass.subpasses.iter().filter_map(|subpass| {
+        Some((
+            subpass.pass,
+            subpass.colors.iter().chain(&subpass.depth).position(|it| it.index == attachment)?,
+        ))
+    });
+    users.next().unwrap_or((pass.subpasses[0].pass, 0))
 }

@@ -7,9 +7,7 @@ use super::batch::{self, Pending};
 use super::place;
 use super::tables::{Cells, WRITES};
 use super::work::attachment_scope;
-use crate::graph::{
-    Accesses, Graph, PassId, Plan, ResourceId, Scope, Stages, State, Subresources, Transition, Work,
-};
+use crate::graph::{Accesses, Graph, Plan, ResourceId, Scope, Stages, State, Subresources, Transition, Work};
 
 /// What one step does with one cell.
 struct Touch {
@@ -164,20 +162,13 @@ fn touches(graph: &Graph, cells: &Cells, plan: &Plan) -> Vec<Touch> {
                 add(attachment.resource, attachment.range, enter, Some(leave));
             }
         }
-        let mut add_pass = |pass: PassId, external: bool| {
-            for used in graph.uses_of(pass).iter().filter(|used| !used.access.is_attachment()) {
-                if !external || graph.resources[used.resource.index()].import.is_none() {
-                    let state = graph.state_of(used);
-                    add(used.resource, used.range, state, used.access.writes().then_some(state));
-                }
+        for used in work.passes().flat_map(|pass| graph.uses_of(pass)) {
+            let is_exit =
+                matches!(work, Work::External(_)) && graph.resources[used.resource.index()].import.is_some();
+            if !used.access.is_attachment() && !is_exit {
+                let state = graph.state_of(used);
+                add(used.resource, used.range, state, used.access.writes().then_some(state));
             }
-        };
-        match work {
-            Work::Render(render_pass) => {
-                render_pass.subpasses.iter().for_each(|subpass| add_pass(subpass.pass, false))
-            }
-            Work::Commands(pass) => add_pass(*pass, false),
-            Work::External(pass) => add_pass(*pass, true),
         }
     }
     touches

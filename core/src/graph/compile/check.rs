@@ -11,7 +11,7 @@ use crate::graph::{
 /// Passes in a graph, and resources.
 pub(crate) const MAX_ITEMS: usize = 1 << 20;
 /// Colour attachments of a pass, and input attachments.
-pub(crate) const MAX_ATTACHMENTS: usize = 8;
+const MAX_ATTACHMENTS: usize = 8;
 /// Bytes of one resource.
 pub(super) const MAX_BYTES: u64 = 1 << 40;
 const MAX_SIDE: u32 = 1 << 16;

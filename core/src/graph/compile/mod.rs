@@ -10,6 +10,8 @@ mod place;
 mod tables;
 mod work;
 
+pub(crate) use check::{MAX_ITEMS, check_desc};
+
 use super::{CompileOptions, Graph, Memory, Names, Plan};
 use crate::error::Result;
 
@@ -26,7 +28,7 @@ pub(crate) fn compile(
     let (resources, needs) = place::requirements(graph, names, &groups, memory)?;
     let bytes: Vec<u64> =
         needs.iter().map(|need| need.filter(|need| !need.lazy).map_or(0, |need| need.size)).collect();
-    let order = order::order(graph, &groups, &bytes, options.order);
+    let order = order::order(graph, &groups, &bytes, graph.order);
 
     let mut plan = Plan { steps: work::steps(graph, &cells, &groups, &order), resources, ..Plan::default() };
     let placed = place::place(graph, &groups, &order, &needs, options.alias, &mut plan);

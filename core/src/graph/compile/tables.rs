@@ -129,7 +129,7 @@ impl Graph {
     }
 
     /// The size of the first mip level that an image's use takes in.
-    pub(super) fn size_of(&self, used: &Use) -> [u32; 2] {
+    pub(crate) fn size_of(&self, used: &Use) -> [u32; 2] {
         match self.desc_of(used) {
             ResourceDesc::Image(image) => {
                 [image.width, image.height].map(|side| (side >> used.range.mip).max(1))

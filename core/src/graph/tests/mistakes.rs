@@ -4,7 +4,7 @@ use super::*;
 use crate::error::ErrorKind;
 
 fn assert_refused(sketch: &Sketch, kind: ErrorKind, words: &[&str]) {
-    let error = compile(&sketch.graph, sketch, BEST, &mut Device::Software).unwrap_err();
+    let error = compile(&sketch.graph, sketch, ALL, &mut Device::Software).unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
     assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
 }

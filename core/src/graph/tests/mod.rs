@@ -11,8 +11,7 @@ use std::fmt;
 use super::*;
 use crate::format::Format;
 
-const BEST: CompileOptions = CompileOptions { cull: true, alias: true, merge: true, order: Order::Best };
-const DECLARED: CompileOptions = CompileOptions { order: Order::Declared, ..BEST };
+const ALL: CompileOptions = CompileOptions { cull: true, alias: true, merge: true };
 const SAMPLED: Access = Access::Sampled(Stages::FRAGMENT_SHADER);
 const CLEAR: Access = Access::Color(Load::Clear);
 const KEEP: Access = Access::Color(Load::Keep);
@@ -58,11 +57,20 @@ impl Memory for Device {
 }
 
 /// A graph with its names.
-#[derive(Default)]
 struct Sketch {
     graph: Graph,
     passes: Vec<String>,
     resources: Vec<String>,
+}
+
+impl Default for Sketch {
+    fn default() -> Self {
+        Self {
+            graph: Graph { order: Order::Best, ..Graph::default() },
+            passes: Vec::new(),
+            resources: Vec::new(),
+        }
+    }
 }
 
 impl Names for Sketch {
@@ -105,6 +113,11 @@ impl Sketch {
 
     fn draw(&mut self, name: &str, uses: &[(ResourceId, Access)]) -> PassId {
         self.add_pass(name, PassKind::Graphics, uses)
+    }
+
+    fn plan_in(&mut self, order: Order, device: Device) -> Plan {
+        self.graph.order = order;
+        self.plan(ALL, device)
     }
 
     /// A plan that has passed the verifier.

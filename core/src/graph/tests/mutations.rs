@@ -10,8 +10,7 @@ fn assert_caught(spoil: impl Fn(&mut Plan, &mut Rng) -> Option<()>) {
     let mut spoiled = 0;
     for seed in 0..300 {
         let sketch = random_graph(seed);
-        let mut plan =
-            compile(&sketch.graph, &sketch, BEST, &mut DEVICES[seed as usize % 4].clone()).unwrap();
+        let mut plan = compile(&sketch.graph, &sketch, ALL, &mut DEVICES[seed as usize % 4].clone()).unwrap();
         if spoil(&mut plan, &mut Rng::with_seed(seed)).is_some() {
             assert!(verify(&sketch.graph, &sketch, &plan).is_err(), "seed {seed} passed");
             spoiled += 1;
@@ -154,7 +153,7 @@ fn a_missing_wait_for_the_last_frame() {
     let (layer, target) = (sketch.image("layer", RGBA), sketch.swapchain());
     sketch.draw("capture", &[(layer, CLEAR)]);
     sketch.draw("composite", &[(layer, SAMPLED), (target, CLEAR)]);
-    let mut plan = sketch.plan(BEST, Device::Software);
+    let mut plan = sketch.plan(ALL, Device::Software);
     plan.steps[0].transitions[0].from.scope = Scope::default();
     let error = verify(&sketch.graph, &sketch, &plan).unwrap_err().to_string();
     assert!(error.contains("pass `capture` of frame 2, for resource `layer`"), "{error}");
@@ -166,7 +165,7 @@ fn passes_out_of_order_or_culled() {
     let target = sketch.import("target", State::COLOR, None);
     sketch.draw("under", &[(target, KEEP)]);
     sketch.draw("over", &[(target, KEEP)]);
-    let good = sketch.plan(BEST, Device::Software);
+    let good = sketch.plan(ALL, Device::Software);
     let (mut swapped, mut culled) = (good.clone(), good);
     swapped.steps.swap(0, 1);
     culled.steps.pop();
@@ -181,7 +180,7 @@ fn an_exit_state_that_hides_a_write() {
     let mut sketch = Sketch::default();
     let target = sketch.import("target", State::UNDEFINED, None);
     sketch.draw("draw", &[(target, CLEAR)]);
-    let mut plan = sketch.plan(BEST, Device::Software);
+    let mut plan = sketch.plan(ALL, Device::Software);
     plan.resources[0].exit.scope.accesses = Accesses::COLOR_READ;
     assert!(verify(&sketch.graph, &sketch, &plan).is_err());
 }

@@ -155,7 +155,7 @@ fn heaps_are_near_the_lower_bound() {
     let mut excess: [Vec<f64>; 3] = Default::default();
     for seed in 0..1000 {
         let sketch = realistic_graph(seed);
-        let plan = compile(&sketch.graph, &sketch, BEST, &mut Paged).unwrap();
+        let plan = compile(&sketch.graph, &sketch, ALL, &mut Paged).unwrap();
         if seed % 10 == 0 {
             verify(&sketch.graph, &sketch, &plan).unwrap();
         }

@@ -224,11 +224,11 @@ pub const DEVICES: [Device; 4] = [Device::Software, Device::Desktop, Device::Til
 fn random_graphs_pass_the_verifier() {
     let (mut usages, mut merged, mut saved) = (Usage::empty(), 0, 0);
     for seed in 0..3000 {
-        let (sketch, mut device) = (random_graph(seed), DEVICES[seed as usize % 4]);
+        let (mut sketch, mut device) = (random_graph(seed), DEVICES[seed as usize % 4]);
         let mut rng = Rng::with_seed(!seed);
-        let order = [Order::Declared, Order::Best, Order::Random(seed)][seed as usize % 3];
+        sketch.graph.order = [Order::Declared, Order::Best, Order::Random(seed)][seed as usize % 3];
         let mut mostly = || rng.u32(..4) > 0;
-        let options = CompileOptions { cull: mostly(), alias: mostly(), merge: mostly(), order };
+        let options = CompileOptions { cull: mostly(), alias: mostly(), merge: mostly() };
         let fail = |error| -> ! { panic!("seed {seed}, {device:?}, {options:?}: {error}") };
         let mut plan =
             compile(&sketch.graph, &sketch, options, &mut { device }).unwrap_or_else(|error| fail(error));
@@ -268,8 +268,9 @@ fn random_graphs_pass_the_verifier() {
 fn the_best_order_keeps_no_more_alive_and_has_fewer_barriers() {
     let mut barriers = [0; 2];
     for seed in 0..500 {
-        let sketch = random_graph(seed);
-        let [mut best, mut declared] = [BEST, DECLARED].map(|options| sketch.plan(options, Device::Software));
+        let mut sketch = random_graph(seed);
+        let [mut best, mut declared] =
+            [Order::Best, Order::Declared].map(|order| sketch.plan_in(order, Device::Software));
         assert!(best.peak_live_bytes <= declared.peak_live_bytes, "seed {seed}");
         barriers = [barriers[0] + calls(&mut best).count(), barriers[1] + calls(&mut declared).count()];
     }
@@ -279,9 +280,9 @@ fn the_best_order_keeps_no_more_alive_and_has_fewer_barriers() {
 #[test]
 fn render_passes_are_compatible_in_every_order() {
     for seed in 0..300 {
-        let sketch = random_graph(seed);
+        let mut sketch = random_graph(seed);
         let [declared, shuffled] = [Order::Declared, Order::Random(seed)].map(|order| {
-            let mut plan = sketch.plan(CompileOptions { order, ..BEST }, Device::Tiler);
+            let mut plan = sketch.plan_in(order, Device::Tiler);
             let mut shapes: Vec<_> = render_passes(&mut plan)
                 .map(|pass| (pass.subpasses.clone(), pass.dependencies.clone()))
                 .collect();

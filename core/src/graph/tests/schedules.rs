@@ -3,13 +3,8 @@
 use super::*;
 
 fn schedule(sketch: &Sketch, plan: &Plan) -> Vec<String> {
-    let name = |pass: PassId| sketch.passes[pass.index()].as_str();
-    let step = |step: &Step| match &step.work {
-        Work::Render(pass) => {
-            pass.subpasses.iter().map(|subpass| name(subpass.pass)).collect::<Vec<_>>().join("+")
-        }
-        Work::Commands(pass) | Work::External(pass) => name(*pass).into(),
-    };
+    let step =
+        |step: &Step| Vec::from_iter(step.work.passes().map(|pass| &*sketch.passes[pass.index()])).join("+");
     plan.steps.iter().map(step).collect()
 }
 
@@ -35,10 +30,10 @@ fn unread_results_are_culled() {
     sketch.draw("unread", &[(a, SAMPLED), (b, CLEAR)]);
     sketch.draw("needed", &[(a, CLEAR)]);
     sketch.draw("final", &[(a, SAMPLED), (target, CLEAR)]);
-    let plan = sketch.plan(BEST, Device::Software);
+    let plan = sketch.plan(ALL, Device::Software);
     assert_eq!(schedule(&sketch, &plan), ["needed", "final"]);
     assert_eq!(plan.resources[b.index()].placement, None);
-    assert_eq!(sketch.plan(CompileOptions { cull: false, ..BEST }, Device::Software).steps.len(), 5);
+    assert_eq!(sketch.plan(CompileOptions { cull: false, ..ALL }, Device::Software).steps.len(), 5);
 }
 
 #[test]
@@ -51,14 +46,14 @@ fn a_deferred_frame_stays_on_the_tile() {
     sketch.add_pass("lights", PassKind::Compute, &[(lights, Access::StorageWrite(Stages::COMPUTE_SHADER))]);
     let lights = (lights, Access::Uniform(Stages::FRAGMENT_SHADER));
     sketch.draw("lighting", &[(albedo, Access::Input), (depth, Access::Input), lights, (target, CLEAR)]);
-    let mut plan = sketch.plan(BEST, Device::Tiler);
+    let mut plan = sketch.plan(ALL, Device::Tiler);
     assert_eq!(schedule(&sketch, &plan), ["lights", "geometry+lighting"]);
     assert_eq!(plan.transient_bytes(), 4096, "only the buffer costs memory");
     let attachments = &render_passes(&mut plan).next().unwrap().attachments;
     let stored: Vec<_> =
         attachments.iter().filter(|attachment| attachment.store).map(|a| a.resource).collect();
     assert_eq!(stored, [target]);
-    assert_eq!(sketch.plan(CompileOptions { merge: false, ..BEST }, Device::Tiler).steps.len(), 3);
+    assert_eq!(sketch.plan(CompileOptions { merge: false, ..ALL }, Device::Tiler).steps.len(), 3);
 }
 
 #[test]
@@ -71,7 +66,7 @@ fn siblings_share_one_barrier() {
         uses.push((layer, SAMPLED));
     }
     sketch.draw("parent", &uses);
-    let mut plan = sketch.plan(BEST, Device::Software);
+    let mut plan = sketch.plan(ALL, Device::Software);
     assert_eq!(calls(&mut plan).map(|call| call.len()).collect::<Vec<_>>(), [5, 6, 1]);
     let read = plan.steps[5].transitions[1];
     assert_eq!(read.from, State::new(Layout::Color, Stages::COLOR_OUTPUT, Accesses::COLOR_WRITE));
@@ -92,7 +87,7 @@ fn one_barrier_serves_a_run_of_reads() {
     );
     sketch
         .draw("show", &[(image, SAMPLED), (sum, Access::Uniform(Stages::FRAGMENT_SHADER)), (target, CLEAR)]);
-    let mut plan = sketch.plan(BEST, Device::Software);
+    let mut plan = sketch.plan(ALL, Device::Software);
     assert_eq!(calls(&mut plan).flatten().filter(|transition| transition.resource == image).count(), 2);
     let both = State::new(Layout::ShaderRead, compute | Stages::FRAGMENT_SHADER, Accesses::SHADER_READ);
     assert_eq!(plan.resources[image.index()].exit, both);
@@ -104,7 +99,7 @@ fn imports_pass_through_a_graph_with_no_passes() {
     let moved = sketch.import("moved", State::COLOR, Some(State::PRESENT));
     sketch.import("resting", State::SAMPLED, Some(State::SAMPLED));
     sketch.import("pending", State::COLOR, None);
-    let plan = sketch.plan(BEST, Device::Software);
+    let plan = sketch.plan(ALL, Device::Software);
     assert_eq!(
         plan.exit_transitions.iter().map(|transition| transition.resource).collect::<Vec<_>>(),
         [moved]
@@ -120,7 +115,7 @@ fn levels_and_layers_in_one_state_share_a_transition() {
         (sketch.image("array", ImageDesc { mips: 4, layers: 6, ..RGBA }), sketch.swapchain());
     sketch.add_pass("upload", PassKind::Transfer, &[(array, Access::TransferWrite)]);
     sketch.draw("show", &[(array, SAMPLED), (target, CLEAR)]);
-    let plan = sketch.plan(BEST, Device::Software);
+    let plan = sketch.plan(ALL, Device::Software);
     let ranges: Vec<_> = plan.steps[0].transitions.iter().map(|transition| transition.range).collect();
     assert_eq!(ranges, [Subresources { mip: 0, mips: 4, layer: 0, layers: 6 }]);
 }
@@ -133,13 +128,13 @@ fn results_are_made_just_before_they_are_needed() {
     layers.iter().for_each(|&layer| _ = sketch.draw("capture", &[(layer, CLEAR)]));
     layers.iter().for_each(|&layer| _ = sketch.draw("composite", &[(layer, SAMPLED), (target, KEEP)]));
     let [best, declared] =
-        [BEST, DECLARED].map(|options| sketch.plan(options, Device::Software).transient_bytes());
+        [Order::Best, Order::Declared].map(|order| sketch.plan_in(order, Device::Software).transient_bytes());
     assert_eq!([best, declared], [64 * 64 * 4, 8 * 64 * 64 * 4]);
 }
 
 #[test]
 fn a_very_deep_graph_needs_two_images() {
-    let plan = ping_pong(20_000).plan(BEST, Device::Gl);
+    let plan = ping_pong(20_000).plan(ALL, Device::Gl);
     assert_eq!((plan.steps.len(), plan.transient_bytes()), (20_000, 2 * 64 * 64 * 4));
 }
 
@@ -157,7 +152,7 @@ fn a_very_wide_graph_reuses_its_scratch() {
             uses.push((layer, SAMPLED));
         }
         sketch.draw("parent", &uses);
-        let plan = sketch.plan(BEST, device);
+        let plan = sketch.plan(ALL, device);
         assert!(plan.transient_bytes() < plan.peak_live_bytes * 11 / 10, "{device:?}");
         let mut placements = plan.resources.iter().filter_map(|resource| resource.placement);
         assert!(

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
+use super::Subject;
 use super::rules::{self, Effect, rule};
 use super::shape::references;
 use super::sync::{Sync, Verdict};
-use super::{Subject, passes_of};
 use crate::error::{Result, error};
 use crate::graph::{
     Layout, Load, PassId, RenderPass, ResourceDesc, ResourceId, Scope, Subresources, Transition, Work,
@@ -174,7 +174,7 @@ impl<'a> Machine<'a> {
         self.frame += 1;
         self.import();
         for step in &self.subject.plan.steps {
-            self.barrier(passes_of(&step.work).next(), &step.transitions)?;
+            self.barrier(step.work.passes().next(), &step.transitions)?;
             match &step.work {
                 Work::Render(render_pass) => self.render(render_pass)?,
                 Work::Commands(pass) | Work::External(pass) => self.run_pass(*pass, Vec::new())?,

@@ -5,7 +5,7 @@ mod rules;
 mod shape;
 mod sync;
 
-use super::{Graph, Names, PassId, Plan, ResourceId, Work};
+use super::{Graph, Names, PassId, Plan, ResourceId};
 use crate::error::{Result, ensure};
 
 /// Proves that a plan does what its graph says, free of hazards, also when it runs frame after frame.
@@ -41,12 +41,4 @@ impl Subject<'_> {
         ensure!(holds, Graph, "the plan is wrong for resource `{}`: {fault}", self.names.resource(resource));
         Ok(())
     }
-}
-
-fn passes_of(work: &Work) -> impl Iterator<Item = PassId> {
-    let (subpasses, alone) = match work {
-        Work::Render(render_pass) => (&render_pass.subpasses[..], None),
-        Work::Commands(pass) | Work::External(pass) => (&[][..], Some(*pass)),
-    };
-    subpasses.iter().map(|subpass| subpass.pass).chain(alone)
 }

@@ -1,7 +1,7 @@
 //! What can be checked without running the plan: its form, its placements and its render passes' attachments.
 
+use super::Subject;
 use super::rules::{self, rule};
-use super::{Subject, passes_of};
 use crate::error::Result;
 use crate::graph::{
     Access, AttachmentRef, Load, PassId, PassKind, RenderPass, ResourceDesc, ResourceId, Subpass, Usage, Use,
@@ -16,7 +16,7 @@ impl Subject<'_> {
         let mut spans = vec![None; graph.resources.len()];
         let mut latest_kept = None;
         for (index, step) in (0u32..).zip(&plan.steps) {
-            for pass in passes_of(&step.work) {
+            for pass in step.work.passes() {
                 self.of_plan(pass.index() < runs.len(), "it runs a pass that its graph lacks")?;
                 let declared = &graph.passes[pass.index()];
                 self.of_pass(pass, !std::mem::replace(&mut runs[pass.index()], true), "it runs twice")?;

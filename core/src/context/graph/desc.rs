@@ -1,0 +1,126 @@
+//! What a host says to declare a graph, and the handles that it gets.
+
+use crate::graph::{Access, Order, PassId, PassKind, ResourceId, Subresources};
+use crate::picture::Image;
+
+/// How a graph is begun.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GraphDesc {
+    /// The target's size, which [`GraphFrame::relative`](super::GraphFrame::relative) scales.
+    pub size: [u32; 2],
+    /// How its passes are ordered.
+    pub order: Order,
+    /// As [`View::forbid_compiling`](crate::View::forbid_compiling), for all its trees.
+    pub forbid_compiling: bool,
+}
+
+impl GraphDesc {
+    /// A graph for a target of this size, in the best order.
+    pub fn new(size: [u32; 2]) -> Self {
+        Self { size, order: Order::Best, forbid_compiling: false }
+    }
+}
+
+/// An image or a buffer in one graph. In any other, it is an error to use.
+///
+/// An image converts to an [`Image`], so that the graph's chains can take it as a [`Picture`](crate::Picture).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Resource {
+    pub(super) id: ResourceId,
+    pub(super) graph: u32,
+}
+
+/// A pass of the host's in one graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pass {
+    pub(super) id: PassId,
+    pub(super) graph: u32,
+}
+
+macro_rules! graph_handle {
+    ($handle:ty, $id:ident) => {
+        impl $handle {
+            /// What the graph's plan calls it.
+            pub fn id(self) -> $id {
+                self.id
+            }
+
+            /// The handle as a number, which is never 0.
+            pub fn to_bits(self) -> u64 {
+                u64::from(self.graph) << 32 | u64::from(self.id.0)
+            }
+
+            /// The handle that gave this number. Any other number gives a stale one.
+            pub fn from_bits(bits: u64) -> Self {
+                Self { id: $id(bits as u32), graph: (bits >> 32) as u32 }
+            }
+        }
+    };
+}
+
+graph_handle!(Resource, ResourceId);
+graph_handle!(Pass, PassId);
+
+impl From<Resource> for Image {
+    fn from(resource: Resource) -> Self {
+        Self::of_graph(resource.graph, resource.id)
+    }
+}
+
+/// A pair of images that swap each frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct History {
+    /// What this frame writes. It starts with no contents.
+    pub current: Resource,
+    /// What was last written as `current`. None at first, and after the description changes.
+    pub previous: Option<Resource>,
+}
+
+/// One thing that a pass does with a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    /// The resource.
+    pub resource: Resource,
+    /// What is done with it.
+    pub access: Access,
+    /// The part of an image; none is all of it. An attachment is one level of one layer.
+    pub range: Option<Subresources>,
+}
+
+impl Resource {
+    /// A use of all of it.
+    pub fn used(self, access: Access) -> Use {
+        Use { resource: self, access, range: None }
+    }
+
+    /// A use of one mip level of one layer.
+    pub fn level(self, mip: u8, layer: u16, access: Access) -> Use {
+        Use { resource: self, access, range: Some(Subresources { mip, layer, ..Subresources::FIRST }) }
+    }
+}
+
+/// A pass of the host's.
+#[derive(Clone, Copy, Debug)]
+pub struct PassDesc<'a> {
+    /// For errors, debuggers and the plan.
+    pub name: &'a str,
+    /// What it records.
+    pub kind: PassKind,
+    /// What the callback is handed when it is time to record the pass.
+    pub tag: u64,
+    /// All that it reads and writes. A read sees the writes of the passes that were added before.
+    pub uses: &'a [Use],
+    /// By the number of the colour attachment; those past the end clear to zero.
+    pub clear_colors: &'a [[f32; 4]],
+    /// Depth and stencil.
+    pub clear_depth: (f32, u8),
+    /// It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
+    pub keep: bool,
+}
+
+impl<'a> PassDesc<'a> {
+    /// A pass that is culled if nothing reads its results, and that clears colour to zero and depth to one.
+    pub fn new(name: &'a str, kind: PassKind, tag: u64, uses: &'a [Use]) -> Self {
+        Self { name, kind, tag, uses, clear_colors: &[], clear_depth: (1.0, 0), keep: false }
+    }
+}

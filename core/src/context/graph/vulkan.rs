@@ -1,0 +1,168 @@
+//! What a graph is in Vulkan's terms.
+
+use std::any::Any;
+
+use ash::vk;
+use foldhash::HashMap;
+
+use super::declare::about;
+use super::{GraphFrame, Handles, Pass, Resource};
+use crate::chain;
+use crate::context::Context;
+use crate::draw::{Binding, BufferKey};
+use crate::error::{Result, ensure, error};
+use crate::graph::{Import, Plan, ResourceDesc, ResourceId, State, Subresources, Usage, Work};
+use crate::vulkan::{BufferInfo, VulkanBackend};
+
+/// A buffer that a context has imported. Once it is released, or in another context, it is an error to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Buffer {
+    key: BufferKey,
+    owner: u32,
+}
+
+impl Context {
+    /// Imports a buffer, for graphs to use.
+    ///
+    /// # Safety
+    ///
+    /// `info` is true, and the buffer lives until it is released and the frames up to then are retired.
+    #[allow(unsafe_code)]
+    pub unsafe fn import_vulkan_buffer(&mut self, info: &BufferInfo) -> Result<Buffer> {
+        // SAFETY: the caller's promise is the same.
+        let key = unsafe { self.backend::<VulkanBackend>()?.import_buffer(info) }?;
+        Ok(Buffer { key, owner: self.store.owner })
+    }
+
+    /// Ends the life of a handle. A graph that has imported the buffer, and is not yet recorded, will fail.
+    pub fn release_buffer(&mut self, buffer: Buffer) -> Result<()> {
+        self.describe_buffer(buffer)?;
+        self.backend::<VulkanBackend>()?.release_buffer(buffer.key);
+        Ok(())
+    }
+
+    fn describe_buffer(&mut self, buffer: Buffer) -> Result<(u64, Usage)> {
+        let is_own = buffer.owner == self.store.owner;
+        let found = self.backend::<VulkanBackend>()?.buffer(buffer.key).filter(|_| is_own);
+        found.ok_or_else(|| error!(InvalidHandle, "the buffer was released, or belongs to another context"))
+    }
+}
+
+/// Looked up before the walk, which has the backend to itself and cannot fail.
+#[derive(Debug, Default)]
+pub(super) struct Table {
+    graph: u32,
+    /// By resource.
+    objects: Vec<(vk::Image, vk::Buffer, Subresources)>,
+    views: HashMap<(ResourceId, Subresources), vk::ImageView>,
+    /// The latest graph that each of the host's buffers was in.
+    importers: slotmap::SecondaryMap<BufferKey, u32>,
+    /// By pass.
+    subpasses: Vec<(vk::RenderPass, u32)>,
+}
+
+pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
+    let backend: &mut dyn Any = &mut *context.store.backend;
+    let Some(backend) = backend.downcast_mut::<VulkanBackend>() else { return Ok(()) };
+    let (table, declared, graph) =
+        (&mut context.graph.handles.vulkan, &context.store.declared, &context.output.graph);
+    table.graph = declared.graph;
+    table.objects.clear();
+    let resources = (0..declared.resources.len() as u32).map(ResourceId).zip(&plan.resources);
+    table.objects.extend(resources.map(|(id, planned)| {
+        (backend.prepared_image(id), backend.prepared_buffer(id), planned.desc.whole())
+    }));
+    table.views.clear();
+    table.subpasses.clear();
+    table.subpasses.resize(graph.passes.len(), Default::default());
+    for (index, step) in plan.steps.iter().enumerate() {
+        for (subpass, pass) in (0..).zip(step.work.passes()) {
+            table.subpasses[pass.index()] = (backend.prepared_render_pass(index), subpass);
+            for used in graph.uses_of(pass) {
+                let is_image =
+                    matches!(declared.get(table.graph, used.resource), Some((ResourceDesc::Image(_), _)));
+                if is_image && used.access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
+                {
+                    table.views.insert(
+                        (used.resource, used.range),
+                        backend.prepared_view(used.resource, used.range)?,
+                    );
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Each gives null for a stale handle, and for what the graph does not use in that way. What they give is good for
+/// this frame's commands. It may differ in the next frame, and an equal value may then be another object.
+impl Handles {
+    fn object(&self, resource: Resource) -> Option<&(vk::Image, vk::Buffer, Subresources)> {
+        self.vulkan.objects.get(resource.id.index()).filter(|_| resource.graph == self.vulkan.graph)
+    }
+
+    /// The image.
+    pub fn vulkan_image(&self, resource: Resource) -> vk::Image {
+        self.object(resource).map(|object| object.0).unwrap_or_default()
+    }
+
+    /// The buffer. The resource starts at its offset 0.
+    pub fn vulkan_buffer(&self, resource: Resource) -> vk::Buffer {
+        self.object(resource).map(|object| object.1).unwrap_or_default()
+    }
+
+    /// A view for a descriptor, of a range that a pass samples, or uses as storage or as an input attachment.
+    /// It shows depth alone if the image has depth, and is an array if the range has several layers.
+    pub fn vulkan_view(&self, resource: Resource, range: Option<Subresources>) -> vk::ImageView {
+        let key = self.object(resource).map(|object| (resource.id, range.unwrap_or(object.2)));
+        key.and_then(|key| self.vulkan.views.get(&key).copied()).unwrap_or_default()
+    }
+
+    /// As [`GraphFrame::vulkan_subpass`], for a host that makes its pipelines when it first needs them.
+    pub fn vulkan_subpass(&self, pass: Pass) -> (vk::RenderPass, u32) {
+        let found = self.vulkan.subpasses.get(pass.id.index()).filter(|_| pass.graph == self.vulkan.graph);
+        found.copied().unwrap_or_default()
+    }
+}
+
+impl GraphFrame<'_> {
+    /// Brings in a buffer of the host's. Passes that write it are never culled. The states' layouts are ignored.
+    pub fn import_buffer(
+        &mut self,
+        name: &str,
+        buffer: Buffer,
+        before: State,
+        after: State,
+    ) -> Result<Resource> {
+        let (size, usage) = self.context.describe_buffer(buffer).map_err(about("buffer", name))?;
+        let (desc, binding) = (ResourceDesc::Buffer { size }, Binding::Buffer(buffer.key));
+        self.check_resource(name, &desc)?;
+        let Context { output, graph, store, .. } = self.context;
+        let earlier = graph.handles.vulkan.importers.insert(buffer.key, store.declared.graph);
+        ensure!(earlier != Some(store.declared.graph), Graph, "buffer `{name}` is already in the graph");
+        let import = Import { before, after: Some(after), preserve: true };
+        let id = output.add_resource(desc, Some(import), binding, chain::name(&[name]));
+        Ok(self.register(id, usage))
+    }
+
+    /// The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph, ask, and
+    /// drop the graph: nothing needs recording.
+    ///
+    /// The render pass lives until the next call on the context. The pipelines suit every graph in which the same
+    /// passes merge and have the same formats, whatever their sizes, loads and order. Under dynamic rendering the
+    /// render pass is null, unless it has input attachments.
+    pub fn vulkan_subpass(&mut self, pass: Pass) -> Result<(vk::RenderPass, u32)> {
+        let plan = self.plan()?;
+        let name = self.context.output.draws.passes.get(pass.id.index()).map(|draws| draws.name);
+        let name = name.filter(|_| pass.graph == self.context.store.declared.graph);
+        let name =
+            name.ok_or_else(|| error!(InvalidHandle, "the handle is stale: the pass is of another graph"))?;
+        let found = plan.steps.iter().enumerate().find_map(|(index, step)| {
+            let subpass = step.work.passes().position(|other| other == pass.id)?;
+            matches!(step.work, Work::Render(_)).then_some((index, subpass as u32))
+        });
+        let (step, subpass) =
+            found.ok_or_else(|| error!(Graph, "pass `{name}` is culled, or is no graphics pass"))?;
+        Ok((self.context.backend::<VulkanBackend>()?.render_pass_of(&plan, step)?, subpass))
+    }
+}
