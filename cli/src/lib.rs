@@ -13,6 +13,7 @@
 
 mod bitmap;
 pub mod host;
+pub mod plan;
 mod player;
 pub mod scene;
 

@@ -3,6 +3,7 @@
 mod apply;
 mod compile;
 mod effects;
+mod plan;
 mod render;
 
 use std::path::Path;
@@ -18,6 +19,8 @@ use ppgraph_cli::{Backend, Bitmap, Host, HostOptions, Mode};
 pub enum Command {
     /// Plays a scene and saves its last frame.
     Render(render::Render),
+    /// Shows the schedule, the barriers and the memory of a scene, or of a plan that an engine has dumped.
+    Plan(plan::Plan),
     /// Passes an image through effects.
     Apply(apply::Apply),
     /// Lists effects with their parameters, defaults and ranges.
@@ -30,6 +33,7 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Render(command) => command.run(),
+            Self::Plan(command) => command.run(),
             Self::Apply(command) => command.run(),
             Self::Effects(command) => command.run(),
             Self::Compile(command) => command.run(),

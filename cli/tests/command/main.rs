@@ -2,6 +2,7 @@
 
 mod authoring;
 mod errors;
+mod plan;
 mod render;
 
 use std::path::PathBuf;

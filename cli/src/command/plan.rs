@@ -1,0 +1,75 @@
+//! `ppgraph plan`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use ppgraph::Rotation;
+use ppgraph_cli::plan::{Dot, Dump, Svg, Text};
+use ppgraph_cli::{Assets, Mode, Player, Scene};
+
+use super::Playing;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The schedule, the memory and the fusions.
+    #[value(alias = "txt")]
+    Text,
+    /// Passes and resources, for Graphviz.
+    #[value(aliases = ["gv", "graphviz"])]
+    Dot,
+    /// A chart of memory offset against time.
+    Svg,
+    /// The dump itself.
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Plan {
+    /// A scene, whose first frame is planned, or a dump.
+    #[arg(value_name = "SCENE.json|PLAN.json")]
+    input: PathBuf,
+    /// The file to write, in place of standard output.
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// What to write. By default the output's extension says, or else it is text.
+    #[arg(short, long, value_enum)]
+    format: Option<Format>,
+    #[command(flatten)]
+    playing: Playing,
+}
+
+impl Plan {
+    pub fn run(self) -> Result<()> {
+        let (dump, json) = self.read()?;
+        let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str());
+        let implied = extension.and_then(|extension| clap::ValueEnum::from_str(extension, true).ok());
+        let bytes = match self.format.or(implied).unwrap_or(Format::Text) {
+            Format::Text => Text(&dump).to_string().into(),
+            Format::Dot => Dot(&dump).to_string().into(),
+            Format::Svg => Svg(&dump).to_string().into(),
+            Format::Json => json,
+        };
+        match &self.output {
+            Some(path) => std::fs::write(path, bytes).with_context(|| path.display().to_string()),
+            None => Ok(std::io::stdout().write_all(&bytes)?),
+        }
+    }
+
+    fn read(&self) -> Result<(Dump, Vec<u8>)> {
+        let place = || self.input.display().to_string();
+        let json = std::fs::read(&self.input).with_context(place)?;
+        if let Some(dump) = Dump::parse(&json).with_context(place)? {
+            return Ok((dump, json));
+        }
+        ensure!(self.playing.mode == Mode::Planned, "an inline frame is many small plans, and none is kept");
+        let scene = Scene::load(&self.input, &mut Assets::default())?;
+        let mut host = self.playing.open_host()?;
+        Player::new(scene, &mut *host, Rotation::None)
+            .and_then(|mut player| player.play(Mode::Planned))
+            .with_context(place)?;
+        let json = host.context().plan().context("the frame has no plan")?.to_json().into_bytes();
+        host.close()?;
+        Ok((Dump::parse(&json)?.context("the library's dump is unreadable")?, json))
+    }
+}
