@@ -6,11 +6,13 @@ pub mod conformance;
 pub mod random;
 pub mod reference;
 mod rig;
+mod shrink;
 
 use std::path::{Path, PathBuf};
 
 pub use compare::{Tolerance, assert_close, assert_no_faults, compare};
 pub use rig::{MODES, ROTATIONS, Rig};
+pub use shrink::smallest_fault;
 
 /// The folder of the checked-in scenes. The paths in a test's own scenes are relative to it too.
 pub fn scenes_folder() -> PathBuf {

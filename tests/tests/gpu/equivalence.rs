@@ -3,7 +3,7 @@
 use ppgraph::{Optimizations, Options, Rotation};
 use ppgraph_cli::{Backend, HostOptions, Mode, Player};
 use ppgraph_tests::random::{self, Variety};
-use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare};
+use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare, smallest_fault};
 
 /// What fusion saves in rounding, and what a sampler's few bits of weight lose, through a few stages.
 const ROUNDING: Tolerance = Tolerance { max: 5, mean: 0.5 };
@@ -27,27 +27,23 @@ fn with_any_optimization_mode_rotation_and_budget() {
     let (mut plain, mut optimized, mut faults) = (plain_rig(), Rig::vulkan(), Vec::new());
 
     for seed in random::seeds(48) {
-        let json = random::scene(seed, Variety::Everything);
-        let scene = plain.scene(&json);
-        let expected = plain.play(&scene, Mode::Planned, Rotation::None).unwrap();
-        let mut check = |name: &str, rig: &mut Rig, mode: Mode, rotation: Rotation| {
-            faults.extend(rig.fault(
-                &format!("seed {seed} {name}"),
-                &scene,
-                (mode, rotation),
-                &expected,
-                ROUNDING,
-            ));
-        };
         // Each context compiles its own pipelines, which is most of the time, so the others take turns.
         let turn = seed as usize % others.len();
-        let (name, other) = &mut others[turn];
-        for mode in MODES {
-            check("optimized", &mut optimized, mode, Rotation::None);
-            check("optimized", &mut optimized, mode, ROTATIONS[1 + seed as usize % 3]);
-            check(name, other, mode, Rotation::None);
-        }
-        check("plain", &mut plain, Mode::Inline, Rotation::None);
+        let ((name, other), turned) = (&mut others[turn], ROTATIONS[1 + seed as usize % 3]);
+        faults.extend(smallest_fault(random::scene(seed, Variety::Everything), |json| {
+            let scene = plain.scene(json);
+            let expected = plain.play(&scene, Mode::Planned, Rotation::None).unwrap();
+            let in_both_modes = |name: &str, rig: &mut Rig, rotation: Rotation| {
+                let name = format!("seed {seed} {name}");
+                MODES
+                    .into_iter()
+                    .find_map(|mode| rig.fault(&name, &scene, (mode, rotation), &expected, ROUNDING))
+            };
+            in_both_modes("optimized", &mut optimized, Rotation::None)
+                .or_else(|| in_both_modes("optimized", &mut optimized, turned))
+                .or_else(|| in_both_modes(name, other, Rotation::None))
+                .or_else(|| in_both_modes("plain", &mut plain, Rotation::None))
+        }));
     }
     assert_no_faults(&faults);
 }

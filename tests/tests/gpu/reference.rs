@@ -3,7 +3,7 @@
 use ppgraph::Rotation;
 use ppgraph_tests::conformance::cases;
 use ppgraph_tests::random::{self, Variety};
-use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, compare, reference};
+use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, compare, reference, smallest_fault};
 
 #[test]
 fn the_reference_itself_gives_the_expected_pictures() {
@@ -26,12 +26,13 @@ fn random_scenes_mean_what_the_reference_says() {
     let tolerance = Tolerance { max: 8, mean: 1.0 };
     let (mut rig, mut faults) = (Rig::vulkan(), Vec::new());
     for seed in random::seeds(60) {
-        let json = random::scene(seed, Variety::Upright);
-        let (name, scene, expected) =
-            (format!("upright seed {seed}"), rig.scene(&json), reference::render(&json));
-        for mode in MODES {
-            faults.extend(rig.fault(&name, &scene, (mode, Rotation::None), &expected, tolerance));
-        }
+        faults.extend(smallest_fault(random::scene(seed, Variety::Upright), |json| {
+            let (name, scene, expected) =
+                (format!("upright seed {seed}"), rig.scene(json), reference::render(json));
+            MODES
+                .into_iter()
+                .find_map(|mode| rig.fault(&name, &scene, (mode, Rotation::None), &expected, tolerance))
+        }));
     }
     assert_no_faults(&faults);
 }
