@@ -12,8 +12,8 @@ use super::{number, numbers};
 /// Where a chain's effects work.
 pub struct Space {
     pub to_frame: Affine,
-    /// In local units.
-    pub bounds: Rect,
+    /// From the unit square to the bounds in the frame.
+    pub square: Affine,
     pub edge: Edge,
     /// Effects draw only where the layer is: its edge stands for all beyond it.
     pub fixed: bool,
@@ -78,9 +78,8 @@ impl Space {
 
     fn shader(&self, effect: &Value, layer: &Surface) -> Surface {
         let reach = self.pixels(effect["reach"].as_f64().unwrap_or(0.0));
-        let Rect { x0, y0, x1, y1 } = self.bounds;
         // Cocos2d-x has v = 0 at the bottom.
-        let from_uv = self.to_frame * Affine::new([x1 - x0, 0.0, 0.0, y0 - y1, x0, y1]);
+        let from_uv = self.square * Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
         let (to_uv, wants_straight) = (from_uv.inverse(), effect["alpha"] == "straight");
         let texture = |uv: Point| {
             let color = layer.sample(from_uv * uv, self.edge);

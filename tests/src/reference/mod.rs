@@ -15,6 +15,8 @@ use blend::{blend, over, premultiplied};
 use effects::Space;
 use surface::{Edge, Surface, covered, touched, union};
 
+const UNIT: Rect = Rect::new(0.0, 0.0, 1.0, 1.0);
+
 /// The first frame of a scene whose paths are relative to [`scenes_folder`](crate::scenes_folder).
 pub fn render(scene: &Value) -> Bitmap {
     let [width, height] = numbers(&scene["size"]);
@@ -69,14 +71,18 @@ fn draw_sprite(sprite: &Value, around: Around, layer: &mut Surface) {
 fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
     let to_frame = around.to_frame * transform(chain);
     let bounds = bounds(chain, to_frame, around.frame);
-    let area = touched(to_frame.transform_rect_bbox(bounds));
+    // A camera chain's bounds are the frame itself, however its units are turned.
+    let camera = chain["bounds"] == "frame";
+    let onto = |rect: Rect| Affine::new([rect.width(), 0.0, 0.0, rect.height(), rect.x0, rect.y0]);
+    let square = if camera { onto(around.frame) } else { to_frame * onto(bounds) };
+    let area = touched(square.transform_rect_bbox(UNIT));
     if area.is_zero_area() {
         return;
     }
 
     let mut layer = Surface::from_fn(area, |_| [0.0; 4]);
     if chain["backdrop"].as_array().into_iter().flatten().any(|effect| effect["enabled"] != false) {
-        let space = Space { to_frame, bounds, edge: Edge::Mirror, fixed: true };
+        let space = Space { to_frame, square, edge: Edge::Mirror, fixed: true };
         layer = space
             .apply_all(&chain["backdrop"], parent.with_area(area.intersect(around.frame)))
             .with_area(area);
@@ -87,7 +93,6 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
         &mut layer,
     );
 
-    let camera = chain["bounds"] == "frame";
     let edge = match chain["edge"].as_str() {
         Some("mirror") => Edge::Mirror,
         Some("clamp") => Edge::Clamp,
@@ -96,18 +101,18 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
     };
     let fixed = camera && edge != Edge::Transparent;
     let layer = if fixed { layer.with_area(area) } else { layer };
-    let layer = Space { to_frame, bounds, edge, fixed }.apply_all(&chain["effects"], layer);
+    let layer = Space { to_frame, square, edge, fixed }.apply_all(&chain["effects"], layer);
 
     let clip = chain.get("clip").map(|clip| covered(to_frame.transform_rect_bbox(rect(clip))));
     let region = clip.map_or(layer.area, |clip| clip.intersect(layer.area));
     if around.scissor.is_some() {
         *parent = parent.with_area(union([parent.area, region]));
     }
-    let (mask, to_local) = (chain.get("mask").map(image), to_frame.inverse());
+    let (mask, to_unit) = (chain.get("mask").map(image), square.inverse());
     let mode = chain["blend"].as_str().unwrap_or("normal");
     parent.update(region, |at, below| {
         let coverage = match &mask {
-            Some(mask) if bounds.contains(to_local * at) => mask.sample_over(bounds, to_local * at)[3],
+            Some(mask) if UNIT.contains(to_unit * at) => mask.sample_over(UNIT, to_unit * at)[3],
             Some(_) => 0.0,
             None => 1.0,
         };
