@@ -234,6 +234,10 @@ impl Tree {
         })
     }
 
+    pub fn has_backdrop(&self, id: ChainId) -> bool {
+        self.chain(id).seed.is_some()
+    }
+
     pub fn reads_depth(&self, id: ChainId) -> bool {
         self.chain(id).effects.clone().any(|effect| self.uses[effect as usize].effect.resolved().reads_depth)
     }

@@ -136,6 +136,9 @@ impl Context {
                 open.layer =
                     Layer { scissor: PixelRect::default(), image_size: open.surface.size, format, ..outer };
             } else {
+                if self.tree.has_backdrop(id) {
+                    self.place(&self.innermost().clone());
+                }
                 open.layer = self.place(&open);
                 self.schedule(|scheduler| scheduler.before_contents(id))?;
             }
