@@ -22,6 +22,8 @@ mod quad;
 mod recipe;
 mod schedule;
 mod screen;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod tree;
 mod uniforms;
