@@ -4,3 +4,4 @@ mod conformance;
 mod gl;
 mod equivalence;
 mod reference;
+mod shaders;

@@ -7,6 +7,7 @@ mod pointers;
 mod prune;
 mod reads;
 mod stage;
+mod tables;
 
 pub(super) use lanes::Lane;
 pub(super) use reads::Space;

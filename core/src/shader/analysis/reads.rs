@@ -52,8 +52,7 @@ pub(super) fn find(module: &Module, facts: &Facts<'_>, all_samplers: u8) -> Hash
 
 /// Takes from each read the operands that are now known, so that the code which made them can go.
 pub(super) fn drop_known_operands(module: &mut Module, reads: &HashMap<Id, Read>) {
-    let blocks = module.functions.iter_mut().flat_map(|function| &mut function.blocks);
-    for inst in blocks.flat_map(|block| &mut block.code) {
+    for inst in module.code_mut() {
         let Some(read) = reads.get(&inst.id) else { continue };
         if read.samplers.count_ones() <= 1 {
             inst.ids[0] = 0;

@@ -5,6 +5,7 @@ use rspirv::spirv::{BuiltIn, Op};
 
 use super::lanes::{Facts, Lane};
 use super::reads::{self, Read, Space};
+use super::tables::{self, Lookup};
 use super::{discard, inputs, prune};
 use crate::error::{Result, ensure};
 use crate::shader::spirv::{Class, Id, Instruction, Leaf, Module, Number, unsupported};
@@ -19,13 +20,14 @@ pub(crate) struct Stage {
     pub module: Module,
     /// For each leaf, what it holds when the code starts.
     pub given: Vec<Vec<Lane>>,
-    /// For each leaf, whether the code touches it.
+    /// For each leaf, whether the code touches its private copy.
     pub used: Vec<bool>,
     /// By leaf: the index in [`Reflection::uniforms`].
     pub uniforms: HashMap<usize, u16>,
     /// The leaf of the colour, or of `gl_Position`.
     pub output: Option<usize>,
     pub reads: HashMap<Id, Read>,
+    pub lookups: HashMap<Id, Lookup>,
     /// The global that is true after a discard.
     pub discarded: Option<Id>,
 }
@@ -163,14 +165,20 @@ impl Stage {
             Class::Input | Class::Output => Ok(Vec::new()),
         };
         let given = module.leaves.iter().map(given).collect::<Result<_>>()?;
-        let (used, (uniforms, reads)) = (vec![false; module.leaves.len()], Default::default());
-        Ok(Self { module, given, used, uniforms, output: None, reads, discarded: None })
+        let (used, (uniforms, reads, lookups)) = (vec![false; module.leaves.len()], Default::default());
+        Ok(Self { module, given, used, uniforms, output: None, reads, lookups, discarded: None })
     }
 
     fn prune(&mut self) {
+        self.lookups = tables::rewrite(&mut self.module);
         self.used = prune::prune(&mut self.module, self.discarded);
         let left: HashSet<Id> = self.module.code().map(|inst| inst.id).collect();
         self.reads.retain(|id, _| left.contains(id));
+        self.lookups.retain(|id, _| left.contains(id));
+    }
+
+    fn needs_uniform(&self, leaf: usize) -> bool {
+        self.used[leaf] || self.lookups.values().any(|lookup| lookup.leaf == leaf)
     }
 
     fn number_samplers(&mut self) -> Result<Vec<Sampler>> {
@@ -210,7 +218,7 @@ impl Stage {
             let floats =
                 |bits: &Vec<u32>| leaf.range.clone().map(|n| number.to_float(bits[n as usize])).collect();
             uniform.initial = uniform.initial.take().or(initial.map(floats));
-            uniform.used |= self.used[at];
+            uniform.used |= self.needs_uniform(at);
             self.uniforms.insert(at, index as u16);
         }
         Ok(())
@@ -228,7 +236,7 @@ impl Stage {
     fn max_floats(&self, samplers: u8) -> u32 {
         let floats = |needed: bool, count: u32| if needed { count } else { 0 };
         let has_lane = |test: fn(&Lane) -> bool| floats(self.used_lanes().any(test), 6);
-        let uniforms = self.uniforms.keys().filter(|&&leaf| self.used[leaf]);
+        let uniforms = self.uniforms.keys().filter(|&&leaf| self.needs_uniform(leaf));
         let mut total = uniforms.map(|&leaf| self.module.leaves[leaf].range.len() as u32).sum::<u32>()
             + has_lane(|lane| matches!(lane, Lane::Uv(_)))
             + has_lane(|lane| matches!(lane, Lane::Grid(_)))

@@ -136,8 +136,7 @@ fn declared_names<'a>(words: &[&'a str]) -> HashSet<&'a str> {
         }
         declaring = declaring.filter(|&at| at <= depth);
         let typed = built_in(before) || structs.contains(before);
-        if is_name(word) && (typed || before == "," && declaring == Some(0) && depth == 0) && !built_in(word)
-        {
+        if is_name(word) && (typed || before == "," && declaring == Some(0) && depth == 0) {
             names.insert(word);
             declaring = declaring.or(Some(depth));
             structs.extend((before == "struct").then_some(word));

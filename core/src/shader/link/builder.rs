@@ -185,14 +185,40 @@ impl<'a> Builder<'a> {
         id
     }
 
-    /// `width` floats of a value, from its float `start` on. The first use of a value gives it its place.
-    pub fn value(&mut self, value: Value, start: u32, width: u32) -> Floats {
-        let known = self.values.iter().find(|(known, _)| *known == value).map(|&(_, at)| at);
-        let first = start + known.unwrap_or(self.floats);
-        if known.is_none() {
-            self.values.push((value, self.floats));
-            self.floats += value.len(|step| &self.recipe.steps[usize::from(step)].shader);
+    /// Where a value starts among the floats. Its first use gives it its place.
+    fn place(&mut self, value: Value) -> u32 {
+        if let Some(&(_, at)) = self.values.iter().find(|(known, _)| *known == value) {
+            return at;
         }
+        let at = self.floats;
+        self.values.push((value, at));
+        self.floats += value.len(|step| &self.recipe.steps[usize::from(step)].shader);
+        at
+    }
+
+    /// As [`Self::value`], from a start that the shader computes.
+    pub fn value_at(&mut self, value: Value, start: Floats, width: u32) -> Floats {
+        let (first, member) = (self.place(value), self.int(0));
+        let (int, vec4) = (self.declare(Op::TypeInt, 0, &[32, 1]), self.float_type(4));
+        let (pointer, four) = (self.pointer_type(StorageClass::Uniform, vec4), self.splat(4.0, 1));
+        let scalar = |at: u32| {
+            let at = self.splat(at as f32, 1);
+            let at = self.add(start, at);
+            let [vector, lane] = [Op::FDiv, Op::FMod].map(|op| {
+                let index = self.floats(op, 1, &[at.id, four.id]);
+                self.emit(Op::ConvertFToS, int, &[index.id])
+            });
+            let address = self.emit(Op::AccessChain, pointer, &[BLOCK, member, vector]);
+            let vector = self.emit(Op::Load, vec4, &[address]);
+            self.floats(Op::VectorExtractDynamic, 1, &[vector, lane])
+        };
+        let scalars: Vec<_> = (first..first + width).map(scalar).collect();
+        self.join(&scalars)
+    }
+
+    /// `width` floats of a value, from its float `start` on.
+    pub fn value(&mut self, value: Value, start: u32, width: u32) -> Floats {
+        let first = self.place(value) + start;
         let load = |b: &mut Self, index: u32| {
             let vec4 = b.float_type(4);
             let pointer = b.chain(StorageClass::Uniform, BLOCK, &[0, index], vec4);

@@ -1,7 +1,7 @@
 //! Copies a shader's code into a program, and moves floats in and out of its globals.
 
 use foldhash::{HashMap, HashSet};
-use rspirv::spirv::{Op, StorageClass};
+use rspirv::spirv::{GlslStd450Op, Op, StorageClass};
 
 use super::builder::{Builder, GLSL};
 use super::math::Floats;
@@ -22,6 +22,7 @@ pub(super) trait Surroundings {
 pub(super) struct User<'a> {
     stage: &'a Stage,
     module: &'a Module,
+    step: u8,
     /// The program's id for each of the module's.
     ids: HashMap<Id, Id>,
 }
@@ -30,10 +31,10 @@ impl<'a> User<'a> {
     /// Fills the shader's uniforms and inputs, and calls its code.
     pub fn run(b: &mut Builder<'_>, stage: &'a Stage, step: u8, around: &mut impl Surroundings) -> Self {
         let module = &stage.module;
-        let mut user = Self { stage, module, ids: HashMap::default() };
+        let mut user = Self { stage, module, step, ids: HashMap::default() };
         for (index, leaf) in module.leaves.iter().enumerate() {
             if stage.used[index] || stage.output == Some(index) {
-                user.fill(b, index, leaf, step, around);
+                user.fill(b, index, leaf, around);
             }
         }
         let chains = module.code().filter(|inst| inst.op == Op::AccessChain).map(|inst| inst.id).collect();
@@ -80,14 +81,7 @@ impl<'a> User<'a> {
     }
 
     /// Stores piece by piece: GLSL ES 1.00 cannot assign an array.
-    fn fill(
-        &mut self,
-        b: &mut Builder<'_>,
-        index: usize,
-        leaf: &Leaf,
-        step: u8,
-        around: &mut impl Surroundings,
-    ) {
+    fn fill(&mut self, b: &mut Builder<'_>, index: usize, leaf: &Leaf, around: &mut impl Surroundings) {
         if leaf.class == Class::Output && self.module.globals[&leaf.variable] != 0 {
             return;
         }
@@ -95,7 +89,7 @@ impl<'a> User<'a> {
             let width = self.module.size(piece.ty);
             let floats = match (leaf.class, self.stage.uniforms.get(&index)) {
                 (Class::Output, _) => b.splat(0.0, width),
-                (_, Some(&index)) => b.value(Value::Uniform { step, index }, piece.offset, width),
+                (_, Some(&index)) => b.value(Value::Uniform { step: self.step, index }, piece.offset, width),
                 (_, None) => {
                     let lanes = &self.stage.given[index][piece.offset as usize..][..width as usize];
                     let scalar = |&lane: &Lane| match (lane, leaf.number) {
@@ -215,6 +209,9 @@ impl<'a> User<'a> {
                 let result = around.replace(b, inst, &floats);
                 (op, operands) = (Op::CopyObject, vec![self.as_type(b, result, inst.ty)]);
             }
+            Op::Load if self.stage.lookups.contains_key(&inst.id) => {
+                (op, operands) = (Op::CopyObject, vec![self.look_up(b, inst, &operands)]);
+            }
             Op::Select if module.size(module.type_of(inst.ids[0])) == 1 && module.part_count(inst.ty) > 0 => {
                 let result = self.select(b, inst.ty, operands[0], [operands[1], operands[2]]);
                 (op, operands) = (Op::CopyObject, vec![result]);
@@ -241,6 +238,23 @@ impl<'a> User<'a> {
             operands.splice(..0, [self.ty(b, inst.ty), self.id(b, inst.id)]);
         }
         b.statement(op, &operands);
+    }
+
+    /// Reads a large array where it lies. Indices are clamped, so it cannot see another step's values.
+    fn look_up(&mut self, b: &mut Builder<'_>, load: &Instruction, indices: &[Id]) -> Id {
+        let (lookup, zero) = (&self.stage.lookups[&load.id], b.splat(0.0, 1));
+        let mut start = zero;
+        for ((&index, &id), &(count, stride)) in indices.iter().zip(&load.ids).zip(&lookup.axes) {
+            let (index, last) =
+                (self.as_floats(b, index, self.module.type_of(id)), b.splat((count - 1) as f32, 1));
+            let (index, stride) =
+                (b.call(GlslStd450Op::FClamp, &[index, zero, last]), b.splat(stride as f32, 1));
+            let offset = b.mul(index, stride);
+            start = b.add(start, offset);
+        }
+        let value = Value::Uniform { step: self.step, index: self.stage.uniforms[&lookup.leaf] };
+        let floats = b.value_at(value, start, self.module.size(load.ty));
+        self.as_type(b, floats, load.ty)
     }
 
     /// Chooses between composites by one condition, which SPIR-V allows only from 1.4 on.

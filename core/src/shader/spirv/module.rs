@@ -284,4 +284,8 @@ impl Module {
     pub fn code(&self) -> impl Iterator<Item = &Instruction> {
         self.functions.iter().flat_map(Function::code)
     }
+
+    pub fn code_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
+        self.functions.iter_mut().flat_map(|function| &mut function.blocks).flat_map(|block| &mut block.code)
+    }
 }

@@ -46,6 +46,8 @@ pub const LEGACY: &[&str] = &[
     "varying vec2 v_blur[3]; varying float v_unused;
      void main() { for (int i = 0; i < 3; i++) gl_FragColor += texture2D(CC_Texture0, v_blur[i]) * gl_Color
                        * gl_TexCoord[0].s; }",
+    "uniform vec3 palette[40]; uniform int uint[70];
+     void main() { for (int i = 0; i < 40; i++) gl_FragColor.rgb += palette[i] * float(uint[i]) + palette[3].y; }",
     "#include \"ppgraph.glsl\"
      void main() { gl_FragColor = pp_tap(CC_Texture0, vec2(1.0, 0.0)) * pp_position().x; }",
 ];

@@ -114,6 +114,13 @@ fn a_read_at_the_pixel_skips_uv_in_a_shader_that_also_taps() {
 }
 
 #[test]
+fn a_large_array_is_not_copied() {
+    let code = "uniform vec4 table[200]; void main() { gl_FragColor = table[int(v_texCoord.x * 200.0)]; }";
+    let program = link_valid(&Recipe::of(&legacy(code), Boundary::Open));
+    assert!(program.fragment_vectors > 200 && count(&program.fragment, Op::Store) < 10);
+}
+
+#[test]
 fn a_step_cannot_feed_a_sampler_that_reads_elsewhere() {
     let wide = legacy("void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord.yx); }");
     assert!(link(&run_of(&wide, 2, false)).unwrap_err().to_string().contains("CC_Texture0"));
