@@ -81,7 +81,7 @@ impl Extent {
         Sides { left, top, right, bottom }
     }
 
-    /// All that the chain draws on, in local units and in the frame's pixels.
+    /// All of its parent that the chain needs, in local units and in the frame's pixels.
     fn region(&self, chain: &Chain, whole_frame: Rect) -> (Rect, Rect) {
         let camera = chain.bounds == Bounds::Frame;
         let area = if camera {
@@ -108,6 +108,11 @@ impl Extent {
         if let Some(clip) = chain.clip {
             local = local.intersect(clip);
             pixels = pixels.intersect(covered_pixels(chain.to_frame.transform_rect_bbox(clip)));
+        }
+        // A backdrop is read from all of the bounds, however little of it the clip keeps.
+        let has_backdrop = chain.backdrop.iter().any(|effect| effect.instance.is_enabled());
+        if has_backdrop && !area.intersect(whole_frame).is_zero_area() {
+            include(&mut pixels, area);
         }
         (local, pixels)
     }

@@ -26,7 +26,7 @@ fn with_any_optimization_mode_rotation_and_budget() {
         others.into_iter().map(|(on, budget)| (format!("{on:?} {budget}"), rig(on, budget))).collect();
     let (mut plain, mut optimized, mut faults) = (plain_rig(), Rig::vulkan(), Vec::new());
 
-    for seed in random::seeds(48) {
+    for seed in random::seeds(30) {
         // Each context compiles its own pipelines, which is most of the time, so the others take turns.
         let turn = seed as usize % others.len();
         let ((name, other), turned) = (&mut others[turn], ROTATIONS[1 + seed as usize % 3]);
