@@ -267,11 +267,16 @@ impl Tree {
             Limit,
             "a frame has more than the limit of {MAX_DRAWS} draws"
         );
+        self.check_draw()?;
         if self.refused == 0 {
-            let from_image = self.chain(self.current).source.is_some();
-            ensure!(!from_image, InvalidState, "nothing can be drawn inside a chain from an image");
             self.entries.push(Entry::Draw(tag));
         }
+        Ok(())
+    }
+
+    pub fn check_draw(&self) -> Result<()> {
+        let from_image = self.current().is_some_and(|id| self.chain(id).source.is_some());
+        ensure!(!from_image, InvalidState, "nothing can be drawn inside a chain from an image");
         Ok(())
     }
 

@@ -258,6 +258,21 @@ impl InlineFrame<'_> {
         }
     }
 
+    /// Calls `draw` as a planned frame would: with the layer's viewport and scissor set, whatever the host has set
+    /// since, and not at all if nothing that it draws can be seen.
+    pub fn draw(&mut self, draw: impl FnOnce(&Layer)) -> Result<()> {
+        self.context.tree.check_draw()?;
+        let layer = self.layer();
+        if !Area::from(layer.scissor).is_empty() {
+            let backend = &mut *self.context.store.backend;
+            backend.suspend_host();
+            backend.yield_to_host(&layer);
+            draw(&layer);
+            backend.resume_host(&layer);
+        }
+        Ok(())
+    }
+
     fn after_call(&mut self, result: Result<()>, hand_over: fn(&mut dyn Backend, &Layer)) -> Result<()> {
         if result.is_err() {
             self.context.output.next_graph(None);

@@ -143,9 +143,11 @@ impl Context {
     }
 
     /// Says that the GPU has finished this frame and all before it, or will never run them. Only then is
-    /// their memory used again, or freed. OpenGL needs no such call.
+    /// their memory used again, or freed. A frame that is still being recorded is left out. OpenGL needs no such
+    /// call.
     pub fn retire(&mut self, frame: u64) {
-        self.store.backend.retire(frame.min(self.frame));
+        let open = matches!(self.phase, Phase::Recording | Phase::AwaitingRoot(..) | Phase::Inline(_));
+        self.store.backend.retire(frame.min(self.frame - u64::from(open)));
     }
 
     /// Lets go of all memory and caches, as soon as the frames so far are retired. Effects lose their history.
