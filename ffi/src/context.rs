@@ -1,0 +1,156 @@
+//! Contexts
+
+use std::ffi::c_void;
+
+use ppgraph::{Context, Limits, Optimizations, Options, Result};
+
+use crate::geometry::unless_zero;
+use crate::raw::{self, Tagged, flags, tagged};
+use crate::state::{Api, borrow, pp_context, recording};
+use crate::status::{Log, pp_log_fn, pp_result};
+
+/// Help with finding faults, and switches for the optimisations. None of those changes the picture, but for the
+/// rounding that fusion saves.
+pub type pp_context_flags = u32;
+/// Name images and label passes, for frame debuggers.
+pub const PP_CONTEXT_LABELS: pp_context_flags = 0x1;
+/// Time each pass on the GPU, for pp_context_timings().
+pub const PP_CONTEXT_TIMINGS: pp_context_flags = 0x2;
+/// Prove each new plan free of hazards.
+pub const PP_CONTEXT_VERIFY: pp_context_flags = 0x4;
+/// Fill with garbage whatever a plan leaves undefined, so that a wrong load or store shows.
+pub const PP_CONTEXT_GARBAGE: pp_context_flags = 0x8;
+/// Do not make one shader of a run of per-pixel effects.
+pub const PP_CONTEXT_NO_FUSION: pp_context_flags = 0x100;
+/// Do not put small layers on shared pages.
+pub const PP_CONTEXT_NO_ATLAS: pp_context_flags = 0x200;
+/// Do not let images share memory.
+pub const PP_CONTEXT_NO_ALIASING: pp_context_flags = 0x400;
+/// Draw what cannot be seen, too.
+pub const PP_CONTEXT_NO_CULLING: pp_context_flags = 0x800;
+
+/// What frames are planned within.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_limits {
+    /// The longest side of an image.
+    image_size: u32,
+    /// vec4 uniforms in a fragment shader.
+    fragment_vectors: u32,
+    /// Textures in a fragment shader.
+    textures: u32,
+}
+
+/// How a context works, on any graphics API.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_context_desc {
+    struct_size: u32,
+    flags: pp_context_flags,
+    /// The bytes that layers may take at once; by default 64 MiB. Past it their parent's pass is split. It is soft: a
+    /// chain that needs more by itself gets it.
+    memory_budget: u64,
+    /// Hears every error, and warnings. Both are kept.
+    log: pp_log_fn,
+    log_user: *mut c_void,
+    /// Keep within these as well as within the device's, to see how a weaker one would fare.
+    limits: pp_limits,
+    /// Must be 0.
+    reserved: u32,
+}
+
+tagged!(pp_context_desc);
+
+/// Destroys a context, with all its handles and any open frame. The GPU must be done with its frames, and no other
+/// thread may be in a call on it. It works after the device is lost, too. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_context_destroy(ctx: *mut pp_context) -> pp_result {
+    // SAFETY: the header's rules. A context is a `Box`, and with its recorder free no call is under way further up.
+    unsafe {
+        ctx.as_ref().map_or(Log::NONE, |ctx| ctx.log).guard("pp_context_destroy", || {
+            drop(borrow(ctx)?.recorder()?);
+            drop(Box::from_raw(ctx));
+            Ok(())
+        })
+    }
+}
+
+/// Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose
+/// their history. Not during a frame. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_context_trim(ctx: *mut pp_context) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_context_trim", |_, recorder| {
+            recorder.require_idle()?;
+            recorder.draws = Vec::new();
+            recorder.context.trim()
+        })
+    }
+}
+
+/// The lesser of the device's limits and the host's. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_context_limits(ctx: *mut pp_context, limits: *mut pp_limits) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_context_limits", |_, recorder| {
+            let Limits { image_size, fragment_vectors, textures } = recorder.context.limits();
+            raw::output("limits", limits, pp_limits { image_size, fragment_vectors, textures }).map(drop)
+        })
+    }
+}
+
+impl pp_context_desc {
+    fn options(&self) -> Result<Options> {
+        let known = [
+            PP_CONTEXT_LABELS,
+            PP_CONTEXT_TIMINGS,
+            PP_CONTEXT_VERIFY,
+            PP_CONTEXT_GARBAGE,
+            PP_CONTEXT_NO_FUSION,
+            PP_CONTEXT_NO_ATLAS,
+            PP_CONTEXT_NO_ALIASING,
+            PP_CONTEXT_NO_CULLING,
+        ];
+        let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
+        raw::require!(self.reserved == 0, InvalidArgument, "the pp_context_desc's `reserved` is not 0");
+        let each = [Optimizations::FUSE, Optimizations::ATLAS, Optimizations::ALIAS, Optimizations::CULL];
+        let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
+        each.into_iter()
+            .zip(off)
+            .for_each(|(optimization, off)| options.optimizations.set(optimization, !off));
+        options.memory_budget = unless_zero(self.memory_budget).unwrap_or(options.memory_budget);
+        let limit = |value| unless_zero(value).unwrap_or(u32::MAX);
+        options.limits = Some(Limits {
+            image_size: limit(self.limits.image_size),
+            fragment_vectors: limit(self.limits.fragment_vectors),
+            textures: limit(self.limits.textures),
+        });
+        Ok(options)
+    }
+}
+
+/// Runs the C call `name`, which makes a context.
+///
+/// # Safety
+///
+/// `desc` and `ctx` keep the header's rules.
+pub(crate) unsafe fn create(
+    name: &str,
+    desc: *const pp_context_desc,
+    ctx: *mut *mut pp_context,
+    make: impl FnOnce(&Options) -> Result<(Context, Api)>,
+) -> pp_result {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let desc = raw::read_optional(desc).map(|desc| desc.unwrap_or_else(Tagged::zeroed));
+        let log = desc.as_ref().map_or(Log::NONE, |desc| Log::new(desc.log, desc.log_user));
+        log.guard(name, || {
+            let ctx = raw::output("context", ctx, std::ptr::null_mut())?;
+            let (context, api) = make(&desc?.options()?)?;
+            *ctx = Box::into_raw(Box::new(pp_context::new(context, api, log)));
+            Ok(())
+        })
+    }
+}

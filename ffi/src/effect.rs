@@ -1,0 +1,311 @@
+//! Effects
+
+use std::ffi::{CString, c_char, c_void};
+use std::sync::LazyLock;
+
+use ppgraph::{Effect, Result, Scalar, Shader, ShaderOptions, ShaderSource};
+
+use crate::geometry::unless_zero;
+use crate::raw::{self, c_string, error, flags, require, tagged};
+use crate::state::{EffectEntry, any_thread, pp_context};
+use crate::status::pp_result;
+
+/// What can be done to a layer. It never changes; its instances hold the values.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_effect {
+    pub(crate) id: u64,
+}
+
+/// A parameter of one effect, found by name once. It is good for as long as any instance of that effect lives.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_parameter {
+    pub(crate) id: u64,
+}
+
+/// A shader file's bytes: GLSL, which may be a Cocos2d-x shader as it is; SPIR-V; or what `ppgraph compile` wrote.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_shader_source {
+    /// What errors call it; optional.
+    name: *const c_char,
+    code: *const c_void,
+    /// In bytes. Text needs no NUL at its end.
+    size: usize,
+}
+
+/// How a shader works.
+pub type pp_shader_flags = u32;
+/// It reads and writes straight colour, not premultiplied.
+pub const PP_SHADER_STRAIGHT_ALPHA: pp_shader_flags = 0x1;
+
+/// An effect of one shader. Its uniforms are the parameters, and its samplers read the effect's input unless they
+/// are given a texture.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_shader_desc {
+    struct_size: u32,
+    flags: pp_shader_flags,
+    fragment: pp_shader_source,
+    /// Optional.
+    vertex: pp_shader_source,
+    /// How far it draws beyond its input, in local units.
+    reach: f32,
+    /// How far from its own pixel it reads. By default a shader that is not proven to read only its own pixel is
+    /// given its whole input, seen or not.
+    read_radius: f32,
+}
+
+/// What there is to know about an effect. Its pointers last until the effect is destroyed.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_effect_info {
+    struct_size: u32,
+    parameter_count: u32,
+    /// The samplers that an instance can give a texture.
+    texture_count: u32,
+    reserved: u32,
+    name: *const c_char,
+}
+
+/// The type of a parameter's components. All are passed as floats.
+pub type pp_scalar = u32;
+/// Any number.
+pub const PP_SCALAR_FLOAT: pp_scalar = 0;
+/// A whole number.
+pub const PP_SCALAR_INT: pp_scalar = 1;
+/// 0 or 1.
+pub const PP_SCALAR_BOOL: pp_scalar = 2;
+
+/// What there is to know about a parameter. Its pointers last until the effect is destroyed.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_parameter_info {
+    struct_size: u32,
+    scalar: pp_scalar,
+    parameter: pp_parameter,
+    name: *const c_char,
+    /// One for each component: matrices by columns, arrays element after element.
+    defaults: *const f32,
+    count: u32,
+    /// The range of each component.
+    min: f32,
+    max: f32,
+    reserved: u32,
+}
+
+tagged!(pp_shader_desc, pp_effect_info, pp_parameter_info);
+
+/// The name of a built-in effect, which lasts for ever; null past the last. Any thread.
+#[unsafe(no_mangle)]
+pub extern "C" fn pp_builtin_name(index: u32) -> *const c_char {
+    static NAMES: LazyLock<Vec<CString>> = LazyLock::new(|| Effect::builtin_names().map(c_string).collect());
+    NAMES.get(index as usize).map_or(std::ptr::null(), |name| name.as_ptr())
+}
+
+/// Makes a built-in effect, such as "blur". Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_effect_create_builtin(
+    ctx: *mut pp_context,
+    name: *const c_char,
+    effect: *mut pp_effect,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe { create(ctx, "pp_effect_create_builtin", effect, || Effect::builtin(&raw::text("name", name)?)) }
+}
+
+/// Makes an effect of one shader. An error in GLSL gives `name:line`. It takes milliseconds, and holds up no frame
+/// meanwhile. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_effect_create_shader(
+    ctx: *mut pp_context,
+    desc: *const pp_shader_desc,
+    effect: *mut pp_effect,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        create(ctx, "pp_effect_create_shader", effect, || {
+            let desc = raw::read(desc)?;
+            let [straight_alpha] = flags("pp_shader_flags", desc.flags, [PP_SHADER_STRAIGHT_ALPHA])?;
+            let options = ShaderOptions {
+                reach: desc.reach,
+                read_radius: unless_zero(desc.read_radius),
+                straight_alpha,
+            };
+            Effect::from_shader(shader(&desc.fragment, &desc.vertex)?, &options)
+        })
+    }
+}
+
+/// Ends the life of a handle. The effect's instances, and frames that use them, are unharmed. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_effect_destroy(ctx: *mut pp_context, effect: pp_effect) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        any_thread(ctx, "pp_effect_destroy", |ctx| {
+            // It is freed with the lock let go.
+            let entry = ctx.objects().effects.remove(effect.id);
+            entry.map(drop)
+        })
+    }
+}
+
+/// Describes an effect. Set `info`'s size first. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_effect_describe(
+    ctx: *mut pp_context,
+    effect: pp_effect,
+    info: *mut pp_effect_info,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        inspect(ctx, "pp_effect_describe", effect, |entry| {
+            let (parameter_count, texture_count) =
+                (entry.parameters.len() as u32, entry.textures.len() as u32);
+            let name = entry.name.as_ptr();
+            raw::write(
+                info,
+                pp_effect_info { struct_size: 0, parameter_count, texture_count, reserved: 0, name },
+            )
+        })
+    }
+}
+
+/// Describes one of an effect's parameters. Set `info`'s size first. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_effect_describe_parameter(
+    ctx: *mut pp_context,
+    effect: pp_effect,
+    index: u32,
+    info: *mut pp_parameter_info,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        inspect(ctx, "pp_effect_describe_parameter", effect, |entry| {
+            let parameter = item("parameter", entry.effect.parameters(), index)?;
+            let value = pp_parameter_info {
+                struct_size: 0,
+                scalar: match parameter.scalar {
+                    Scalar::Float => PP_SCALAR_FLOAT,
+                    Scalar::Int => PP_SCALAR_INT,
+                    Scalar::Bool => PP_SCALAR_BOOL,
+                },
+                parameter: pp_parameter { id: entry.parameter_handle(index as usize) },
+                name: entry.parameters[index as usize].0.as_ptr(),
+                defaults: parameter.default.as_ptr(),
+                count: parameter.default.len() as u32,
+                min: parameter.range[0],
+                max: parameter.range[1],
+                reserved: 0,
+            };
+            raw::write(info, value)
+        })
+    }
+}
+
+/// The name of a sampler that an instance can give a texture. It lasts until the effect is destroyed. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_effect_texture_name(
+    ctx: *mut pp_context,
+    effect: pp_effect,
+    index: u32,
+    name: *mut *const c_char,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        let name = raw::output("name", name, std::ptr::null());
+        inspect(ctx, "pp_effect_texture_name", effect, |entry| {
+            *name? = item("texture", &entry.textures, index)?.as_ptr();
+            Ok(())
+        })
+    }
+}
+
+/// Finds a parameter by its name. The error lists those that there are. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_effect_find_parameter(
+    ctx: *mut pp_context,
+    effect: pp_effect,
+    name: *const c_char,
+    parameter: *mut pp_parameter,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        let parameter = raw::output("parameter", parameter, pp_parameter::default());
+        inspect(ctx, "pp_effect_find_parameter", effect, |entry| {
+            let id = entry.effect.parameter(&raw::text("name", name)?)?;
+            let index = entry.parameters.iter().take_while(|(_, known)| *known != id).count();
+            parameter?.id = entry.parameter_handle(index);
+            Ok(())
+        })
+    }
+}
+
+fn item<'a, T>(noun: &str, items: &'a [T], index: u32) -> Result<&'a T> {
+    let past = || error!(InvalidArgument, "the effect has no {noun} {index}; their count is {}", items.len());
+    items.get(index as usize).ok_or_else(past)
+}
+
+/// Runs the C call `name`, which reads an effect.
+unsafe fn inspect(
+    ctx: *mut pp_context,
+    name: &str,
+    effect: pp_effect,
+    body: impl FnOnce(&EffectEntry) -> Result<()>,
+) -> pp_result {
+    // SAFETY: the caller's context keeps the header's rules.
+    unsafe { any_thread(ctx, name, |ctx| body(ctx.objects().effects.get(effect.id)?)) }
+}
+
+/// Runs the C call `name`, which makes an effect. No lock is held while it does.
+pub(crate) unsafe fn create(
+    ctx: *mut pp_context,
+    name: &str,
+    effect: *mut pp_effect,
+    make: impl FnOnce() -> Result<Effect>,
+) -> pp_result {
+    // SAFETY: the caller's pointers keep the header's rules.
+    unsafe {
+        let effect = raw::output("effect", effect, pp_effect::default());
+        any_thread(ctx, name, |ctx| {
+            let (effect, entry) = (effect?, EffectEntry::new(make()?)?);
+            effect.id = ctx.objects().effects.insert(entry);
+            Ok(())
+        })
+    }
+}
+
+impl pp_shader_source {
+    pub(crate) fn is_given(&self) -> bool {
+        !self.code.is_null() || self.size != 0
+    }
+
+    /// Its name, or else its stage's, and its bytes.
+    unsafe fn read<'a>(&self, stage: &str) -> Result<(String, &'a [u8])> {
+        require!(!self.code.is_null(), InvalidArgument, "the {stage}'s code is null");
+        let size = self.size;
+        require!((1..=isize::MAX as usize).contains(&size), InvalidArgument, "the {stage}'s size is {size}");
+        // SAFETY: the caller's name is a string, and its code has that size.
+        let (name, code) =
+            unsafe { (raw::optional_text(self.name), std::slice::from_raw_parts(self.code.cast(), size)) };
+        Ok((name.as_deref().unwrap_or(stage).to_owned(), code))
+    }
+}
+
+/// # Safety
+///
+/// Both keep the header's rules.
+pub(crate) unsafe fn shader(fragment: &pp_shader_source, vertex: &pp_shader_source) -> Result<Shader> {
+    // SAFETY: the caller's promise.
+    let ((name, code), vertex) = unsafe {
+        (
+            fragment.read("fragment shader")?,
+            vertex.is_given().then(|| vertex.read("vertex shader")).transpose()?,
+        )
+    };
+    Shader::new(
+        ShaderSource { name: &name, code },
+        vertex.as_ref().map(|(name, code)| ShaderSource { name, code }),
+    )
+}

@@ -1,0 +1,184 @@
+//! Formats and image states
+
+#![allow(missing_docs, reason = "the constants' names say it all")]
+
+use ppgraph::{Accesses, Format, LayerFormat, Layout, Result, Stages, State};
+
+use crate::geometry::unless_zero;
+use crate::raw::{choose, error, require};
+
+/// How an image stores its texels. The values are VkFormat's, so a Vulkan host passes its own.
+pub type pp_format = u32;
+pub const PP_FORMAT_NONE: pp_format = 0;
+pub const PP_FORMAT_RGBA8_UNORM: pp_format = 37;
+pub const PP_FORMAT_RGBA8_SRGB: pp_format = 43;
+pub const PP_FORMAT_BGRA8_UNORM: pp_format = 44;
+pub const PP_FORMAT_BGRA8_SRGB: pp_format = 50;
+pub const PP_FORMAT_RGBA16_FLOAT: pp_format = 97;
+pub const PP_FORMAT_RGB10A2_UNORM: pp_format = 64;
+pub const PP_FORMAT_RG11B10_FLOAT: pp_format = 122;
+pub const PP_FORMAT_RGB8_UNORM: pp_format = 23;
+pub const PP_FORMAT_RGB565_UNORM: pp_format = 4;
+pub const PP_FORMAT_R8_UNORM: pp_format = 9;
+pub const PP_FORMAT_RG16_FLOAT: pp_format = 83;
+pub const PP_FORMAT_R32_FLOAT: pp_format = 100;
+pub const PP_FORMAT_DEPTH16: pp_format = 124;
+pub const PP_FORMAT_DEPTH24: pp_format = 125;
+pub const PP_FORMAT_DEPTH32_FLOAT: pp_format = 126;
+pub const PP_FORMAT_DEPTH24_STENCIL8: pp_format = 129;
+pub const PP_FORMAT_DEPTH32_FLOAT_STENCIL8: pp_format = 130;
+pub const PP_FORMAT_STENCIL8: pp_format = 127;
+
+/// The attachments of a layer: all that a pipeline has to know about where it draws.
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct pp_layer_format {
+    color: pp_format,
+    /// Depth, stencil or both; by default none.
+    depth: pp_format,
+    /// By default 1.
+    samples: u32,
+}
+
+/// How an image is laid out. The values are VkImageLayout's. OpenGL heeds only whether it is undefined.
+pub type pp_layout = u32;
+pub const PP_LAYOUT_UNDEFINED: pp_layout = 0;
+pub const PP_LAYOUT_GENERAL: pp_layout = 1;
+pub const PP_LAYOUT_COLOR_ATTACHMENT: pp_layout = 2;
+pub const PP_LAYOUT_DEPTH_ATTACHMENT: pp_layout = 3;
+pub const PP_LAYOUT_DEPTH_READ_ONLY: pp_layout = 4;
+pub const PP_LAYOUT_SHADER_READ_ONLY: pp_layout = 5;
+pub const PP_LAYOUT_TRANSFER_SOURCE: pp_layout = 6;
+pub const PP_LAYOUT_TRANSFER_DESTINATION: pp_layout = 7;
+pub const PP_LAYOUT_PRESENT: pp_layout = 1000001002;
+
+/// What the host does with an image just before a frame, or just after it. The library makes the barriers between.
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct pp_state {
+    layout: pp_layout,
+    /// VkPipelineStageFlags. By default the stages, and the accesses, that the layout is for; for one that is
+    /// undefined or presented, all stages, which chains with any semaphore.
+    stages: u32,
+    /// VkAccessFlags. They need `stages`.
+    accesses: u32,
+}
+
+const FORMATS: &[(pp_format, Format)] = &[
+    (PP_FORMAT_RGBA8_UNORM, Format::Rgba8Unorm),
+    (PP_FORMAT_RGBA8_SRGB, Format::Rgba8Srgb),
+    (PP_FORMAT_BGRA8_UNORM, Format::Bgra8Unorm),
+    (PP_FORMAT_BGRA8_SRGB, Format::Bgra8Srgb),
+    (PP_FORMAT_RGBA16_FLOAT, Format::Rgba16Float),
+    (PP_FORMAT_RGB10A2_UNORM, Format::Rgb10A2Unorm),
+    (PP_FORMAT_RG11B10_FLOAT, Format::Rg11B10Float),
+    (PP_FORMAT_RGB8_UNORM, Format::Rgb8Unorm),
+    (PP_FORMAT_RGB565_UNORM, Format::Rgb565Unorm),
+    (PP_FORMAT_R8_UNORM, Format::R8Unorm),
+    (PP_FORMAT_RG16_FLOAT, Format::Rg16Float),
+    (PP_FORMAT_R32_FLOAT, Format::R32Float),
+    (PP_FORMAT_DEPTH16, Format::Depth16),
+    (PP_FORMAT_DEPTH24, Format::Depth24),
+    (PP_FORMAT_DEPTH32_FLOAT, Format::Depth32Float),
+    (PP_FORMAT_DEPTH24_STENCIL8, Format::Depth24Stencil8),
+    (PP_FORMAT_DEPTH32_FLOAT_STENCIL8, Format::Depth32FloatStencil8),
+    (PP_FORMAT_STENCIL8, Format::Stencil8),
+];
+
+const ANY_ACCESS: Accesses = Accesses::MEMORY_READ.union(Accesses::MEMORY_WRITE);
+const DEPTH_READ: State = State::new(
+    Layout::DepthRead,
+    State::DEPTH.scope.stages.union(Stages::FRAGMENT_SHADER),
+    Accesses::DEPTH_READ.union(Accesses::SHADER_READ),
+);
+
+/// Each layout, with what it is usually for.
+const STATES: &[(pp_layout, State)] = &[
+    (PP_LAYOUT_UNDEFINED, State::UNDEFINED),
+    (PP_LAYOUT_GENERAL, State::new(Layout::General, Stages::ALL_COMMANDS, ANY_ACCESS)),
+    (PP_LAYOUT_COLOR_ATTACHMENT, State::COLOR),
+    (PP_LAYOUT_DEPTH_ATTACHMENT, State::DEPTH),
+    (PP_LAYOUT_DEPTH_READ_ONLY, DEPTH_READ),
+    (PP_LAYOUT_SHADER_READ_ONLY, State::SAMPLED),
+    (PP_LAYOUT_TRANSFER_SOURCE, State::TRANSFER_SOURCE),
+    (PP_LAYOUT_TRANSFER_DESTINATION, State::TRANSFER_DESTINATION),
+    (PP_LAYOUT_PRESENT, State::PRESENT),
+];
+
+pub(crate) fn format(value: pp_format) -> Result<Format> {
+    choose("pp_format", value, FORMATS)
+}
+
+/// None for `PP_FORMAT_NONE`.
+pub(crate) fn optional_format(value: pp_format) -> Result<Option<Format>> {
+    unless_zero(value).map(format).transpose()
+}
+
+fn format_value(format: Format) -> pp_format {
+    FORMATS.iter().find(|(_, known)| *known == format).map_or(PP_FORMAT_NONE, |(value, _)| *value)
+}
+
+/// A count of samples or levels, of which 0 means 1.
+pub(crate) fn count<T: TryFrom<u32>>(what: &str, value: u32) -> Result<T> {
+    T::try_from(value.max(1)).map_err(|_| error!(InvalidArgument, "no image has {value} {what}"))
+}
+
+impl pp_layer_format {
+    pub(crate) fn read(self) -> Result<LayerFormat> {
+        require!(self.color != PP_FORMAT_NONE, InvalidArgument, "the pp_layer_format has no colour");
+        let (color, depth) = (format(self.color)?, optional_format(self.depth)?);
+        Ok(LayerFormat { color, depth, samples: count("samples", self.samples)? })
+    }
+
+    /// None if it was left zero.
+    #[inline]
+    pub(crate) fn read_optional(self) -> Result<Option<LayerFormat>> {
+        unless_zero(self).map(Self::read).transpose()
+    }
+}
+
+impl From<LayerFormat> for pp_layer_format {
+    fn from(LayerFormat { color, depth, samples }: LayerFormat) -> Self {
+        Self {
+            color: format_value(color),
+            depth: depth.map_or(PP_FORMAT_NONE, format_value),
+            samples: samples.into(),
+        }
+    }
+}
+
+impl pp_state {
+    pub(crate) fn read(self) -> Result<State> {
+        let usual = choose("pp_layout", self.layout, STATES)?;
+        if self.stages == 0 {
+            require!(self.accesses == 0, InvalidArgument, "the pp_state has accesses and no stages");
+            return Ok(usual);
+        }
+        // Vulkan has more bits than the graph does, and keeps adding them. Waiting for everything covers any.
+        let (stages, accesses) = match (Stages::from_bits(self.stages), Accesses::from_bits(self.accesses)) {
+            (Some(stages), Some(accesses)) => (stages, accesses),
+            (_, accesses) => (Stages::ALL_COMMANDS, accesses.unwrap_or(ANY_ACCESS)),
+        };
+        Ok(State::new(usual.layout, stages, accesses))
+    }
+}
+
+impl From<State> for pp_state {
+    fn from(State { layout, scope }: State) -> Self {
+        let found = STATES.iter().find(|(_, usual)| usual.layout == layout);
+        let layout = found.map_or(PP_LAYOUT_GENERAL, |(value, _)| *value);
+        Self { layout, stages: scope.stages.bits(), accesses: scope.accesses.bits() }
+    }
+}
+
+#[cfg(feature = "vulkan")]
+#[test]
+fn the_values_are_vulkan_s() {
+    use ppgraph::vulkan::ash::vk;
+    for &(value, format) in FORMATS {
+        assert_eq!(vk::Format::from(format).as_raw() as u32, value);
+    }
+    for &(value, state) in STATES {
+        assert_eq!(vk::ImageLayout::from(state.layout).as_raw() as u32, value);
+    }
+}

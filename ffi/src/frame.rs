@@ -1,0 +1,266 @@
+//! Frames
+
+use std::ffi::c_void;
+
+use ppgraph::{Result, Rotation, Target, View};
+
+use crate::formats::pp_layer_format;
+use crate::geometry::{pp_viewport, unless_zero};
+use crate::image::pp_target;
+use crate::layer::{Draw, pp_draw_fn, pp_layer, pp_vulkan_commands};
+use crate::raw::{self, choose, error, flags, require, tagged};
+use crate::state::{OpenFrame, Phase, Recorder, pp_context, recording};
+use crate::status::pp_result;
+
+/// How a frame is recorded. The same calls give the same picture in each.
+pub type pp_mode = u32;
+/// The fastest. Calls only describe, and pp_frame_end() records everything and calls the draws, layers before their
+/// parents. The library begins and ends every pass, the target's too.
+pub const PP_MODE_PLANNED: pp_mode = 0;
+/// The host records as it always has, between the calls. After each, a render pass is open with the viewport and
+/// scissor of pp_frame_layer() set, and in Vulkan the host binds all else again. Each chain breaks its parent's pass,
+/// which tile-based GPUs pay for.
+pub const PP_MODE_INLINE: pp_mode = 1;
+/// Planned, for a host that begins and ends the target's pass itself. pp_frame_end() records the layers, before that
+/// pass, and pp_frame_draw_root() the rest, inside it. No outermost chain can read what is behind it.
+pub const PP_MODE_HOSTED: pp_mode = 2;
+
+/// How far the picture is turned in the target, clockwise: a surface's pre-rotation.
+pub type pp_rotation = u32;
+/// It is upright.
+pub const PP_ROTATION_NONE: pp_rotation = 0;
+/// Its top is at the target's right.
+pub const PP_ROTATION_90: pp_rotation = 90;
+/// It is upside down.
+pub const PP_ROTATION_180: pp_rotation = 180;
+/// Its top is at the target's left.
+pub const PP_ROTATION_270: pp_rotation = 270;
+
+/// What a frame does at its start and its end.
+pub type pp_frame_flags = u32;
+/// Clear all of the colour first, to `clear_color`.
+pub const PP_FRAME_CLEAR_COLOR: pp_frame_flags = 0x1;
+/// Clear all of the depth and stencil first, to `clear_depth` and `clear_stencil`.
+pub const PP_FRAME_CLEAR_DEPTH: pp_frame_flags = 0x2;
+/// Do not store the colour, as when it is resolved. It is left undefined.
+pub const PP_FRAME_DISCARD_COLOR: pp_frame_flags = 0x4;
+/// Do not store the depth and stencil. They are left undefined.
+pub const PP_FRAME_DISCARD_DEPTH: pp_frame_flags = 0x8;
+/// Compile nothing. A chain whose fused programs are not warm is drawn unfused; if that needs one that is not warm
+/// either, the result is PP_ERROR_NOT_WARM.
+pub const PP_FRAME_FORBID_COMPILING: pp_frame_flags = 0x10;
+
+/// A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_frame_desc {
+    struct_size: u32,
+    mode: pp_mode,
+    /// Seconds, for effects that move.
+    time: f64,
+    /// What is drawn to, in all modes but PP_MODE_HOSTED.
+    target: pp_target,
+    flags: pp_frame_flags,
+    /// Premultiplied.
+    clear_color: [f32; 4],
+    clear_depth: f32,
+    clear_stencil: u32,
+    /// Just as the host gives it to its graphics API. By default the whole target.
+    viewport: pp_viewport,
+    rotation: pp_rotation,
+    /// Pixels in one of the frame's units, across and down the upright picture. Each is 1 by default.
+    scale: [f32; 2],
+    /// The attachments of the outermost chains' layers. By default the target's, which must then have alpha.
+    layer_format: pp_layer_format,
+    /// PP_MODE_HOSTED: the attachments and the size of the host's pass.
+    root_format: pp_layer_format,
+    root_size: [u32; 2],
+    /// Outside any render pass, by the time that anything is recorded. It is kept until the frame ends.
+    vulkan: pp_vulkan_commands,
+}
+
+tagged!(pp_frame_desc);
+
+/// Begins a frame. In inline mode it begins the target's pass too. If it fails, no new frame is open.
+///
+/// It drops, with a warning, a planned or hosted frame that was never finished. An inline frame has to be ended.
+/// Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_begin(ctx: *mut pp_context, desc: *const pp_frame_desc) -> pp_result {
+    // SAFETY: the header's rules, which say of `desc` what an inline frame needs.
+    unsafe {
+        recording(ctx, "pp_frame_begin", |ctx, recorder| {
+            require!(
+                recorder.phase != Phase::Inline,
+                InvalidState,
+                "an inline frame is still open; end it first"
+            );
+            if std::mem::replace(&mut recorder.phase, Phase::Idle) != Phase::Idle {
+                log::warn!("pp_frame_begin: the frame before was never finished, and is dropped");
+            }
+            let desc = raw::read(desc)?;
+            let (phase, view) = (choose("pp_mode", desc.mode, MODES)?, desc.view()?);
+            let (commands, context) = (recorder.commands(desc.vulkan)?, &mut recorder.context);
+            match phase {
+                Phase::Hosted => {
+                    drop(context.begin_hosted_frame(desc.root_size, desc.root_format.read()?, &view)?)
+                }
+                Phase::Inline => drop(context.begin_inline_frame(&desc.target(ctx)?, &view, commands)?),
+                _ => drop(context.begin_frame(&desc.target(ctx)?, &view)?),
+            }
+            recorder.draws.clear();
+            (recorder.phase, recorder.vulkan) = (phase, desc.vulkan);
+            Ok(())
+        })
+    }
+}
+
+/// Adds a draw of the host's to the innermost open chain, or to the target. `draw` is called once, or not at all if
+/// nothing that it draws can be seen: in inline mode at once, and otherwise as the frame is recorded, until when
+/// `user` is kept. The draws of one layer keep their order. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_draw(ctx: *mut pp_context, draw: pp_draw_fn, user: *mut c_void) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_draw", |_, recorder| {
+            let callback = draw.ok_or_else(|| error!(InvalidArgument, "the callback is null"))?;
+            let (draw, tag, vulkan) = (Draw { callback, user }, recorder.draws.len(), recorder.vulkan);
+            match recorder.frame()? {
+                OpenFrame::Planned(mut frame) => frame.draw(tag as u64).map(|()| recorder.draws.push(draw)),
+                OpenFrame::Inline(mut frame) => frame.draw(|layer| draw.call(layer, vulkan)),
+            }
+        })
+    }
+}
+
+/// Inline mode: where the host's draws go now. Set `layer`'s size first. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_layer(ctx: *mut pp_context, layer: *mut pp_layer) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_frame_layer", |_, recorder| {
+            let now = recorder.context.inline_frame()?.layer();
+            raw::write(layer, pp_layer::new(&now, recorder.vulkan))
+        })
+    }
+}
+
+/// Ends the frame, even if it fails. Afterwards no render pass is open, and the target is in the states that were
+/// asked for.
+///
+/// A planned or hosted frame is recorded here, and if that fails nothing is. Chains that are still open are an
+/// error; an inline frame then keeps what was drawn outside them. The command buffer stays valid. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_end(ctx: *mut pp_context) -> pp_result {
+    // SAFETY: the header's rules, and those that the frame was begun under.
+    unsafe {
+        recording(ctx, "pp_frame_end", |_, recorder| {
+            recorder.frame()?;
+            let phase = std::mem::replace(&mut recorder.phase, Phase::Idle);
+            if phase == Phase::Inline {
+                return recorder.context.inline_frame()?.finish();
+            }
+            let commands = recorder.commands(recorder.vulkan)?;
+            let Recorder { context, draws, vulkan, .. } = recorder;
+            context.frame()?.record(commands, |tag, layer| draws[tag as usize].call(layer, *vulkan))?;
+            if phase == Phase::Hosted {
+                recorder.phase = Phase::AwaitingRoot;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Finishes a hosted frame that pp_frame_end() has ended: records, inside the host's own pass, the draws and
+/// composites that go straight into it. `vulkan` runs after the frame's command buffer, or is null for that same
+/// one. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_draw_root(
+    ctx: *mut pp_context,
+    vulkan: *const pp_vulkan_commands,
+) -> pp_result {
+    // SAFETY: the header's rules, and this call's.
+    unsafe {
+        recording(ctx, "pp_frame_draw_root", |_, recorder| {
+            require!(recorder.phase == Phase::AwaitingRoot, InvalidState, "no hosted frame has been ended");
+            let vulkan = vulkan.as_ref().copied().unwrap_or(recorder.vulkan);
+            let commands = recorder.commands(vulkan)?;
+            recorder.phase = Phase::Idle;
+            recorder
+                .context
+                .record_root(commands, |tag, layer| recorder.draws[tag as usize].call(layer, vulkan))
+        })
+    }
+}
+
+/// The number of the latest frame that has recorded anything; the first is 1. Keep it with the submission's fence.
+/// On an error it is 0. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_number(ctx: *mut pp_context) -> u64 {
+    let mut number = 0;
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_frame_number", |_, recorder| {
+            number = recorder.context.last_frame();
+            Ok(())
+        })
+    };
+    number
+}
+
+/// Says that the GPU has finished the frame with this number and all before it, or will never run them. Only then is
+/// their memory used again, or freed, so a Vulkan host that never calls it leaks. An open frame is never retired.
+/// OpenGL needs no such call. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_retire(ctx: *mut pp_context, number: u64) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_frame_retire", |_, recorder| {
+            recorder.context.retire(number);
+            Ok(())
+        })
+    }
+}
+
+const MODES: &[(pp_mode, Phase)] =
+    &[(PP_MODE_PLANNED, Phase::Planned), (PP_MODE_INLINE, Phase::Inline), (PP_MODE_HOSTED, Phase::Hosted)];
+
+const ROTATIONS: &[(pp_rotation, Rotation)] = &[
+    (PP_ROTATION_NONE, Rotation::None),
+    (PP_ROTATION_90, Rotation::Cw90),
+    (PP_ROTATION_180, Rotation::Cw180),
+    (PP_ROTATION_270, Rotation::Cw270),
+];
+
+const FLAGS: [pp_frame_flags; 5] = [
+    PP_FRAME_CLEAR_COLOR,
+    PP_FRAME_CLEAR_DEPTH,
+    PP_FRAME_DISCARD_COLOR,
+    PP_FRAME_DISCARD_DEPTH,
+    PP_FRAME_FORBID_COMPILING,
+];
+
+impl pp_frame_desc {
+    fn view(&self) -> Result<View> {
+        let [on_target @ .., forbid_compiling] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        let valid = self.mode != PP_MODE_HOSTED || !on_target.contains(&true);
+        require!(valid, InvalidArgument, "a hosted frame cannot clear or discard; the host's pass does");
+        Ok(View {
+            viewport: unless_zero(self.viewport).map(Into::into),
+            rotation: choose("pp_rotation", self.rotation, ROTATIONS)?,
+            scale: self.scale.map(|scale| unless_zero(scale).unwrap_or(1.0)),
+            time: self.time,
+            layer_format: self.layer_format.read_optional()?,
+            forbid_compiling,
+        })
+    }
+
+    fn target(&self, ctx: &pp_context) -> Result<Target> {
+        let [clear_color, clear_depth, discard @ .., _] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        Ok(Target {
+            clear_color: clear_color.then_some(self.clear_color),
+            clear_depth: clear_depth.then_some((self.clear_depth, self.clear_stencil as u8)),
+            ..self.target.read(discard, &ctx.objects())?
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! Images
+
+use ppgraph::{Attachment, Filter, Picture, Result, State, Target};
+
+use crate::formats::pp_state;
+use crate::geometry::{pp_pixel_rect, unless_zero};
+use crate::raw::{self, flags, tagged};
+use crate::state::{Objects, pp_context, recording};
+use crate::status::pp_result;
+
+/// An image of the host's that a context has imported, to draw to or to sample.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_image {
+    pub(crate) id: u64,
+}
+
+/// How a picture is read. By default it is upright, premultiplied, filtered linearly and clamped.
+pub type pp_picture_flags = u32;
+/// Its first row is the bottom one, as in a texture that OpenGL has drawn to.
+pub const PP_PICTURE_FLIP_Y: pp_picture_flags = 0x1;
+/// It is not filtered.
+pub const PP_PICTURE_NEAREST: pp_picture_flags = 0x2;
+/// As an effect's texture it tiles. Only a whole image can.
+pub const PP_PICTURE_REPEAT: pp_picture_flags = 0x4;
+/// As a chain's source its colour is not premultiplied.
+pub const PP_PICTURE_STRAIGHT_ALPHA: pp_picture_flags = 0x8;
+
+/// An image, or a part of one, and how to sample it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_picture {
+    struct_size: u32,
+    flags: pp_picture_flags,
+    image: pp_image,
+    /// Such as one cell of a sprite sheet; nothing outside it is ever read. By default all of it.
+    part: pp_pixel_rect,
+    /// What it is in before the frame, and is put back into. By default fragment shaders can sample it as it is,
+    /// which costs no barrier.
+    state: pp_state,
+    /// Must be 0.
+    reserved: u32,
+}
+
+tagged!(pp_picture);
+
+/// An image that a frame draws to.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_attachment {
+    image: pp_image,
+    /// What the frame finds it in. By default its contents are of no value.
+    before: pp_state,
+    /// What to leave it in. By default it stays an attachment.
+    after: pp_state,
+}
+
+/// The attachments that a frame draws to. All have one size, and only the colour is needed.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_target {
+    color: pp_attachment,
+    /// Depth, stencil or both.
+    depth: pp_attachment,
+    /// Where multisampled colour is resolved to.
+    resolve: pp_attachment,
+}
+
+/// Ends the life of a handle. An open frame that already uses the image is unharmed. The host may destroy the image
+/// itself once the frames so far, and an open one, are retired. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_image_release(ctx: *mut pp_context, image: pp_image) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_image_release", |ctx, recorder| {
+            let image = ctx.objects().images.remove(image.id)?;
+            recorder.context.release_image(image)
+        })
+    }
+}
+
+/// # Safety
+///
+/// `picture` keeps the header's rules.
+pub(crate) unsafe fn picture(picture: *const pp_picture, objects: &Objects) -> Result<Picture> {
+    // SAFETY: the caller's promise.
+    let picture = unsafe { raw::read(picture) }?;
+    raw::require!(picture.reserved == 0, InvalidArgument, "the pp_picture's `reserved` is not 0");
+    let known = [PP_PICTURE_FLIP_Y, PP_PICTURE_NEAREST, PP_PICTURE_REPEAT, PP_PICTURE_STRAIGHT_ALPHA];
+    let [flip_y, nearest, repeat, straight_alpha] = flags("pp_picture_flags", picture.flags, known)?;
+    Ok(Picture {
+        image: *objects.images.get(picture.image.id)?,
+        part: unless_zero(picture.part).map(Into::into),
+        flip_y,
+        filter: if nearest { Filter::Nearest } else { Filter::Linear },
+        repeat,
+        straight_alpha,
+        state: unless_zero(picture.state).map(pp_state::read).transpose()?,
+    })
+}
+
+impl pp_attachment {
+    /// `resting` is the state of an attachment of its kind.
+    fn read(&self, resting: State, discard: bool, objects: &Objects) -> Result<Attachment> {
+        let after = unless_zero(self.after).map_or(Ok(resting), pp_state::read)?;
+        Ok(Attachment {
+            image: *objects.images.get(self.image.id)?,
+            before: self.before.read()?,
+            after: if discard { State::UNDEFINED } else { after },
+        })
+    }
+}
+
+impl pp_target {
+    pub(crate) fn read(
+        &self,
+        [discard_color, discard_depth]: [bool; 2],
+        objects: &Objects,
+    ) -> Result<Target> {
+        let optional = |attachment: &pp_attachment, resting, discard| {
+            (attachment.image.id != 0).then(|| attachment.read(resting, discard, objects)).transpose()
+        };
+        Ok(Target {
+            depth: optional(&self.depth, State::DEPTH, discard_depth)?,
+            resolve: optional(&self.resolve, State::COLOR, false)?,
+            ..Target::new(self.color.read(State::COLOR, discard_color, objects)?)
+        })
+    }
+}

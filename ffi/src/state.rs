@@ -1,0 +1,248 @@
+//! What a `pp_context` holds, and the two ways into it: from any thread, and one recording call at a time.
+
+use std::ffi::CString;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+
+use ppgraph::{
+    ChainDesc, Commands, Context, Effect, Frame, Image, InlineFrame, Instance, ParameterId, Result, Warmer,
+};
+
+use crate::handles::Table;
+use crate::layer::{Draw, pp_vulkan_commands};
+use crate::raw::{c_string, error, require};
+use crate::status::{Log, pp_result};
+
+/// What C's pointer points to.
+pub struct pp_context {
+    /// Never waited for: a call that finds it taken has come from a draw callback, or from a second thread.
+    recorder: Mutex<Recorder>,
+    /// Other threads hold it only to add, copy or change an entry, never while they compile.
+    objects: Mutex<Objects>,
+    pub(crate) warmer: Warmer,
+    pub(crate) log: Log,
+}
+
+/// What handles stand for.
+pub(crate) struct Objects {
+    pub images: Table<Image>,
+    pub effects: Table<Arc<EffectEntry>>,
+    pub instances: Table<InstanceEntry>,
+}
+
+pub(crate) struct EffectEntry {
+    pub effect: Effect,
+    /// The upper half of its parameters' handles, of which the lower is the index.
+    pub mark: u32,
+    pub parameters: Vec<(CString, ParameterId)>,
+    pub textures: Vec<CString>,
+    pub name: CString,
+}
+
+#[derive(Clone)]
+pub(crate) struct InstanceEntry {
+    pub instance: Instance,
+    pub effect: Arc<EffectEntry>,
+}
+
+/// The graphics API that a context is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Api {
+    #[cfg(feature = "vulkan")]
+    Vulkan,
+    #[cfg(feature = "gl")]
+    Gl,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Idle,
+    Planned,
+    Hosted,
+    /// A hosted frame has had its layers recorded.
+    AwaitingRoot,
+    Inline,
+}
+
+/// What only recording calls touch.
+pub(crate) struct Recorder {
+    pub context: Context,
+    pub api: Api,
+    pub phase: Phase,
+    /// Where the open frame is recorded.
+    pub vulkan: pp_vulkan_commands,
+    /// A planned frame's draws, by their tags.
+    pub draws: Vec<Draw>,
+}
+
+/// The open frame, in either mode.
+pub(crate) enum OpenFrame<'a> {
+    Planned(Frame<'a>),
+    Inline(InlineFrame<'a>),
+}
+
+impl pp_context {
+    pub(crate) fn new(context: Context, api: Api, log: Log) -> Self {
+        let vulkan = pp_vulkan_commands { command_buffer: std::ptr::null_mut() };
+        Self {
+            warmer: context.warmer(),
+            recorder: Mutex::new(Recorder { context, api, phase: Phase::Idle, vulkan, draws: Vec::new() }),
+            objects: Mutex::new(Objects {
+                images: Table::new("image"),
+                effects: Table::new("effect"),
+                instances: Table::new("instance"),
+            }),
+            log,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn objects(&self) -> MutexGuard<'_, Objects> {
+        // A table is whole between any two of its calls, whoever panicked.
+        self.objects.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline]
+    pub(crate) fn recorder(&self) -> Result<MutexGuard<'_, Recorder>> {
+        match self.recorder.try_lock() {
+            Ok(recorder) => Ok(recorder),
+            // The next frame drops whatever a panic has left half done.
+            Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => Err(error!(
+                InvalidState,
+                "the context is in another call; this one came from a draw callback, or from a second thread"
+            )),
+        }
+    }
+}
+
+/// The context that a call was given.
+///
+/// # Safety
+///
+/// `ctx` is null, or a context that outlives the result.
+#[inline]
+pub(crate) unsafe fn borrow<'a>(ctx: *const pp_context) -> Result<&'a pp_context> {
+    // SAFETY: the caller's promise.
+    unsafe { ctx.as_ref() }.ok_or_else(|| error!(InvalidHandle, "the context is null"))
+}
+
+/// Runs the body of the C call `name`, which any thread may make at any time.
+///
+/// # Safety
+///
+/// `ctx` is null, or a context that is not destroyed meanwhile.
+#[inline]
+pub(crate) unsafe fn any_thread(
+    ctx: *const pp_context,
+    name: &str,
+    body: impl FnOnce(&pp_context) -> Result<()>,
+) -> pp_result {
+    // SAFETY: the caller's promise.
+    let ctx = unsafe { borrow(ctx) };
+    ctx.as_ref().map_or(Log::NONE, |ctx| ctx.log).guard(name, || body(ctx?))
+}
+
+/// Runs the body of the recording call `name`.
+///
+/// # Safety
+///
+/// As for [`any_thread`].
+#[inline]
+pub(crate) unsafe fn recording(
+    ctx: *const pp_context,
+    name: &str,
+    body: impl FnOnce(&pp_context, &mut Recorder) -> Result<()>,
+) -> pp_result {
+    // SAFETY: the caller's promise.
+    unsafe { any_thread(ctx, name, |ctx| body(ctx, &mut *ctx.recorder()?)) }
+}
+
+impl EffectEntry {
+    pub fn new(effect: Effect) -> Result<Arc<Self>> {
+        let names = effect.parameters().iter().map(|parameter| &parameter.name);
+        let parameters = names.map(|name| Ok((c_string(name), effect.parameter(name)?)));
+        Ok(Arc::new(Self {
+            mark: RandomState::new().hash_one(()) as u32 | 1,
+            parameters: parameters.collect::<Result<_>>()?,
+            textures: effect.textures().map(c_string).collect(),
+            name: c_string(effect.name()),
+            effect,
+        }))
+    }
+
+    /// The `id` of the handle of a parameter.
+    pub fn parameter_handle(&self, index: usize) -> u64 {
+        u64::from(self.mark) << 32 | index as u64
+    }
+
+    /// The parameter that a handle stands for.
+    pub fn parameter(&self, id: u64) -> Result<ParameterId> {
+        require!(id != 0, InvalidHandle, "the parameter is null");
+        let found = self.parameters.get(id as u32 as usize).filter(|_| id >> 32 == self.mark.into());
+        let foreign = || error!(InvalidHandle, "the parameter is not one of effect `{}`", self.effect.name());
+        found.map(|(_, parameter)| *parameter).ok_or_else(foreign)
+    }
+}
+
+impl Recorder {
+    #[inline]
+    pub fn frame(&mut self) -> Result<OpenFrame<'_>> {
+        match self.phase {
+            Phase::Planned | Phase::Hosted => self.context.frame().map(OpenFrame::Planned),
+            Phase::Inline => self.context.inline_frame().map(OpenFrame::Inline),
+            Phase::Idle | Phase::AwaitingRoot => Err(error!(InvalidState, "no frame is open")),
+        }
+    }
+
+    /// For calls that would drop an open frame.
+    pub fn require_idle(&self) -> Result<()> {
+        require!(self.phase == Phase::Idle, InvalidState, "a frame is still open");
+        Ok(())
+    }
+
+    /// Where a frame that is given `vulkan` is recorded.
+    pub fn commands(&self, vulkan: pp_vulkan_commands) -> Result<Commands> {
+        let given = !vulkan.command_buffer.is_null();
+        match self.api {
+            #[cfg(feature = "vulkan")]
+            Api::Vulkan => {
+                use ppgraph::vulkan::ash::vk::{CommandBuffer, Handle};
+                require!(given, InvalidHandle, "the command buffer is null");
+                Ok(Commands::Vulkan(
+                    CommandBuffer::from_raw(vulkan.command_buffer.expose_provenance() as u64),
+                ))
+            }
+            #[cfg(feature = "gl")]
+            Api::Gl => {
+                require!(!given, InvalidArgument, "an OpenGL context is given a Vulkan command buffer");
+                Ok(Commands::Gl)
+            }
+        }
+    }
+}
+
+impl OpenFrame<'_> {
+    #[inline]
+    pub fn begin_chain(&mut self, desc: &ChainDesc<'_>, opacity: f32) -> Result<()> {
+        match self {
+            Self::Planned(frame) => frame.begin_chain(desc, opacity),
+            Self::Inline(frame) => frame.begin_chain(desc, opacity),
+        }
+    }
+
+    pub fn skip_chain(&mut self) {
+        match self {
+            Self::Planned(frame) => frame.skip_chain(),
+            Self::Inline(frame) => frame.skip_chain(),
+        }
+    }
+
+    #[inline]
+    pub fn end_chain(&mut self) -> Result<()> {
+        match self {
+            Self::Planned(frame) => frame.end_chain(),
+            Self::Inline(frame) => frame.end_chain(),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! From C's descriptions to those of the Vulkan backend.
+
+use std::ffi::c_void;
+
+use ppgraph::vulkan::ash::vk::{self, Handle};
+use ppgraph::vulkan::{DeviceInfo, ImageInfo, Rendering, RootPass};
+use ppgraph::{Context, ImageDesc, Options, Result};
+
+use super::{PP_VULKAN_DEBUG_UTILS, PP_VULKAN_DYNAMIC_RENDERING, pp_vulkan_desc, pp_vulkan_image_desc};
+use crate::formats::{count, format};
+use crate::raw::{self, error, flags, require};
+use crate::state::Api;
+
+fn dispatchable<T: Handle>(handle: *mut c_void) -> T {
+    T::from_raw(handle.expose_provenance() as u64)
+}
+
+/// # Safety
+///
+/// `desc` is true, and its host keeps the rules of `pp_context_create_vulkan`.
+pub(super) unsafe fn create(desc: &pp_vulkan_desc, options: &Options) -> Result<(Context, Api)> {
+    let known = [PP_VULKAN_DYNAMIC_RENDERING, PP_VULKAN_DEBUG_UTILS];
+    let [dynamic, debug_utils] = flags("pp_vulkan_flags", desc.flags, known)?;
+    require!(desc.reserved.is_null(), InvalidArgument, "the pp_vulkan_desc's `reserved` is not null");
+    let loader = desc.get_instance_proc_addr;
+    let loader = loader.ok_or_else(|| error!(InvalidArgument, "get_instance_proc_addr is null"))?;
+    // SAFETY: the caller's promise. The loader's type differs only in ash's transparent wrapper of the instance.
+    let (dependencies, get_instance_proc_addr) = unsafe {
+        (
+            raw::slice("dependencies", desc.dependencies.cast(), desc.dependency_count)?,
+            std::mem::transmute::<unsafe extern "system" fn(_, _) -> _, vk::PFN_vkGetInstanceProcAddr>(
+                loader,
+            ),
+        )
+    };
+    require!(
+        !dynamic || dependencies.is_empty(),
+        InvalidArgument,
+        "dynamic rendering has no subpass dependencies"
+    );
+    let root_pass = || {
+        let render_pass = vk::RenderPass::from_raw(desc.root_pass);
+        desc.root_format.read().map(|format| RootPass { render_pass, subpass: desc.root_subpass, format })
+    };
+    let info = DeviceInfo {
+        get_instance_proc_addr,
+        instance: dispatchable(desc.instance),
+        physical_device: dispatchable(desc.physical_device),
+        device: dispatchable(desc.device),
+        queue_family: desc.queue_family,
+        pipeline_cache: vk::PipelineCache::from_raw(desc.pipeline_cache),
+        debug_utils,
+        rendering: if dynamic { Rendering::Dynamic } else { Rendering::RenderPass { dependencies } },
+        root_pass: (desc.root_pass != 0).then(root_pass).transpose()?,
+    };
+    // SAFETY: the caller's promise.
+    Ok((unsafe { Context::vulkan(&info, options) }?, Api::Vulkan))
+}
+
+pub(super) fn image(desc: &pp_vulkan_image_desc) -> Result<ImageInfo> {
+    Ok(ImageInfo {
+        image: vk::Image::from_raw(desc.image),
+        view: vk::ImageView::from_raw(desc.view),
+        desc: ImageDesc {
+            width: desc.width,
+            height: desc.height,
+            format: format(desc.format)?,
+            samples: count("samples", desc.samples)?,
+            mips: count("mip levels", desc.mip_levels)?,
+            layers: count("array layers", desc.array_layers)?,
+        },
+        usage: vk::ImageUsageFlags::from_raw(desc.usage).into(),
+    })
+}
