@@ -3,9 +3,12 @@
 
 mod compare;
 pub mod conformance;
+pub mod engine;
+pub mod heap;
 pub mod random;
 pub mod reference;
 mod rig;
+pub mod spy;
 mod shrink;
 
 use std::path::{Path, PathBuf};

@@ -5,3 +5,7 @@ mod gl;
 mod equivalence;
 mod reference;
 mod shaders;
+mod vulkan;
+
+#[global_allocator]
+static HEAP: ppgraph_tests::heap::Counting = ppgraph_tests::heap::Counting;

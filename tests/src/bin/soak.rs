@@ -1,0 +1,65 @@
+//! Plays changing frames, three in flight, and fails unless memory and object counts stay flat.
+//!
+//! Usage: `soak [FRAMES] [--validate]`. The default is 100,000 frames.
+
+use std::process::ExitCode;
+
+use ppgraph::vulkan::HeadlessOptions;
+use ppgraph::{Options, View};
+use ppgraph_tests::engine::scenes::Changing;
+use ppgraph_tests::engine::{Engine, Gpu, Mode, Setup};
+use ppgraph_tests::heap::Counting;
+use ppgraph_tests::spy::spy;
+
+#[global_allocator]
+static HEAP: Counting = Counting;
+
+const PARTS: u64 = 10;
+const MEASURES: [&str; 3] = ["Vulkan objects", "device bytes", "heap bytes"];
+
+fn main() -> anyhow::Result<ExitCode> {
+    let (flags, counts): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it == "--validate");
+    let frames: u64 = counts.first().map_or(Ok(100_000), |count| count.parse())?;
+    anyhow::ensure!(
+        frames >= PARTS && counts.len() <= 1,
+        "usage: soak [FRAMES] [--validate], with {PARTS} frames or more"
+    );
+    let validate = !flags.is_empty();
+
+    let gpu = Gpu::new(HeadlessOptions { validate, dynamic_rendering: false });
+    let options = Options { verify: validate, garbage: validate, timings: true, ..Options::default() };
+    let mut engine = Engine::on(&gpu, &Setup { spied: true, options, ..Setup::default() })?;
+    let changing = Changing::default();
+    let first = engine.render(Mode::Planned, &|canvas| changing.draw(canvas, 0));
+
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut peaks = [[0; MEASURES.len()]; PARTS as usize];
+    for (part, peak) in (0..).zip(&mut peaks) {
+        for frame in frames * part / PARTS..frames * (part + 1) / PARTS {
+            if random.u32(..50) == 0 {
+                engine.resize([random.u32(1..160), random.u32(1..160)]);
+            }
+            let view = View { time: frame as f64 / 60.0, ..View::default() };
+            engine.frame(Mode::BOTH[random.usize(..2)], &view, &|canvas| changing.draw(canvas, frame))?;
+            let now = spy(|spy| [spy.alive, spy.bytes(), Counting::bytes().max(0) as u64]);
+            *peak = std::array::from_fn(|index| peak[index].max(now[index]));
+        }
+        println!("to frame {:>7}: at most {peak:?} of {MEASURES:?}", frames * (part + 1) / PARTS);
+    }
+    engine.resize([64, 64]);
+    engine.render(Mode::Planned, &|canvas| changing.draw(canvas, 0)).assert_close(&first, 1.0);
+
+    // The caches fill in the first half. A steady leak would double by the end of the second.
+    let (early, late) = peaks.split_at(PARTS as usize / 2);
+    let mut code = ExitCode::SUCCESS;
+    for (index, measure) in MEASURES.iter().enumerate() {
+        let [early, late] = [early, late].map(|half| half.iter().map(|peak| peak[index]).max().unwrap_or(0));
+        if late > early + early / 4 {
+            eprintln!("{measure} grew from {early} to {late}");
+            code = ExitCode::FAILURE;
+        }
+    }
+    drop(engine);
+    anyhow::ensure!(spy(|spy| spy.alive) == 0, "objects outlived the context");
+    Ok(code)
+}

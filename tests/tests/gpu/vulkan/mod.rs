@@ -1,0 +1,12 @@
+//! The library inside a Vulkan engine, with validation on.
+
+#![allow(unsafe_code)]
+
+mod budgets;
+mod depth;
+mod diagnostics;
+mod faults;
+mod formats;
+mod hosts;
+mod sizes;
+mod threads;
