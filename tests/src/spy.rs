@@ -24,6 +24,8 @@ pub struct Spy {
     pub memory: HashMap<vk::DeviceMemory, Allocation>,
     /// The flags and usage of each image that was made, once each.
     pub images: Vec<(vk::ImageCreateFlags, vk::ImageUsageFlags)>,
+    /// The longest side of any of them.
+    pub longest_side: u32,
     /// The labels that were begun.
     pub labels: Vec<String>,
     /// The names that objects were given.
@@ -210,6 +212,7 @@ watched! {
         }
         CreateImage(d: Pointer, info: &vk::ImageCreateInfo, a: Pointer, out: Pointer) {
             made(spy);
+            spy.longest_side = spy.longest_side.max(info.extent.width).max(info.extent.height);
             if !spy.images.contains(&(info.flags, info.usage)) {
                 spy.images.push((info.flags, info.usage));
             }

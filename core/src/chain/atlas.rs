@@ -6,7 +6,7 @@ use crate::format::LayerFormat;
 const PAGE_SIDE: u32 = 2048;
 /// A node of this many texels has a page to itself: one more pass is nothing beside filling it.
 const LARGE: u64 = 512 * 1024;
-/// A page of up to this many texels is never worth shrinking.
+/// A page of up to this many texels is not worth shrinking, unless it is larger than the target.
 const SMALL: u64 = 256 * 1024;
 /// The frames that a page is too large for before it shrinks.
 const PATIENCE: u32 = 120;
@@ -136,7 +136,7 @@ impl PageSizes {
         self.next += 1;
         let grown =
             [0, 1].map(|axis| if needed[axis] > page.size[axis] { fresh[axis] } else { page.size[axis] });
-        let oversized = texels(grown) > SMALL.max(texels(fresh) * 3 / 2);
+        let oversized = texels(grown) > SMALL.min(texels(self.target)).max(texels(fresh) * 3 / 2);
         page.oversized = if oversized { page.oversized + 1 } else { 0 };
         page.size =
             if Page::suits(grown, texels(fresh)) && page.oversized < PATIENCE { grown } else { fresh };

@@ -105,22 +105,24 @@ fn the_parents_depth_and_stencil_survive_a_split() {
 
 #[test]
 fn stencil_and_scissor_clip_inside_a_chain() {
+    let clipped = |canvas: &mut Canvas<'_>| {
+        canvas.paint(with_stencil(rect(20, 10, 10, 10), [0.0; 4], Stencil::Write));
+        canvas.paint(with_stencil(rect(10, 6, 44, 20), RED, Stencil::Inside));
+        let placement = Placement::Scissor(PixelRect::new(30, 40, 10, 10));
+        canvas.paint(Paint { placement, ..Paint::new(rect(10, 30, 44, 26), GREEN) });
+    };
     everywhere(&Mode::ALL, |engine, mode| {
         let picture = engine.render(mode, &|canvas| {
             // The layer's stencil starts empty, whatever the parent's holds.
             canvas.paint(with_stencil(rect(0, 0, 64, 64), [0.0; 4], Stencil::Write));
-            canvas.chain(&chain(rect(10, 6, 44, 50), &[]), 0.5, |canvas| {
-                canvas.paint(with_stencil(rect(20, 10, 10, 10), [0.0; 4], Stencil::Write));
-                canvas.paint(with_stencil(rect(10, 6, 44, 20), RED, Stencil::Inside));
-                let placement = Placement::Scissor(PixelRect::new(30, 40, 10, 10));
-                canvas.paint(Paint { placement, ..Paint::new(rect(10, 30, 44, 26), GREEN) });
-            });
+            canvas.chain(&chain(rect(10, 6, 44, 50), &[]), 1.0, clipped);
         });
-        picture.assert_each(1.0, |x, y| match (x, y) {
-            (20..30, 10..20) => [128.0, 0.0, 0.0, 255.0],
-            (30..40, 40..50) => [0.0, 128.0, 0.0, 255.0],
-            _ => [0.0, 0.0, 0.0, 255.0],
-        });
+        // With MSAA an older lavapipe moves every scissor by half a pixel, so the judge is direct drawing.
+        picture.assert_close(&engine.render(mode, &clipped), 1.0);
+        picture.assert_at(25, 15, [255, 0, 0]);
+        picture.assert_at(35, 15, BLACK);
+        picture.assert_at(35, 45, [0, 255, 0]);
+        picture.assert_at(25, 45, BLACK);
     });
 }
 

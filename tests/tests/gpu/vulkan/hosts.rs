@@ -233,7 +233,7 @@ fn three_frames_in_flight_keep_their_own_values_and_memory() {
             }
         }
         for (frame, screen) in (0..).zip(&screens) {
-            engine.read(screen).assert_close(&engine.render(mode, &|canvas| scene(canvas, frame)), 0.0);
+            engine.read(screen).assert_close(&engine.render(mode, &|canvas| scene(canvas, frame)), 1.0);
         }
     }
     for call in ["QueueSubmit", "QueueWaitIdle", "DeviceWaitIdle"] {

@@ -119,21 +119,28 @@ fn bounds_of_a_billion_pixels_cost_what_can_be_seen() {
 }
 
 #[test]
-fn a_layer_past_the_largest_image_is_refused_by_its_size_and_the_next_frame_is_right() {
-    let limits = Some(Limits { image_size: 64, fragment_vectors: 256, textures: 8 });
+fn a_layer_past_the_largest_image_is_cut_and_such_a_target_is_refused() {
+    let limits = Some(Limits { image_size: 80, fragment_vectors: 256, textures: 8 });
     let options = Options { limits, ..Setup::default().options };
-    let mut engine = Engine::new(&Setup { size: [200, 64], options, ..Setup::default() });
-    let filled = |width| {
-        move |canvas: &mut Canvas<'_>| {
-            canvas.chain(&chain(rect(0, 0, width, 20), &[]), 0.5, |it| {
-                it.paint(Paint::new(rect(0, 0, width, 20), RED))
-            });
-        }
+    let mut engine = Engine::new(&Setup { options, spied: true, ..Setup::default() });
+    // It would read 18 pixels past each side of the screen, where there is room for 8.
+    let blur = effect("blur", "sigma", 6.0);
+    let scene = |canvas: &mut Canvas<'_>| {
+        let bounds = rect(-500, -500, 1000, 1000);
+        canvas.chain(&chain(bounds, &[&blur]), 0.5, |canvas| {
+            canvas.paint(Paint { placement: Placement::Wide, ..Paint::new(bounds, RED) });
+        });
     };
     for mode in Mode::ALL {
-        let error = engine.frame(mode, &View::default(), &filled(150)).unwrap_err();
+        engine.resize([200, 64]);
+        let error = engine.frame(mode, &View::default(), &scene).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit);
-        assert!(error.to_string().contains("150") && error.to_string().contains("64"), "{error}");
-        engine.render(mode, &filled(64)).assert_at(63, 10, [128, 0, 0]);
+        assert!(error.to_string().contains("200") && error.to_string().contains("80"), "{error}");
+
+        engine.resize([64, 64]);
+        let picture = engine.render(mode, &scene);
+        picture.assert_at(32, 32, [128, 0, 0]);
+        picture.assert_at(12, 51, [128, 0, 0]);
+        assert_eq!(spy(|spy| spy.longest_side), 80);
     }
 }
