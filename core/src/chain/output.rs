@@ -176,17 +176,12 @@ impl Output {
 
     /// Makes the present graph, which is empty, leave all that the frame imported as its owner wants it.
     pub fn return_imports(&mut self) {
-        let mut carried = std::mem::take(&mut self.carried);
-        for (key, image) in carried.drain().filter(|(_, image)| image.after.is_some()) {
+        for (key, image) in self.carried.drain().filter(|(_, image)| image.after.is_some()) {
             let import = Import { before: image.state, after: image.after, preserve: true };
-            self.add_resource(
-                ResourceDesc::Image(image.desc),
-                Some(import),
-                Binding::Image(key),
-                name(&["image"]),
-            );
+            // No pass follows, so there is no reader to note.
+            self.draws.resources.push((Binding::Image(key), name(&["image"])));
+            self.graph.add_resource(ResourceDesc::Image(image.desc), Some(import));
         }
-        self.carried = carried;
     }
 
     /// A surface of transient images.

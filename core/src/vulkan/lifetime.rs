@@ -118,11 +118,13 @@ fn new_allocator(device: &Device) -> Result<Allocator, AllocationError> {
 }
 
 fn allocation_error(cause: &AllocationError, size: u64) -> Error {
+    const LOST: vk::Result = vk::Result::ERROR_DEVICE_LOST;
     match cause {
         AllocationError::NoCompatibleMemoryTypeFound => error!(Unsupported, "the device has no such memory"),
-        // The allocator passes this result on only as text.
-        AllocationError::Internal(text) if text.contains("DEVICE_LOST") => {
-            failed("vkAllocateMemory")(vk::Result::ERROR_DEVICE_LOST)
+        // The allocator passes results on only as text.
+        AllocationError::FailedToMap(text) if *text == LOST.to_string() => failed("vkMapMemory")(LOST),
+        AllocationError::Internal(text) if text.contains(&format!("{LOST:?}")) => {
+            failed("vkAllocateMemory")(LOST)
         }
         _ => error!(OutOfMemory, "cannot allocate {size} bytes of device memory: {cause}"),
     }

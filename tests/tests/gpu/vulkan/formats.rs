@@ -56,18 +56,30 @@ fn a_ramp_keeps_its_256_values_and_inverts_what_sampling_gives() {
 #[test]
 fn every_kind_of_target_gets_the_same_picture() {
     let (gpu, nested) = (Gpu::validated(), Nested::default());
-    let want = Engine::on(&gpu, &Setup::default()).unwrap().render(Mode::Planned, &|it| nested.draw(it));
-    let formats = [(Format::Bgra8Unorm, 1.0), (Format::Rgba16Float, 2.5), (Format::Rgb10A2Unorm, 2.5)];
-    // These have no alpha, which their layers need. The levels are two steps of their coarsest channel.
-    let opaque = [(Format::Rg11B10Float, 9.0), (Format::Rgb565Unorm, 17.0)];
-    for (format, levels) in formats.into_iter().chain(opaque) {
+    let mut plain = Engine::on(&gpu, &Setup::default()).unwrap();
+    let want = plain.render(Mode::Planned, &|canvas| nested.draw(canvas));
+    let frosted = plain.render(Mode::Planned, &|canvas| nested.draw_with_backdrop(canvas));
+    assert!(frosted.at(50, 36)[0] > want.at(50, 36)[0] + 4.0, "the pane is milky");
+    // The levels are about two steps of the coarsest channel.
+    let with_alpha = [(Format::Bgra8Unorm, 1.0), (Format::Rgba16Float, 2.5)];
+    let without = [(Format::Rgb10A2Unorm, 2.5), (Format::Rg11B10Float, 9.0), (Format::Rgb565Unorm, 17.0)];
+    for (format, levels) in with_alpha.into_iter().chain(without) {
         let mut engine = Engine::on(&gpu, &Setup { format: format.into(), ..Setup::default() }).unwrap();
-        for mode in Mode::ALL {
-            engine.render(mode, &|canvas| nested.draw(canvas)).assert_close(&want, levels);
+        let mut view = View::default();
+        if without.contains(&(format, levels)) {
+            // The host's pipelines would not fit a layer in a format that it has not asked for.
+            let error = engine.frame(Mode::Planned, &view, &|canvas| nested.draw(canvas)).unwrap_err();
+            assert!(error.to_string().contains("alpha"), "{error}");
+            view.layer_format = Some(Format::Rgba8Unorm.into());
         }
-        let frosted = Mode::BOTH.map(|mode| engine.render(mode, &|canvas| nested.draw_with_backdrop(canvas)));
-        frosted[0].assert_close(&frosted[1], levels);
-        assert!(frosted[0].at(50, 36)[0] > want.at(50, 36)[0] + 4.0, "the pane is milky");
+        for mode in Mode::ALL {
+            engine.render_view(mode, &view, &|canvas| nested.draw(canvas)).assert_close(&want, levels);
+        }
+        for mode in Mode::BOTH {
+            engine
+                .render_view(mode, &view, &|it| nested.draw_with_backdrop(it))
+                .assert_close(&frosted, levels);
+        }
     }
 }
 

@@ -33,7 +33,7 @@ fn after_500_resizes_memory_returns_and_a_trim_gives_all_back() {
             most = spy(|spy| (most.0.max(spy.bytes()), most.1.max(spy.alive)));
         }
         engine.resize([64, 64]);
-        (0..400).for_each(|_| engine.frame(mode, &View::default(), &scene).unwrap());
+        (0..700).for_each(|_| engine.frame(mode, &View::default(), &scene).unwrap());
         engine.render(mode, &scene).assert_close(&want, 0.0);
         let at_last = spy(|spy| spy.bytes());
         println!(
