@@ -1,5 +1,6 @@
 # make demo    renders the showcase scene to target/demo.png
 # make test    runs all tests
+# make bench   measures the library against its targets and its peers; ROWS=--help lists the rows to choose from
 # make lint    checks format, lints, docs and generated files
 #
 # On Debian and Ubuntu each installs what is missing first; elsewhere it names it.
@@ -15,7 +16,7 @@ PPGRAPH := $(TARGET)/$(PROFILE:dev=debug)/ppgraph
 
 CLIPPY := cargo clippy --locked
 
-.PHONY: demo command test lint conformance
+.PHONY: bench demo command test lint conformance
 .NOTPARALLEL:
 
 demo: command
@@ -40,6 +41,10 @@ lint:
 	done
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 	cargo run --locked -p ppgraph-tools -- shaders --check
+
+bench:
+	@scripts/setup run test bench
+	@cargo run --locked --release -p ppgraph-benches -- $(ROWS)
 
 # make conformance SUITE=DIR runs DIR/run, an outside suite of scenes, in each way that a scene can be played.
 conformance: command

@@ -27,6 +27,11 @@ impl Bitmap {
         Ok(Self::from_straight(image.into_rgba8()))
     }
 
+    /// One white pixel.
+    pub fn white() -> Self {
+        Self(RgbaImage::from_pixel(1, 1, [255; 4].into()))
+    }
+
     /// Multiplies colour by alpha.
     pub fn from_straight(image: RgbaImage) -> Self {
         Self(map_colors(image, |color, alpha| (color * alpha + 127) / 255))

@@ -11,6 +11,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+pub mod bench;
 mod bitmap;
 pub mod host;
 pub mod plan;

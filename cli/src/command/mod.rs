@@ -1,6 +1,7 @@
 //! The subcommands, and the options that they share.
 
 mod apply;
+mod bench;
 mod compile;
 mod effects;
 mod plan;
@@ -27,6 +28,8 @@ pub enum Command {
     Effects(effects::Effects),
     /// Turns a shader into a file that a build without the GLSL compiler loads.
     Compile(compile::Compile),
+    /// Times built-in workloads or scenes, with no window.
+    Bench(bench::Bench),
 }
 
 impl Command {
@@ -37,6 +40,7 @@ impl Command {
             Self::Apply(command) => command.run(),
             Self::Effects(command) => command.run(),
             Self::Compile(command) => command.run(),
+            Self::Bench(command) => command.run(),
         }
     }
 }

@@ -75,7 +75,7 @@ fn rotation(degrees: &str) -> Result<Rotation, &'static str> {
     }
 }
 
-fn median_microseconds(mut times: Vec<Duration>) -> Option<f64> {
+pub(super) fn median_microseconds(mut times: Vec<Duration>) -> Option<f64> {
     times.sort_unstable();
     times.get(times.len() / 2).map(|time| time.as_nanos() as f64 / 1000.0)
 }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 mod gl;
-mod vulkan;
+pub mod vulkan;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -98,6 +98,8 @@ pub struct Recording<'a> {
 pub unsafe trait Host {
     /// Its context.
     fn context(&mut self) -> &mut Context;
+    /// What the driver calls its device.
+    fn device_name(&self) -> String;
     /// Replaces the target by an RGBA8 one of `size`, and the textures by `bitmaps`. Returns those as the
     /// context knows them, ready for `Picture::new`.
     fn load(&mut self, size: [u32; 2], bitmaps: &[Arc<Bitmap>]) -> Result<Vec<Image>>;

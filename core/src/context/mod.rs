@@ -12,6 +12,7 @@ mod plan_view;
 mod planned;
 mod plans;
 mod target;
+mod traffic;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 mod warm;
@@ -244,6 +245,7 @@ impl Context {
         self.stats.transient_bytes = self.stats.transient_bytes.max(plan.transient_bytes() + kept);
         self.stats.peak_live_bytes = self.stats.peak_live_bytes.max(plan.peak_live_bytes + kept);
         self.stats.unaliased_bytes += plan.unaliased_bytes;
+        self.stats.add_traffic(Job { plan: &plan, draws });
         Ok(plan)
     }
 

@@ -64,4 +64,8 @@ pub struct Stats {
     pub peak_live_bytes: u64,
     /// All device memory that the context holds now.
     pub allocated_bytes: u64,
+    /// What the library's render passes load from their attachments, and its copies read. Sampling is left out.
+    pub loaded_bytes: u64,
+    /// What those passes store, and those copies write. With the loads, it is the main cost on a phone.
+    pub stored_bytes: u64,
 }

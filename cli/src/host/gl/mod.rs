@@ -92,6 +92,12 @@ unsafe impl Host for GlHost {
         &mut self.context
     }
 
+    fn device_name(&self) -> String {
+        self.egl.make_current();
+        // SAFETY: the context is current.
+        unsafe { self.egl.gl.get_parameter_string(glow::RENDERER) }
+    }
+
     fn load(&mut self, size: [u32; 2], bitmaps: &[Arc<Bitmap>]) -> Result<Vec<Image>> {
         self.unload()?;
         let gl = &self.egl.gl;

@@ -10,7 +10,8 @@ use super::gpu::{Gpu, Owned};
 
 const FRAMES_IN_FLIGHT: usize = 3;
 
-pub(super) struct Frames {
+/// The ring. Dropping it waits for the GPU.
+pub struct Frames {
     gpu: Rc<Gpu>,
     slots: Vec<Slot>,
     /// The slot that was submitted longest ago.
@@ -34,6 +35,7 @@ struct Slot {
 }
 
 impl Frames {
+    /// Makes the ring.
     pub fn new(gpu: &Rc<Gpu>) -> Result<Self> {
         let (headless, device) = (&gpu.headless, gpu.device());
         // SAFETY: the descriptions are complete, and the family is the device's.
@@ -100,7 +102,7 @@ impl Frames {
         self.wait_for_all()
     }
 
-    pub fn wait_for_all(&mut self) -> Result<()> {
+    pub(super) fn wait_for_all(&mut self) -> Result<()> {
         (0..FRAMES_IN_FLIGHT).try_for_each(|age| self.wait((self.next + age) % FRAMES_IN_FLIGHT))
     }
 

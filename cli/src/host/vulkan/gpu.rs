@@ -16,7 +16,8 @@ const BLOCK_BYTES: u64 = 16 << 20;
 /// A headless device that several hosts can share.
 pub struct Gpu {
     allocator: RefCell<Allocator>,
-    pub(super) headless: Headless,
+    /// The instance, the device and its queue.
+    pub headless: Headless,
     pub(super) options: HeadlessOptions,
     pub(super) limits: vk::PhysicalDeviceLimits,
 }
@@ -39,7 +40,16 @@ impl Gpu {
         Ok(Rc::new(Self { allocator: allocator.into(), headless, options, limits }))
     }
 
-    pub(super) fn device(&self) -> &ash::Device {
+    /// What the driver calls it.
+    pub fn name(&self) -> String {
+        let (instance, device) = (self.headless.instance(), self.headless.physical_device());
+        // SAFETY: it only queries.
+        let properties = unsafe { instance.get_physical_device_properties(device) };
+        properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The device.
+    pub fn device(&self) -> &ash::Device {
         self.headless.device()
     }
 
@@ -50,7 +60,7 @@ impl Gpu {
     }
 
     /// Takes charge of an object that was just made on this device.
-    pub(super) fn own<T: Copy>(self: &Rc<Self>, handle: T, destroy: Destroy<T>) -> Owned<T> {
+    pub fn own<T: Copy>(self: &Rc<Self>, handle: T, destroy: Destroy<T>) -> Owned<T> {
         Owned { gpu: Rc::clone(self), handle, destroy }
     }
 
@@ -80,7 +90,7 @@ pub(super) fn expect_none(findings: &[String]) -> Result<()> {
 type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks<'_>>);
 
 /// A Vulkan object. The GPU must be done with it when it is dropped.
-pub(super) struct Owned<T: Copy> {
+pub struct Owned<T: Copy> {
     gpu: Rc<Gpu>,
     handle: T,
     destroy: Destroy<T>,

@@ -22,10 +22,13 @@ const WHOLE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     layer_count: 1,
 };
 
-pub(super) struct Texture {
+/// An image with its memory.
+pub struct Texture {
+    /// A view of all of it.
     pub view: Owned<vk::ImageView>,
     image: Owned<vk::Image>,
     _memory: Memory,
+    /// Its width and height.
     pub size: [u32; 2],
     usage: Usage,
 }

@@ -1,4 +1,4 @@
-//! The player's engine on Vulkan.
+//! The player's engine on Vulkan. The benchmarks build their hand-written frames from its parts.
 
 mod frames;
 mod gpu;
@@ -13,13 +13,13 @@ use anyhow::{Context as _, Result, ensure};
 use ppgraph::vulkan::HeadlessOptions;
 use ppgraph::{Attachment, Commands, Context, Image, State, Target, Viewport};
 
-pub use gpu::Gpu;
+pub use frames::Frames;
+pub use gpu::{Gpu, Owned};
+pub use images::Texture;
+pub use sprites::{Bindings, SpritePipeline, render_pass};
 
 use super::{Host, HostOptions, Recording};
 use crate::bitmap::Bitmap;
-use frames::Frames;
-use images::Texture;
-use sprites::{Bindings, SpritePipeline};
 
 /// A [`Host`] on a headless Vulkan device.
 pub struct VulkanHost {
@@ -56,8 +56,7 @@ impl VulkanHost {
     pub fn on(gpu: &Rc<Gpu>, options: &HostOptions) -> Result<Self> {
         let pipeline = SpritePipeline::new(gpu)?;
         let mut frames = Frames::new(gpu)?;
-        let white = Bitmap(image::RgbaImage::from_pixel(1, 1, [255; 4].into()));
-        let white = Texture::upload(gpu, &mut frames, &white)?;
+        let white = Texture::upload(gpu, &mut frames, &Bitmap::white())?;
         // SAFETY: the device outlives the context, which is dropped only after the GPU is done.
         let context = unsafe { Context::vulkan(&gpu.headless.info(), &options.for_context())? };
         let flip_viewport = options.flip_viewport;
@@ -80,6 +79,10 @@ impl VulkanHost {
 unsafe impl Host for VulkanHost {
     fn context(&mut self) -> &mut Context {
         &mut self.context
+    }
+
+    fn device_name(&self) -> String {
+        self.gpu.name()
     }
 
     fn load(&mut self, size: [u32; 2], bitmaps: &[Arc<Bitmap>]) -> Result<Vec<Image>> {

@@ -13,8 +13,10 @@ use crate::host::Quad;
 
 const VERTEX: &[u8] = include_bytes!("../../../spirv/sprite.vert.spv");
 const FRAGMENT: &[u8] = include_bytes!("../../../spirv/sprite.frag.spv");
+const TYPE: vk::DescriptorType = vk::DescriptorType::COMBINED_IMAGE_SAMPLER;
 
-pub(super) struct SpritePipeline {
+/// Draws a textured [`Quad`].
+pub struct SpritePipeline {
     gpu: Rc<Gpu>,
     pipeline: Owned<vk::Pipeline>,
     layout: Owned<vk::PipelineLayout>,
@@ -23,13 +25,20 @@ pub(super) struct SpritePipeline {
 }
 
 /// A descriptor set for each of some textures.
-pub(super) struct Bindings {
+pub struct Bindings {
     _pool: Owned<vk::DescriptorPool>,
+    /// In the order of the textures.
     pub sets: Vec<vk::DescriptorSet>,
 }
 
 impl SpritePipeline {
+    /// The pipeline of sprites.
     pub fn new(gpu: &Rc<Gpu>) -> Result<Self> {
+        Self::with_fragment(gpu, FRAGMENT, true)
+    }
+
+    /// One with another fragment shader, in SPIR-V, that has the same inputs.
+    pub fn with_fragment(gpu: &Rc<Gpu>, fragment: &[u8], blends: bool) -> Result<Self> {
         let device = gpu.device();
         let sampler = vk::SamplerCreateInfo::default()
             .mag_filter(vk::Filter::LINEAR)
@@ -54,13 +63,18 @@ impl SpritePipeline {
                 vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&constants);
             let layout =
                 gpu.own(device.create_pipeline_layout(&info, None)?, ash::Device::destroy_pipeline_layout);
-            Ok(Self { gpu: Rc::clone(gpu), pipeline: pipeline(gpu, *layout)?, layout, set_layout, sampler })
+            Ok(Self {
+                gpu: Rc::clone(gpu),
+                pipeline: pipeline(gpu, *layout, fragment, blends)?,
+                layout,
+                set_layout,
+                sampler,
+            })
         }
     }
 
     /// Makes a set for each of `views`, of which there is at least one.
     pub fn bind(&self, views: &[vk::ImageView]) -> Result<Bindings> {
-        const TYPE: vk::DescriptorType = vk::DescriptorType::COMBINED_IMAGE_SAMPLER;
         let (device, count) = (self.gpu.device(), views.len() as u32);
         let sizes = [vk::DescriptorPoolSize { ty: TYPE, descriptor_count: count }];
         let layouts = vec![*self.set_layout; views.len()];
@@ -73,16 +87,27 @@ impl SpritePipeline {
             let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(*pool).set_layouts(&layouts);
             let sets = device.allocate_descriptor_sets(&info)?;
             for (&set, &image_view) in sets.iter().zip(views) {
-                let image_layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
-                let image = [vk::DescriptorImageInfo { sampler: *self.sampler, image_view, image_layout }];
-                let write =
-                    vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(TYPE).image_info(&image);
-                device.update_descriptor_sets(&[write], &[]);
+                self.point(set, image_view);
             }
             Ok(Bindings { _pool: pool, sets })
         }
     }
 
+    /// Points a set at another texture.
+    ///
+    /// # Safety
+    ///
+    /// `set` is one of a live [`Bindings`], which no unfinished commands use.
+    pub unsafe fn point(&self, set: vk::DescriptorSet, image_view: vk::ImageView) {
+        let image_layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+        let image = [vk::DescriptorImageInfo { sampler: *self.sampler, image_view, image_layout }];
+        let write = vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(TYPE).image_info(&image);
+        // SAFETY: the caller's promise.
+        unsafe { self.gpu.device().update_descriptor_sets(&[write], &[]) }
+    }
+
+    /// Draws into a layer.
+    ///
     /// # Safety
     ///
     /// `commands` are inside the pass that `layer` describes, and `texture` is one of a live [`Bindings`].
@@ -97,12 +122,30 @@ impl SpritePipeline {
         let viewport = vk::Viewport { x, y, width, height, min_depth: 0.0, max_depth: 1.0 };
         let PixelRect { x, y, width, height } = layer.scissor;
         let scissor = vk::Rect2D { offset: vk::Offset2D { x, y }, extent: vk::Extent2D { width, height } };
-        let (device, graphics) = (self.gpu.device(), vk::PipelineBindPoint::GRAPHICS);
         // SAFETY: the caller's promise; and layers are compatible with the host's pipelines.
         unsafe {
+            self.gpu.device().cmd_set_viewport(commands, 0, &[viewport]);
+            self.gpu.device().cmd_set_scissor(commands, 0, &[scissor]);
+            self.draw_in_viewport(commands, quad, texture);
+        }
+    }
+
+    /// Draws with the viewport and the scissor that are set.
+    ///
+    /// # Safety
+    ///
+    /// `commands` are inside a pass that is compatible with [`render_pass`], and `texture` is one of a live
+    /// [`Bindings`].
+    pub unsafe fn draw_in_viewport(
+        &self,
+        commands: vk::CommandBuffer,
+        quad: &Quad,
+        texture: vk::DescriptorSet,
+    ) {
+        let (device, graphics) = (self.gpu.device(), vk::PipelineBindPoint::GRAPHICS);
+        // SAFETY: the caller's promise.
+        unsafe {
             device.cmd_bind_pipeline(commands, graphics, *self.pipeline);
-            device.cmd_set_viewport(commands, 0, &[viewport]);
-            device.cmd_set_scissor(commands, 0, &[scissor]);
             device.cmd_bind_descriptor_sets(commands, graphics, *self.layout, 0, &[texture], &[]);
             device.cmd_push_constants(
                 commands,
@@ -117,13 +160,14 @@ impl SpritePipeline {
 }
 
 /// The pass that the engine would draw to its target in, without the library.
-fn render_pass(gpu: &Rc<Gpu>) -> Result<Owned<vk::RenderPass>> {
+pub fn render_pass(gpu: &Rc<Gpu>, load: vk::AttachmentLoadOp) -> Result<Owned<vk::RenderPass>> {
     let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
     let attachments = [vk::AttachmentDescription::default()
         .format(FORMAT)
         .samples(vk::SampleCountFlags::TYPE_1)
-        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .load_op(load)
         .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
+        .initial_layout(layout)
         .final_layout(layout)];
     let colors = [vk::AttachmentReference { attachment: 0, layout }];
     let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
@@ -134,15 +178,20 @@ fn render_pass(gpu: &Rc<Gpu>) -> Result<Owned<vk::RenderPass>> {
 
 fn module(gpu: &Rc<Gpu>, spirv: &[u8]) -> Result<Owned<vk::ShaderModule>> {
     let words = ash::util::read_spv(&mut Cursor::new(spirv))?;
-    // SAFETY: it is this crate's own SPIR-V.
+    // SAFETY: it is this project's own SPIR-V.
     let module = unsafe {
         gpu.device().create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)?
     };
     Ok(gpu.own(module, ash::Device::destroy_shader_module))
 }
 
-fn pipeline(gpu: &Rc<Gpu>, layout: vk::PipelineLayout) -> Result<Owned<vk::Pipeline>> {
-    let (vertex, fragment) = (module(gpu, VERTEX)?, module(gpu, FRAGMENT)?);
+fn pipeline(
+    gpu: &Rc<Gpu>,
+    layout: vk::PipelineLayout,
+    fragment: &[u8],
+    blends: bool,
+) -> Result<Owned<vk::Pipeline>> {
+    let (vertex, fragment) = (module(gpu, VERTEX)?, module(gpu, fragment)?);
     let stages = [(vk::ShaderStageFlags::VERTEX, *vertex), (vk::ShaderStageFlags::FRAGMENT, *fragment)].map(
         |(stage, module)| {
             vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main")
@@ -156,7 +205,7 @@ fn pipeline(gpu: &Rc<Gpu>, layout: vk::PipelineLayout) -> Result<Owned<vk::Pipel
     let samples =
         vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
     let source_over = [vk::PipelineColorBlendAttachmentState::default()
-        .blend_enable(true)
+        .blend_enable(blends)
         .src_color_blend_factor(vk::BlendFactor::ONE)
         .src_alpha_blend_factor(vk::BlendFactor::ONE)
         .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
@@ -176,7 +225,9 @@ fn pipeline(gpu: &Rc<Gpu>, layout: vk::PipelineLayout) -> Result<Owned<vk::Pipel
         .dynamic_state(&dynamic)
         .layout(layout);
 
-    let pass = (!gpu.options.dynamic_rendering).then(|| render_pass(gpu)).transpose()?;
+    let pass = (!gpu.options.dynamic_rendering)
+        .then(|| render_pass(gpu, vk::AttachmentLoadOp::CLEAR))
+        .transpose()?;
     let mut formats = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&[FORMAT]);
     let info = match &pass {
         Some(pass) => info.render_pass(**pass),

@@ -1,0 +1,48 @@
+//! Measures the library against its targets, beside the floor and its peers, and prints Markdown.
+
+mod profile;
+mod rows;
+mod runner;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use ppgraph_cli::{Backend, HostOptions};
+
+use rows::{Row, Table};
+use runner::Runner;
+
+/// Measures the library against its targets, beside the floor and its peers, and prints Markdown.
+#[derive(Parser)]
+struct Arguments {
+    /// The rows to measure; by default all.
+    rows: Vec<Row>,
+    /// Count the rows `chains`, `inline` and `gl` on this workload or scene file.
+    #[arg(long, default_value = "sprites-1000")]
+    scene: String,
+    /// Also list the functions that the counted instructions are in.
+    #[arg(long)]
+    profile: bool,
+    /// Be one measurement.
+    #[arg(long, hide = true, num_args = 3)]
+    serve: Option<Vec<String>>,
+}
+
+fn main() -> Result<()> {
+    let Arguments { rows, scene, profile, serve } = Arguments::parse();
+    if let Some([task, kind, subject]) = serve.as_deref() {
+        let serve = |contender: &mut dyn ppgraph_harness::Contender| ppgraph_harness::serve(task, contender);
+        return ppgraph_benches::with_contender(kind, subject, &HostOptions::default(), serve);
+    }
+    ensure!(!cfg!(debug_assertions), "this is a debug build; run `make bench`");
+
+    let mut table = Table::new(Runner::new()?, scene);
+    let rows = if rows.is_empty() { clap::ValueEnum::value_variants() } else { &rows[..] };
+    // A row that cannot be measured does not cost the others.
+    let failures: Vec<_> = rows.iter().filter_map(|row| table.measure(*row).err()).collect();
+    let device = Backend::Vulkan.open(&HostOptions::default())?.device_name();
+    println!("On {device}, with {} CPU threads.\n", std::thread::available_parallelism()?);
+    table.print(profile);
+    failures.iter().for_each(|failure| eprintln!("{failure:#}"));
+    ensure!(failures.is_empty(), "{} of the rows could not be measured", failures.len());
+    Ok(())
+}

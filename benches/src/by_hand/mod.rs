@@ -1,0 +1,34 @@
+//! Contenders written in plain Vulkan, with the scene player's device, textures and sprite pipeline.
+
+mod canvas;
+mod floor;
+mod full_screen;
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use ppgraph::vulkan::HeadlessOptions;
+use ppgraph_cli::HostOptions;
+use ppgraph_cli::host::Quad;
+use ppgraph_cli::host::vulkan::{Frames, Gpu, Texture};
+
+pub use floor::Floor;
+pub use full_screen::FullScreen;
+
+/// Covers the viewport with all of a texture.
+pub const WHOLE_QUAD: Quad = Quad {
+    corners: [[-1.0, -1.0, 0.0, 0.0], [1.0, -1.0, 1.0, 0.0], [-1.0, 1.0, 0.0, 1.0], [1.0, 1.0, 1.0, 1.0]],
+    color: [1.0; 4],
+};
+
+pub fn open_gpu(options: &HostOptions) -> Result<Rc<Gpu>> {
+    Gpu::new(HeadlessOptions { validate: options.validate, ..HeadlessOptions::default() })
+}
+
+/// The pixels of a target that is ready to be copied from. It fails if validation has found anything.
+pub fn read(gpu: &Rc<Gpu>, frames: &mut Frames, target: &Texture) -> Result<Vec<u8>> {
+    let pixels = target.download(gpu, frames)?.0.into_raw();
+    let findings = gpu.headless.take_findings();
+    ensure!(findings.is_empty(), "the validation layer found:\n{}", findings.join("\n"));
+    Ok(pixels)
+}

@@ -1,0 +1,56 @@
+//! The contenders that need no other library: ppgraph itself, and Vulkan written by hand.
+//!
+//! `make bench` runs them, with those of `peers/`, through the program `targets`.
+
+#![allow(unsafe_code)]
+
+mod by_hand;
+mod recorder;
+
+use anyhow::{Context, Result, bail};
+use ppgraph_cli::bench::Workload;
+use ppgraph_cli::{Backend, Host, HostOptions, Mode, Player};
+use ppgraph_harness::Contender;
+
+/// Makes a contender, and lends it to `visit`.
+///
+/// | `kind` | `subject` | What a frame does |
+/// |---|---|---|
+/// | `play`, `play-gl` | a workload or a scene file | draws it |
+/// | `record`, `record-inline` | the same | describes and records it, and submits nothing |
+/// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
+/// | `floor` | a number of passes | draws them by hand |
+pub fn with_contender<T>(
+    kind: &str,
+    subject: &str,
+    options: &HostOptions,
+    visit: impl FnOnce(&mut dyn Contender) -> Result<T>,
+) -> Result<T> {
+    let passes = || subject.parse::<usize>().with_context(|| format!("`{subject}` is no number of passes"));
+    let (mut host, mode): (Box<dyn Host>, _) = match kind {
+        "play" => (Backend::Vulkan.open(options)?, Mode::Planned),
+        "play-gl" => (Backend::Gl.open(options)?, Mode::Planned),
+        "record" => (Box::new(recorder::Recorder::new(options)?), Mode::Planned),
+        "record-inline" => (Box::new(recorder::Recorder::new(options)?), Mode::Inline),
+        "full-screen" => return visit(&mut by_hand::FullScreen::new(&Workload::named(subject)?, options)?),
+        "floor" => return visit(&mut by_hand::Floor::new(passes()?, options)?),
+        _ => bail!("there is no contender `{kind}`"),
+    };
+    let player = Player::new(ppgraph_cli::bench::scene(subject)?, &mut *host, Default::default())?;
+    visit(&mut Played { player, mode })
+}
+
+struct Played<'a> {
+    player: Player<'a>,
+    mode: Mode,
+}
+
+impl Contender for Played<'_> {
+    fn frame(&mut self) -> Result<()> {
+        self.player.play(self.mode).map(drop)
+    }
+
+    fn picture(&mut self) -> Result<Vec<u8>> {
+        Ok(self.player.picture()?.0.into_raw())
+    }
+}
