@@ -232,7 +232,11 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
         unpack_buffers: has(21, 30, &["GL_NV_pixel_buffer_object"]),
         rasterizer_discard: has(30, 30, &["GL_EXT_transform_feedback"]),
         sample_mask: has(32, 31, &["GL_ARB_texture_multisample"]),
-        srgb_switch: has(30, NEVER, &["GL_ARB_framebuffer_sRGB", "GL_EXT_sRGB_write_control"]),
+        srgb_switch: has(
+            30,
+            NEVER,
+            &["GL_ARB_framebuffer_sRGB", "GL_EXT_framebuffer_sRGB", "GL_EXT_sRGB_write_control"],
+        ),
         fixed_function,
         repeat_any_size: has(20, 30, &["GL_OES_texture_npot"]),
         labels: has(43, 32, &["GL_KHR_debug"]),

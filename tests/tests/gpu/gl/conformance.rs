@@ -11,7 +11,7 @@ fn rig(driver: Driver, context: Options) -> Rig {
     Rig::new(Backend::Gl, HostOptions { gl: driver.version, context, ..HostOptions::default() })
 }
 
-on_drivers!(upright: es2 bare_es2 es3 gl21 core);
+on_drivers!(upright: es2 es3 gl21 core);
 fn upright(driver: Driver) {
     check(rig(driver, Options::default()), &[Rotation::None]);
 }

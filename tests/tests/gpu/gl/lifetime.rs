@@ -42,7 +42,7 @@ fn take_low_names(gl: &glow::Context) {
 
 on_drivers!(three_lost_contexts_give_one_picture);
 fn three_lost_contexts_give_one_picture(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &strict());
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
     let image = stage.import_checker();
     with_busy_frame(image, |calls| {
         let expected = MODES.map(|mode| stage.render(mode, calls));
@@ -60,7 +60,7 @@ fn three_lost_contexts_give_one_picture(driver: Driver) {
             take_low_names(&stage.egl.gl);
             let info = checker(&stage.egl.gl);
             hosts_own = objects(&stage.egl.gl);
-            unsafe { stage.context.rebuild_gl(|name| stage.egl.find(name)) }.unwrap();
+            unsafe { stage.context.rebuild_gl(loader(driver, &stage.egl)) }.unwrap();
 
             let stale = stage.play(Mode::Planned, calls, &mut |_| {}).unwrap_err();
             assert_eq!(stale.kind(), ErrorKind::InvalidHandle, "{stale}");
@@ -85,7 +85,7 @@ fn three_lost_contexts_give_one_picture(driver: Driver) {
 
 on_drivers!(warming_is_finished_on_the_contexts_thread: es2 core);
 fn warming_is_finished_on_the_contexts_thread(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &strict());
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
     stage.view.forbid_compiling = true;
     let (invert, bounds) = (effect("invert", "amount", 1.0), Rect::new(8.0, 8.0, 8.0, 8.0));
     let effects = [&invert];
@@ -108,7 +108,7 @@ fn warming_is_finished_on_the_contexts_thread(driver: Driver) {
 
 on_drivers!(memory_is_reused_and_given_back: es2);
 fn memory_is_reused_and_given_back(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &Options::default());
+    let mut stage = Stage::new(driver, full_window(driver), &Options::default());
     let image = stage.import_checker();
     let at_start = objects(&stage.egl.gl);
     for mode in MODES {
@@ -125,7 +125,7 @@ fn memory_is_reused_and_given_back(driver: Driver) {
 
 on_drivers!(passes_are_timed: es2 core);
 fn passes_are_timed(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &Options { timings: true, ..Options::default() });
+    let mut stage = Stage::new(driver, full_window(driver), &Options { timings: true, ..Options::default() });
     let image = stage.import_checker();
     with_busy_frame(image, |calls| stage.render(Mode::Planned, calls));
     unsafe { stage.egl.gl.finish() };

@@ -14,14 +14,11 @@ use ppgraph_cli::host::GlVersion;
 #[derive(Clone, Copy, Debug)]
 struct Driver {
     version: GlVersion,
-    /// Without the extensions that the backend can do without.
+    /// The library is told of no extension that it can do without.
     bare: bool,
 }
 
 const DRIVER_VARIABLE: &str = "PPGRAPH_TEST_GL_DRIVER";
-const OPTIONAL_EXTENSIONS: &str = "-GL_OES_vertex_array_object -GL_ARB_vertex_array_object \
-    -GL_ARB_sampler_objects -GL_EXT_discard_framebuffer -GL_ARB_invalidate_subdata -GL_OES_texture_npot \
-    -GL_EXT_disjoint_timer_query -GL_ARB_timer_query";
 
 /// Mesa settles on a version once in a process, so this runs the test called `name` again in a new one.
 fn on(driver: Driver, name: &str, test: fn(Driver)) {
@@ -33,7 +30,6 @@ fn on(driver: Driver, name: &str, test: fn(Driver)) {
         .args(["--exact", name])
         .envs([(DRIVER_VARIABLE, "1"), ("MESA_DEBUG", "1")])
         .envs(driver.version.mesa_override())
-        .envs(driver.bare.then_some(("MESA_EXTENSION_OVERRIDE", OPTIONAL_EXTENSIONS)))
         .output()
         .unwrap();
     let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));

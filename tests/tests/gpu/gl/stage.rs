@@ -1,5 +1,8 @@
 //! A small GL host whose draws are clears, and a frame of nested chains for it to draw.
 
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
+
 use glow::HasContext;
 use ppgraph::gl::{FramebufferInfo, TextureInfo};
 use ppgraph::{
@@ -22,6 +25,7 @@ pub const BLUE: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
 
 /// One call of a frame.
 #[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "a frame has a dozen")]
 pub enum Call<'a> {
     Fill(Rect, [f32; 4]),
     Begin(ChainDesc<'a>, f32),
@@ -46,10 +50,27 @@ pub fn full_window(driver: Driver) -> Egl {
     Egl::new(driver.version, SIZE, &[&ALPHA[..], &DEPTH_STENCIL].concat()).unwrap()
 }
 
+/// The `get_proc_address` of a driver.
+pub fn loader(driver: Driver, egl: &Egl) -> impl Fn(&CStr) -> *const c_void {
+    type GetString = unsafe extern "system" fn(u32) -> *const c_char;
+    static REAL: OnceLock<GetString> = OnceLock::new();
+    unsafe extern "system" fn bare(name: u32) -> *const c_char {
+        let real = |name| unsafe { REAL.get().unwrap()(name) };
+        let is_es = unsafe { CStr::from_ptr(real(glow::VERSION)) }.to_bytes().starts_with(b"OpenGL ES");
+        // All but the first of each are told only because the tests set their state.
+        const ES: &CStr = c"GL_OES_packed_depth_stencil GL_NV_pixel_buffer_object";
+        const DESKTOP: &CStr =
+            c"GL_ARB_framebuffer_object GL_ARB_instanced_arrays GL_EXT_transform_feedback GL_EXT_framebuffer_sRGB";
+        if name == glow::EXTENSIONS { if is_es { ES } else { DESKTOP }.as_ptr() } else { real(name) }
+    }
+    REAL.get_or_init(|| unsafe { std::mem::transmute(egl.find(c"glGetString")) });
+    move |name| if driver.bare && name == c"glGetString" { bare as _ } else { egl.find(name) }
+}
+
 impl Stage {
     /// Draws to whichever framebuffer is bound, which it clears to black.
-    pub fn new(egl: Egl, options: &Options) -> Self {
-        let context = unsafe { Context::gl(|name| egl.find(name), options) }.unwrap();
+    pub fn new(driver: Driver, egl: Egl, options: &Options) -> Self {
+        let context = unsafe { Context::gl(loader(driver, &egl), options) }.unwrap();
         Self::with(context, egl)
     }
 
@@ -135,7 +156,8 @@ pub fn fill(gl: &glow::Context, layer: &Layer, rect: Rect, [red, green, blue, al
         let (was_cut, [x, y, width, height]) =
             (gl.is_enabled(glow::SCISSOR_TEST), integers(gl, glow::SCISSOR_BOX));
         let mask = integers::<4>(gl, glow::COLOR_WRITEMASK).map(|channel| channel != 0);
-        let discards = gl.version().major >= 3 && gl.is_enabled(glow::RASTERIZER_DISCARD);
+        let is_es2 = gl.version().is_embedded && gl.version().major == 2;
+        let discards = !is_es2 && gl.is_enabled(glow::RASTERIZER_DISCARD);
         let mut color = [0.0; 4];
         gl.get_parameter_f32_slice(glow::COLOR_CLEAR_VALUE, &mut color);
 

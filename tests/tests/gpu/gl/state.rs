@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use glow::*;
 use ppgraph::{ChainDesc, Commands, Format, Options, Rect, Sides, Viewport};
 use ppgraph_cli::Mode;
-use ppgraph_cli::host::Egl;
+use ppgraph_cli::host::{Egl, GlVersion};
 use ppgraph_tests::{MODES, Tolerance, assert_close};
 
 use super::Driver;
@@ -144,12 +144,9 @@ unsafe fn entry<F>(egl: &Egl, name: &std::ffi::CStr) -> F {
 }
 
 /// Sets all that this version has to what would spoil a draw. `round` varies it. Errors are dropped.
-fn make_trouble(egl: &Egl, texture: Texture, round: u32) {
+fn make_trouble(driver: Driver, egl: &Egl, texture: Texture, round: u32) {
     egl.check_errors().unwrap();
     let (gl, odd) = (&egl.gl, round % 2 == 1);
-    let has = |extension: &str| {
-        gl.version().major >= 3 || gl.supported_extensions().iter().any(|it| it.ends_with(extension))
-    };
     unsafe {
         CAPABILITIES.iter().for_each(|&capability| gl.enable(capability));
         gl.blend_func_separate(ZERO, SRC_COLOR, if odd { ONE } else { DST_ALPHA }, ZERO);
@@ -175,6 +172,7 @@ fn make_trouble(egl: &Egl, texture: Texture, round: u32) {
         gl.clear_stencil(9);
         gl.pixel_store_i32(UNPACK_ALIGNMENT, 8);
         if !gl.version().is_embedded {
+            gl.bind_buffer(PIXEL_UNPACK_BUFFER, None);
             gl.polygon_mode(FRONT_AND_BACK, if odd { LINE } else { POINT });
             gl.polygon_mode(BACK, LINE);
             entry::<unsafe extern "system" fn(u32)>(egl, c"glLogicOp")(INVERT);
@@ -197,7 +195,7 @@ fn make_trouble(egl: &Egl, texture: Texture, round: u32) {
         assert!(gl.get_program_link_status(program));
         gl.use_program(Some(program));
 
-        if has("vertex_array_object") && (odd || gl.version().major >= 3) {
+        if gl.version().major >= 3 || (odd && !driver.bare) {
             gl.bind_vertex_array(gl.create_vertex_array().ok());
         }
         gl.bind_buffer(ARRAY_BUFFER, None);
@@ -220,7 +218,7 @@ fn make_trouble(egl: &Egl, texture: Texture, round: u32) {
             gl.active_texture(TEXTURE0 + unit);
             gl.bind_texture(TEXTURE_2D, if unit == 7 { Some(texture) } else { gl.create_texture().ok() });
             SAMPLING.iter().for_each(|&(name, value)| gl.tex_parameter_i32(TEXTURE_2D, name, value as i32));
-            if has("sampler_objects") {
+            if !driver.bare && driver.version != GlVersion::Es2 {
                 gl.bind_sampler(unit, gl.create_sampler().ok());
             }
         }
@@ -230,7 +228,7 @@ fn make_trouble(egl: &Egl, texture: Texture, round: u32) {
 }
 
 fn stage_with_image(driver: Driver, options: &Options) -> (Stage, ppgraph::Image, Texture) {
-    let mut stage = Stage::new(full_window(driver), options);
+    let mut stage = Stage::new(driver, full_window(driver), options);
     let image = stage.import_checker();
     let texture = unsafe { stage.egl.gl.get_parameter_texture(TEXTURE_BINDING_2D) }.unwrap();
     (stage, image, texture)
@@ -249,7 +247,7 @@ fn unusual_state_is_left_as_found(driver: Driver) {
         // The context is made, and makes all its objects, with the trouble already there.
         let egl = full_window(driver);
         let info = checker(&egl.gl);
-        make_trouble(&egl, NativeTexture(info.name.try_into().unwrap()), 0);
+        make_trouble(driver, &egl, NativeTexture(info.name.try_into().unwrap()), 0);
         unsafe {
             egl.gl.viewport(3, 5, 7, 11);
             egl.gl.scissor(-1, -2, 100, 101);
@@ -261,7 +259,7 @@ fn unusual_state_is_left_as_found(driver: Driver) {
         }
         let everything = [CAPABILITIES, OTHER_STATE, LAYER_STATE];
         let before = snapshot(&egl, &everything);
-        let mut stage = Stage::new(egl, &options);
+        let mut stage = Stage::new(driver, egl, &options);
         let image = unsafe { stage.context.import_gl_texture(&info) }.unwrap();
         assert_same(&snapshot(&stage.egl, &everything), &before);
 
@@ -289,7 +287,7 @@ fn state_may_change_whenever_the_host_has_control(driver: Driver) {
         let mut change = |egl: &Egl| {
             assert_same(&snapshot(egl, &own), &last);
             round += 1;
-            make_trouble(egl, texture, round);
+            make_trouble(driver, egl, texture, round);
             last = snapshot(egl, &own);
         };
         with_busy_frame(image, |calls| stage.play(mode, calls, &mut change)).unwrap();
@@ -302,7 +300,7 @@ on_drivers!(a_hosted_frame_gives_state_back_between_its_two_steps: es2 core);
 fn a_hosted_frame_gives_state_back_between_its_two_steps(driver: Driver) {
     let (mut stage, _, texture) = stage_with_image(driver, &strict());
     stage.render(Mode::Planned, &[]);
-    make_trouble(&stage.egl, texture, 0);
+    make_trouble(driver, &stage.egl, texture, 0);
     let (egl, everything) = (&stage.egl, [CAPABILITIES, OTHER_STATE, LAYER_STATE]);
     let before = snapshot(egl, &everything);
     let (invert, bounds) = (effect("invert", "amount", 1.0), Rect::new(8.0, 4.0, 16.0, 8.0));
@@ -319,7 +317,7 @@ fn a_hosted_frame_gives_state_back_between_its_two_steps(driver: Driver) {
 
 on_drivers!(a_chain_obeys_the_tests_that_it_began_under);
 fn a_chain_obeys_the_tests_that_it_began_under(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &strict());
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
     stage.view.viewport = Some(Viewport { x: 0.0, y: 0.0, width: 64.0, height: 48.0 });
     stage.render(Mode::Inline, &[]);
     (stage.target.clear_color, stage.target.clear_depth) = (None, None);

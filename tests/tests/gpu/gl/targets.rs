@@ -50,7 +50,7 @@ fn bind_framebuffer(gl: &glow::Context, color: u32, samples: i32) -> glow::Frame
 
 on_drivers!(a_window_without_alpha_gets_layers_with_it);
 fn a_window_without_alpha_gets_layers_with_it(driver: Driver) {
-    let mut stage = Stage::new(Egl::new(driver.version, SIZE, &DEPTH_STENCIL).unwrap(), &strict());
+    let mut stage = Stage::new(driver, Egl::new(driver.version, SIZE, &DEPTH_STENCIL).unwrap(), &strict());
     let expected = LayerFormat { color: Format::Rgb8Unorm, depth: Some(Format::Depth24Stencil8), samples: 1 };
     assert_eq!(format_of(&mut stage), expected);
     check_busy_frame(&mut stage);
@@ -60,7 +60,7 @@ on_drivers!(a_multisampled_framebuffer_object: es3 gl21 core);
 fn a_multisampled_framebuffer_object(driver: Driver) {
     let egl = full_window(driver);
     let multisampled = bind_framebuffer(&egl.gl, glow::RGBA8, 4);
-    let mut stage = Stage::new(egl, &strict());
+    let mut stage = Stage::new(driver, egl, &strict());
     assert_eq!(format_of(&mut stage).samples, 4);
     let image = stage.import_checker();
     let single = bind_framebuffer(&stage.egl.gl, glow::RGBA8, 0);
@@ -100,7 +100,7 @@ fn float_and_srgb_framebuffers_blend_in_linear_light(driver: Driver) {
         if !egl.gl.version().is_embedded {
             unsafe { egl.gl.enable(glow::FRAMEBUFFER_SRGB) };
         }
-        let mut stage = Stage::new(egl, &strict());
+        let mut stage = Stage::new(driver, egl, &strict());
         assert_eq!(format_of(&mut stage).color, format);
         let bright = effect("brightness", "amount", 2.0);
         let effects = [&bright];
@@ -126,7 +126,7 @@ fn float_and_srgb_framebuffers_blend_in_linear_light(driver: Driver) {
 
 on_drivers!(a_named_framebuffer_or_a_texture_need_not_be_bound: es2 core);
 fn a_named_framebuffer_or_a_texture_need_not_be_bound(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &strict());
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
     let color = texture(&stage.egl.gl, SIZE, glow::RGBA, None);
     unsafe {
         let gl = &stage.egl.gl;
@@ -168,7 +168,7 @@ fn a_named_framebuffer_or_a_texture_need_not_be_bound(driver: Driver) {
 
 on_drivers!(chains_count_from_a_letterboxed_viewports_top: es2);
 fn chains_count_from_a_letterboxed_viewports_top(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &strict());
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
     stage.view.viewport = Some(Viewport { x: 10.0, y: 4.0, width: 40.0, height: 30.0 });
     for mode in MODES {
         let picture =
@@ -181,7 +181,7 @@ fn chains_count_from_a_letterboxed_viewports_top(driver: Driver) {
 
 on_drivers!(a_chain_hides_behind_the_parents_depth: es2 core);
 fn a_chain_hides_behind_the_parents_depth(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &strict());
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
     for (mode, (depth, red)) in MODES.into_iter().flat_map(|mode| [(mode, (0.4, 255)), (mode, (0.6, 0))]) {
         let parent = ParentState {
             depth: Some(DepthTest { compare: Compare::Less, depth }),
@@ -198,7 +198,7 @@ fn a_chain_hides_behind_the_parents_depth(driver: Driver) {
 
 on_drivers!(what_a_version_lacks_is_named: bare_es2);
 fn what_a_version_lacks_is_named(driver: Driver) {
-    let mut stage = Stage::new(full_window(driver), &strict());
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
     let multisampled = LayerFormat { samples: 4, ..LayerFormat::default() };
     for (format, word) in [(multisampled, "samples"), (Format::Rgb10A2Unorm.into(), "Rgb10A2Unorm")] {
         let calls = [
