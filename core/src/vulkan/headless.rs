@@ -214,7 +214,7 @@ impl Instance {
             info = info.enabled_layer_names(&layers);
             // Layers that have settings leave their finer checks off unless they are asked that way.
             if has(&of_layer, ext::layer_settings::NAME) {
-                extensions.push(ext::layer_settings::NAME.as_ptr());
+                // The layer reads them all the same, and an older loader refuses the extension's name.
                 info = info.push_next(&mut settings);
             } else {
                 extensions.push(ext::validation_features::NAME.as_ptr());
