@@ -8,7 +8,7 @@ use super::node::{Node, Op, Read};
 use super::output::Surface;
 use super::recipe::Group;
 use super::tree::Chain;
-use crate::effect::resolved::Feed;
+use crate::effect::resolved::{COUNT_PERIOD, Feed};
 use crate::shader::Value;
 use crate::space::{Affine, Area, Bounds, ceil, floor};
 
@@ -139,6 +139,10 @@ impl Uniforms<'_> {
                     rate.of(values).iter().map(|&rate| (time * f64::from(rate)).rem_euclid(1.0) as f32),
                 );
             }
+            Feed::Count(rate) => {
+                let count = |&rate: &f32| (time * f64::from(rate)).floor().rem_euclid(COUNT_PERIOD) as f32;
+                out.extend(rate.of(values).iter().map(count));
+            }
             Feed::CosSin(degrees) => {
                 let (sin, cos) = f64::from(degrees.of(values)[0]).to_radians().sin_cos();
                 push(out, [cos, sin]);
@@ -146,6 +150,9 @@ impl Uniforms<'_> {
             Feed::Time => push(out, [time]),
             Feed::Size => push(out, self.chain().bounds.size()),
             Feed::Scale => push(out, self.chain().to_pixels.lengths()),
+            Feed::Texel => {
+                push_linear(out, Affine::scale(self.node.texel()).then(&self.chain().to_pixels.inverse()));
+            }
             Feed::CocosTime => push(out, [time / 10.0, time, time * 2.0, time * 4.0]),
             Feed::CocosSinTime => push(out, [time / 8.0, time / 4.0, time / 2.0, time.sin()]),
             Feed::CocosCosTime => push(out, [time / 8.0, time / 4.0, time / 2.0, time.cos()]),

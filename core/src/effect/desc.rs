@@ -156,6 +156,14 @@ impl Stage {
         self
     }
 
+    /// The same, with a shader that reads the nearest texel.
+    pub fn unfiltered(mut self) -> Self {
+        if let Operation::Shader { filter, .. } = &mut self.operation {
+            *filter = Filter::Nearest;
+        }
+        self
+    }
+
     /// The same, with a shader that works on straight colour.
     pub fn straight(mut self) -> Self {
         if let Operation::Shader { straight_alpha, .. } = &mut self.operation {
@@ -176,6 +184,8 @@ impl From<Operation> for Stage {
 pub struct EffectDesc {
     /// For errors and debuggers.
     pub name: String,
+    /// What it does, in a line, for lists of effects.
+    pub summary: String,
     /// At least one.
     pub stages: Vec<Stage>,
     /// Defaults and ranges. The shaders' other uniforms are parameters too, that start as they are initialised.

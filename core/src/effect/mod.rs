@@ -76,6 +76,11 @@ impl Effect {
         &self.0.name
     }
 
+    /// What it does, in a line. It may be empty.
+    pub fn summary(&self) -> &str {
+        &self.0.summary
+    }
+
     /// What an instance can set.
     pub fn parameters(&self) -> &[Parameter] {
         &self.0.parameters

@@ -13,6 +13,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     ensure!(count <= MAX_STAGES, Limit, "it has {count} stages; the limit is {MAX_STAGES}");
     let mut effect = Resolved {
         name: desc.name.clone(),
+        summary: desc.summary.clone(),
         keeps_transparency: desc.keeps_transparency,
         ..Resolved::default()
     };
@@ -81,6 +82,7 @@ fn automatic(name: &str) -> Option<(Feed, u32)> {
         "pp_time" => (Feed::Time, 1),
         "pp_size" => (Feed::Size, 2),
         "pp_scale" => (Feed::Scale, 2),
+        "pp_texel" => (Feed::Texel, 4),
         "CC_Time" => (Feed::CocosTime, 4),
         "CC_SinTime" => (Feed::CocosSinTime, 4),
         "CC_CosTime" => (Feed::CocosCosTime, 4),
@@ -172,6 +174,8 @@ impl Resolved {
             automatic
         } else if let Some(rate) = name.strip_prefix("pp_phase_") {
             (Feed::Phase(self.span(rate, Some(*len))?), *len)
+        } else if let Some(rate) = name.strip_prefix("pp_count_") {
+            (Feed::Count(self.span(rate, Some(*len))?), *len)
         } else if let Some(degrees) = name.strip_prefix("pp_cossin_") {
             (Feed::CosSin(self.span(degrees, Some(1))?), 2)
         } else {

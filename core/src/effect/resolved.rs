@@ -47,12 +47,17 @@ pub(crate) fn offset_of(span: Option<Span>, values: &[f32]) -> [f32; 2] {
     span.map_or([0.0; 2], |span| [span.of(values)[0], span.of(values)[1]])
 }
 
+/// Where `pp_count_NAME` starts again: the period of `pp_hash`.
+pub(crate) const COUNT_PERIOD: f64 = 2039.0;
+
 /// Where a uniform gets its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Feed {
     Parameter(Span),
     /// `pp_phase_NAME`: the fraction of time times a parameter, exact however long the game has run.
     Phase(Span),
+    /// `pp_count_NAME`: the whole part of the same, modulo [`COUNT_PERIOD`].
+    Count(Span),
     /// `pp_cossin_NAME`: the cosine and sine of a parameter in degrees.
     CosSin(Span),
     /// `pp_time`: seconds.
@@ -61,6 +66,8 @@ pub(crate) enum Feed {
     Size,
     /// `pp_scale`: target pixels in a local unit, along each local axis.
     Scale,
+    /// `pp_texel`: the local offsets to the next texel along each axis of the image that the stage writes.
+    Texel,
     CocosTime,
     CocosSinTime,
     CocosCosTime,
@@ -114,6 +121,7 @@ pub(crate) struct TextureSlot {
 #[derive(Debug, Default)]
 pub(crate) struct Resolved {
     pub name: String,
+    pub summary: String,
     pub stages: Vec<ResolvedStage>,
     pub parameters: Vec<Parameter>,
     /// One for each parameter.

@@ -1,52 +1,38 @@
 //! The filter functions of CSS, and SVG's colour matrix.
 
-use super::{Describe, builtin_shader};
+use super::{Entry, degrees, positive, recoloring, spreading, stage};
 use crate::effect::{EffectDesc, Input, Length, Operation, Parameter, Stage};
 use crate::error::Result;
 
-pub(super) const EFFECTS: &[(&str, Describe)] = &[
-    ("grayscale", by_amount),
-    ("sepia", by_amount),
-    ("saturate", by_amount),
-    ("invert", by_amount),
-    ("brightness", by_amount),
-    ("contrast", by_amount),
-    ("opacity", by_amount),
-    ("hue_rotate", |name| color(name, Parameter::new("degrees", &[0.0]))),
-    ("color_matrix", color_matrix),
-    ("blur", blur),
-    ("drop_shadow", drop_shadow),
+pub(super) const EFFECTS: &[Entry] = &[
+    ("grayscale", "Takes the colour out", by_amount),
+    ("sepia", "The brown tones of an old photograph", by_amount),
+    ("saturate", "Scales the saturation", by_amount),
+    ("invert", "The negative", by_amount),
+    ("brightness", "Scales the colour", by_amount),
+    ("contrast", "Scales the colour about mid grey", by_amount),
+    ("opacity", "Scales the alpha, at its place among the effects", by_amount),
+    ("hue_rotate", "Turns the hue and keeps the luma", |name| recoloring(name, &[degrees(0.0)])),
+    ("color_matrix", "Four rows of five, on straight RGBA and 1", color_matrix),
+    ("blur", "A Gaussian blur", blur),
+    ("drop_shadow", "A blurred and moved silhouette underneath", drop_shadow),
 ];
 
 /// A Gaussian has lost all but a third of a level in 255 this many sigmas out.
-pub(super) const SIGMAS: f32 = 3.0;
-
-pub(super) fn sigma(default: f32) -> Parameter {
-    Parameter::new("sigma", &[default]).within(0.0, 10_000.0)
-}
-
-fn color(name: &str, parameter: Parameter) -> Result<EffectDesc> {
-    let stages = vec![Stage::shader(builtin_shader(name)?).straight()];
-    Ok(EffectDesc { stages, parameters: vec![parameter], keeps_transparency: true, ..EffectDesc::default() })
-}
+const SIGMAS: f32 = 3.0;
 
 fn by_amount(name: &str) -> Result<EffectDesc> {
-    color(name, Parameter::new("amount", &[1.0]).within(0.0, 10_000.0))
+    recoloring(name, &[positive("amount", &[1.0])])
 }
 
 fn color_matrix(name: &str) -> Result<EffectDesc> {
     let identity: [f32; 20] = std::array::from_fn(|index| f32::from(index % 6 == 0));
-    Ok(EffectDesc { keeps_transparency: false, ..color(name, Parameter::new("matrix", &identity))? })
+    Ok(EffectDesc { keeps_transparency: false, ..recoloring(name, &[Parameter::new("matrix", &identity)])? })
 }
 
 fn blur(_: &str) -> Result<EffectDesc> {
-    Ok(EffectDesc {
-        stages: vec![Stage::blur(Length::of(1.0, "sigma"))],
-        parameters: vec![sigma(0.0)],
-        reach: Length::of(SIGMAS, "sigma"),
-        keeps_transparency: true,
-        ..EffectDesc::default()
-    })
+    let stages = vec![Stage::blur(Length::of(1.0, "sigma"))];
+    spreading(stages, Length::of(SIGMAS, "sigma"), &[positive("sigma", &[0.0])])
 }
 
 fn drop_shadow(name: &str) -> Result<EffectDesc> {
@@ -54,11 +40,11 @@ fn drop_shadow(name: &str) -> Result<EffectDesc> {
     let shadow =
         Operation::Blur { input: Input::Source, sigma: Length::of(1.0, "sigma"), offset: offset.clone() };
     Ok(EffectDesc {
-        stages: vec![shadow.into(), Stage::shader(builtin_shader(name)?).reading("source", Input::Source)],
+        stages: vec![shadow.into(), stage(name)?.reading("source", Input::Source)],
         parameters: vec![
             Parameter::new("offset", &[0.0, 0.0]).within(-1e6, 1e6),
-            sigma(0.0),
-            Parameter::new("color", &[0.0, 0.0, 0.0, 1.0]).within(0.0, 10_000.0),
+            positive("sigma", &[0.0]),
+            positive("color", &[0.0, 0.0, 0.0, 1.0]),
         ],
         reach_offset: offset,
         ..blur(name)?

@@ -1,30 +1,36 @@
 //! The built-in effects, described as any other.
 
 mod css;
+mod light;
+mod sprite;
+mod style;
 
-use super::EffectDesc;
+use super::{EffectDesc, Length, Parameter, Stage};
 use crate::error::{Result, error};
 use crate::shader::{Shader, ShaderSource};
 
-/// Describes the effect that is given its name.
-type Describe = fn(&str) -> Result<EffectDesc>;
+/// An effect's name, its summary, and what describes it when given that name.
+type Entry = (&'static str, &'static str, fn(&str) -> Result<EffectDesc>);
 
-const FAMILIES: &[&[(&str, Describe)]] = &[css::EFFECTS];
+const FAMILIES: &[&[Entry]] = &[css::EFFECTS, light::EFFECTS, sprite::EFFECTS, style::EFFECTS];
 
-fn all() -> impl Iterator<Item = &'static (&'static str, Describe)> {
+/// The greatest length, colour or factor that a parameter takes, where no less follows from its meaning.
+const LARGE: f32 = 10_000.0;
+
+fn all() -> impl Iterator<Item = &'static Entry> {
     FAMILIES.iter().copied().flatten()
 }
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    all().map(|(name, _)| *name)
+    all().map(|(name, ..)| *name)
 }
 
 pub(super) fn describe(name: &str) -> Result<EffectDesc> {
-    let (_, describe) = all().find(|(known, _)| *known == name).ok_or_else(|| {
+    let &(_, summary, describe) = all().find(|(known, ..)| *known == name).ok_or_else(|| {
         let known = names().collect::<Vec<_>>().join(", ");
         error!(InvalidArgument, "there is no built-in effect `{name}`; there are: {known}")
     })?;
-    Ok(EffectDesc { name: name.into(), ..describe(name)? })
+    Ok(EffectDesc { name: name.into(), summary: summary.into(), ..describe(name)? })
 }
 
 /// A shader of the shaders crate.
@@ -32,4 +38,60 @@ pub(crate) fn builtin_shader(name: &str) -> Result<Shader> {
     let code =
         ppgraph_shaders::spirv(name).ok_or_else(|| error!(Shader, "there is no built-in shader `{name}`"))?;
     Shader::new(ShaderSource { name, code }, None)
+}
+
+fn stage(shader: &str) -> Result<Stage> {
+    builtin_shader(shader).map(Stage::shader)
+}
+
+/// An effect that draws nothing further than `reach` from what is there.
+fn spreading(stages: Vec<Stage>, reach: Length, parameters: &[Parameter]) -> Result<EffectDesc> {
+    let parameters = parameters.into();
+    Ok(EffectDesc { stages, parameters, reach, keeps_transparency: true, ..EffectDesc::default() })
+}
+
+/// One shader that changes each pixel's straight colour.
+fn recoloring(shader: &str, parameters: &[Parameter]) -> Result<EffectDesc> {
+    spreading(vec![stage(shader)?.straight()], Length::default(), parameters)
+}
+
+/// One shader that moves what is there by no more than `distance`.
+fn moving(shader: &str, distance: Length, parameters: &[Parameter]) -> Result<EffectDesc> {
+    spreading(vec![stage(shader)?.reading_within(distance.clone())], distance, parameters)
+}
+
+/// One shader that moves things about within its region, by any distance.
+fn bending(shader: &str, parameters: &[Parameter]) -> Result<EffectDesc> {
+    Ok(EffectDesc { stages: vec![stage(shader)?], parameters: parameters.into(), ..EffectDesc::default() })
+}
+
+fn number(name: &str, default: f32, min: f32, max: f32) -> Parameter {
+    Parameter::new(name, &[default]).within(min, max)
+}
+
+fn fraction(name: &str, default: f32) -> Parameter {
+    number(name, default, 0.0, 1.0)
+}
+
+/// A length, a factor or a colour. Colours may be brighter than white, for float layers.
+fn positive(name: &str, default: &[f32]) -> Parameter {
+    Parameter::new(name, default).within(0.0, LARGE)
+}
+
+/// A length that is divided by.
+fn period(name: &str, default: f32) -> Parameter {
+    number(name, default, 0.01, LARGE)
+}
+
+fn signed(name: &str, default: &[f32]) -> Parameter {
+    Parameter::new(name, default).within(-LARGE, LARGE)
+}
+
+/// A point, in fractions of the bounds.
+fn center() -> Parameter {
+    signed("center", &[0.5, 0.5])
+}
+
+fn degrees(default: f32) -> Parameter {
+    Parameter::new("degrees", &[default])
 }
