@@ -4,6 +4,7 @@ mod error;
 mod format;
 mod geometry;
 mod layer;
+mod lut;
 mod space;
 
 mod shader;
@@ -50,6 +51,7 @@ pub use format::{Format, LayerFormat};
 pub use geometry::{PixelRect, Rect, Sides, Transform, Viewport};
 pub use graph::{Access, Accesses, ImageDesc, Layout, Load, Order, PassKind, Scope, Stages, State, Subresources, Usage};
 pub use layer::Layer;
+pub use lut::Lut;
 pub use shader::{Scalar, Shader, ShaderSource};
 #[cfg(feature = "glsl")]
 pub use shader::{ShaderStage, compile_glsl};

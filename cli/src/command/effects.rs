@@ -45,7 +45,8 @@ fn describe(effect: &Effect) -> String {
     });
     let textures = effect.textures().map(|name| (format!("{name}=IMAGE"), "a texture".into()));
     let lines = parameters.chain(textures).map(|(setting, range)| format!("    {setting:<32}  {range}\n"));
-    format!("{}\n{}", effect.name(), lines.collect::<String>())
+    let title = format!("{:<36}  {}", effect.name(), effect.summary());
+    format!("{}\n{}", title.trim_end(), lines.collect::<String>())
 }
 
 fn range(&Parameter { scalar, range: [min, max], .. }: &Parameter) -> String {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use ppgraph::{Effect, Shader, ShaderOptions, ShaderSource};
+use ppgraph::{Effect, Lut, Shader, ShaderOptions, ShaderSource};
 
 use crate::bitmap::Bitmap;
 
@@ -15,6 +15,8 @@ const MAX_SHADER_BYTES: u64 = 16 << 20;
 
 /// A fragment shader's file, and its vertex shader's.
 type ShaderFiles = (PathBuf, Option<PathBuf>);
+/// A colour table's strip, and its domain.
+type Table = (Arc<Bitmap>, [[f32; 3]; 2]);
 /// [`ShaderOptions`] in a form that can be hashed.
 type OptionBits = (u32, Option<u32>, bool);
 
@@ -23,6 +25,7 @@ type OptionBits = (u32, Option<u32>, bool);
 #[derive(Default)]
 pub struct Assets {
     images: HashMap<PathBuf, Arc<Bitmap>>,
+    luts: HashMap<PathBuf, Table>,
     shaders: HashMap<ShaderFiles, Shader>,
     shader_effects: HashMap<(Shader, OptionBits), Effect>,
     builtins: HashMap<String, Effect>,
@@ -40,6 +43,16 @@ impl Assets {
         let key = self.identify(path)?;
         let open = || Bitmap::open(path).map(Arc::new).with_context(|| path.display().to_string());
         cached(&mut self.images, key, open)
+    }
+
+    pub(super) fn lut(&mut self, path: &Path) -> Result<Table> {
+        let key = self.identify(path)?;
+        cached(&mut self.luts, key, || {
+            let lut = Lut::from_cube(&path.display().to_string(), &read(path, Lut::MAX_BYTES as u64)?)?;
+            let [width, height] = lut.size();
+            let strip = image::RgbaImage::from_raw(width, height, lut.to_rgba8()).context("a short table")?;
+            Ok((Arc::new(Bitmap(strip)), lut.domain()))
+        })
     }
 
     /// The shader in these files.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use kurbo::{Affine, Rect, Vec2};
-use ppgraph::{Blend, Edge, Effect, MAX_EFFECTS, ShaderOptions};
+use ppgraph::{Blend, Edge, Effect, Format, LayerFormat, MAX_EFFECTS, ShaderOptions};
 
 use super::document::{self, Alpha, Document, Kind, MAX_NUMBER, Node};
-use super::{Assets, Bounds, Chain, Scene, Sprite, Step, Use};
+use super::{Assets, Bounds, Chain, Scene, Sprite, Step, Use, stages};
 use crate::bitmap::Bitmap;
 
 pub(super) fn build(document: &Document, folder: &Path, assets: &mut Assets) -> Result<Scene> {
@@ -84,6 +84,7 @@ impl Builder<'_> {
             velocity: node
                 .velocity
                 .map_or(Vec2::ZERO, |velocity| Vec2::new(velocity.0[0].0, velocity.0[1].0)),
+            depth: node.depth.map_or(0.0, |depth| depth.0 as f32),
             chain: around.chain,
         };
         self.scene.steps.push(Step::Draw(self.scene.sprites.len()));
@@ -109,6 +110,13 @@ impl Builder<'_> {
             "the transforms so far multiply to {largest:e}; the limit is {MAX_NUMBER:e}"
         );
 
+        let inherited = around.chain.map_or_else(LayerFormat::default, |parent| self.scene.chains[parent].format);
+        let format = LayerFormat {
+            color: node.format.map_or(inherited.color, Into::into),
+            depth: node.depth_buffer.map_or(inherited.depth, |wanted| wanted.then_some(Format::Depth16)),
+            ..inherited
+        };
+
         let chain = Chain {
             name: self.place.clone(),
             parent: around.chain,
@@ -127,6 +135,7 @@ impl Builder<'_> {
             clip: node.clip.map(|clip| clip.0),
             mask: self.optional_image("mask", node.mask.as_deref())?,
             source,
+            format,
         };
         let index = self.scene.chains.len();
         self.scene.chains.push(chain);
@@ -148,38 +157,50 @@ impl Builder<'_> {
     fn use_of(&mut self, entry: &document::Effect) -> Result<Use> {
         let mut instance = self.effect(entry)?.instance();
         instance.set_enabled(entry.enabled.unwrap_or(true));
-        for (name, values) in &entry.params {
-            self.at(&format!("params.{name}"), |_| Ok(instance.set(name, &values.0)?))?;
-        }
         let mut textures = Vec::new();
         for (name, path) in &entry.textures {
             let image = self.at(&format!("textures.{name}"), |this| {
                 let known: Vec<_> = instance.effect().textures().collect();
                 ensure!(known.contains(&name.as_str()), "the effect has no such texture; it has {known:?}");
-                this.image(path)
+                if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cube")) {
+                    return this.image(path);
+                }
+                let (strip, domain) = this.assets.lut(&this.folder.join(path))?;
+                for (name, end) in ["domain_min", "domain_max"].into_iter().zip(domain) {
+                    if end != [f32::from(name == "domain_max"); 3] {
+                        instance.set(name, &end).context("the table has a domain of its own")?;
+                    }
+                }
+                Ok(this.index_of(strip))
             })?;
             textures.push((name.clone(), image));
+        }
+        for (name, values) in &entry.params {
+            self.at(&format!("params.{name}"), |_| Ok(instance.set(name, &values.0)?))?;
         }
         Ok(Use { instance, textures })
     }
 
     fn effect(&mut self, entry: &document::Effect) -> Result<Effect> {
-        match (&entry.effect, &entry.shader) {
-            (Some(name), None) => match entry.shader_key() {
+        match (&entry.effect, &entry.shader, &entry.stages) {
+            (Some(name), None, None) => match entry.shader_key() {
                 Some(key) => bail!("unknown field `{key}` for a built-in effect; it goes with `shader`"),
                 None => self.assets.builtin(name),
             },
-            (None, Some(fragment)) => {
+            (None, None, Some(stages)) => stages::effect(entry, stages, self.folder, self.assets),
+            (None, Some(fragment), None) => {
+                let reach = entry.reach.clone().map(|reach| reach.0).unwrap_or_default();
+                ensure!(reach.terms.is_empty(), "a `reach` that follows parameters needs `stages`");
                 let vertex = entry.vertex.as_ref().map(|vertex| self.folder.join(vertex));
                 let shader = self.assets.shader(&self.folder.join(fragment), vertex.as_deref())?;
                 let options = ShaderOptions {
-                    reach: entry.reach.map_or(0.0, |reach| reach.0 as f32),
+                    reach: reach.constant,
                     read_radius: entry.read_radius.map(|radius| radius.0 as f32),
                     straight_alpha: entry.alpha == Some(Alpha::Straight),
                 };
                 self.assets.shader_effect(shader, &options)
             }
-            _ => bail!("an effect has either `effect` or `shader`"),
+            _ => bail!("an effect has either `effect` or `shader` or `stages`"),
         }
     }
 
@@ -189,10 +210,14 @@ impl Builder<'_> {
 
     fn image(&mut self, path: &Path) -> Result<usize> {
         let image = self.assets.image(&self.folder.join(path))?;
-        Ok(*self.images.entry(Arc::as_ptr(&image)).or_insert_with(|| {
+        Ok(self.index_of(image))
+    }
+
+    fn index_of(&mut self, image: Arc<Bitmap>) -> usize {
+        *self.images.entry(Arc::as_ptr(&image)).or_insert_with(|| {
             self.scene.images.push(image);
             self.scene.images.len() - 1
-        }))
+        })
     }
 }
 

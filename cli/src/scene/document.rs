@@ -9,6 +9,7 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, de::value::SeqAccessDeserializer};
 
 use super::Bounds;
+use super::stages::{Formula, Stage};
 use crate::bitmap::MAX_SIDE;
 
 /// Arrays and objects inside each other. A level of nodes takes two.
@@ -36,6 +37,7 @@ pub(super) struct Node {
     pub rect: Option<Rectangle>,
     pub color: Option<Color>,
     pub velocity: Option<Tuple<Number, 2>>,
+    pub depth: Option<Unit>,
     pub image: Option<PathBuf>,
     pub nodes: Option<Vec<Node>>,
     pub effects: Option<Vec<Effect>>,
@@ -46,6 +48,8 @@ pub(super) struct Node {
     pub edge: Option<Edge>,
     pub clip: Option<Rectangle>,
     pub mask: Option<PathBuf>,
+    pub format: Option<Format>,
+    pub depth_buffer: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -65,12 +69,13 @@ pub(super) enum Edge {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an effect: an object with `effect` or `shader`")]
+#[serde(deny_unknown_fields, expecting = "an effect: an object with `effect`, `shader` or `stages`")]
 pub(super) struct Effect {
     pub effect: Option<String>,
     pub shader: Option<PathBuf>,
     pub vertex: Option<PathBuf>,
-    pub reach: Option<Length>,
+    pub stages: Option<Vec<Stage>>,
+    pub reach: Option<Formula>,
     pub read_radius: Option<Length>,
     pub alpha: Option<Alpha>,
     pub enabled: Option<bool>,
@@ -87,14 +92,39 @@ pub(super) enum Alpha {
     Straight,
 }
 
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Format {
+    Rgba8,
+    Rgba8Srgb,
+    Rgba16Float,
+    R8,
+    Rg16Float,
+    R32Float,
+}
+
+impl From<Format> for ppgraph::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Rgba8 => Self::Rgba8Unorm,
+            Format::Rgba8Srgb => Self::Rgba8Srgb,
+            Format::Rgba16Float => Self::Rgba16Float,
+            Format::R8 => Self::R8Unorm,
+            Format::Rg16Float => Self::Rg16Float,
+            Format::R32Float => Self::R32Float,
+        }
+    }
+}
+
 impl Node {
     /// A key that it has, though only other kinds of node take it.
     pub fn stray_key(&self) -> Option<&'static str> {
         use Kind::*;
-        let keys: [(&str, bool, &[Kind]); 13] = [
+        let keys: [(&str, bool, &[Kind]); 16] = [
             ("rect", self.rect.is_some(), &[Sprite]),
             ("color", self.color.is_some(), &[Sprite]),
             ("velocity", self.velocity.is_some(), &[Sprite]),
+            ("depth", self.depth.is_some(), &[Sprite]),
             ("image", self.image.is_some(), &[Sprite, Chain]),
             ("nodes", self.nodes.is_some(), &[Group, Chain]),
             ("effects", self.effects.is_some(), &[Chain]),
@@ -105,6 +135,8 @@ impl Node {
             ("edge", self.edge.is_some(), &[Chain]),
             ("clip", self.clip.is_some(), &[Chain]),
             ("mask", self.mask.is_some(), &[Chain]),
+            ("format", self.format.is_some(), &[Chain]),
+            ("depth_buffer", self.depth_buffer.is_some(), &[Chain]),
         ];
         keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&self.kind)).map(|(key, ..)| key)
     }
@@ -144,7 +176,7 @@ ranged!(Number, -MAX_NUMBER..=MAX_NUMBER);
 ranged!(Length, 0.0..=MAX_NUMBER);
 ranged!(Unit, 0.0..=1.0);
 
-fn within(value: f64, range: std::ops::RangeInclusive<f64>) -> Result<f64, String> {
+pub(super) fn within(value: f64, range: std::ops::RangeInclusive<f64>) -> Result<f64, String> {
     match range.contains(&value) {
         true => Ok(value),
         false => Err(format!("{value:?} is out of range ({} to {})", range.start(), range.end())),

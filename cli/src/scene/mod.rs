@@ -4,13 +4,14 @@ mod assets;
 mod build;
 mod document;
 mod layout;
+mod stages;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use kurbo::{Affine, Rect, Vec2};
-use ppgraph::{Blend, Edge, Instance};
+use ppgraph::{Blend, Edge, Instance, LayerFormat};
 
 pub use assets::Assets;
 pub(crate) use layout::{Layout, covered_pixels, is_upright};
@@ -63,6 +64,8 @@ pub struct Sprite {
     pub image: Option<usize>,
     /// How far it moves in a frame.
     pub velocity: Vec2,
+    /// What it is tested by, and writes, in a layer with depth.
+    pub depth: f32,
     /// The innermost chain around it.
     pub chain: Option<usize>,
 }
@@ -107,6 +110,8 @@ pub struct Chain {
     pub mask: Option<usize>,
     /// The image that stands in for its content.
     pub source: Option<usize>,
+    /// Its layer's attachments.
+    pub format: LayerFormat,
 }
 
 /// One use of an effect.
