@@ -1,4 +1,5 @@
 # make demo    renders the showcase scene to target/demo.png
+# make gallery renders docs/images/ again
 # make test    runs all tests
 # make bench   measures the library against its targets and its peers; ROWS=--help lists the rows to choose from
 # make lint    checks format, lints, docs and generated files
@@ -16,12 +17,16 @@ PPGRAPH := $(TARGET)/$(PROFILE:dev=debug)/ppgraph
 
 CLIPPY := cargo clippy --locked
 
-.PHONY: bench demo command test lint conformance
+.PHONY: bench demo gallery command test lint conformance
 .NOTPARALLEL:
 
 demo: command
 	$(PPGRAPH) render docs/showcase/showcase.json -o $(TARGET)/demo.png
 	@echo "Wrote $(TARGET)/demo.png"
+
+gallery: command
+	@scripts/setup conformance
+	python=python3; $$python -c 'import PIL' 2>/dev/null || python=/usr/bin/python3; $$python scripts/gallery $(PPGRAPH)
 
 command:
 	@scripts/setup run

@@ -49,8 +49,11 @@ impl Lut {
         let text = String::from_utf8_lossy(bytes);
         let mut header = Header { shape: None, domain: [[0.0; 3], [1.0; 3]] };
         let (mut entries, mut last) = (Vec::new(), 1);
-        let at = |line: usize| move |error: Error| Error::new(error.kind(), format!("{name}:{line}: {error}"));
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).zip(1..) {
+        let at =
+            |line: usize| move |error: Error| Error::new(error.kind(), format!("{name}:{line}: {error}"));
+        for (line, number) in
+            text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).zip(1..)
+        {
             let line = line.split('#').next().unwrap_or_default().trim();
             if !line.is_empty() {
                 last = number;
@@ -93,7 +96,10 @@ impl Header {
             "DOMAIN_MAX" => self.domain[1] = numbers(rest)?,
             "LUT_1D_INPUT_RANGE" | "LUT_3D_INPUT_RANGE" => self.domain = numbers(rest)?.map(|end| [end; 3]),
             "LUT_IN_VIDEO_RANGE" | "LUT_OUT_VIDEO_RANGE" => {
-                return Err(error!(Unsupported, "{keyword} is not supported; export the table for full range"));
+                return Err(error!(
+                    Unsupported,
+                    "{keyword} is not supported; export the table for full range"
+                ));
             }
             _ if keyword.starts_with(char::is_alphabetic) && keyword.parse::<f32>().is_err() => {
                 return Err(error!(InvalidArgument, "`{keyword:.QUOTED$}` is not a keyword of .cube files"));
@@ -101,7 +107,11 @@ impl Header {
             _ => {
                 let (dimensions, side) = self.shape()?;
                 let count = side.pow(dimensions);
-                ensure!(entries.len() < count, InvalidArgument, "there are more entries than the {count} of its size");
+                ensure!(
+                    entries.len() < count,
+                    InvalidArgument,
+                    "there are more entries than the {count} of its size"
+                );
                 entries.push(numbers(line)?);
             }
         }
@@ -110,19 +120,26 @@ impl Header {
 
     fn set_shape(&mut self, dimensions: u32, limit: usize, text: &str) -> Result<()> {
         if let Some((earlier, _)) = self.shape {
-            ensure!(earlier == dimensions, Unsupported, "a 1D shaper together with a 3D table is not supported");
+            ensure!(
+                earlier == dimensions,
+                Unsupported,
+                "a 1D shaper together with a 3D table is not supported"
+            );
             return Err(error!(InvalidArgument, "the size is given twice"));
         }
         let text = text.trim();
         let side = text.parse().ok().filter(|&side: &usize| side >= 2);
-        let side = side.ok_or_else(|| error!(InvalidArgument, "the size `{text:.QUOTED$}` is not a whole number from 2 up"))?;
+        let side = side.ok_or_else(|| {
+            error!(InvalidArgument, "the size `{text:.QUOTED$}` is not a whole number from 2 up")
+        })?;
         ensure!(side <= limit, Limit, "the size is {side}; the limit is {limit}");
         self.shape = Some((dimensions, side));
         Ok(())
     }
 
     fn shape(&self) -> Result<(u32, usize)> {
-        self.shape.ok_or_else(|| error!(InvalidArgument, "LUT_3D_SIZE or LUT_1D_SIZE must come before the entries"))
+        self.shape
+            .ok_or_else(|| error!(InvalidArgument, "LUT_3D_SIZE or LUT_1D_SIZE must come before the entries"))
     }
 
     fn finish(&self, entries: &[[f32; 3]]) -> Result<Lut> {
@@ -156,7 +173,9 @@ fn numbers<const N: usize>(text: &str) -> Result<[f32; N]> {
     let mut values = [0.0; N];
     for (value, word) in values.iter_mut().zip(text.split_whitespace()) {
         let number = word.parse().ok().filter(|number: &f32| number.is_finite());
-        *value = number.ok_or_else(|| error!(InvalidArgument, "`{word:.QUOTED$}` is not a finite number such as 0.25"))?;
+        *value = number.ok_or_else(|| {
+            error!(InvalidArgument, "`{word:.QUOTED$}` is not a finite number such as 0.25")
+        })?;
     }
     Ok(values)
 }
@@ -230,7 +249,9 @@ mod tests {
     fn damaged_files_give_an_error_or_a_whole_table() {
         let (mut random, mut refused) = (fastrand::Rng::with_seed(6), 0);
         for round in 0..4000 {
-            let mut file = CUBE.replace("3D_SIZE 2", if round % 2 == 0 { "3D_SIZE 2" } else { "1D_SIZE 8" }).into_bytes();
+            let mut file = CUBE
+                .replace("3D_SIZE 2", if round % 2 == 0 { "3D_SIZE 2" } else { "1D_SIZE 8" })
+                .into_bytes();
             for _ in 0..random.usize(1..4) {
                 let at = random.usize(..file.len());
                 match random.u8(..4) {

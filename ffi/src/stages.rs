@@ -160,6 +160,7 @@ impl pp_effect_desc {
             let parameters = raw::read_all("parameters", self.parameters, self.parameter_count)?;
             Ok(EffectDesc {
                 name: raw::optional_text(self.name).map_or("unnamed".into(), String::from),
+                summary: String::new(),
                 stages: stages.collect::<Result<_>>()?,
                 parameters: parameters.iter().map(|parameter| parameter.read()).collect::<Result<_>>()?,
                 reach: self.reach.read()?,

@@ -20,9 +20,9 @@ void main() {
                  + pp_tap(source, shift + vec2(1.5)).a + pp_tap(source, shift - vec2(1.5, -1.5)).a;
     float rim = clamp(base.a - 0.25 * around, 0.0, 0.5) * 2.0 * base.a;
 
-    float luma = pp_luma(base.rgb), flicker = 1.0 - 0.04 * (2.0 + sin(PP_TURN * 11.0 * phase) + sin(PP_TURN * 29.0 * phase));
-    float lines = 1.0 - 0.55 * pp_stripes(y, spacing, -8.0 * phase, pp_scale.y);
-    float light = min(0.22 * base.a + 0.9 * luma + 0.3 * sweep * base.a + rim, base.a) * lines * flicker;
-    float white = clamp(0.6 * luma * luma + 0.4 * sweep + 0.5 * rim, 0.0, 0.8);
+    float luma = pp_luma(base.rgb), flicker = 1.0 - 0.03 * (2.0 + sin(PP_TURN * 11.0 * phase) + sin(PP_TURN * 29.0 * phase));
+    float lines = 1.0 - 0.45 * pp_stripes(y, spacing, -8.0 * phase, pp_scale.y);
+    float light = min(0.12 * base.a + 1.3 * luma + 0.25 * sweep * base.a + rim, base.a) * lines * flicker;
+    float white = clamp(0.5 * luma * luma * luma + 0.3 * sweep + 0.4 * rim, 0.0, 0.8);
     result = mix(base, vec4(mix(color, max(color, 1.0), white), 1.0) * light, amount);
 }

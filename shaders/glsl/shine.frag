@@ -1,5 +1,6 @@
 #version 450
 // A band of light that sweeps over the bounds, on straight colour.
+#include "ppgraph.glsl"
 
 layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 result;
@@ -14,5 +15,6 @@ void main() {
     float way = dot(pp_size, abs(pp_cossin_degrees)) + width, phase = fract(position + pp_phase_speed);
     float away = abs(dot((uv - 0.5) * pp_size, pp_cossin_degrees) - (phase - 0.5) * way);
     float band = 1.0 - smoothstep(0.25, 1.0, away / (0.5 * width));
-    result = vec4(mix(base.rgb, max(color, base.rgb), band * amount), base.a);
+    // Bright parts catch more of it, so lines and shading stay.
+    result = vec4(base.rgb + color * (band * amount * (0.3 + min(pp_luma(base.rgb), 1.0))), base.a);
 }

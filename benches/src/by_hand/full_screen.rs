@@ -125,7 +125,7 @@ fn place(sprite: &Sprite, size: [u32; 2]) -> (Quad, usize) {
     let corners = WHOLE_QUAD.corners.map(|[_, _, u, v]| {
         [clip(rect.x0, rect.width(), u, size[0]), clip(rect.y0, rect.height(), v, size[1]), u, v]
     });
-    (Quad { corners, color: sprite.color }, sprite.image.map_or(WHITE, |image| WHITE + 1 + image))
+    (Quad { corners, color: sprite.color, depth: 0.0 }, sprite.image.map_or(WHITE, |image| WHITE + 1 + image))
 }
 
 fn effects(chain: &Value, opacity: f32) -> Result<Vec<(Program, Quad)>> {

@@ -17,6 +17,7 @@ pub use full_screen::FullScreen;
 
 /// Covers the viewport with all of a texture.
 pub const WHOLE_QUAD: Quad = Quad {
+    depth: 0.0,
     corners: [[-1.0, -1.0, 0.0, 0.0], [1.0, -1.0, 1.0, 0.0], [-1.0, 1.0, 0.0, 1.0], [1.0, 1.0, 1.0, 1.0]],
     color: [1.0; 4],
 };

@@ -70,6 +70,8 @@ pub struct Quad {
     pub corners: [[f32; 4]; 4],
     /// Multiplies the texture.
     pub color: [f32; 4],
+    /// From 0 to 1. In a layer with depth it is written, and hides the quad behind what is less.
+    pub depth: f32,
 }
 
 /// A frame that is being recorded.

@@ -126,7 +126,7 @@ impl Stage {
         let mut draw = |index: usize, layer: &Layer| {
             let sprite = &self.scene.sprites[index];
             let to_frame = sprite.chain.map(|chain| self.scene.chains[chain].to_frame).unwrap_or_default();
-            if let Some(quad) = projection.quad(self.layout.sprites[index], to_frame, sprite.color, layer) {
+            if let Some(quad) = projection.quad(self.layout.sprites[index], to_frame, sprite, layer) {
                 paint(&quad, sprite.image, layer);
             }
         };
@@ -188,6 +188,7 @@ impl Stage {
             mask: chain.mask.map(picture),
             source: chain.source.map(picture),
             spill: extent.spill(chain),
+            format: Some(chain.format),
             name: &chain.name,
             ..ChainDesc::default()
         };

@@ -4,7 +4,7 @@ use kurbo::{Affine, Point, Rect};
 use ppgraph::{Layer, Rotation};
 
 use crate::host::Quad;
-use crate::scene::{covered_pixels, is_upright};
+use crate::scene::{Sprite, covered_pixels, is_upright};
 
 /// The engine's own camera: from the frame's upright pixels to clip space.
 pub(super) struct Projection(Affine);
@@ -27,7 +27,7 @@ impl Projection {
     ///
     /// It is cut here, in `f64`, because a GPU would lose the edges and the texture coordinates of a
     /// rectangle that is a billion pixels wide.
-    pub fn quad(&self, rect: Rect, to_frame: Affine, color: [f32; 4], layer: &Layer) -> Option<Quad> {
+    pub fn quad(&self, rect: Rect, to_frame: Affine, sprite: &Sprite, layer: &Layer) -> Option<Quad> {
         if layer.scissor.width == 0 || layer.scissor.height == 0 || rect.is_zero_area() {
             return None;
         }
@@ -58,6 +58,7 @@ impl Projection {
                 .map(|value| value as f32)
         };
         let Rect { x0, y0, x1, y1 } = part;
-        Some(Quad { corners: [corner(x0, y0), corner(x1, y0), corner(x0, y1), corner(x1, y1)], color })
+        let corners = [corner(x0, y0), corner(x1, y0), corner(x0, y1), corner(x1, y1)];
+        Some(Quad { corners, color: sprite.color, depth: sprite.depth })
     }
 }

@@ -110,7 +110,8 @@ impl Builder<'_> {
             "the transforms so far multiply to {largest:e}; the limit is {MAX_NUMBER:e}"
         );
 
-        let inherited = around.chain.map_or_else(LayerFormat::default, |parent| self.scene.chains[parent].format);
+        let inherited =
+            around.chain.map_or_else(LayerFormat::default, |parent| self.scene.chains[parent].format);
         let format = LayerFormat {
             color: node.format.map_or(inherited.color, Into::into),
             depth: node.depth_buffer.map_or(inherited.depth, |wanted| wanted.then_some(Format::Depth16)),
@@ -167,7 +168,8 @@ impl Builder<'_> {
                 }
                 let (strip, domain) = this.assets.lut(&this.folder.join(path))?;
                 for (name, end) in ["domain_min", "domain_max"].into_iter().zip(domain) {
-                    if end != [f32::from(name == "domain_max"); 3] {
+                    let usual = end == [f32::from(name == "domain_max"); 3];
+                    if !usual || instance.effect().parameter(name).is_ok() {
                         instance.set(name, &end).context("the table has a domain of its own")?;
                     }
                 }

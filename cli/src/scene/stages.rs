@@ -89,7 +89,12 @@ impl From<Input> for ppgraph::Input {
 }
 
 /// The effect of an entry that has these `stages`.
-pub(super) fn effect(entry: &document::Effect, stages: &[Stage], folder: &Path, assets: &mut Assets) -> Result<Effect> {
+pub(super) fn effect(
+    entry: &document::Effect,
+    stages: &[Stage],
+    folder: &Path,
+    assets: &mut Assets,
+) -> Result<Effect> {
     let stray = entry.vertex.is_some() || entry.read_radius.is_some() || entry.alpha.is_some();
     ensure!(!stray, "`vertex`, `read_radius` and `alpha` belong in a stage");
     let reach = entry.reach.clone().map(|reach| reach.0).unwrap_or_default();
@@ -100,9 +105,18 @@ pub(super) fn effect(entry: &document::Effect, stages: &[Stage], folder: &Path, 
     let declared = entry.params.iter().filter(|(name, _)| terms.iter().any(|(_, used)| used == *name));
     let parameters = declared.map(|(name, values)| Parameter::new(name, &values.0)).collect();
 
-    let built = stages.iter().enumerate().map(|(index, stage)| stage.build(folder, assets).with_context(|| format!("stages[{index}]")));
+    let built = stages
+        .iter()
+        .enumerate()
+        .map(|(index, stage)| stage.build(folder, assets).with_context(|| format!("stages[{index}]")));
     let stages = built.collect::<Result<_>>()?;
-    Ok(Effect::new(&EffectDesc { name: "stages".into(), stages, parameters, reach, ..EffectDesc::default() })?)
+    Ok(Effect::new(&EffectDesc {
+        name: "stages".into(),
+        stages,
+        parameters,
+        reach,
+        ..EffectDesc::default()
+    })?)
 }
 
 impl Stage {

@@ -49,10 +49,10 @@ fn apply_names_a_bad_argument() {
 fn effects_lists_parameters_with_defaults_and_ranges() {
     let folder = folder();
     let all = folder.succeed("effects");
-    let names = all.lines().filter(|line| !line.starts_with(' '));
+    let names = all.lines().filter_map(|line| line.split(' ').next()).filter(|name| !name.is_empty());
     assert!(names.eq(ppgraph::Effect::builtin_names()), "{all}");
     let words = |arguments| folder.succeed(arguments).split_whitespace().collect::<Vec<_>>().join(" ");
-    assert_eq!(words("effects blur"), "blur sigma=0 0 to 10000");
+    assert_eq!(words("effects blur"), "blur A Gaussian blur sigma=0 0 to 10000");
     assert!(words("effects paint.frag").starts_with("paint.frag u_color=0,0,0 any"));
     folder.fail("effects blurr", 1, &["`blurr`"]);
 }

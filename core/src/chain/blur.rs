@@ -156,11 +156,7 @@ impl Lowering<'_> {
     fn on_grid(&mut self, input: NodeId, shape: Shape) -> Result<NodeId> {
         let node = self.tree.node(input);
         let Op::Picture(index) = node.op else { return Ok(input) };
-        let to_texels = self.tree.pictures[index as usize].to_texels;
-        let aligned = to_texels.is_axis_aligned()
-            && to_texels.lengths().iter().all(|length| (length - 1.0).abs() < 1e-6)
-            && to_texels.origin.map(is_whole) == [true; 2];
-        if aligned {
+        if self.tree.pictures[index as usize].is_on_grid() {
             return Ok(input);
         }
         self.tool(

@@ -7,7 +7,7 @@ use super::recipe::Group;
 use super::schedule::Compiling;
 use super::tree::{Placed, Tree};
 use super::uniforms::Uniforms;
-use crate::draw::{Pipeline, PipelineState, Quad, Texture, TextureImage};
+use crate::draw::{Filter, Pipeline, PipelineState, Quad, Texture, TextureImage};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Access, Stages};
 use crate::shader::Recipe;
@@ -39,7 +39,10 @@ impl Tree {
             output.read(resource, SAMPLED);
             TextureImage::Resource(resource)
         });
-        Texture { image, filter: picture.filter, repeat: picture.repeat }
+        // Where filtering would change nothing, a stage that asks for none gets none: it would spread a NaN.
+        let unfiltered = read.filter == Filter::Nearest && picture.is_on_grid();
+        let filter = if unfiltered { Filter::Nearest } else { picture.filter };
+        Texture { image, filter, repeat: picture.repeat }
     }
 }
 

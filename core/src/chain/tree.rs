@@ -15,7 +15,7 @@ use crate::format::LayerFormat;
 use crate::geometry::Sides;
 use crate::graph::{ImageDesc, State, Usage};
 use crate::picture::{Image, Picture};
-use crate::space::{Affine, Area, Bounds};
+use crate::space::{Affine, Area, Bounds, is_whole};
 
 /// An index into [`Tree::chains`]. A chain comes after its parent.
 pub(crate) type ChainId = u32;
@@ -68,6 +68,15 @@ pub(super) struct Placed {
     pub repeat: bool,
     /// It is an effect's texture: `texelFetch` counts its own texels, and it is never made straight.
     pub raw: Option<Affine>,
+}
+
+impl Placed {
+    /// Whether its texels are the target's pixels.
+    pub fn is_on_grid(&self) -> bool {
+        self.to_texels.is_axis_aligned()
+            && self.to_texels.lengths().iter().all(|length| (length - 1.0).abs() < 1e-6)
+            && self.to_texels.origin.map(is_whole) == [true; 2]
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

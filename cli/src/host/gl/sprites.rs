@@ -8,11 +8,12 @@ use crate::host::Quad;
 
 const VERTEX: &str = "
 uniform vec4 corners[4];
+uniform float depth;
 attribute float index;
 varying vec2 uv;
 void main() {
     vec4 corner = corners[int(index)];
-    gl_Position = vec4(corner.xy, 0.0, 1.0);
+    gl_Position = vec4(corner.xy, 2.0 * depth - 1.0, 1.0);
     uv = corner.zw;
 }";
 
@@ -41,6 +42,7 @@ pub(super) struct Sprites {
     program: glow::Program,
     corners: Option<glow::UniformLocation>,
     color: Option<glow::UniformLocation>,
+    depth: Option<glow::UniformLocation>,
 }
 
 impl Sprites {
@@ -81,8 +83,9 @@ impl Sprites {
             );
             gl.vertex_attrib_pointer_f32(0, 1, glow::FLOAT, false, 0, 0);
             gl.enable_vertex_attrib_array(0);
-            let [corners, color] = ["corners", "color"].map(|name| gl.get_uniform_location(program, name));
-            Ok(Self { program, corners, color })
+            let [corners, color, depth] =
+                ["corners", "color", "depth"].map(|name| gl.get_uniform_location(program, name));
+            Ok(Self { program, corners, color, depth })
         }
     }
 
@@ -99,7 +102,14 @@ impl Sprites {
             gl.bind_texture(glow::TEXTURE_2D, Some(texture));
             gl.uniform_4_f32_slice(self.corners.as_ref(), quad.corners.as_flattened());
             gl.uniform_4_f32_slice(self.color.as_ref(), &quad.color);
+            if layer.format.depth.is_none() {
+                return gl.draw_arrays(glow::TRIANGLE_STRIP, 0, 4);
+            }
+            gl.uniform_1_f32(self.depth.as_ref(), quad.depth);
+            gl.enable(glow::DEPTH_TEST);
+            gl.depth_func(glow::LEQUAL);
             gl.draw_arrays(glow::TRIANGLE_STRIP, 0, 4);
+            gl.disable(glow::DEPTH_TEST);
         }
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use ppgraph::vulkan::HeadlessOptions;
-use ppgraph::{Attachment, Commands, Context, Image, State, Target, Viewport};
+use ppgraph::{Attachment, Commands, Context, Image, LayerFormat, State, Target, Viewport};
 
 pub use frames::Frames;
 pub use gpu::{Gpu, Owned};
@@ -27,7 +27,8 @@ pub struct VulkanHost {
     frames: Frames,
     context: Context,
     loaded: Option<Loaded>,
-    pipeline: SpritePipeline,
+    /// One for each format of layer that has been drawn to; the first is the target's.
+    pipelines: Vec<(LayerFormat, SpritePipeline)>,
     white: Texture,
     flip_viewport: bool,
     gpu: Rc<Gpu>,
@@ -54,13 +55,13 @@ impl VulkanHost {
 
     /// Makes a host on `gpu`, which settles whether there is a validation layer and dynamic rendering.
     pub fn on(gpu: &Rc<Gpu>, options: &HostOptions) -> Result<Self> {
-        let pipeline = SpritePipeline::new(gpu)?;
+        let pipelines = vec![(LayerFormat::default(), SpritePipeline::new(gpu)?)];
         let mut frames = Frames::new(gpu)?;
         let white = Texture::upload(gpu, &mut frames, &Bitmap::white())?;
         // SAFETY: the device outlives the context, which is dropped only after the GPU is done.
         let context = unsafe { Context::vulkan(&gpu.headless.info(), &options.for_context())? };
         let flip_viewport = options.flip_viewport;
-        Ok(Self { frames, context, loaded: None, pipeline, white, flip_viewport, gpu: Rc::clone(gpu) })
+        Ok(Self { frames, context, loaded: None, pipelines, white, flip_viewport, gpu: Rc::clone(gpu) })
     }
 
     fn unload(&mut self) -> Result<()> {
@@ -91,7 +92,7 @@ unsafe impl Host for VulkanHost {
         let textures = bitmaps.iter().map(|bitmap| Texture::upload(&self.gpu, &mut self.frames, bitmap));
         let textures = textures.collect::<Result<Vec<_>>>()?;
         let views: Vec<_> = [&self.white].into_iter().chain(&textures).map(|texture| *texture.view).collect();
-        let bindings = self.pipeline.bind(&views)?;
+        let bindings = self.pipelines[0].1.bind(&views)?;
         let infos: Vec<_> = [&target].into_iter().chain(&textures).map(Texture::info).collect();
         let loaded = Loaded { bindings, target, _textures: textures, imported: Vec::new(), drawn: false };
         let imported = &mut self.loaded.insert(loaded).imported;
@@ -108,6 +109,7 @@ unsafe impl Host for VulkanHost {
         let commands = self.frames.begin()?;
         self.context.retire(self.frames.finished);
         let [width, height] = loaded.target.size.map(|side| side as f32);
+        let mut painted = Ok(());
         let recorded = record(Recording {
             context: &mut self.context,
             target: Target::new(Attachment {
@@ -120,10 +122,22 @@ unsafe impl Host for VulkanHost {
             commands: Commands::Vulkan(commands),
             paint: &mut |quad, texture, layer| {
                 let set = loaded.bindings.sets[texture.map_or(0, |index| index + 1)];
+                let known = self.pipelines.iter().position(|(format, _)| *format == layer.format);
+                let index = known.unwrap_or(self.pipelines.len());
+                if known.is_none() {
+                    match SpritePipeline::for_layers(&self.gpu, layer.format) {
+                        Ok(pipeline) => self.pipelines.push((layer.format, pipeline)),
+                        Err(error) => {
+                            painted = Err(error);
+                            return;
+                        }
+                    }
+                }
                 // SAFETY: a layer is drawn to only while its pass is open, and the set lives until `unload`.
-                unsafe { self.pipeline.draw(commands, quad, set, layer) }
+                unsafe { self.pipelines[index].1.draw(commands, quad, set, layer) }
             },
-        });
+        })
+        .and(painted);
         // A frame that failed has left valid commands, and the context counts on their being run.
         loaded.drawn = recorded.is_ok();
         self.frames.submit(Some(self.context.last_frame()))?;

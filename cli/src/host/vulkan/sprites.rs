@@ -3,9 +3,9 @@
 use std::io::Cursor;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ash::vk;
-use ppgraph::{Layer, PixelRect, Viewport};
+use ppgraph::{Format, Layer, LayerFormat, PixelRect, Viewport};
 
 use super::gpu::{Gpu, Owned};
 use super::images::FORMAT;
@@ -39,6 +39,15 @@ impl SpritePipeline {
 
     /// One with another fragment shader, in SPIR-V, that has the same inputs.
     pub fn with_fragment(gpu: &Rc<Gpu>, fragment: &[u8], blends: bool) -> Result<Self> {
+        Self::make(gpu, fragment, blends, LayerFormat::default())
+    }
+
+    /// The pipeline of sprites in layers that are unlike the target. It takes the others' [`Bindings`] too.
+    pub(super) fn for_layers(gpu: &Rc<Gpu>, format: LayerFormat) -> Result<Self> {
+        Self::make(gpu, FRAGMENT, true, format)
+    }
+
+    fn make(gpu: &Rc<Gpu>, fragment: &[u8], blends: bool, format: LayerFormat) -> Result<Self> {
         let device = gpu.device();
         let sampler = vk::SamplerCreateInfo::default()
             .mag_filter(vk::Filter::LINEAR)
@@ -65,7 +74,7 @@ impl SpritePipeline {
                 gpu.own(device.create_pipeline_layout(&info, None)?, ash::Device::destroy_pipeline_layout);
             Ok(Self {
                 gpu: Rc::clone(gpu),
-                pipeline: pipeline(gpu, *layout, fragment, blends)?,
+                pipeline: pipeline(gpu, *layout, fragment, blends, format)?,
                 layout,
                 set_layout,
                 sampler,
@@ -159,18 +168,46 @@ impl SpritePipeline {
     }
 }
 
+fn vulkan_format(format: Format) -> Result<vk::Format> {
+    Ok(match format {
+        Format::Rgba8Unorm => FORMAT,
+        Format::Rgba8Srgb => vk::Format::R8G8B8A8_SRGB,
+        Format::Rgba16Float => vk::Format::R16G16B16A16_SFLOAT,
+        Format::Depth16 => vk::Format::D16_UNORM,
+        _ => bail!("the player draws no sprites in a layer of {format:?}"),
+    })
+}
+
 /// The pass that the engine would draw to its target in, without the library.
 pub fn render_pass(gpu: &Rc<Gpu>, load: vk::AttachmentLoadOp) -> Result<Owned<vk::RenderPass>> {
-    let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
-    let attachments = [vk::AttachmentDescription::default()
-        .format(FORMAT)
-        .samples(vk::SampleCountFlags::TYPE_1)
-        .load_op(load)
-        .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
-        .initial_layout(layout)
-        .final_layout(layout)];
-    let colors = [vk::AttachmentReference { attachment: 0, layout }];
-    let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
+    pass_with(gpu, load, FORMAT, None)
+}
+
+fn pass_with(
+    gpu: &Rc<Gpu>,
+    load: vk::AttachmentLoadOp,
+    color: vk::Format,
+    depth: Option<vk::Format>,
+) -> Result<Owned<vk::RenderPass>> {
+    let colors =
+        [vk::AttachmentReference { attachment: 0, layout: vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL }];
+    let depths =
+        vk::AttachmentReference { attachment: 1, layout: vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL };
+    let attachment = |format, layout| {
+        vk::AttachmentDescription::default()
+            .format(format)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .load_op(load)
+            .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
+            .initial_layout(layout)
+            .final_layout(layout)
+    };
+    let mut attachments = vec![attachment(color, colors[0].layout)];
+    let mut subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
+    if let Some(depth) = depth {
+        attachments.push(attachment(depth, depths.layout));
+        subpasses[0] = subpasses[0].depth_stencil_attachment(&depths);
+    }
     let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
     // SAFETY: the description is complete.
     Ok(gpu.own(unsafe { gpu.device().create_render_pass(&info, None)? }, ash::Device::destroy_render_pass))
@@ -190,7 +227,9 @@ fn pipeline(
     layout: vk::PipelineLayout,
     fragment: &[u8],
     blends: bool,
+    format: LayerFormat,
 ) -> Result<Owned<vk::Pipeline>> {
+    let (colors, depth) = ([vulkan_format(format.color)?], format.depth.map(vulkan_format).transpose()?);
     let (vertex, fragment) = (module(gpu, VERTEX)?, module(gpu, fragment)?);
     let stages = [(vk::ShaderStageFlags::VERTEX, *vertex), (vk::ShaderStageFlags::FRAGMENT, *fragment)].map(
         |(stage, module)| {
@@ -212,6 +251,10 @@ fn pipeline(
         .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
         .color_write_mask(vk::ColorComponentFlags::RGBA)];
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&source_over);
+    let nearest_wins = vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(depth.is_some())
+        .depth_write_enable(depth.is_some())
+        .depth_compare_op(vk::CompareOp::LESS_OR_EQUAL);
     let dynamic = vk::PipelineDynamicStateCreateInfo::default()
         .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
     let info = vk::GraphicsPipelineCreateInfo::default()
@@ -221,14 +264,17 @@ fn pipeline(
         .viewport_state(&viewport)
         .rasterization_state(&fill)
         .multisample_state(&samples)
+        .depth_stencil_state(&nearest_wins)
         .color_blend_state(&blend)
         .dynamic_state(&dynamic)
         .layout(layout);
 
     let pass = (!gpu.options.dynamic_rendering)
-        .then(|| render_pass(gpu, vk::AttachmentLoadOp::CLEAR))
+        .then(|| pass_with(gpu, vk::AttachmentLoadOp::CLEAR, colors[0], depth))
         .transpose()?;
-    let mut formats = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&[FORMAT]);
+    let mut formats = vk::PipelineRenderingCreateInfo::default()
+        .color_attachment_formats(&colors)
+        .depth_attachment_format(depth.unwrap_or_default());
     let info = match &pass {
         Some(pass) => info.render_pass(**pass),
         None => info.push_next(&mut formats),

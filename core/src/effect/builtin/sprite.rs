@@ -74,7 +74,7 @@ fn dissolve(name: &str) -> Result<EffectDesc> {
 
 fn shine(name: &str) -> Result<EffectDesc> {
     let parameters = [
-        fraction("amount", 0.75),
+        positive("amount", &[0.7]),
         period("width", 28.0),
         degrees(30.0),
         signed("position", &[0.5]),

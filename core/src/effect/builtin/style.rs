@@ -64,7 +64,7 @@ fn hologram(name: &str) -> Result<EffectDesc> {
     let stages = vec![stage(name)?.reading_within(jitter.clone() + 1.5.into())];
     let parameters = [
         fraction("amount", 1.0),
-        positive("color", &[0.15, 0.8, 1.0]),
+        positive("color", &[0.05, 0.85, 1.0]),
         period("spacing", 3.0),
         positive("jitter", &[1.5]),
         signed("speed", &[0.4]),
