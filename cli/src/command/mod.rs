@@ -6,6 +6,10 @@ mod compile;
 mod effects;
 mod plan;
 mod render;
+#[cfg(feature = "view")]
+mod view;
+#[cfg(feature = "view")]
+mod watch;
 
 use std::path::Path;
 
@@ -24,6 +28,9 @@ pub enum Command {
     Plan(plan::Plan),
     /// Passes an image through effects.
     Apply(apply::Apply),
+    /// Plays a scene in a window, and reloads it when it or any of its files is saved.
+    #[cfg(feature = "view")]
+    View(view::View),
     /// Lists effects with their parameters, defaults and ranges.
     Effects(effects::Effects),
     /// Turns a shader into a file that a build without the GLSL compiler loads.
@@ -38,6 +45,8 @@ impl Command {
             Self::Render(command) => command.run(),
             Self::Plan(command) => command.run(),
             Self::Apply(command) => command.run(),
+            #[cfg(feature = "view")]
+            Self::View(command) => command.run(),
             Self::Effects(command) => command.run(),
             Self::Compile(command) => command.run(),
             Self::Bench(command) => command.run(),

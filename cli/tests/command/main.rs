@@ -4,6 +4,8 @@ mod authoring;
 mod errors;
 mod plan;
 mod render;
+#[cfg(feature = "view")]
+mod view;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -53,7 +53,6 @@ impl Space {
                 let matrix = color_matrix(name, params);
                 layer.update(layer.area, |_, color| {
                     let [red, green, blue, alpha] = straight(color);
-                    let [red, green, blue] = [red.min(1.0), green.min(1.0), blue.min(1.0)];
                     premultiplied(
                         matrix.map(|row| {
                             row[0] * red + row[1] * green + row[2] * blue + row[3] * alpha + row[4]
