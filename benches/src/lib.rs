@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod by_hand;
+mod passes;
 mod recorder;
 
 use anyhow::{Context, Result, bail};
@@ -20,6 +21,8 @@ use ppgraph_harness::Contender;
 /// | `record`, `record-inline` | the same | describes and records it, and submits nothing |
 /// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
 /// | `floor` | a number of passes | draws them by hand |
+/// | `graph`, `fresh-graph` | the same | draws them as a graph, which is the last frame's or a new one |
+/// | `record-graph`, `record-fresh-graph` | the same | declares and records that graph, and submits nothing |
 pub fn with_contender<T>(
     kind: &str,
     subject: &str,
@@ -34,6 +37,11 @@ pub fn with_contender<T>(
         "record-inline" => (Box::new(recorder::Recorder::new(options)?), Mode::Inline),
         "full-screen" => return visit(&mut by_hand::FullScreen::new(&Workload::named(subject)?, options)?),
         "floor" => return visit(&mut by_hand::Floor::new(passes()?, options)?),
+        "graph" | "fresh-graph" | "record-graph" | "record-fresh-graph" => {
+            let mut graph = passes::Passes::new(passes()?, options)?;
+            (graph.fresh, graph.submits) = (kind.contains("fresh"), !kind.contains("record"));
+            return visit(&mut graph);
+        }
         _ => bail!("there is no contender `{kind}`"),
     };
     let player = Player::new(ppgraph_cli::bench::scene(subject)?, &mut *host, Default::default())?;

@@ -12,7 +12,6 @@ use cpu_time::ProcessTime;
 
 /// The frames that the task `count` counts.
 pub const COUNTED_FRAMES: u32 = 4;
-/// Enough to fill every cache, and the ring of frames in flight.
 const WARM_UP_FRAMES: u32 = 6;
 const BATCHES: usize = 5;
 const BATCH_TIME: Duration = Duration::from_millis(300);
@@ -25,24 +24,28 @@ pub trait Contender {
     fn picture(&mut self) -> Result<Vec<u8>>;
 }
 
+/// Draws enough frames to fill every cache, and the ring of frames in flight.
+pub fn warm_up(contender: &mut dyn Contender) -> Result<()> {
+    (0..WARM_UP_FRAMES).try_for_each(|_| contender.frame())
+}
+
 /// Does one of these tasks:
 ///
 /// - `picture` writes the first frame's pixels.
 /// - `count` has callgrind count the calling thread over [`COUNTED_FRAMES`] steady frames.
 /// - `time` writes the seconds that a steady frame takes: by the clock, then in CPU time of the whole process.
 pub fn serve(task: &str, contender: &mut dyn Contender) -> Result<()> {
-    let mut frames = |count| (0..count).try_for_each(|_| contender.frame());
     match task {
         "picture" => {
-            frames(1)?;
+            contender.frame()?;
             Ok(std::io::stdout().write_all(&contender.picture()?)?)
         }
         "count" => {
-            frames(WARM_UP_FRAMES)?;
-            callgrind::count(|| frames(COUNTED_FRAMES))
+            warm_up(contender)?;
+            callgrind::count(|| (0..COUNTED_FRAMES).try_for_each(|_| contender.frame()))
         }
         "time" => {
-            frames(WARM_UP_FRAMES)?;
+            warm_up(contender)?;
             let batches = (0..BATCHES).map(|_| time_batch(contender)).collect::<Result<Vec<_>>>()?;
             // Whatever else the machine does can only add time.
             let least = |which: usize| batches.iter().map(|batch| batch[which]).fold(f64::MAX, f64::min);

@@ -12,7 +12,7 @@ use ppgraph_cli::HostOptions;
 use ppgraph_cli::host::Quad;
 use ppgraph_cli::host::vulkan::{Frames, Gpu, Texture};
 
-pub use floor::Floor;
+pub use floor::{Floor, PASS_SHADER};
 pub use full_screen::FullScreen;
 
 /// Covers the viewport with all of a texture.

@@ -1,6 +1,7 @@
 //! The `ppgraph` command as a user runs it: in a folder far from the checkout.
 
 mod authoring;
+mod bench;
 mod errors;
 mod plan;
 mod render;

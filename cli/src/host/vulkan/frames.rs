@@ -8,7 +8,8 @@ use ash::vk;
 
 use super::gpu::{Gpu, Owned};
 
-const FRAMES_IN_FLIGHT: usize = 3;
+/// The length of the ring.
+pub const FRAMES_IN_FLIGHT: usize = 3;
 
 /// The ring. Dropping it waits for the GPU.
 pub struct Frames {

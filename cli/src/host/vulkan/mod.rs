@@ -13,7 +13,7 @@ use anyhow::{Context as _, Result, ensure};
 use ppgraph::vulkan::HeadlessOptions;
 use ppgraph::{Attachment, Commands, Context, Image, LayerFormat, State, Target, Viewport};
 
-pub use frames::Frames;
+pub use frames::{FRAMES_IN_FLIGHT, Frames};
 pub use gpu::{Gpu, Owned};
 pub use images::Texture;
 pub use sprites::{Bindings, SpritePipeline, render_pass};
