@@ -12,6 +12,8 @@ use crate::space::{Area, SNAP, ceil, is_whole};
 const MIN_REDUCED_SIGMA: f64 = 2.0;
 /// Below this many texels of sigma, a neighbour's weight is lost in any format.
 const MIN_SIGMA: f64 = 0.2;
+/// A kernel covers at least this many sigmas. The rest would move an edge by less than a level in 255.
+const MIN_COVER: f64 = 2.75;
 /// In target pixels. It bounds the number of halvings.
 const MAX_SIGMA: f64 = 16_384.0;
 const MAX_SHRINK: u8 = 16;
@@ -24,24 +26,32 @@ const TENT_VARIANCE: f64 = 0.75;
 struct Kernel {
     variance: f64,
     radius: i32,
-    values: [f32; 1 + 2 * MAX_BLUR_PAIRS],
+    /// The stage of [`Tool::Blur`] with the fewest taps that will do.
+    stage: u8,
+    values: [f32; 2 * MAX_BLUR_PAIRS],
     /// The use of [`Tool::Blur`] that holds them in this frame.
     effect: Option<u32>,
 }
 
 impl Kernel {
     fn new(variance: f64) -> Self {
-        let radius = ceil(3.0 * variance.sqrt()).min(2 * MAX_BLUR_PAIRS as i32);
-        let weight = |at: i32| if at > radius { 0.0 } else { (-f64::from(at * at) / (2.0 * variance)).exp() };
-        let total = 1.0 + 2.0 * (1..=radius).map(weight).sum::<f64>();
-        let mut values = [0.0; 1 + 2 * MAX_BLUR_PAIRS];
-        values[0] = total.recip() as f32;
-        for (tap, near) in values[1..].chunks_exact_mut(2).zip((1..=radius).step_by(2)) {
+        let sigma = variance.sqrt();
+        let too_few = |&&pairs: &&usize| (2 * pairs) as f64 - 0.5 + SNAP < MIN_COVER * sigma;
+        let stage = BLUR_PAIRS.iter().filter(too_few).count().min(BLUR_PAIRS.len() - 1);
+        let radius = ceil(3.0 * sigma).min(2 * BLUR_PAIRS[stage] as i32 - 1);
+        let weight = |at: i32| match at {
+            0 => 0.5,
+            _ if at > radius => 0.0,
+            _ => (-f64::from(at * at) / (2.0 * variance)).exp(),
+        };
+        let total = 2.0 * (0..=radius).map(weight).sum::<f64>();
+        let mut values = [0.0; 2 * MAX_BLUR_PAIRS];
+        for (tap, near) in values.chunks_exact_mut(2).zip((0..=radius).step_by(2)) {
             let (inner, outer) = (weight(near), weight(near + 1));
             tap[0] = (f64::from(near) + outer / (inner + outer)) as f32;
             tap[1] = ((inner + outer) / total) as f32;
         }
-        Self { variance, radius, values, effect: None }
+        Self { variance, radius, stage: stage as u8, values, effect: None }
     }
 }
 
@@ -202,13 +212,12 @@ impl Lowering<'_> {
     /// A blur of `input` along a line, with `variance` counted in steps of `step` target pixels.
     fn line(&mut self, input: NodeId, variance: f64, step: [f64; 2]) -> Result<(Shade, Read)> {
         let index = self.tree.kernels.index_of(variance);
-        let Kernel { radius, effect, .. } = self.tree.kernels.recent[index];
+        let Kernel { radius, stage, effect, .. } = self.tree.kernels.recent[index];
         let effect = match effect {
             Some(effect) => effect,
             None => self.tool_use(Tool::Blur, &self.tree.kernels.recent[index].values.clone())?,
         };
         self.tree.kernels.recent[index].effect = Some(effect);
-        let stage = BLUR_PAIRS.iter().filter(|&&pairs| 2 * (pairs as i32) < radius).count() as u8;
         let [x, y] = step.map(|length| length as f32);
         let radius = Radius::Within([x, y].map(|length| length.abs() * radius as f32));
         let shade = Shade { effect, stage, taps: Some([x, y, 0.0, 0.0]), history: None };
@@ -224,15 +233,15 @@ mod tests {
     fn kernels_sum_to_one_and_have_their_variance() {
         for sigma in [0.8, 1.0, 1.94, 2.5, 3.99] {
             let Kernel { values, .. } = Kernel::new(sigma * sigma);
-            let (mut total, mut variance) = (values[0], 0.0);
-            for tap in values[1..].chunks(2) {
+            let (mut total, mut variance) = (0.0, 0.0);
+            for tap in values.chunks(2) {
                 let (near, outer) = (tap[0].floor(), tap[0].fract());
                 total += 2.0 * tap[1];
                 variance +=
                     2.0 * tap[1] * ((1.0 - outer) * near * near + outer * (near + 1.0) * (near + 1.0));
             }
             assert!((total - 1.0).abs() < 1e-6, "sigma {sigma} sums to {total}");
-            assert!((f64::from(variance).sqrt() / sigma - 1.0).abs() < 0.015, "sigma {sigma} has {variance}");
+            assert!((f64::from(variance).sqrt() / sigma - 1.0).abs() < 0.025, "sigma {sigma} has {variance}");
         }
     }
 }

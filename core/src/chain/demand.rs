@@ -215,7 +215,7 @@ impl Tree {
 
 /// The texels of `source` that `reader` can touch. Never none, so that a chain's programs do not change as it
 /// leaves the screen.
-fn footprint(reader: &Node, read: &Read, source: &Node) -> Area {
+pub(super) fn footprint(reader: &Node, read: &Read, source: &Node) -> Area {
     let radius = match read.radius {
         Radius::Unknown => return source.extent,
         Radius::OwnPixel => [0.0; 2],

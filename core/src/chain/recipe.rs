@@ -2,12 +2,14 @@
 
 use arrayvec::ArrayVec;
 
+use super::demand::footprint;
 use super::node::{Node, NodeId, Op, Radius, Read};
 use super::tools::{BLUR_PAIRS, Tool};
 use super::{Blend, Tree};
 use crate::draw::{BlendFactors, Filter, PipelineState};
 use crate::effect::resolved::ShaderStage;
 use crate::shader::{Boundary, MAX_STEPS, MAX_TEXTURES, Recipe, Source, Step};
+use crate::space::Area;
 
 /// A recipe, with what its steps and textures stand for.
 #[derive(Default)]
@@ -62,18 +64,22 @@ impl<'a> Group<'a> {
         if source.group != read.node {
             return self.step(tree, source);
         }
-        // The choice rests on extents, which stay in step as a chain moves, so that its programs stay too.
+        // Reads that stay inside need no window. The choice rests on extents, which stay in step as a chain moves,
+        // so that its programs stay too.
         let texel_for_texel = read.radius == Radius::OwnPixel
             && read.shift == [0.0; 2]
             && source.shrink == reader.shrink
-            && source.extent.contains(reader.extent)
-            && source.need.contains(reader.need)
-            && !tree.chain(reader.chain).plain;
-        let read = if texel_for_texel {
-            Read { boundary: Boundary::Open, filter: Filter::Nearest, ..*read }
-        } else {
-            *read
-        };
+            && source.extent.contains(reader.extent);
+        let mut read = *read;
+        if !tree.chain(reader.chain).plain {
+            if texel_for_texel && source.need.contains(reader.need) {
+                (read.boundary, read.filter) = (Boundary::Open, Filter::Nearest);
+            } else if source.extent == Area::EVERYWHERE
+                && source.need.contains(footprint(reader, &read, source))
+            {
+                read.boundary = Boundary::Open;
+            }
+        }
         self.recipe.textures.push(read.boundary);
         self.textures.push(read);
         Source::Texture(self.textures.len() as u8 - 1)

@@ -14,7 +14,7 @@ pub(super) enum Tool {
     Copy,
     Premultiply,
     Downsample,
-    /// Its values are the centre's weight, and then each pair's distance and weight.
+    /// Its values are each pair's distance and weight.
     Blur,
     /// Its values are the corners.
     Clip,
@@ -36,8 +36,7 @@ impl Tool {
             Self::Blend(blend) => simple(&format!("blend_{}", Blend::ALL[blend as usize].1)),
             Self::Blur => {
                 let taps = (0..MAX_BLUR_PAIRS).map(|pair| Parameter::new(&format!("tap{pair}"), &[0.0; 2]));
-                let parameters = [Parameter::new("center", &[1.0])].into_iter().chain(taps).collect();
-                ("blur".to_owned(), BLUR_PAIRS.map(|pairs| format!("blur_{pairs}")).into(), parameters)
+                ("blur".to_owned(), BLUR_PAIRS.map(|pairs| format!("blur_{pairs}")).into(), taps.collect())
             }
         };
         let stages =

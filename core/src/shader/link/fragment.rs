@@ -65,11 +65,6 @@ pub(super) fn build(recipe: &Recipe) -> (Linked, Varyings) {
 }
 
 impl Pixel {
-    fn map(&mut self, b: &mut Builder<'_>, value: Value) -> Floats {
-        let quad = self.varyings.quad(b);
-        b.map(value, quad)
-    }
-
     fn colour(&mut self, b: &mut Builder<'_>, source: Source) -> Colour {
         match source {
             Source::Nothing => Colour::Premultiplied(b.splat(0.0, 4)),
@@ -77,7 +72,7 @@ impl Pixel {
             Source::Texture(texture) => {
                 let index = usize::from(texture);
                 let colour = self.own[index].unwrap_or_else(|| {
-                    let at = self.map(b, Value::QuadToTexture { texture });
+                    let at = self.varyings.map(b, Value::QuadToTexture { texture });
                     self.textures[index].read(b, at)
                 });
                 Colour::Premultiplied(*self.own[index].insert(colour))
@@ -151,7 +146,7 @@ impl Surroundings for Running<'_> {
             _ => return b.splat(0.0, 1),
         };
         let point = self.points.iter().find(|(known, _)| *known == value).map(|&(_, point)| point);
-        let point = point.unwrap_or_else(|| self.pixel.map(b, value));
+        let point = point.unwrap_or_else(|| self.pixel.varyings.map(b, value));
         self.points.push((value, point));
         b.swizzle(point, &[axis.into()])
     }
@@ -253,7 +248,7 @@ impl Running<'_> {
         let write = |b: &mut Builder<'_>, parameters: &[Floats]| {
             let mut at = match space {
                 Space::Tap => {
-                    let own = pixel.map(b, Value::QuadToTexture { texture });
+                    let own = pixel.varyings.map(b, Value::QuadToTexture { texture });
                     let offset = b.linear(Value::TapToTexture { step, texture }, parameters[0]);
                     b.add(own, offset)
                 }

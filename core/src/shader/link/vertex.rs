@@ -12,6 +12,9 @@ use crate::shader::{Recipe, Value};
 /// The place in the quad. After a custom vertex shader it is homogeneous, to be linear on the screen.
 const QUAD: &str = "pp_quad";
 
+/// ES 2.0 promises 8 varyings, and one is kept for [`QUAD`].
+const MAX_MAPPED: usize = 7;
+
 /// A `vec4` of a custom vertex shader's outputs.
 struct Packed {
     input: Id,
@@ -24,6 +27,8 @@ struct Packed {
 pub(super) struct Varyings {
     quad_width: u32,
     quad: Option<Id>,
+    /// Maps from the quad that the vertex module applies, each with its input.
+    mapped: Vec<(Value, Id)>,
     packed: Vec<Packed>,
 }
 
@@ -39,13 +44,33 @@ fn packed_port(b: &mut Builder<'_>, class: StorageClass, index: usize, flat: boo
     port
 }
 
+fn mapped_port(b: &mut Builder<'_>, class: StorageClass, index: usize) -> Id {
+    b.port(class, &format!("pp_point{index}"), 1 + index as u32, 2)
+}
+
 impl Varyings {
     pub fn new(recipe: &Recipe) -> Self {
-        Self { quad_width: if custom(recipe).is_some() { 3 } else { 2 }, quad: None, packed: Vec::new() }
+        let quad_width = if custom(recipe).is_some() { 3 } else { 2 };
+        Self { quad_width, quad: None, mapped: Vec::new(), packed: Vec::new() }
+    }
+
+    /// The pixel, through a map from the quad. Interpolation does that for nothing, and lets old tilers fetch a
+    /// texel before the shader runs.
+    pub fn map(&mut self, b: &mut Builder<'_>, value: Value) -> Floats {
+        let known = self.mapped.iter().position(|(known, _)| *known == value);
+        let index = known.unwrap_or(self.mapped.len());
+        if index == MAX_MAPPED || custom(b.recipe).is_some() {
+            let quad = self.quad(b);
+            return b.map(value, quad);
+        }
+        if known.is_none() {
+            self.mapped.push((value, mapped_port(b, StorageClass::Input, index)));
+        }
+        b.floats(Op::Load, 2, &[self.mapped[index].1])
     }
 
     /// The pixel's place in the quad.
-    pub fn quad(&mut self, b: &mut Builder<'_>) -> Floats {
+    fn quad(&mut self, b: &mut Builder<'_>) -> Floats {
         let input = *self.quad.get_or_insert_with(|| b.port(StorageClass::Input, QUAD, 0, self.quad_width));
         let quad = b.floats(Op::Load, self.quad_width, &[input]);
         if quad.width == 2 {
@@ -81,6 +106,10 @@ pub(super) fn build(recipe: &Recipe, varyings: &Varyings) -> Linked {
     if let Some(stage) = custom(recipe) {
         (quad, w) = run_custom(b, stage, corner, varyings);
         origin = b.mul(origin, w);
+    }
+    for (index, (value, _)) in varyings.mapped.iter().enumerate() {
+        let (point, output) = (b.map(*value, corner), mapped_port(b, StorageClass::Output, index));
+        b.statement(Op::Store, &[output, point.id]);
     }
     if varyings.quad.is_some() {
         let output = b.port(StorageClass::Output, QUAD, 0, varyings.quad_width);
