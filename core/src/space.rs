@@ -158,9 +158,15 @@ impl Bounds {
         Area { min: self.min.map(floor), max: self.max.map(ceil) }
     }
 
-    /// The pixels whose centres it holds.
-    pub fn round(self) -> Area {
-        Area { min: self.min.map(|value| ceil(value - 0.5)), max: self.max.map(|value| ceil(value - 0.5)) }
+    /// The pixels whose centres it holds. Of those on its edges it holds the ones that are at the top and the
+    /// left in the picture that `upright` lays over the pixels, so that no rotation or flip changes which.
+    pub fn round(self, upright: &Affine) -> Area {
+        let forward = upright.vector([1.0; 2]).map(|step| step > 0.0);
+        let round = |corner: [f64; 2]| {
+            [0, 1]
+                .map(|axis| if forward[axis] { ceil(corner[axis] - 0.5) } else { floor(corner[axis] + 0.5) })
+        };
+        Area { min: round(self.min), max: round(self.max) }
     }
 }
 

@@ -211,7 +211,11 @@ impl Lowering<'_> {
             result = self.tool(Tool::Mask, &[], &[self.read(result), mask], self.shape)?;
         }
         if let Some(clip) = clip {
-            let pixels = if clip.is_empty() { Area::EMPTY } else { self.to_pixels.bounds(clip).round() };
+            let pixels = if clip.is_empty() {
+                Area::EMPTY
+            } else {
+                self.to_pixels.bounds(clip).round(&self.tree.screen.to_pixels)
+            };
             self.shape.extent = self.shape.extent.intersect(pixels);
             if !self.to_pixels.is_axis_aligned() {
                 result = self.clip(result, clip)?;

@@ -4,6 +4,7 @@ use ppgraph::{Optimizations, Options, Rotation};
 use ppgraph_cli::{Backend, HostOptions, Mode, Player};
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare, smallest_fault};
+use serde_json::json;
 
 /// What fusion saves in rounding, and what a sampler's few bits of weight lose, through a few stages.
 const ROUNDING: Tolerance = Tolerance { max: 5, mean: 0.5 };
@@ -44,6 +45,30 @@ fn with_any_optimization_mode_rotation_and_budget() {
                 .or_else(|| in_both_modes(name, other, Rotation::None))
                 .or_else(|| in_both_modes("plain", &mut plain, Rotation::None))
         }));
+    }
+    assert_no_faults(&faults);
+}
+
+#[test]
+fn with_edges_on_the_centres_of_pixels() {
+    let sprite = json!({"type": "sprite", "rect": [0, 0, 9, 8]});
+    let edges = [1.5, 2.5, 4.0, 3.0];
+    let whole = json!({"size": [9, 8], "nodes": [{"type": "sprite", "rect": [1, 2, 4, 3]}]});
+    let (mut rig, mut faults) = (Rig::vulkan(), Vec::new());
+    let expected = rig.render(&whole, Mode::Planned);
+    for node in
+        [json!({"type": "sprite", "rect": edges}), json!({"type": "chain", "clip": edges, "nodes": [sprite]})]
+    {
+        let scene = rig.scene(&json!({"size": [9, 8], "nodes": [node]}));
+        for rotation in ROTATIONS {
+            faults.extend(rig.fault(
+                node["type"].as_str().unwrap(),
+                &scene,
+                (Mode::Planned, rotation),
+                &expected,
+                Tolerance::EXACT,
+            ));
+        }
     }
     assert_no_faults(&faults);
 }
