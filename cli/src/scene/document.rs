@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, de::value::SeqAccessDeserializer};
 
@@ -292,22 +292,30 @@ impl TryFrom<serde_json::Value> for Values {
 pub(super) fn parse(json: &[u8]) -> Result<Document> {
     let text = str::from_utf8(json).context("the file is not UTF-8; save it as that")?;
     let text = text.trim_start_matches('\u{feff}');
-    check_extent(text)?;
+    screen(text)?;
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let document = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         // A syntax error has a line, and only part of a path.
         match error.inner().is_data() && error.path().iter().len() > 0 {
             true => anyhow!("{error}"),
-            false => anyhow!("{}", error.inner()),
+            false => {
+                let error = error.inner();
+                let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+                match line.get(error.column().saturating_sub(1)..).filter(|_| error.is_syntax()) {
+                    Some(rest) => anyhow!("{error}, where it says `{rest:.20}`"),
+                    None => anyhow!("{error}"),
+                }
+            }
         }
     })?;
     reader.end()?;
     Ok(document)
 }
 
-/// Counts brackets outside strings, to refuse a file before reading it takes the stack or the memory.
-fn check_extent(text: &str) -> Result<()> {
+/// Refuses a file before reading it takes the stack or the memory. It also refuses `null`, which serde would
+/// take for a key that is left out, and which is what JavaScript writes for NaN.
+fn screen(text: &str) -> Result<()> {
     let (mut depth, mut deepest, mut objects) = (0usize, 0, 0);
     let (mut bytes, mut in_string) = (text.bytes(), false);
     while let Some(byte) = bytes.next() {
@@ -318,6 +326,11 @@ fn check_extent(text: &str) -> Result<()> {
                 depth += 1;
                 deepest = deepest.max(depth);
                 objects += usize::from(byte == b'{');
+            }
+            b'n' if !in_string && text[text.len() - bytes.len()..].starts_with("ull") => {
+                let before = &text[..text.len() - bytes.len()];
+                let (line, column) = (before.lines().count(), before.lines().last().map_or(0, str::len));
+                bail!("null at line {line} column {column}; to get a key's default, leave the key out");
             }
             b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
             _ => {}

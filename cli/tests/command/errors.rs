@@ -19,6 +19,8 @@ fn bad_files() {
     refuse(&folder, "", &["EOF", "line 1"]);
     refuse(&folder, "{\"size\": [8, 8],\n \"nodes\": [],\n}", &["trailing comma", "line 3"]);
     refuse(&folder, r#"{"size": [8, 8], "nodes": []} x"#, &["trailing characters"]);
+    refuse(&folder, "{\n  // A comment\n}", &["line 2", "`// A comment`"]);
+    refuse(&folder, "{\"size\": [8, 8],\n \"time\": null, \"nodes\": []}", &["null at line 2 column 10"]);
     refuse(&folder, b"\xff\xfe{\0}\0", &["UTF-8"]);
     refuse(&folder, r#"{"size": [8, 8]}"#, &["missing field `nodes`"]);
     refuse(&folder, r#"{"size": [8, 8], "nodes": [], "node": 1}"#, &["unknown field `node`", "line 1"]);
