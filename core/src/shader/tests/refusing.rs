@@ -49,6 +49,7 @@ fn what_an_effect_cannot_use_is_named() {
         ("uniform double d; void main() { c = vec4(d); }", "Float64"),
         ("void f() { f(); } void main() { f(); }", "ecursion"),
         ("void main() { c = vec4(gl_SampleID); }", "SampleRateShading"),
+        ("uniform texture2D t; uniform float k = 1.0; void main() {}", "initialiser"),
         ("void f() {}", "entry point"),
         ("void main() {} /* never", "never closed"),
     ] {
