@@ -38,7 +38,8 @@ const RESERVED: &str = "active asm atomic_uint buffer case cast centroid class c
     image1D image2D image3D imageBuffer imageCube inline input interface layout long namespace noinline \
     noperspective output packed partition patch precise public readonly resource restrict sample sampler \
     shared short sizeof smooth static subroutine superp switch template this typedef uint union unsigned using \
-    uvec2 uvec3 uvec4 volatile writeonly";
+    uvec2 uvec3 uvec4 volatile writeonly dmat2 dmat3 dmat4 mat2x2 mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 \
+    mat4x3 mat4x4";
 
 /// The functions that the legacy ones turn into, which a legacy shader's own names must not hide.
 const SAMPLING: [&str; 6] =
@@ -76,7 +77,7 @@ pub(super) fn modernise(code: &str, version: &Version, stage: ShaderStage) -> Mo
     out.extend(removed.iter().map(|(.., declaration)| *declaration));
     out.push('\n');
 
-    let (mut index, mut in_layout) = (0usize, false);
+    let (mut index, mut in_layout, mut braces) = (0usize, false, Vec::new());
     for piece in pieces(body) {
         if is_space(piece) {
             out += piece;
@@ -89,6 +90,18 @@ pub(super) fn modernise(code: &str, version: &Version, stage: ShaderStage) -> Mo
         let unbind = in_layout && !separate_samplers;
         if renamed.contains(piece) && !in_layout {
             out += RENAMED;
+        }
+        // In ES 1.00 a function's body is a scope within that of its parameters, and may hide them.
+        let doubled = match piece {
+            "{" => {
+                braces.push(version.number == 100 && braces.is_empty() && near(-1) == ")");
+                braces == [true]
+            }
+            "}" => braces.pop() == Some(true),
+            _ => false,
+        };
+        if doubled {
+            out += piece;
         }
         out += match piece {
             "attribute" => "in",

@@ -18,7 +18,7 @@ pub const LEGACY: &[&str] = &[
      void main() { lowp float d = fwidth(v_texCoord.x); gl_FragColor = vec4(dFdx(v_texCoord), dFdy(d), d); }",
     "uniform sampler2D texture, filter; uniform float input, smooth;
      float round(float x) { return floor(x + 0.5); }
-     mat2 inverse(mat2 m) { return m; }
+     mat2 inverse(mat2 m) { mat2 mat2x2 = m; float m = 2.0; return mat2x2 * m; }
      struct buffer { float half, shared; };
      void main() { vec4 output, sample = texture2D(texture, v_texCoord), flat = texture2D(filter, v_texCoord);
                    buffer common = buffer(input, smooth); output = sample + flat;
