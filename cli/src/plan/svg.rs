@@ -14,7 +14,7 @@ const BOTTOM: f64 = TOP + PLOT_HEIGHT;
 const WIDTH: f64 = LEFT + PLOT_WIDTH + 110.0;
 const LINE: f64 = 17.0;
 /// About how wide a character is.
-const CHARACTER: f64 = 6.8;
+const CHARACTER: f64 = 7.0;
 /// The room under the plot for the steps' names.
 const NAMES: f64 = 130.0;
 const COLORS: [&str; 6] = ["#9ecae9", "#ffc685", "#a8d8a0", "#d6b3dd", "#f3e08a", "#9fd8d2"];
@@ -77,8 +77,8 @@ impl fmt::Display for Svg<'_> {
             writeln!(out, r#"<text x="{LEFT}" y="{y}" font-size="{size}">{line}</text>"#)?;
         }
         self.scales(out, &axes)?;
-        self.blocks(out, &axes)?;
         self.barriers(out, &axes)?;
+        self.blocks(out, &axes)?;
         for (index, line) in fusions.iter().enumerate() {
             let y = BOTTOM + NAMES + LINE * (index + 1) as f64;
             writeln!(out, r#"<text x="{LEFT}" y="{y}">{}</text>"#, fit(line, WIDTH - LEFT))?;

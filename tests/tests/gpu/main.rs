@@ -3,6 +3,7 @@
 mod conformance;
 mod gl;
 mod equivalence;
+mod graph;
 mod reference;
 mod shaders;
 mod vulkan;

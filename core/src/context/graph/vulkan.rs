@@ -6,7 +6,7 @@ use ash::vk;
 use foldhash::HashMap;
 
 use super::declare::about;
-use super::{GraphFrame, Handles, Pass, Resource};
+use super::{GraphFrame, Handles, Pass, Resource, Use};
 use crate::chain;
 use crate::context::Context;
 use crate::draw::{Binding, BufferKey};
@@ -53,7 +53,7 @@ impl Context {
 pub(super) struct Table {
     graph: u32,
     /// By resource.
-    objects: Vec<(vk::Image, vk::Buffer, Subresources)>,
+    objects: Vec<(vk::Image, vk::Buffer, ResourceDesc)>,
     views: HashMap<(ResourceId, Subresources), vk::ImageView>,
     /// The latest graph that each of the host's buffers was in.
     importers: slotmap::SecondaryMap<BufferKey, u32>,
@@ -70,7 +70,7 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
     table.objects.clear();
     let resources = (0..declared.resources.len() as u32).map(ResourceId).zip(&plan.resources);
     table.objects.extend(resources.map(|(id, planned)| {
-        (backend.prepared_image(id), backend.prepared_buffer(id), planned.desc.whole())
+        (backend.prepared_image(id), backend.prepared_buffer(id), planned.desc)
     }));
     table.views.clear();
     table.subpasses.clear();
@@ -97,7 +97,7 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
 /// Each gives null for a stale handle, and for what the graph does not use in that way. What they give is good for
 /// this frame's commands. It may differ in the next frame, and an equal value may then be another object.
 impl Handles {
-    fn object(&self, resource: Resource) -> Option<&(vk::Image, vk::Buffer, Subresources)> {
+    fn object(&self, resource: Resource) -> Option<&(vk::Image, vk::Buffer, ResourceDesc)> {
         self.vulkan.objects.get(resource.id.index()).filter(|_| resource.graph == self.vulkan.graph)
     }
 
@@ -111,11 +111,14 @@ impl Handles {
         self.object(resource).map(|object| object.1).unwrap_or_default()
     }
 
-    /// A view for a descriptor, of a range that a pass samples, or uses as storage or as an input attachment.
-    /// It shows depth alone if the image has depth, and is an array if the range has several layers.
-    pub fn vulkan_view(&self, resource: Resource, range: Option<Subresources>) -> vk::ImageView {
-        let key = self.object(resource).map(|object| (resource.id, range.unwrap_or(object.2)));
-        key.and_then(|key| self.vulkan.views.get(&key).copied()).unwrap_or_default()
+    /// The view and the layout for a descriptor, of an image that a pass samples, or uses as storage or as an
+    /// input attachment. It shows depth alone if the image has depth, and is an array if the use has several layers.
+    pub fn vulkan_view(&self, used: &Use) -> (vk::ImageView, vk::ImageLayout) {
+        let found = self.object(used.resource).and_then(|(.., desc)| {
+            let view = self.vulkan.views.get(&(used.resource.id, used.range.unwrap_or(desc.whole())))?;
+            Some((*view, used.access.state(desc).layout.into()))
+        });
+        found.unwrap_or_default()
     }
 
     /// As [`GraphFrame::vulkan_subpass`], for a host that makes its pipelines when it first needs them.

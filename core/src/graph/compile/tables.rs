@@ -69,7 +69,7 @@ impl Access {
     /// An attachment's scope takes in its load and store operations, which Vulkan 1.1 counts as a read and a
     /// write even where the pass only reads. It does not depend on which operations they are, so neither do
     /// subpass dependencies, which are part of render pass compatibility.
-    pub(super) fn state(self, desc: &ResourceDesc) -> State {
+    pub(crate) fn state(self, desc: &ResourceDesc) -> State {
         let storage = |stages, accesses| State::new(Layout::General, stages, accesses);
         let buffer = |stages, accesses| State::new(Layout::Undefined, stages, accesses);
         let input = Scope { stages: Stages::FRAGMENT_SHADER, accesses: Accesses::INPUT_READ };
