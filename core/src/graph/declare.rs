@@ -118,6 +118,8 @@ pub(crate) struct Pass {
     pub kind: PassKind,
     /// It has an effect that the graph cannot see, so it is never culled.
     pub keep: bool,
+    /// It may become one subpass of several. A chain's never does: its pipelines are made for a pass of one.
+    pub merges: bool,
     pub uses: Range<u32>,
 }
 
@@ -165,7 +167,7 @@ impl Graph {
 
     pub fn add_pass(&mut self, kind: PassKind, keep: bool) -> PassId {
         let start = self.uses.len() as u32;
-        self.passes.push(Pass { kind, keep, uses: start..start });
+        self.passes.push(Pass { kind, keep, merges: false, uses: start..start });
         PassId(self.passes.len() as u32 - 1)
     }
 

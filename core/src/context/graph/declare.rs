@@ -125,7 +125,7 @@ impl GraphFrame<'_> {
     /// Adds a pass.
     ///
     /// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless
-    /// something between the two needs a barrier.
+    /// that is a tree's, or something between the two needs a barrier.
     pub fn pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
         self.add_pass(desc).map_err(about("pass", desc.name))
     }
@@ -149,7 +149,8 @@ impl GraphFrame<'_> {
         let clear = Clear { color: desc.clear_colors.first().copied().unwrap_or_default(), depth, stencil };
         let size = layer.image_size;
         let id = output.add_pass(desc.kind, chain::name(&[desc.name]), Area::of_size(size), size, clear);
-        output.graph.passes[id.index()].keep = desc.keep;
+        let pass = &mut output.graph.passes[id.index()];
+        (pass.keep, pass.merges) = (desc.keep, true);
         uses.iter().for_each(|used| output.graph.add_use(used.resource, used.range, used.access));
         let colors = uses.iter().filter(|used| matches!(used.access, Access::Color(_))).count();
         let color = |number| (id, desc.clear_colors.get(number).copied().unwrap_or_default());

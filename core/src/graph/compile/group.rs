@@ -131,7 +131,7 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
         let earlier = || before.get(pass).iter().map(|&other| draft_of[other as usize] as usize);
         let uses = graph.uses_of(PassId(pass));
         let mut joined = None;
-        if merge && uses.iter().any(|used| used.access == Access::Input) {
+        if merge && graph.passes[pass as usize].merges && uses.iter().any(|used| used.access == Access::Input) {
             let position = |&draft: &usize| drafts[draft].position;
             let latest = earlier().max_by_key(position);
             // Either the pass moves up to the draft, or the draft moves down to the pass.
@@ -182,6 +182,9 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
 
 /// Whether a pass takes an input attachment from the draft, and needs nothing that only a barrier can give.
 fn can_join(graph: &Graph, draft: &Draft, uses: &[Use]) -> bool {
+    if draft.passes.is_full() || !graph.passes[draft.passes[0] as usize].merges {
+        return false;
+    }
     let mut takes_input = false;
     for earlier in draft.passes.iter().flat_map(|&pass| graph.uses_of(PassId(pass))) {
         for later in uses.iter().filter(|later| overlap(earlier, later)) {
@@ -202,7 +205,7 @@ fn can_join(graph: &Graph, draft: &Draft, uses: &[Use]) -> bool {
             takes_input |= b == Access::Input;
         }
     }
-    takes_input && !draft.passes.is_full()
+    takes_input
 }
 
 fn overlap(a: &Use, b: &Use) -> bool {

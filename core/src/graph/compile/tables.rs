@@ -83,8 +83,10 @@ impl Access {
             Self::Input => State { layout: Layout::DepthRead, scope: State::DEPTH.scope | input },
             Self::Sampled(stages) => State::new(Layout::ShaderRead, stages, Accesses::SHADER_READ),
             Self::StorageRead(stages) => storage(stages, Accesses::SHADER_READ),
-            Self::StorageWrite(stages) => storage(stages, Accesses::SHADER_WRITE),
-            Self::StorageReadWrite(stages) => storage(stages, Accesses::SHADER_READ | Accesses::SHADER_WRITE),
+            // Validation takes any storage that a shader binds as read, and being ready for that costs nothing.
+            Self::StorageWrite(stages) | Self::StorageReadWrite(stages) => {
+                storage(stages, Accesses::SHADER_READ | Accesses::SHADER_WRITE)
+            }
             Self::TransferRead => State::TRANSFER_SOURCE,
             Self::TransferWrite => State::TRANSFER_DESTINATION,
             Self::Uniform(stages) => buffer(stages, Accesses::UNIFORM_READ),

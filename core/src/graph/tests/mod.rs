@@ -105,6 +105,7 @@ impl Sketch {
     fn add_pass(&mut self, name: &str, kind: PassKind, uses: &[(ResourceId, Access)]) -> PassId {
         self.passes.push(name.into());
         let pass = self.graph.add_pass(kind, false);
+        self.graph.passes[pass.index()].merges = true;
         for &(resource, access) in uses {
             self.graph.add_use(resource, self.graph.resources[resource.index()].desc.whole(), access);
         }

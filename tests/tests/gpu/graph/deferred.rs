@@ -57,8 +57,16 @@ fn the_g_buffer_and_the_lighting_are_one_render_pass_that_stores_only_light() {
 
     let pixel = |x: u32, y: u32| &merged[((y * SIZE[0] + x) * 4) as usize..][..4];
     assert_eq!(pixel(150, 0), [0, 0, 0, 255], "the sky");
-    assert!(matches!(pixel(28, 53), [..100, _, 200.., 255]), "a blue light on the left: {:?}", pixel(28, 53));
-    assert!(matches!(pixel(130, 70), [200.., ..100, _, 255]), "a red one on the right: {:?}", pixel(130, 70));
+    assert!(
+        matches!(pixel(28, 53), [..100, _, 200..=255, 255]),
+        "a blue light on the left: {:?}",
+        pixel(28, 53)
+    );
+    assert!(
+        matches!(pixel(130, 70), [200..=255, ..100, _, 255]),
+        "a red one on the right: {:?}",
+        pixel(130, 70)
+    );
 }
 
 #[test]

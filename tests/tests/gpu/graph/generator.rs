@@ -165,7 +165,9 @@ impl Generator<'_, '_> {
         }
         for _ in 0..if style == 4 { 2 } else { 1 } {
             let (color, has_contents) = self.output(Kind::Color, side, samples);
-            let load = match (has_contents && self.rng.u32(..4) > 0, has_depth) {
+            // Two attachments must blend alike, for want of a device feature.
+            let keeps = has_contents && style != 4 && self.rng.u32(..4) > 0;
+            let load = match (keeps, has_depth || self.rng.bool()) {
                 (true, _) => Load::Keep,
                 (false, true) => Load::Clear,
                 (false, false) => Load::Discard,

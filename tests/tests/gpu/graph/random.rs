@@ -155,7 +155,7 @@ impl Engine<'_> {
                 Action::Dispatch => device.cmd_dispatch(commands, SIDE / 8, SIDE / 8, 1),
                 Action::Draw if job.uses[0].access == Indirect => {
                     device.cmd_bind_vertex_buffers(commands, 0, &[buffer(0)], &[0]);
-                    device.cmd_bind_index_buffer(commands, buffer(0), 20, vk::IndexType::UINT32);
+                    device.cmd_bind_index_buffer(commands, buffer(0), 0, vk::IndexType::UINT32);
                     device.cmd_draw_indexed_indirect(commands, buffer(0), 0, 1, 20);
                 }
                 Action::Draw => device.cmd_draw(commands, 3, 1, 0, 0),
@@ -163,7 +163,7 @@ impl Engine<'_> {
                     commands,
                     buffer(0),
                     0,
-                    [3u32, 1, 0, 0, 0, 0, 1, 2].map(u32::to_ne_bytes).as_flattened(),
+                    [3u32, 1, 5, 0, 0, 0, 1, 2].map(u32::to_ne_bytes).as_flattened(),
                 ),
                 Action::Copy => {
                     (0..job.uses.len() - 1).for_each(|from| copy(device, commands, job, from, handles))
