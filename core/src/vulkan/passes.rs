@@ -50,7 +50,10 @@ struct Shape {
 
 impl Shape {
     fn of(plan: &Plan, pass: &RenderPass, garbage: bool) -> Self {
-        let attachments = pass.attachments.iter().map(|attachment| {
+        let attachments = (0..).zip(&pass.attachments).map(|(index, attachment)| {
+            // A resolve leaves no garbage, and validation refuses to clear its image if a later subpass reads it.
+            let mut resolves = pass.subpasses.iter().flat_map(|subpass| subpass.resolves.iter().flatten());
+            let garbage = garbage && !resolves.any(|resolve| resolve.index == index);
             let ResourceDesc::Image(desc) = plan.resources[attachment.resource.index()].desc else {
                 unreachable!("a plan attaches only images")
             };

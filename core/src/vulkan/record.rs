@@ -110,9 +110,10 @@ impl Recorder {
             if moves_in {
                 if let Some(others) = heap_wait {
                     from.scope = from.scope | others;
-                } else if self.follows_other_plan && !from.scope.stages.intersects(plan.heap_scope.stages) {
-                    // A change of layout is in no stage, so it has to chain on to the earlier wait.
-                    from.scope.stages |= plan.heap_scope.stages;
+                } else if self.follows_other_plan {
+                    // A change of layout is in no stage, so it has to chain on to the earlier wait. Debian's
+                    // validation layer sees the chain only if the two share an access too.
+                    from.scope = from.scope | plan.heap_scope;
                 }
                 // Earlier tenants wrote through other objects, which a barrier on this one does not cover.
                 let accesses = if is_buffer { to.scope.accesses } else { Accesses::empty() };

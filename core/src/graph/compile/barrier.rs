@@ -90,7 +90,10 @@ pub fn synchronize(graph: &Graph, cells: &Cells, placed: &[u32], plan: &mut Plan
         let whole = planned.desc.whole();
         if graph.resources[resource.index()].import.is_none() {
             let scope = &mut leaving[resource.index()];
-            cells.each(resource, whole, |cell, _| *scope = *scope | tracked[cell].state.scope);
+            // Under a cell that is never used, an earlier tenant's writes are still the latest. A chain of
+            // barriers orders them, but validation layers want to see them named.
+            let latest = |cell: Cell| if cell.ready == 0 { plan.heap_scope } else { cell.state.scope };
+            cells.each(resource, whole, |cell, _| *scope = *scope | latest(tracked[cell]));
             continue;
         }
         // With no wish of the host's, all cells follow the one used last, since one state must tell of them all.

@@ -175,7 +175,11 @@ impl Generator<'_, '_> {
             self.uses.push((color, Color(load)));
         }
         if samples > 1 {
-            let (resolved, _) = self.output(Kind::Color, side, 1);
+            // Debian's lavapipe resolves to the first level and layer, whichever the view has.
+            let plain = self.old(|it| it.whole && (it.kind, it.side, it.samples) == (Kind::Color, side, 1));
+            let desc = ImageDesc::new(side, side, Format::Rgba8Unorm);
+            let resolved = plain
+                .unwrap_or_else(|| cell(self.graph.image("resolved", desc).unwrap(), Kind::Color, side, 1));
             self.uses.push((resolved, Resolve(0)));
         }
         if has_depth {
