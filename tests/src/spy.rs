@@ -36,8 +36,11 @@ pub struct Spy {
     pub fault: Option<Fault>,
     /// The functions that were made to fail.
     pub failed: Vec<&'static str>,
-    /// Report the coarse alignments of a real GPU.
-    pub coarse: bool,
+    /// Pose as a phone's GPU: coarse alignments, and a type of memory that is lazily allocated.
+    pub tiler: bool,
+    /// That type's index, and the real one that stands in for it.
+    lazy_type: Option<(u32, u32)>,
+    last_image_is_transient: bool,
     real: Option<(vk::PFN_vkGetInstanceProcAddr, vk::Instance)>,
     functions: HashMap<&'static str, AnyFunction>,
 }
@@ -49,6 +52,8 @@ pub struct Allocation {
     pub bytes: u64,
     /// Whether an image was ever bound to it.
     pub holds_images: bool,
+    /// Whether it is of the lazily allocated type.
+    pub lazy: bool,
 }
 
 /// A failure that is to come.
@@ -66,9 +71,9 @@ impl Spy {
         *self.calls.get(name).unwrap_or_else(|| panic!("vk{name} is not watched"))
     }
 
-    /// The bytes of the live allocations that hold images.
+    /// The bytes of the live allocations that hold images, lazy ones aside.
     pub fn image_bytes(&self) -> u64 {
-        self.memory.values().filter(|it| it.holds_images).map(|it| it.bytes).sum()
+        self.memory.values().filter(|it| it.holds_images && !it.lazy).map(|it| it.bytes).sum()
     }
 
     /// The bytes of all live allocations.
@@ -137,11 +142,12 @@ unsafe extern "system" fn get_device_proc_addr(
     }
 }
 
-/// Defines `wrap`. A function under `fallible` returns a `VkResult`. Each block runs after a call that succeeded.
+/// Defines `wrap`. A function under `fallible` returns a `VkResult`. What is in square brackets runs before a
+/// call, and the block after one that succeeded.
 macro_rules! watched {
     (
         $spy:ident;
-        fallible { $($fallible:ident($($argument:ident: $kind:ty),*) $after:block)* }
+        fallible { $($fallible:ident($($argument:ident: $kind:ty),*) $([$($before:tt)*])? $after:block)* }
         infallible { $($infallible:ident($($parameter:ident: $type:ty),*) $then:block)* }
     ) => {
         /// The spy's function in place of `real`, if it has one.
@@ -152,6 +158,7 @@ macro_rules! watched {
                         type Real = unsafe extern "system" fn($($kind),*) -> vk::Result;
                         spy(|$spy| {
                             let real = called($spy, stringify!($fallible));
+                            $($($before)*)?
                             // SAFETY: the signature is Vulkan's, and the arguments are valid for it.
                             $spy.next_fault(stringify!($fallible)).unwrap_or_else(|| unsafe {
                                 let result = std::mem::transmute::<AnyFunction, Real>(real)($($argument),*);
@@ -203,15 +210,20 @@ fn made(spy: &mut Spy) {
 watched! {
     spy;
     fallible {
-        AllocateMemory(d: Pointer, info: &vk::MemoryAllocateInfo, a: Pointer, out: *mut vk::DeviceMemory) {
+        AllocateMemory(d: Pointer, info: &vk::MemoryAllocateInfo, a: Pointer, out: *mut vk::DeviceMemory) [
+            let lazy = spy.lazy_type.filter(|(index, _)| *index == info.memory_type_index);
+            let info = &info.memory_type_index(lazy.map_or(info.memory_type_index, |(_, real)| real));
+        ] {
             made(spy);
-            spy.memory.insert(*out, Allocation { bytes: info.allocation_size, holds_images: false });
+            let (bytes, lazy) = (info.allocation_size, lazy.is_some());
+            spy.memory.insert(*out, Allocation { bytes, holds_images: false, lazy });
         }
         BindImageMemory(d: Pointer, image: u64, memory: vk::DeviceMemory, offset: u64) {
             spy.memory.get_mut(&memory).expect("the library's own memory").holds_images = true;
         }
         CreateImage(d: Pointer, info: &vk::ImageCreateInfo, a: Pointer, out: Pointer) {
             made(spy);
+            spy.last_image_is_transient = info.usage.contains(vk::ImageUsageFlags::TRANSIENT_ATTACHMENT);
             spy.longest_side = spy.longest_side.max(info.extent.width).max(info.extent.height);
             if !spy.images.contains(&(info.flags, info.usage)) {
                 spy.images.push((info.flags, info.usage));
@@ -250,12 +262,25 @@ watched! {
             spy.labels.push(label.label_name_as_c_str().unwrap_or_default().to_string_lossy().into());
         }
         GetPhysicalDeviceProperties(d: Pointer, out: *mut vk::PhysicalDeviceProperties) {
-            if spy.coarse {
+            if spy.tiler {
                 (*out).limits.min_uniform_buffer_offset_alignment = 256;
             }
         }
+        GetPhysicalDeviceMemoryProperties(d: Pointer, out: *mut vk::PhysicalDeviceMemoryProperties) {
+            if spy.tiler {
+                let (index, flags) = ((*out).memory_type_count, vk::MemoryPropertyFlags::LAZILY_ALLOCATED);
+                let property_flags = flags | vk::MemoryPropertyFlags::DEVICE_LOCAL;
+                (*out).memory_types[index as usize] = vk::MemoryType { property_flags, heap_index: 0 };
+                (*out).memory_type_count += 1;
+                spy.lazy_type.get_or_insert((index, 0));
+            }
+        }
         GetImageMemoryRequirements(d: Pointer, image: u64, out: *mut vk::MemoryRequirements) {
-            if spy.coarse {
+            if let Some((index, real)) = spy.lazy_type.as_mut().filter(|_| spy.last_image_is_transient) {
+                *real = (*out).memory_type_bits.trailing_zeros();
+                (*out).memory_type_bits |= 1 << *index;
+            }
+            if spy.tiler {
                 (*out).alignment = (*out).alignment.max(1 << 16);
                 (*out).size = (*out).size.next_multiple_of(1 << 12) + (1 << 12);
             }

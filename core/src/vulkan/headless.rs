@@ -48,7 +48,10 @@ impl Headless {
 
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
-        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        // A device that is layered on another API must be told that this is known.
+        let subset = khr::portability_subset::NAME;
+        let subset = has(&instance.extensions_of(physical_device), subset).then_some(subset);
+        let names: Vec<_> = extensions.iter().chain(&subset).map(|name| name.as_ptr()).collect();
         let mut feature = vk::PhysicalDeviceDynamicRenderingFeatures::default().dynamic_rendering(true);
         let mut info =
             vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
@@ -248,6 +251,11 @@ impl Instance {
         ext::debug_utils::Instance::new(&self.entry, &self.raw)
     }
 
+    fn extensions_of(&self, device: vk::PhysicalDevice) -> Vec<vk::ExtensionProperties> {
+        // SAFETY: it only queries.
+        unsafe { self.raw.enumerate_device_extension_properties(device) }.unwrap_or_default()
+    }
+
     /// The best device that has `extensions`, with its graphics queue family.
     fn choose_device(&self, extensions: &[&CStr]) -> Result<(vk::PhysicalDevice, u32)> {
         use vk::PhysicalDeviceType as Type;
@@ -261,7 +269,7 @@ impl Instance {
                 let properties = self.raw.get_physical_device_properties(device);
                 let families = self.raw.get_physical_device_queue_family_properties(device);
                 let family = families.iter().position(|it| it.queue_flags.contains(vk::QueueFlags::GRAPHICS));
-                let offered = self.raw.enumerate_device_extension_properties(device).unwrap_or_default();
+                let offered = self.extensions_of(device);
                 if let Some(family) = family.filter(|_| properties.api_version >= vk::API_VERSION_1_1) {
                     let rank = PREFERENCE.iter().position(|&it| it == properties.device_type);
                     let complete = extensions.iter().all(|name| has(&offered, name));

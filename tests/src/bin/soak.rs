@@ -30,7 +30,12 @@ fn main() -> anyhow::Result<ExitCode> {
     let options = Options { verify: validate, garbage: validate, timings: true, ..Options::default() };
     let mut engine = Engine::on(&gpu, &Setup { spied: true, options, ..Setup::default() })?;
     let changing = Changing::default();
-    let first = engine.render(Mode::Planned, &|canvas| changing.draw(canvas, 0));
+    let first_frame = |engine: &mut Engine| {
+        engine.resize([64, 64]);
+        engine.frame(Mode::Planned, &View::default(), &|canvas| changing.draw(canvas, 0))?;
+        anyhow::Ok(engine.read(&engine.screen.clone()))
+    };
+    let first = first_frame(&mut engine)?;
 
     let mut random = fastrand::Rng::with_seed(1);
     let mut peaks = [[0; MEASURES.len()]; PARTS as usize];
@@ -46,8 +51,7 @@ fn main() -> anyhow::Result<ExitCode> {
         }
         println!("to frame {:>7}: at most {peak:?} of {MEASURES:?}", frames * (part + 1) / PARTS);
     }
-    engine.resize([64, 64]);
-    engine.render(Mode::Planned, &|canvas| changing.draw(canvas, 0)).assert_close(&first, 1.0);
+    first_frame(&mut engine)?.assert_close(&first, 1.0);
 
     // The caches fill in the first half. A steady leak would double by the end of the second.
     let (early, late) = peaks.split_at(PARTS as usize / 2);

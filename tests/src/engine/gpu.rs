@@ -96,7 +96,7 @@ impl Surface {
             .image_type(vk::ImageType::TYPE_2D)
             .format(desc.format.into())
             .extent(vk::Extent3D { width: desc.width, height: desc.height, depth: 1 })
-            .mip_levels(1)
+            .mip_levels(desc.mips.into())
             .array_layers(1)
             .samples(vk::SampleCountFlags::from_raw(desc.samples.into()))
             .usage(usage.into());
@@ -200,5 +200,8 @@ impl Drop for Surface {
 }
 
 fn whole(desc: &ImageDesc) -> vk::ImageSubresourceRange {
-    vk::ImageSubresourceRange::default().aspect_mask(desc.format.into()).level_count(1).layer_count(1)
+    vk::ImageSubresourceRange::default()
+        .aspect_mask(desc.format.into())
+        .level_count(desc.mips.into())
+        .layer_count(1)
 }

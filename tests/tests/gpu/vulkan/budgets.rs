@@ -175,18 +175,20 @@ fn a_steady_frame_makes_nothing_when_memory_is_reviewed_or_passes_are_timed() {
 }
 
 #[test]
-fn attachments_that_live_in_one_pass_are_transient() {
-    let format = LayerFormat { color: Format::Rgba8Unorm, depth: Some(Format::Depth16), samples: 4 };
-    let mut engine =
-        Engine::new(&Setup { format, spied: true, options: Options::default(), ..Setup::default() });
-    engine.render(Mode::Planned, &|canvas| {
-        canvas.chain(&chain(rect(0, 0, 20, 20), &[]), 0.5, |canvas| {
-            canvas.paint(Paint::new(rect(0, 0, 9, 9), RED))
-        });
-    });
-    use vk::ImageUsageFlags as Usage;
-    for attachment in [Usage::COLOR_ATTACHMENT, Usage::DEPTH_STENCIL_ATTACHMENT] {
-        let wanted = (vk::ImageCreateFlags::empty(), attachment | Usage::TRANSIENT_ATTACHMENT);
-        spy(|spy| assert!(spy.images.contains(&wanted), "{:?}", spy.images));
-    }
+fn on_a_tiler_samples_and_depth_take_only_lazy_memory() {
+    spy(|spy| spy.tiler = true);
+    let nested = Nested::default();
+    let bytes_for = |format| {
+        let setup = Setup { format, spied: true, options: Options::default(), ..Setup::default() };
+        let mut engine = Engine::new(&setup);
+        engine.render(Mode::Planned, &|canvas| nested.draw(canvas)).assert_at(10, 55, [179, 89, 0]);
+        assert_eq!(engine.context.stats().transient_bytes, spy(|spy| spy.image_bytes()));
+        spy(|spy| (spy.image_bytes(), spy.memory.values().filter(|it| it.lazy && it.holds_images).count()))
+    };
+    let (plain, lazy_heaps) = bytes_for(LayerFormat::default());
+    assert_eq!(lazy_heaps, 0);
+    assert_eq!(
+        bytes_for(LayerFormat { depth: Some(Format::Depth16), samples: 4, ..Default::default() }),
+        (plain, 1)
+    );
 }

@@ -216,7 +216,7 @@ fn targets_are_made_again_while_their_frames_are_in_flight() {
 fn three_frames_in_flight_keep_their_own_values_and_memory() {
     let changing = Changing::default();
     // A real GPU's alignments, which also make the uniform ring wrap and grow within these few frames.
-    spy(|spy| spy.coarse = true);
+    spy(|spy| spy.tiler = true);
     let mut engine = Engine::new(&Setup { spied: true, ..Setup::default() });
     let screens = [(); 12].map(|()| engine.new_screen([64, 64], LayerFormat::default()));
     let scene = |canvas: &mut Canvas<'_>, frame: u64| {

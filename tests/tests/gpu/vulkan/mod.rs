@@ -8,5 +8,6 @@ mod diagnostics;
 mod faults;
 mod formats;
 mod hosts;
+mod inputs;
 mod sizes;
 mod threads;
