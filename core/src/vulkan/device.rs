@@ -78,8 +78,8 @@ impl Device {
             })?;
 
         let (dynamic, dependencies) = match info.rendering {
-            // SAFETY: as above.
             Rendering::Dynamic => {
+                // SAFETY: as above.
                 (Some(unsafe { DynamicRendering::load(&instance, info.device)? }), Vec::new())
             }
             Rendering::RenderPass { dependencies } => (None, dependencies.to_vec()),

@@ -86,7 +86,7 @@ fn a_device_that_is_described_wrongly_is_refused() {
         let mut info = gpu.info();
         change(&mut info);
         // SAFETY: the handles are the device's or null, and no context comes of it.
-        unsafe { Context::vulkan(&info, &Options::default()) }.err().expect("an error").kind()
+        unsafe { Context::vulkan(&info, &Options::default()) }.unwrap_err().kind()
     };
     const LATER: &[vk::SubpassDependency] = &[vk::SubpassDependency { dst_subpass: 1, ..DEPENDENCIES[0] }];
     assert_eq!(refusal(&|info| info.device = vk::Device::null()), ErrorKind::InvalidHandle);
