@@ -386,7 +386,7 @@ impl Lowering<'_> {
     /// Lays a picture over the bounds. An effect's texture, for which `bottom_up` is its shader's, has its
     /// first row where that shader's `v` is 0; anything else is upright.
     fn stretch(&mut self, picture: &Picture, bottom_up: Option<bool>) -> Result<NodeId> {
-        let (desc, _) = self.images.describe(picture.image)?;
+        let desc = self.images.shape(picture.image)?;
         let chain = self.tree.chain(self.id);
         let part = picture.part.map_or(Area::of_size([desc.width, desc.height]), Area::from);
         let flip = |flipped: bool| if flipped { Affine::FLIP } else { Affine::IDENTITY };

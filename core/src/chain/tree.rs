@@ -37,6 +37,10 @@ pub(crate) struct Kept {
 /// Where a tree learns of images that outlive the frame.
 pub(crate) trait Images {
     fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)>;
+    /// The shape of an image that a chain has begun with, even if the host has released it since.
+    fn shape(&self, image: Image) -> Result<ImageDesc> {
+        Ok(self.describe(image)?.0)
+    }
     fn is_target(&self, image: Image) -> bool;
     /// What this stage of an instance wrote last. It rests in [`State::SAMPLED`].
     fn history(&mut self, identity: &Identity, stage: u8) -> Option<Kept>;

@@ -199,6 +199,10 @@ impl Images for ImageStore {
         found.ok_or_else(|| error!(InvalidHandle, "the image was released, or belongs to another context"))
     }
 
+    fn shape(&self, image: Image) -> Result<ImageDesc> {
+        Ok(self.backend.image(image.key).map_or_else(|| self.describe(image), Ok)?.0)
+    }
+
     fn is_target(&self, image: Image) -> bool {
         self.targets.contains(&Some(image.key))
     }
