@@ -116,29 +116,29 @@ typedef int32_t pp_result;
 // Success.
 #define PP_OK 0
 // A value is out of range, or contradicts another.
-#define PP_ERROR_INVALID_ARGUMENT -1
+#define PP_ERROR_INVALID_ARGUMENT (-1)
 // A handle is null, was destroyed, or belongs to another context.
-#define PP_ERROR_INVALID_HANDLE -2
+#define PP_ERROR_INVALID_HANDLE (-2)
 // The call came out of order, or during another.
-#define PP_ERROR_INVALID_STATE -3
+#define PP_ERROR_INVALID_STATE (-3)
 // A shader does not compile, is damaged, or uses what an effect cannot.
-#define PP_ERROR_SHADER -4
+#define PP_ERROR_SHADER (-4)
 // A graph is wrong, or its plan failed verification.
-#define PP_ERROR_GRAPH -5
+#define PP_ERROR_GRAPH (-5)
 // A documented limit was passed.
-#define PP_ERROR_LIMIT -6
+#define PP_ERROR_LIMIT (-6)
 // The device, or this build of the library, cannot do it.
-#define PP_ERROR_UNSUPPORTED -7
+#define PP_ERROR_UNSUPPORTED (-7)
 // The frame forbids compiling, and needs a pipeline that was not warmed up.
-#define PP_ERROR_NOT_WARM -8
+#define PP_ERROR_NOT_WARM (-8)
 // The graphics API ran out of host or device memory.
-#define PP_ERROR_OUT_OF_MEMORY -9
+#define PP_ERROR_OUT_OF_MEMORY (-9)
 // The device, or the OpenGL context, was lost.
-#define PP_ERROR_DEVICE_LOST -10
+#define PP_ERROR_DEVICE_LOST (-10)
 // The graphics API failed in some other way.
-#define PP_ERROR_BACKEND -11
+#define PP_ERROR_BACKEND (-11)
 // A bug in the library. Do not submit the frame's commands.
-#define PP_ERROR_INTERNAL -12
+#define PP_ERROR_INTERNAL (-12)
 
 // How much a message matters.
 typedef uint32_t pp_log_level;
@@ -344,8 +344,6 @@ typedef struct pp_context_desc {
     void *log_user;
     // Keep within these as well as within the device's, to see how a weaker one would fare.
     pp_limits limits;
-    // Must be 0.
-    uint32_t reserved;
 } pp_context_desc;
 
 // Destroys a context, with all its handles and any open frame. The GPU must be done with its frames, and no other
@@ -387,8 +385,6 @@ typedef struct pp_picture {
     // What it is in before the frame, and is put back into. By default fragment shaders can sample it as it is,
     // which costs no barrier.
     pp_state state;
-    // Must be 0.
-    uint32_t reserved;
 } pp_picture;
 
 // An image that a frame draws to.
@@ -447,8 +443,6 @@ typedef struct pp_vulkan_desc {
     pp_vk_instance instance;
     pp_vk_physical_device physical_device;
     pp_vk_device device;
-    // Must be null.
-    const void *reserved;
 } pp_vulkan_desc;
 
 // A 2D image of the host's, with optimal tiling.
@@ -529,7 +523,6 @@ typedef struct pp_effect_info {
     uint32_t parameter_count;
     // The samplers that an instance can give a texture.
     uint32_t texture_count;
-    uint32_t reserved;
     const char *name;
 } pp_effect_info;
 
@@ -554,7 +547,6 @@ typedef struct pp_parameter_info {
     // The range of each component.
     float min;
     float max;
-    uint32_t reserved;
 } pp_parameter_info;
 
 // The name of a built-in effect, which lasts for ever; null past the last. Any thread.
@@ -805,7 +797,8 @@ typedef struct pp_frame_desc {
     pp_rotation rotation;
     // Pixels in one of the frame's units, across and down the upright picture. Each is 1 by default.
     float scale[2];
-    // The attachments of the outermost chains' layers. By default the target's, which must then have alpha.
+    // The attachments of the outermost chains' layers. By default the target's; a Vulkan host whose target has
+    // no alpha has to give them.
     pp_layer_format layer_format;
     // PP_MODE_HOSTED: the attachments and the size of the host's pass.
     pp_layer_format root_format;
@@ -907,6 +900,7 @@ typedef struct pp_depth_test {
     float depth;
 } pp_depth_test;
 
+// What a chain asks for.
 typedef uint32_t pp_chain_flags;
 // The layer gets an image of its own, in which every pixel is where it is in the target, so that the host's own
 // viewports and scissors hold unchanged. What is off screen is lost.
@@ -947,8 +941,6 @@ typedef struct pp_chain_desc {
     pp_sides spill;
     // The layer's attachments; by default the parent's.
     pp_layer_format format;
-    // Must be 0.
-    uint32_t reserved;
 } pp_chain_desc;
 
 // Opens a chain: what is drawn until pp_chain_end() is captured, passed through the effects, and composited into
@@ -994,7 +986,6 @@ typedef struct pp_stats {
     uint32_t barrier_calls;
     // The graphs that were new, and had to be compiled.
     uint32_t compiled_graphs;
-    uint32_t reserved;
     // The memory that transient images were placed in.
     uint64_t transient_bytes;
     // What they would have taken, each with memory of its own.

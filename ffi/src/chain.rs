@@ -77,6 +77,7 @@ pub struct pp_depth_test {
     depth: f32,
 }
 
+/// What a chain asks for.
 pub type pp_chain_flags = u32;
 /// The layer gets an image of its own, in which every pixel is where it is in the target, so that the host's own
 /// viewports and scissors hold unchanged. What is off screen is lost.
@@ -119,8 +120,6 @@ pub struct pp_chain_desc {
     spill: pp_sides,
     /// The layer's attachments; by default the parent's.
     format: pp_layer_format,
-    /// Must be 0.
-    reserved: u32,
 }
 
 tagged!(pp_chain_desc);
@@ -239,7 +238,6 @@ pub(crate) unsafe fn with_chain<T>(
     // SAFETY: the caller's promise.
     unsafe {
         let desc = raw::read(desc)?;
-        require!(desc.reserved == 0, InvalidArgument, "the pp_chain_desc's `reserved` is not 0");
         let [own_image] = flags("pp_chain_flags", desc.flags, [PP_CHAIN_OWN_IMAGE])?;
         look_up(&mut effects, objects, (desc.effects, desc.effect_count))?;
         look_up(&mut backdrop, objects, (desc.backdrop, desc.backdrop_count))?;

@@ -55,8 +55,6 @@ pub struct pp_context_desc {
     log_user: *mut c_void,
     /// Keep within these as well as within the device's, to see how a weaker one would fare.
     limits: pp_limits,
-    /// Must be 0.
-    reserved: u32,
 }
 
 tagged!(pp_context_desc);
@@ -114,7 +112,6 @@ impl pp_context_desc {
             PP_CONTEXT_NO_CULLING,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
-        raw::require!(self.reserved == 0, InvalidArgument, "the pp_context_desc's `reserved` is not 0");
         let each = [Optimizations::FUSE, Optimizations::ATLAS, Optimizations::ALIAS, Optimizations::CULL];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
         each.into_iter()

@@ -65,7 +65,6 @@ pub struct pp_effect_info {
     parameter_count: u32,
     /// The samplers that an instance can give a texture.
     texture_count: u32,
-    reserved: u32,
     name: *const c_char,
 }
 
@@ -92,7 +91,6 @@ pub struct pp_parameter_info {
     /// The range of each component.
     min: f32,
     max: f32,
-    reserved: u32,
 }
 
 tagged!(pp_shader_desc, pp_effect_info, pp_parameter_info);
@@ -164,10 +162,7 @@ pub unsafe extern "C" fn pp_effect_describe(
             let (parameter_count, texture_count) =
                 (entry.parameters.len() as u32, entry.textures.len() as u32);
             let name = entry.name.as_ptr();
-            raw::write(
-                info,
-                pp_effect_info { struct_size: 0, parameter_count, texture_count, reserved: 0, name },
-            )
+            raw::write(info, pp_effect_info { struct_size: 0, parameter_count, texture_count, name })
         })
     }
 }
@@ -197,7 +192,6 @@ pub unsafe extern "C" fn pp_effect_describe_parameter(
                 count: parameter.default.len() as u32,
                 min: parameter.range[0],
                 max: parameter.range[1],
-                reserved: 0,
             };
             raw::write(info, value)
         })

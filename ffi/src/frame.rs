@@ -70,7 +70,8 @@ pub struct pp_frame_desc {
     rotation: pp_rotation,
     /// Pixels in one of the frame's units, across and down the upright picture. Each is 1 by default.
     scale: [f32; 2],
-    /// The attachments of the outermost chains' layers. By default the target's, which must then have alpha.
+    /// The attachments of the outermost chains' layers. By default the target's; a Vulkan host whose target has
+    /// no alpha has to give them.
     layer_format: pp_layer_format,
     /// PP_MODE_HOSTED: the attachments and the size of the host's pass.
     root_format: pp_layer_format,

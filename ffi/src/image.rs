@@ -38,8 +38,6 @@ pub struct pp_picture {
     /// What it is in before the frame, and is put back into. By default fragment shaders can sample it as it is,
     /// which costs no barrier.
     state: pp_state,
-    /// Must be 0.
-    reserved: u32,
 }
 
 tagged!(pp_picture);
@@ -85,7 +83,6 @@ pub unsafe extern "C" fn pp_image_release(ctx: *mut pp_context, image: pp_image)
 pub(crate) unsafe fn picture(picture: *const pp_picture, objects: &Objects) -> Result<Picture> {
     // SAFETY: the caller's promise.
     let picture = unsafe { raw::read(picture) }?;
-    raw::require!(picture.reserved == 0, InvalidArgument, "the pp_picture's `reserved` is not 0");
     let known = [PP_PICTURE_FLIP_Y, PP_PICTURE_NEAREST, PP_PICTURE_REPEAT, PP_PICTURE_STRAIGHT_ALPHA];
     let [flip_y, nearest, repeat, straight_alpha] = flags("pp_picture_flags", picture.flags, known)?;
     Ok(Picture {

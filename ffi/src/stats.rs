@@ -20,7 +20,6 @@ pub struct pp_stats {
     barrier_calls: u32,
     /// The graphs that were new, and had to be compiled.
     compiled_graphs: u32,
-    reserved: u32,
     /// The memory that transient images were placed in.
     transient_bytes: u64,
     /// What they would have taken, each with memory of its own.
@@ -68,7 +67,6 @@ pub unsafe extern "C" fn pp_context_stats(ctx: *mut pp_context, stats: *mut pp_s
                 draws: latest.draws,
                 barrier_calls: latest.barrier_calls,
                 compiled_graphs: latest.compiled_graphs,
-                reserved: 0,
                 transient_bytes: latest.transient_bytes,
                 unaliased_bytes: latest.unaliased_bytes,
                 peak_live_bytes: latest.peak_live_bytes,

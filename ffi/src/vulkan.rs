@@ -47,8 +47,6 @@ pub struct pp_vulkan_desc {
     instance: pp_vk_instance,
     physical_device: pp_vk_physical_device,
     device: pp_vk_device,
-    /// Must be null.
-    reserved: *const std::ffi::c_void,
 }
 
 /// A 2D image of the host's, with optimal tiling.

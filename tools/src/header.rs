@@ -58,7 +58,10 @@ fn bindings(path: &Path, names: &[&str]) -> Result<String> {
     let text = String::from_utf8(text)?.replace("struct pp_", "pp_");
     let line = |line: &str| match line.strip_prefix("typedef pp_") {
         Some(rest) if rest.ends_with('{') => format!("typedef struct pp_{rest}\n"),
-        _ => format!("{line}\n"),
+        _ => match line.split_once(" -").filter(|_| line.starts_with("#define")) {
+            Some((name, magnitude)) => format!("{name} (-{magnitude})\n"),
+            None => format!("{line}\n"),
+        },
     };
     Ok(text.lines().map(line).collect())
 }

@@ -21,7 +21,6 @@ fn dispatchable<T: Handle>(handle: *mut c_void) -> T {
 pub(super) unsafe fn create(desc: &pp_vulkan_desc, options: &Options) -> Result<(Context, Api)> {
     let known = [PP_VULKAN_DYNAMIC_RENDERING, PP_VULKAN_DEBUG_UTILS];
     let [dynamic, debug_utils] = flags("pp_vulkan_flags", desc.flags, known)?;
-    require!(desc.reserved.is_null(), InvalidArgument, "the pp_vulkan_desc's `reserved` is not null");
     let loader = desc.get_instance_proc_addr;
     let loader = loader.ok_or_else(|| error!(InvalidArgument, "get_instance_proc_addr is null"))?;
     // SAFETY: the caller's promise. The loader's type differs only in ash's transparent wrapper of the instance.

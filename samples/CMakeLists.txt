@@ -1,0 +1,43 @@
+# The C and C++ samples, against an installed ppgraph:
+#
+#   make install PREFIX=$HOME/.local
+#   cmake -S samples -B build -DCMAKE_PREFIX_PATH=$HOME/.local && cmake --build build && build/fade
+
+cmake_minimum_required(VERSION 3.16)
+project(ppgraph_samples C CXX)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_package(ppgraph 0.1 REQUIRED)
+find_package(Vulkan REQUIRED)
+find_program(GLSLANG glslangValidator)
+
+foreach(stage vert frag)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/c/rect.${stage})
+  add_custom_command(OUTPUT rect.${stage}.h DEPENDS ${source}
+    COMMAND ${GLSLANG} --quiet -V --vn rect_${stage} -o rect.${stage}.h ${source} VERBATIM)
+endforeach()
+add_library(host STATIC c/host.c rect.vert.h rect.frag.h)
+target_include_directories(host PUBLIC c PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(host PUBLIC Vulkan::Vulkan)
+
+add_executable(fade c/fade.c)
+target_link_libraries(fade host ppgraph::ppgraph)
+
+# Debian's libimgui-dev has the backends as source.
+find_package(PkgConfig)
+pkg_check_modules(IMGUI IMPORTED_TARGET GLOBAL imgui)
+find_file(IMGUI_BACKEND imgui_impl_vulkan.cpp PATHS /usr/share/doc/libimgui-dev/examples/backends)
+find_path(IMGUI_BACKEND_HEADERS imgui_impl_vulkan.h PATHS ${IMGUI_INCLUDE_DIRS} PATH_SUFFIXES backends)
+if(IMGUI_FOUND AND IMGUI_BACKEND)
+  add_library(imgui_backend STATIC ${IMGUI_BACKEND})
+  target_include_directories(imgui_backend SYSTEM PUBLIC ${IMGUI_BACKEND_HEADERS})
+  target_link_libraries(imgui_backend PUBLIC PkgConfig::IMGUI Vulkan::Vulkan)
+
+  add_executable(imgui_fade imgui/main.cpp)
+  target_link_libraries(imgui_fade host imgui_backend ppgraph::ppgraph)
+else()
+  message(STATUS "Dear ImGui or its Vulkan backend was not found, so imgui_fade is left out")
+endif()

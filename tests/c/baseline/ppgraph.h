@@ -1,0 +1,1032 @@
+// Written by `cargo run -p ppgraph-tools -- header` from ffi/. Do not edit.
+
+// ppgraph: nested post-effect chains, on Vulkan and OpenGL. C99 or C++11.
+// SPDX-License-Identifier: MIT OR Apache-2.0
+//
+//     pp_frame_begin(ctx, &frame);
+//         pp_draw(ctx, draw_background, scene);
+//         pp_chain_begin(ctx, &PP_DESC(pp_chain_desc, .effects = &blur, .effect_count = 1, .bounds = &box), 0.5f);
+//             pp_draw(ctx, draw_monster, scene);   // or more chains
+//         pp_chain_end(ctx);
+//     pp_frame_end(ctx);
+//
+// These rules hold for every call.
+//
+// Results.   A call that fails returns a negative pp_result, which pp_last_error() and the log explain. It has no
+//            other effect unless it says so, and leaves a null in any handle that it was to make.
+// Pointers.  Each is null or valid for what it is said to point to, and none is kept after the call unless it says
+//            so. A null that is not allowed is an error. Strings end in a NUL and are UTF-8.
+// Handles.   A zeroed handle is null. One that is null, was destroyed, or is another context's gives
+//            PP_ERROR_INVALID_HANDLE. Only the context itself is a plain pointer, which cannot be checked.
+// Structs.   Zero is the default of every field. A struct that starts with `struct_size` may grow, so make it with
+//            PP_INIT or PP_DESC. A newer library takes an older struct; an older library takes a newer one if the
+//            fields that it does not know are zero. The other structs never change.
+// Threads.   "Any thread" calls may be made at any time, also during a frame. The others are "recording" calls: a
+//            context takes one at a time, from any thread, and refuses one that comes during another or from a
+//            draw callback. Contexts share nothing.
+// Callbacks. They return normally: no exception or longjmp leaves one.
+
+#ifndef PPGRAPH_H
+#define PPGRAPH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// PP_INIT(type) is a struct with its size set and all else zero:   pp_stats stats = PP_INIT(pp_stats);
+// In C, PP_DESC(type, .field = value, ...) sets some fields too, and its address may be taken.
+#ifdef __cplusplus
+extern "C++" {
+template <typename T> inline T pp_init() {
+    T value = T();
+    value.struct_size = sizeof(T);
+    return value;
+}
+}
+#define PP_INIT(type) pp_init<type>()
+#else
+#define PP_INIT(type) ((type){.struct_size = sizeof(type)})
+#define PP_DESC(type, ...) ((type){.struct_size = sizeof(type), __VA_ARGS__})
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Vulkan's own types, so that they need no cast and this header needs no other.
+typedef struct VkInstance_T *pp_vk_instance;
+typedef struct VkPhysicalDevice_T *pp_vk_physical_device;
+typedef struct VkDevice_T *pp_vk_device;
+typedef struct VkCommandBuffer_T *pp_vk_command_buffer;
+typedef struct VkSubpassDependency pp_vk_subpass_dependency;
+#if UINTPTR_MAX > UINT32_MAX
+typedef struct VkImage_T *pp_vk_image;
+typedef struct VkImageView_T *pp_vk_image_view;
+typedef struct VkRenderPass_T *pp_vk_render_pass;
+typedef struct VkPipelineCache_T *pp_vk_pipeline_cache;
+#else
+typedef uint64_t pp_vk_image;
+typedef uint64_t pp_vk_image_view;
+typedef uint64_t pp_vk_render_pass;
+typedef uint64_t pp_vk_pipeline_cache;
+#endif
+#if defined(_WIN32)
+#define PP_VK_CALL __stdcall
+#elif defined(__ANDROID__) && defined(__ARM_32BIT_STATE)
+#define PP_VK_CALL __attribute__((pcs("aapcs-vfp")))
+#else
+#define PP_VK_CALL
+#endif
+typedef void(PP_VK_CALL *pp_vk_function)(void);
+typedef pp_vk_function(PP_VK_CALL *pp_vk_get_instance_proc_addr)(pp_vk_instance instance, const char *name);
+
+// The library's state for one device, or for one OpenGL context.
+typedef struct pp_context pp_context;
+
+// ==== Versions =======================================================================================================
+
+// It changes only when a program that was built against an earlier header would break. It is in the SONAME.
+#define PP_ABI_VERSION 1
+
+// The release that this header is of: major * 1000000 + minor * 1000 + patch.
+#define PP_VERSION 1000
+
+// What a build of the library can do. The calls of what it lacks fail with PP_ERROR_UNSUPPORTED.
+typedef uint32_t pp_features;
+// Contexts on Vulkan.
+#define PP_FEATURE_VULKAN 1
+// Contexts on OpenGL.
+#define PP_FEATURE_GL 2
+// Effects from GLSL source.
+#define PP_FEATURE_GLSL 4
+
+// The library's PP_ABI_VERSION, which must be the header's. Any thread.
+uint32_t pp_abi_version(void);
+
+// The library's PP_VERSION. Any thread.
+uint32_t pp_version(void);
+
+// What the library was built with. Any thread.
+pp_features pp_build_features(void);
+
+// ==== Results and the log ============================================================================================
+
+// PP_OK, or what kind of thing went wrong.
+typedef int32_t pp_result;
+// Success.
+#define PP_OK 0
+// A value is out of range, or contradicts another.
+#define PP_ERROR_INVALID_ARGUMENT (-1)
+// A handle is null, was destroyed, or belongs to another context.
+#define PP_ERROR_INVALID_HANDLE (-2)
+// The call came out of order, or during another.
+#define PP_ERROR_INVALID_STATE (-3)
+// A shader does not compile, is damaged, or uses what an effect cannot.
+#define PP_ERROR_SHADER (-4)
+// A graph is wrong, or its plan failed verification.
+#define PP_ERROR_GRAPH (-5)
+// A documented limit was passed.
+#define PP_ERROR_LIMIT (-6)
+// The device, or this build of the library, cannot do it.
+#define PP_ERROR_UNSUPPORTED (-7)
+// The frame forbids compiling, and needs a pipeline that was not warmed up.
+#define PP_ERROR_NOT_WARM (-8)
+// The graphics API ran out of host or device memory.
+#define PP_ERROR_OUT_OF_MEMORY (-9)
+// The device, or the OpenGL context, was lost.
+#define PP_ERROR_DEVICE_LOST (-10)
+// The graphics API failed in some other way.
+#define PP_ERROR_BACKEND (-11)
+// A bug in the library. Do not submit the frame's commands.
+#define PP_ERROR_INTERNAL (-12)
+
+// How much a message matters.
+typedef uint32_t pp_log_level;
+// A call is about to fail, or something could not be freed.
+#define PP_LOG_ERROR 1
+// Something is probably not as the host meant it.
+#define PP_LOG_WARNING 2
+// Detail for finding a fault.
+#define PP_LOG_DEBUG 3
+
+// Hears a context's messages, on the thread of the call that caused them, just before it returns. So it may be
+// called on several threads at once. `message` lasts only as long as the callback.
+typedef void (*pp_log_fn)(pp_log_level level, const char *message, void *user);
+
+// A result's name, such as "PP_ERROR_LIMIT". It is never null, and lasts for ever. Any thread.
+const char *pp_result_name(pp_result result);
+
+// Why this thread's latest failed call failed: the call's name, and then the cause. It is never null, and lasts
+// until another call fails on this thread. Any thread.
+const char *pp_last_error(void);
+
+// ==== Geometry =======================================================================================================
+
+// A rectangle in a chain's local units, from the top left.
+typedef struct pp_rect {
+    float x;
+    float y;
+    float width;
+    float height;
+} pp_rect;
+
+// A 2D transform, as CSS's matrix(): (u, v) goes to (a u + c v + x, b u + d v + y).
+typedef struct pp_transform {
+    float a;
+    float b;
+    float c;
+    float d;
+    float x;
+    float y;
+} pp_transform;
+
+// A distance beyond each side of a rectangle, in local units.
+typedef struct pp_sides {
+    float left;
+    float top;
+    float right;
+    float bottom;
+} pp_sides;
+
+// Whole pixels, as the graphics API counts them: from the top in Vulkan, and from the bottom in OpenGL.
+typedef struct pp_pixel_rect {
+    int32_t x;
+    int32_t y;
+    uint32_t width;
+    uint32_t height;
+} pp_pixel_rect;
+
+// A viewport, as the graphics API takes it. In Vulkan a negative height flips it.
+typedef struct pp_viewport {
+    float x;
+    float y;
+    float width;
+    float height;
+} pp_viewport;
+
+// ==== Formats and image states =======================================================================================
+
+// How an image stores its texels. The values are VkFormat's, so a Vulkan host passes its own.
+typedef uint32_t pp_format;
+#define PP_FORMAT_NONE 0
+#define PP_FORMAT_RGBA8_UNORM 37
+#define PP_FORMAT_RGBA8_SRGB 43
+#define PP_FORMAT_BGRA8_UNORM 44
+#define PP_FORMAT_BGRA8_SRGB 50
+#define PP_FORMAT_RGBA16_FLOAT 97
+#define PP_FORMAT_RGB10A2_UNORM 64
+#define PP_FORMAT_RG11B10_FLOAT 122
+#define PP_FORMAT_RGB8_UNORM 23
+#define PP_FORMAT_RGB565_UNORM 4
+#define PP_FORMAT_R8_UNORM 9
+#define PP_FORMAT_RG16_FLOAT 83
+#define PP_FORMAT_R32_FLOAT 100
+#define PP_FORMAT_DEPTH16 124
+#define PP_FORMAT_DEPTH24 125
+#define PP_FORMAT_DEPTH32_FLOAT 126
+#define PP_FORMAT_DEPTH24_STENCIL8 129
+#define PP_FORMAT_DEPTH32_FLOAT_STENCIL8 130
+#define PP_FORMAT_STENCIL8 127
+
+// The attachments of a layer: all that a pipeline has to know about where it draws.
+typedef struct pp_layer_format {
+    pp_format color;
+    // Depth, stencil or both; by default none.
+    pp_format depth;
+    // By default 1.
+    uint32_t samples;
+} pp_layer_format;
+
+// How an image is laid out. The values are VkImageLayout's. OpenGL heeds only whether it is undefined.
+typedef uint32_t pp_layout;
+#define PP_LAYOUT_UNDEFINED 0
+#define PP_LAYOUT_GENERAL 1
+#define PP_LAYOUT_COLOR_ATTACHMENT 2
+#define PP_LAYOUT_DEPTH_ATTACHMENT 3
+#define PP_LAYOUT_DEPTH_READ_ONLY 4
+#define PP_LAYOUT_SHADER_READ_ONLY 5
+#define PP_LAYOUT_TRANSFER_SOURCE 6
+#define PP_LAYOUT_TRANSFER_DESTINATION 7
+#define PP_LAYOUT_PRESENT 1000001002
+
+// What the host does with an image just before a frame, or just after it. The library makes the barriers between.
+typedef struct pp_state {
+    pp_layout layout;
+    // VkPipelineStageFlags. By default the stages, and the accesses, that the layout is for; for one that is
+    // undefined or presented, all stages, which chains with any semaphore.
+    uint32_t stages;
+    // VkAccessFlags. They need `stages`.
+    uint32_t accesses;
+} pp_state;
+
+// ==== Layers =========================================================================================================
+
+// Where a Vulkan context records. An OpenGL host leaves it zero.
+typedef struct pp_vulkan_commands {
+    // A primary command buffer that is recording.
+    pp_vk_command_buffer command_buffer;
+} pp_vulkan_commands;
+
+// Where the host's draws go: the target itself, or a chain's part of some image. All of it is in the graphics
+// API's own pixels, after any pre-rotation. There are three ways to use it:
+//
+// - Keep `viewport` and `scissor`, which are already set, and draw with the usual projection. What is off screen
+//   is lost.
+// - Set `wide_viewport`, and pass positions through `clip_transform`. What is off screen is then captured too, so
+//   that its blur or shadow can reach the screen.
+// - A host that sets its own viewport and scissors moves them by `offset - origin`, and keeps within `scissor`.
+typedef struct pp_layer {
+    uint32_t struct_size;
+    // The attachments that the host's pipelines must match.
+    pp_layer_format format;
+    pp_vulkan_commands vulkan;
+    // The frame's viewport, moved so that the host's unchanged projection lands in this layer.
+    pp_viewport viewport;
+    // Where the host may draw. Empty if nothing that it draws can matter.
+    pp_pixel_rect scissor;
+    // A viewport that covers the whole layer, flipped if the frame's is.
+    pp_viewport wide_viewport;
+    // {sx, sy, tx, ty}, for `wide_viewport`: position.xy = position.xy * s + position.w * t.
+    float clip_transform[4];
+    // The pixel of the target at which the layer starts; it may be off screen.
+    int32_t origin[2];
+    // The pixel of the image at which it starts.
+    int32_t offset[2];
+    // The size of that image.
+    uint32_t image_size[2];
+} pp_layer;
+
+// Records the host's draws into a layer, inside its render pass, which it must not end. The layer's viewport and
+// scissor are set; it binds all else that it needs. `layer` lasts only as long as the callback.
+typedef void (*pp_draw_fn)(const pp_layer *layer, void *user);
+
+// ==== Contexts =======================================================================================================
+
+// Help with finding faults, and switches for the optimisations. None of those changes the picture, but for the
+// rounding that fusion saves.
+typedef uint32_t pp_context_flags;
+// Name images and label passes, for frame debuggers.
+#define PP_CONTEXT_LABELS 1
+// Time each pass on the GPU, for pp_context_timings().
+#define PP_CONTEXT_TIMINGS 2
+// Prove each new plan free of hazards.
+#define PP_CONTEXT_VERIFY 4
+// Fill with garbage whatever a plan leaves undefined, so that a wrong load or store shows.
+#define PP_CONTEXT_GARBAGE 8
+// Do not make one shader of a run of per-pixel effects.
+#define PP_CONTEXT_NO_FUSION 256
+// Do not put small layers on shared pages.
+#define PP_CONTEXT_NO_ATLAS 512
+// Do not let images share memory.
+#define PP_CONTEXT_NO_ALIASING 1024
+// Draw what cannot be seen, too.
+#define PP_CONTEXT_NO_CULLING 2048
+
+// What frames are planned within.
+typedef struct pp_limits {
+    // The longest side of an image.
+    uint32_t image_size;
+    // vec4 uniforms in a fragment shader.
+    uint32_t fragment_vectors;
+    // Textures in a fragment shader.
+    uint32_t textures;
+} pp_limits;
+
+// How a context works, on any graphics API.
+typedef struct pp_context_desc {
+    uint32_t struct_size;
+    pp_context_flags flags;
+    // The bytes that layers may take at once; by default 64 MiB. Past it their parent's pass is split. It is soft: a
+    // chain that needs more by itself gets it.
+    uint64_t memory_budget;
+    // Hears every error, and warnings. Both are kept.
+    pp_log_fn log;
+    void *log_user;
+    // Keep within these as well as within the device's, to see how a weaker one would fare.
+    pp_limits limits;
+} pp_context_desc;
+
+// Destroys a context, with all its handles and any open frame. The GPU must be done with its frames, and no other
+// thread may be in a call on it. It works after the device is lost, too. Recording.
+pp_result pp_context_destroy(pp_context *ctx);
+
+// Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose
+// their history. Not during a frame. Recording.
+pp_result pp_context_trim(pp_context *ctx);
+
+// The lesser of the device's limits and the host's. Recording.
+pp_result pp_context_limits(pp_context *ctx, pp_limits *limits);
+
+// ==== Images =========================================================================================================
+
+// An image of the host's that a context has imported, to draw to or to sample.
+typedef struct pp_image {
+    uint64_t id;
+} pp_image;
+
+// How a picture is read. By default it is upright, premultiplied, filtered linearly and clamped.
+typedef uint32_t pp_picture_flags;
+// Its first row is the bottom one, as in a texture that OpenGL has drawn to.
+#define PP_PICTURE_FLIP_Y 1
+// It is not filtered.
+#define PP_PICTURE_NEAREST 2
+// As an effect's texture it tiles. Only a whole image can.
+#define PP_PICTURE_REPEAT 4
+// As a chain's source its colour is not premultiplied.
+#define PP_PICTURE_STRAIGHT_ALPHA 8
+
+// An image, or a part of one, and how to sample it.
+typedef struct pp_picture {
+    uint32_t struct_size;
+    pp_picture_flags flags;
+    pp_image image;
+    // Such as one cell of a sprite sheet; nothing outside it is ever read. By default all of it.
+    pp_pixel_rect part;
+    // What it is in before the frame, and is put back into. By default fragment shaders can sample it as it is,
+    // which costs no barrier.
+    pp_state state;
+} pp_picture;
+
+// An image that a frame draws to.
+typedef struct pp_attachment {
+    pp_image image;
+    // What the frame finds it in. By default its contents are of no value.
+    pp_state before;
+    // What to leave it in. By default it stays an attachment.
+    pp_state after;
+} pp_attachment;
+
+// The attachments that a frame draws to. All have one size, and only the colour is needed.
+typedef struct pp_target {
+    pp_attachment color;
+    // Depth, stencil or both.
+    pp_attachment depth;
+    // Where multisampled colour is resolved to.
+    pp_attachment resolve;
+} pp_target;
+
+// Ends the life of a handle. An open frame that already uses the image is unharmed. The host may destroy the image
+// itself once the frames so far, and an open one, are retired. Recording.
+pp_result pp_image_release(pp_context *ctx, pp_image image);
+
+// ==== Vulkan =========================================================================================================
+
+// What the host has enabled.
+typedef uint32_t pp_vulkan_flags;
+// The host's pipelines are made for dynamic rendering, from Vulkan 1.3 or VK_KHR_dynamic_rendering, so layers are
+// drawn that way. A format with both depth and stencil is attached as both.
+#define PP_VULKAN_DYNAMIC_RENDERING 1
+// The instance has VK_EXT_debug_utils, which PP_CONTEXT_LABELS needs.
+#define PP_VULKAN_DEBUG_UTILS 2
+
+// A device of the host's, with Vulkan 1.1 or later. No extension or feature is needed. Its objects outlive the
+// context.
+typedef struct pp_vulkan_desc {
+    uint32_t struct_size;
+    pp_vulkan_flags flags;
+    // Optional. Pipelines are made through it, on any thread. The host loads, saves and destroys it.
+    pp_vk_pipeline_cache pipeline_cache;
+    // Optional: the pass that PP_MODE_HOSTED frames end in, if it is not like the one that `dependencies` describes.
+    pp_vk_render_pass root_pass;
+    // The subpass of `root_pass` that the library composites in, which has one colour attachment.
+    uint32_t root_subpass;
+    // That subpass's attachments.
+    pp_layer_format root_format;
+    // The family of the one graphics queue that frames are submitted to.
+    uint32_t queue_family;
+    uint32_t dependency_count;
+    // Those of the render pass that the host's pipelines were made for, in its order. It has one subpass and one
+    // colour attachment. Compatibility includes dependencies, so the library's passes carry them too.
+    const pp_vk_subpass_dependency *dependencies;
+    // vkGetInstanceProcAddr. Every Vulkan function is loaded through it.
+    pp_vk_get_instance_proc_addr get_instance_proc_addr;
+    pp_vk_instance instance;
+    pp_vk_physical_device physical_device;
+    pp_vk_device device;
+} pp_vulkan_desc;
+
+// A 2D image of the host's, with optimal tiling.
+typedef struct pp_vulkan_image_desc {
+    uint32_t struct_size;
+    pp_format format;
+    pp_vk_image image;
+    // A view of all of it, in `format`. By default the library makes its own.
+    pp_vk_image_view view;
+    uint32_t width;
+    uint32_t height;
+    // The VkImageUsageFlags that it was created with.
+    uint32_t usage;
+    // Each is 1 by default.
+    uint32_t samples;
+    uint32_t mip_levels;
+    uint32_t array_layers;
+} pp_vulkan_image_desc;
+
+// Makes a context on the host's device. `desc` may be null.
+//
+// The library never submits, waits or presents. The host submits its frames to one queue, in the order that they
+// were recorded, and calls pp_frame_retire() as the GPU finishes them. Any thread.
+pp_result pp_context_create_vulkan(const pp_vulkan_desc *vulkan, const pp_context_desc *desc, pp_context **ctx);
+
+// Imports an image: once, and not every frame. It and its view live until the context is destroyed, or as
+// pp_image_release() says. Recording.
+pp_result pp_image_import_vulkan(pp_context *ctx, const pp_vulkan_image_desc *desc, pp_image *image);
+
+// A render pass that all layers of a format are compatible with, and the target's pass too, for making pipelines.
+// It is the context's, and lives as long. Under dynamic rendering, make pipelines from the format alone. Recording.
+pp_result pp_vulkan_render_pass(pp_context *ctx, const pp_layer_format *format, pp_vk_render_pass *render_pass);
+
+// ==== Effects ========================================================================================================
+
+// What can be done to a layer. It never changes; its instances hold the values.
+typedef struct pp_effect {
+    uint64_t id;
+} pp_effect;
+
+// A parameter of one effect, found by name once. It is good for as long as any instance of that effect lives.
+typedef struct pp_parameter {
+    uint64_t id;
+} pp_parameter;
+
+// A shader file's bytes: GLSL, which may be a Cocos2d-x shader as it is; SPIR-V; or what `ppgraph compile` wrote.
+typedef struct pp_shader_source {
+    // What errors call it; optional.
+    const char *name;
+    const void *code;
+    // In bytes. Text needs no NUL at its end.
+    size_t size;
+} pp_shader_source;
+
+// How a shader works.
+typedef uint32_t pp_shader_flags;
+// It reads and writes straight colour, not premultiplied.
+#define PP_SHADER_STRAIGHT_ALPHA 1
+
+// An effect of one shader. Its uniforms are the parameters, and its samplers read the effect's input unless they
+// are given a texture.
+typedef struct pp_shader_desc {
+    uint32_t struct_size;
+    pp_shader_flags flags;
+    pp_shader_source fragment;
+    // Optional.
+    pp_shader_source vertex;
+    // How far it draws beyond its input, in local units.
+    float reach;
+    // How far from its own pixel it reads. By default a shader that is not proven to read only its own pixel is
+    // given its whole input, seen or not.
+    float read_radius;
+} pp_shader_desc;
+
+// What there is to know about an effect. Its pointers last until the effect is destroyed.
+typedef struct pp_effect_info {
+    uint32_t struct_size;
+    uint32_t parameter_count;
+    // The samplers that an instance can give a texture.
+    uint32_t texture_count;
+    const char *name;
+} pp_effect_info;
+
+// The type of a parameter's components. All are passed as floats.
+typedef uint32_t pp_scalar;
+// Any number.
+#define PP_SCALAR_FLOAT 0
+// A whole number.
+#define PP_SCALAR_INT 1
+// 0 or 1.
+#define PP_SCALAR_BOOL 2
+
+// What there is to know about a parameter. Its pointers last until the effect is destroyed.
+typedef struct pp_parameter_info {
+    uint32_t struct_size;
+    pp_scalar scalar;
+    pp_parameter parameter;
+    const char *name;
+    // One for each component: matrices by columns, arrays element after element.
+    const float *defaults;
+    uint32_t count;
+    // The range of each component.
+    float min;
+    float max;
+} pp_parameter_info;
+
+// The name of a built-in effect, which lasts for ever; null past the last. Any thread.
+const char *pp_builtin_name(uint32_t index);
+
+// Makes a built-in effect, such as "blur". Any thread.
+pp_result pp_effect_create_builtin(pp_context *ctx, const char *name, pp_effect *effect);
+
+// Makes an effect of one shader. An error in GLSL gives `name:line`. It takes milliseconds, and holds up no frame
+// meanwhile. Any thread.
+pp_result pp_effect_create_shader(pp_context *ctx, const pp_shader_desc *desc, pp_effect *effect);
+
+// Ends the life of a handle. The effect's instances, and frames that use them, are unharmed. Any thread.
+pp_result pp_effect_destroy(pp_context *ctx, pp_effect effect);
+
+// Describes an effect. Set `info`'s size first. Any thread.
+pp_result pp_effect_describe(pp_context *ctx, pp_effect effect, pp_effect_info *info);
+
+// Describes one of an effect's parameters. Set `info`'s size first. Any thread.
+pp_result pp_effect_describe_parameter(pp_context *ctx,
+                                       pp_effect effect,
+                                       uint32_t index,
+                                       pp_parameter_info *info);
+
+// The name of a sampler that an instance can give a texture. It lasts until the effect is destroyed. Any thread.
+pp_result pp_effect_texture_name(pp_context *ctx, pp_effect effect, uint32_t index, const char **name);
+
+// Finds a parameter by its name. The error lists those that there are. Any thread.
+pp_result pp_effect_find_parameter(pp_context *ctx,
+                                   pp_effect effect,
+                                   const char *name,
+                                   pp_parameter *parameter);
+
+// ==== Effects of several stages ======================================================================================
+
+// A factor times the magnitude of a parameter.
+typedef struct pp_length_term {
+    const char *parameter;
+    float factor;
+} pp_length_term;
+
+// A length in local units that follows an effect's parameters: a constant plus any terms.
+typedef struct pp_length {
+    float constant;
+    uint32_t term_count;
+    const pp_length_term *terms;
+} pp_length;
+
+// What a stage reads.
+typedef uint32_t pp_input_kind;
+// The result of the stage before; for the first stage, the effect's input.
+#define PP_INPUT_PREVIOUS 0
+// The effect's input.
+#define PP_INPUT_SOURCE 1
+// The result of the earlier stage `stage`.
+#define PP_INPUT_STAGE 2
+// The chain's layer, before any effect.
+#define PP_INPUT_ORIGINAL 3
+// The depth of the chain's layer, in red.
+#define PP_INPUT_DEPTH 4
+// What the stage `stage` wrote the last time that this instance was drawn. It is transparent at first.
+#define PP_INPUT_HISTORY 5
+// A texture that each instance must be given, under the sampler's name.
+#define PP_INPUT_TEXTURE 6
+
+// What one sampler reads.
+typedef struct pp_input {
+    // The sampler's name. A blur's one input needs none.
+    const char *sampler;
+    pp_input_kind kind;
+    uint32_t stage;
+} pp_input;
+
+// What a stage does.
+typedef uint32_t pp_stage_kind;
+// It runs a shader at every pixel of the effect's region.
+#define PP_STAGE_SHADER 0
+// A Gaussian blur, in as many passes and at as low a resolution as its size calls for.
+#define PP_STAGE_BLUR 1
+
+// How a stage's shader works.
+typedef uint32_t pp_stage_flags;
+// It reads and writes straight colour, not premultiplied.
+#define PP_STAGE_STRAIGHT_ALPHA 1
+// It samples all but textures with no filter.
+#define PP_STAGE_NEAREST 2
+
+// One image that an effect makes.
+typedef struct pp_stage_desc {
+    uint32_t struct_size;
+    pp_stage_kind kind;
+    pp_stage_flags flags;
+    // How many times its resolution is halved.
+    uint32_t downscale;
+    // By default the layer's.
+    pp_format format;
+    uint32_t input_count;
+    // Whatever is not listed reads PP_INPUT_PREVIOUS, unless it is given a texture.
+    const pp_input *inputs;
+    // A shader's, as in pp_shader_desc.
+    pp_shader_source fragment;
+    pp_shader_source vertex;
+    pp_length read_radius;
+    // A blur's standard deviation.
+    pp_length sigma;
+    // Optional: a parameter of two components by which a blur's result is moved.
+    const char *offset;
+} pp_stage_desc;
+
+// A parameter's default and range.
+typedef struct pp_parameter_desc {
+    uint32_t struct_size;
+    // The number of components.
+    uint32_t count;
+    const char *name;
+    const float *defaults;
+    // The range of each component. If both are 0 there is none.
+    float min;
+    float max;
+} pp_parameter_desc;
+
+// What an effect promises.
+typedef uint32_t pp_effect_flags;
+// It draws nothing further than its reach from what is not transparent. Without this, a chain that is turned or
+// skewed spends a few instructions a pixel on cutting the result to its region.
+#define PP_EFFECT_KEEPS_TRANSPARENCY 1
+
+// An effect: stages, of which the last is the result. The built-in effects are described no differently.
+typedef struct pp_effect_desc {
+    uint32_t struct_size;
+    pp_effect_flags flags;
+    // For errors and debuggers; optional.
+    const char *name;
+    const pp_stage_desc *stages;
+    uint32_t stage_count;
+    uint32_t parameter_count;
+    // The shaders' other uniforms are parameters too, that start as they are initialised.
+    const pp_parameter_desc *parameters;
+    // How far it draws beyond its input.
+    pp_length reach;
+    // Optional: a parameter of two components that moves the reach, as a shadow's offset does.
+    const char *reach_offset;
+} pp_effect_desc;
+
+// Makes an effect of one or more stages. Any thread.
+pp_result pp_effect_create(pp_context *ctx, const pp_effect_desc *desc, pp_effect *effect);
+
+// ==== Instances ======================================================================================================
+
+// One use of an effect: its parameters and textures, whether it is on, and its history if the effect has one. A
+// change counts from the next pp_chain_begin().
+typedef struct pp_instance {
+    uint64_t id;
+} pp_instance;
+
+// Makes an instance, enabled, with the parameters at their defaults. Any thread.
+pp_result pp_instance_create(pp_context *ctx, pp_effect effect, pp_instance *instance);
+
+// Makes an instance like another, but with no history. Any thread.
+pp_result pp_instance_clone(pp_context *ctx, pp_instance instance, pp_instance *copy);
+
+// Destroys an instance. Chains that have begun with it are unharmed. Any thread.
+pp_result pp_instance_destroy(pp_context *ctx, pp_instance instance);
+
+// Sets all `count` components of the parameter with a name. Each must be within its range. Any thread.
+pp_result pp_instance_set(pp_context *ctx,
+                          pp_instance instance,
+                          const char *name,
+                          const float *values,
+                          uint32_t count);
+
+// The same as pp_instance_set(), with no search for the name. Any thread.
+pp_result pp_instance_set_parameter(pp_context *ctx,
+                                    pp_instance instance,
+                                    pp_parameter parameter,
+                                    const float *values,
+                                    uint32_t count);
+
+// Makes the sampler with a name read a picture, with coordinates that run 0..1 over it. Once its image is released,
+// chains fail until the instance has another or is disabled. Any thread.
+pp_result pp_instance_set_texture(pp_context *ctx,
+                                  pp_instance instance,
+                                  const char *name,
+                                  const pp_picture *picture);
+
+// Switches an instance on or off. When it is off it costs nothing. Any thread.
+pp_result pp_instance_set_enabled(pp_context *ctx, pp_instance instance, bool enabled);
+
+// How far an instance draws beyond its input, with its parameters as they are; nothing if it is off. A chain's
+// reach is the sum of its effects'. Any thread.
+pp_result pp_instance_reach(pp_context *ctx, pp_instance instance, pp_sides *reach);
+
+// ==== Frames =========================================================================================================
+
+// How a frame is recorded. The same calls give the same picture in each.
+typedef uint32_t pp_mode;
+// The fastest. Calls only describe, and pp_frame_end() records everything and calls the draws, layers before their
+// parents. The library begins and ends every pass, the target's too.
+#define PP_MODE_PLANNED 0
+// The host records as it always has, between the calls. After each, a render pass is open with the viewport and
+// scissor of pp_frame_layer() set, and in Vulkan the host binds all else again. Each chain breaks its parent's pass,
+// which tile-based GPUs pay for.
+#define PP_MODE_INLINE 1
+// Planned, for a host that begins and ends the target's pass itself. pp_frame_end() records the layers, before that
+// pass, and pp_frame_draw_root() the rest, inside it. No outermost chain can read what is behind it.
+#define PP_MODE_HOSTED 2
+
+// How far the picture is turned in the target, clockwise: a surface's pre-rotation.
+typedef uint32_t pp_rotation;
+// It is upright.
+#define PP_ROTATION_NONE 0
+// Its top is at the target's right.
+#define PP_ROTATION_90 90
+// It is upside down.
+#define PP_ROTATION_180 180
+// Its top is at the target's left.
+#define PP_ROTATION_270 270
+
+// What a frame does at its start and its end.
+typedef uint32_t pp_frame_flags;
+// Clear all of the colour first, to `clear_color`.
+#define PP_FRAME_CLEAR_COLOR 1
+// Clear all of the depth and stencil first, to `clear_depth` and `clear_stencil`.
+#define PP_FRAME_CLEAR_DEPTH 2
+// Do not store the colour, as when it is resolved. It is left undefined.
+#define PP_FRAME_DISCARD_COLOR 4
+// Do not store the depth and stencil. They are left undefined.
+#define PP_FRAME_DISCARD_DEPTH 8
+// Compile nothing. A chain whose fused programs are not warm is drawn unfused; if that needs one that is not warm
+// either, the result is PP_ERROR_NOT_WARM.
+#define PP_FRAME_FORBID_COMPILING 16
+
+// A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
+typedef struct pp_frame_desc {
+    uint32_t struct_size;
+    pp_mode mode;
+    // Seconds, for effects that move.
+    double time;
+    // What is drawn to, in all modes but PP_MODE_HOSTED.
+    pp_target target;
+    pp_frame_flags flags;
+    // Premultiplied.
+    float clear_color[4];
+    float clear_depth;
+    uint32_t clear_stencil;
+    // Just as the host gives it to its graphics API. By default the whole target.
+    pp_viewport viewport;
+    pp_rotation rotation;
+    // Pixels in one of the frame's units, across and down the upright picture. Each is 1 by default.
+    float scale[2];
+    // The attachments of the outermost chains' layers. By default the target's; a Vulkan host whose target has
+    // no alpha has to give them.
+    pp_layer_format layer_format;
+    // PP_MODE_HOSTED: the attachments and the size of the host's pass.
+    pp_layer_format root_format;
+    uint32_t root_size[2];
+    // Outside any render pass, by the time that anything is recorded. It is kept until the frame ends.
+    pp_vulkan_commands vulkan;
+} pp_frame_desc;
+
+// Begins a frame. In inline mode it begins the target's pass too. If it fails, no new frame is open.
+//
+// It drops, with a warning, a planned or hosted frame that was never finished. An inline frame has to be ended.
+// Recording.
+pp_result pp_frame_begin(pp_context *ctx, const pp_frame_desc *desc);
+
+// Adds a draw of the host's to the innermost open chain, or to the target. `draw` is called once, or not at all if
+// nothing that it draws can be seen: in inline mode at once, and otherwise as the frame is recorded, until when
+// `user` is kept. The draws of one layer keep their order. Recording.
+pp_result pp_draw(pp_context *ctx, pp_draw_fn draw, void *user);
+
+// Inline mode: where the host's draws go now. Set `layer`'s size first. Recording.
+pp_result pp_frame_layer(pp_context *ctx, pp_layer *layer);
+
+// Ends the frame, even if it fails. Afterwards no render pass is open, and the target is in the states that were
+// asked for.
+//
+// A planned or hosted frame is recorded here, and if that fails nothing is. Chains that are still open are an
+// error; an inline frame then keeps what was drawn outside them. The command buffer stays valid. Recording.
+pp_result pp_frame_end(pp_context *ctx);
+
+// Finishes a hosted frame that pp_frame_end() has ended: records, inside the host's own pass, the draws and
+// composites that go straight into it. `vulkan` runs after the frame's command buffer, or is null for that same
+// one. Recording.
+pp_result pp_frame_draw_root(pp_context *ctx, const pp_vulkan_commands *vulkan);
+
+// The number of the latest frame that has recorded anything; the first is 1. Keep it with the submission's fence.
+// On an error it is 0. Recording.
+uint64_t pp_frame_number(pp_context *ctx);
+
+// Says that the GPU has finished the frame with this number and all before it, or will never run them. Only then is
+// their memory used again, or freed, so a Vulkan host that never calls it leaks. An open frame is never retired.
+// OpenGL needs no such call. Recording.
+pp_result pp_frame_retire(pp_context *ctx, uint64_t number);
+
+// ==== Chains =========================================================================================================
+
+// How a chain's result meets its parent: the W3C's blend modes, and ADD, which is CSS's plus-lighter. All after
+// SCREEN copy what is behind the chain, which splits the parent's pass.
+typedef uint32_t pp_blend;
+#define PP_BLEND_NORMAL 0
+#define PP_BLEND_ADD 1
+#define PP_BLEND_MULTIPLY 2
+#define PP_BLEND_SCREEN 3
+#define PP_BLEND_OVERLAY 4
+#define PP_BLEND_DARKEN 5
+#define PP_BLEND_LIGHTEN 6
+#define PP_BLEND_COLOR_DODGE 7
+#define PP_BLEND_COLOR_BURN 8
+#define PP_BLEND_HARD_LIGHT 9
+#define PP_BLEND_SOFT_LIGHT 10
+#define PP_BLEND_DIFFERENCE 11
+#define PP_BLEND_EXCLUSION 12
+#define PP_BLEND_HUE 13
+#define PP_BLEND_SATURATION 14
+#define PP_BLEND_COLOR 15
+#define PP_BLEND_LUMINOSITY 16
+
+// What an effect reads outside its input's region.
+typedef uint32_t pp_edge;
+// Transparent; for a chain with no bounds, clamped.
+#define PP_EDGE_DEFAULT 0
+// Nothing.
+#define PP_EDGE_TRANSPARENT 1
+// The nearest pixel inside.
+#define PP_EDGE_CLAMP 2
+// The region's mirror image.
+#define PP_EDGE_MIRROR 3
+
+// Compares a new value, on the left, with the stored one. The values are VkCompareOp's.
+typedef uint32_t pp_compare;
+#define PP_COMPARE_NEVER 0
+#define PP_COMPARE_LESS 1
+#define PP_COMPARE_EQUAL 2
+#define PP_COMPARE_LESS_OR_EQUAL 3
+#define PP_COMPARE_GREATER 4
+#define PP_COMPARE_NOT_EQUAL 5
+#define PP_COMPARE_GREATER_OR_EQUAL 6
+#define PP_COMPARE_ALWAYS 7
+
+// Compares `reference & mask` with the parent's `stencil & mask`. Only the low 8 bits count. Nothing is written.
+typedef struct pp_stencil_test {
+    pp_compare compare;
+    uint32_t reference;
+    uint32_t mask;
+} pp_stencil_test;
+
+// Compares one window depth, 0 to 1, with the parent's. Nothing is written.
+typedef struct pp_depth_test {
+    pp_compare compare;
+    float depth;
+} pp_depth_test;
+
+// What a chain asks for.
+typedef uint32_t pp_chain_flags;
+// The layer gets an image of its own, in which every pixel is where it is in the target, so that the host's own
+// viewports and scissors hold unchanged. What is off screen is lost.
+#define PP_CHAIN_OWN_IMAGE 1
+
+// A chain. By default it is a plain group over the whole frame. Each pointer may be null.
+typedef struct pp_chain_desc {
+    uint32_t struct_size;
+    pp_chain_flags flags;
+    // What is done to the layer, in order; at most 64. Those that are not enabled are passed over.
+    const pp_instance *effects;
+    uint32_t effect_count;
+    uint32_t backdrop_count;
+    // If any is enabled, the layer starts as what lies behind its bounds, passed through these.
+    const pp_instance *backdrop;
+    // Where the host draws, in local units: the tighter, the cheaper. By default the whole frame.
+    const pp_rect *bounds;
+    // From local units to the enclosing chain's, or the frame's. It places the bounds, clip, mask and effects; the
+    // host still draws with its own transforms.
+    const pp_transform *transform;
+    // Cuts the result, in local units.
+    const pp_rect *clip;
+    // Its alpha, stretched over the bounds, scales the result.
+    const pp_picture *mask;
+    // Stretched over the bounds, it stands for the layer: nothing is captured, and nothing may be drawn inside.
+    const pp_picture *source;
+    // The host's state around the chain, which capture ignores and the composite obeys. The scissor is in the
+    // target's pixels, even if the parent is a chain.
+    const pp_pixel_rect *scissor;
+    const pp_stencil_test *stencil_test;
+    const pp_depth_test *depth_test;
+    // For errors and debuggers.
+    const char *name;
+    pp_blend blend;
+    pp_edge edge;
+    // How far the chains inside, grown by their effects' reach, stick out of the bounds. Only inline mode, which
+    // cannot see ahead, reads it. See pp_instance_reach().
+    pp_sides spill;
+    // The layer's attachments; by default the parent's.
+    pp_layer_format format;
+} pp_chain_desc;
+
+// Opens a chain: what is drawn until pp_chain_end() is captured, passed through the effects, and composited into
+// whatever is around it. `opacity`, 0 to 1, applies once, after the last effect. Chains nest up to 256 deep.
+//
+// The instances' values are copied, so they may be changed or destroyed at once. In an open frame, a chain that
+// fails is open all the same and draws nothing: end it as any other. Recording.
+pp_result pp_chain_begin(pp_context *ctx, const pp_chain_desc *desc, float opacity);
+
+// Closes the innermost chain, even if it fails. In inline mode it runs the effects, resumes the parent's pass and
+// composites. Recording.
+pp_result pp_chain_end(pp_context *ctx);
+
+// ==== Warming up =====================================================================================================
+
+// Where a chain will be drawn.
+typedef struct pp_warm_desc {
+    uint32_t struct_size;
+    // The attachments of its parent: the target's, or an enclosing layer's.
+    pp_layer_format parent;
+    // The frame's `layer_format`, if it has one and the chain is outermost.
+    pp_layer_format layer_format;
+} pp_warm_desc;
+
+// Compiles a chain as it is described, and the unfused programs that a frame which forbids compiling falls back on.
+// Those also cover any other values of its parameters, any transform, and any order or selection of its enabled
+// effects. It holds up no frame meanwhile. Any thread.
+pp_result pp_warm_chain(pp_context *ctx, const pp_chain_desc *chain, const pp_warm_desc *place);
+
+// Compiles what frames that forbid compiling have had to do without. `count`, which may be null, gets the number of
+// pipelines. Any thread.
+pp_result pp_warm_missed(pp_context *ctx, uint32_t *count);
+
+// ==== What a frame cost ==============================================================================================
+
+// Counts of the latest frame.
+typedef struct pp_stats {
+    uint32_t struct_size;
+    // The render passes that the library began.
+    uint32_t render_passes;
+    // The library's own draws.
+    uint32_t draws;
+    uint32_t barrier_calls;
+    // The graphs that were new, and had to be compiled.
+    uint32_t compiled_graphs;
+    // The memory that transient images were placed in.
+    uint64_t transient_bytes;
+    // What they would have taken, each with memory of its own.
+    uint64_t unaliased_bytes;
+    // The most that were alive at once.
+    uint64_t peak_live_bytes;
+    // All device memory that the context holds now.
+    uint64_t allocated_bytes;
+} pp_stats;
+
+// How long the GPU took over one pass.
+typedef struct pp_timing {
+    uint64_t nanoseconds;
+    char name[56];
+} pp_timing;
+
+// Two stages of which the second reads the first, and whether they became one shader. Names are cut to fit.
+typedef struct pp_fusion {
+    // The chain's number, from 1, in the order that chains were begun.
+    uint32_t chain;
+    char chain_name[56];
+    // Their effects. The second may be "composite".
+    char first[56];
+    char second[56];
+    // Why they are not fused, or "" if they are.
+    char obstacle[128];
+} pp_fusion;
+
+// What the latest frame cost. Set `stats`' size first. Recording.
+pp_result pp_context_stats(pp_context *ctx, pp_stats *stats);
+
+// The passes of the latest retired frame, under PP_CONTEXT_TIMINGS. `count` gets how many there are, and at most
+// `capacity` are written. Recording.
+pp_result pp_context_timings(pp_context *ctx, pp_timing *timings, uint32_t capacity, uint32_t *count);
+
+// Which stages of the latest frame were fused, and why the others were not. `count` gets how many pairs there are,
+// and at most `capacity` are written. Not during a frame. Recording.
+pp_result pp_context_fusions(pp_context *ctx, pp_fusion *fusions, uint32_t capacity, uint32_t *count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

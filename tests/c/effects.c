@@ -1,0 +1,168 @@
+// Effects and instances: their lists, shaders, stages, textures, and warming up.
+
+#include <string.h>
+
+#include "rig.h"
+
+static rig test;
+
+static void show(pp_instance instance) {
+    rig_show_chain(&test, &PP_DESC(pp_chain_desc, .effects = &instance, .effect_count = 1), 1);
+}
+
+// An editor can build its panels from the lists alone.
+static void lists_the_built_ins(void) {
+    uint32_t index = 0;
+    for (const char *name; (name = pp_builtin_name(index)); index++) {
+        pp_effect effect;
+        pp_instance instance;
+        pp_effect_info info = PP_INIT(pp_effect_info);
+        OK(pp_effect_create_builtin(test.ctx, name, &effect));
+        OK(pp_effect_describe(test.ctx, effect, &info));
+        CHECK(strcmp(info.name, name) == 0);
+        OK(pp_instance_create(test.ctx, effect, &instance));
+        for (uint32_t number = 0; number < info.parameter_count; number++) {
+            pp_parameter_info about = PP_INIT(pp_parameter_info);
+            pp_parameter found;
+            OK(pp_effect_describe_parameter(test.ctx, effect, number, &about));
+            OK(pp_effect_find_parameter(test.ctx, effect, about.name, &found));
+            CHECK(found.id == about.parameter.id && about.min <= about.defaults[0] && about.defaults[0] <= about.max);
+            OK(pp_instance_set_parameter(test.ctx, instance, found, about.defaults, about.count));
+        }
+        OK(pp_instance_destroy(test.ctx, instance));
+        OK(pp_effect_destroy(test.ctx, effect));
+    }
+    CHECK(index >= 11);
+}
+
+static void runs_a_shader(void) {
+    const char *text = "varying vec2 v_texCoord; uniform vec3 tint; uniform int on; uniform sampler2D pattern;\n"
+                       "void main() {\n"
+                       "    vec3 under = texture2D(CC_Texture0, v_texCoord).rgb * tint * float(on);\n"
+                       "    gl_FragColor = vec4(under + texture2D(pattern, v_texCoord).rgb * CC_Time.y, 1.0);\n"
+                       "}";
+    pp_effect effect;
+    pp_instance first, second;
+    OK(pp_effect_create_shader(test.ctx, &PP_DESC(pp_shader_desc, .fragment = rig_source("tint.fsh", text), .reach = 3), &effect));
+    pp_effect_info info = PP_INIT(pp_effect_info);
+    OK(pp_effect_describe(test.ctx, effect, &info));
+    bool has_pattern = false;
+    for (uint32_t index = 0; index < info.texture_count; index++) {
+        const char *name;
+        OK(pp_effect_texture_name(test.ctx, effect, index, &name));
+        has_pattern |= strcmp(name, "pattern") == 0;
+    }
+    CHECK(has_pattern && info.parameter_count == 2);
+
+    pp_parameter tint;
+    OK(pp_effect_find_parameter(test.ctx, effect, "tint", &tint));
+    OK(pp_instance_create(test.ctx, effect, &first));
+    OK(pp_effect_destroy(test.ctx, effect));
+    OK(pp_instance_set(test.ctx, first, "on", &(float){1}, 1));
+    FAILS(pp_instance_set(test.ctx, first, "on", &(float){0.5f}, 1), INVALID_ARGUMENT, "whole numbers");
+    OK(pp_instance_set_texture(test.ctx, first, "pattern", &PP_DESC(pp_picture, .image = test.texture)));
+    OK(pp_instance_clone(test.ctx, first, &second));
+    OK(pp_instance_set_parameter(test.ctx, first, tint, (float[]){0, 0.5f, 1}, 3));
+    show(first);
+    PIXEL(&test, 10, 10, 0, 128, 255);
+
+    pp_frame_desc frame = rig_frame_desc(&test);
+    frame.time = 0.25;
+    host_begin(&test.host);
+    OK(pp_frame_begin(test.ctx, &frame));
+    OK(pp_chain_begin(test.ctx, &PP_DESC(pp_chain_desc, .effects = &second, .effect_count = 1), 1));
+    OK(pp_draw(test.ctx, rig_draw_rect, &test.white));
+    OK(pp_chain_end(test.ctx));
+    rig_end(&test);
+    PIXEL(&test, 10, 10, 64, 0, 0), PIXEL(&test, 50, 10, 0, 0, 0);
+
+    pp_sides reach;
+    OK(pp_instance_reach(test.ctx, first, &reach));
+    CHECK(reach.left == 3 && reach.bottom == 3);
+    OK(pp_instance_set_enabled(test.ctx, first, false));
+    OK(pp_instance_reach(test.ctx, first, &reach));
+    CHECK(reach.left == 0);
+    show(first);
+    PIXEL(&test, 10, 10, 255, 255, 255);
+}
+
+// Red is the source, green its blur moved right, and blue grows by a quarter each frame.
+static void runs_stages(void) {
+    const char *text = "varying vec2 v_texCoord; uniform sampler2D sharp, soft, before;\n"
+                       "void main() {\n"
+                       "    gl_FragColor = vec4(texture2D(sharp, v_texCoord).r, texture2D(soft, v_texCoord).g,\n"
+                       "                        texture2D(before, v_texCoord).b + 0.25, 1.0);\n"
+                       "}";
+    pp_input inputs[] = {{"sharp", PP_INPUT_SOURCE, 0}, {"soft", PP_INPUT_STAGE, 0}, {"before", PP_INPUT_HISTORY, 1}};
+    pp_stage_desc stages[] = {
+        PP_DESC(pp_stage_desc, .kind = PP_STAGE_BLUR, .offset = "shift",
+                .sigma = {.term_count = 1, .terms = &(pp_length_term){"size", 0.5f}}),
+        PP_DESC(pp_stage_desc, .fragment = rig_source("mix.fsh", text), .inputs = inputs, .input_count = 3),
+    };
+    pp_parameter_desc parameters[] = {
+        PP_DESC(pp_parameter_desc, .name = "size", .defaults = &(float){2}, .count = 1, .max = 10),
+        PP_DESC(pp_parameter_desc, .name = "shift", .defaults = (float[]){20, 0}, .count = 2),
+    };
+    pp_effect_desc desc = PP_DESC(pp_effect_desc, .name = "mix", .stages = stages, .stage_count = 2,
+                                  .parameters = parameters, .parameter_count = 2, .reach_offset = "shift",
+                                  .reach = {1, 1, &(pp_length_term){"size", 1.5f}});
+    pp_effect effect;
+    pp_instance instance;
+    pp_sides reach;
+    OK(pp_effect_create(test.ctx, &desc, &effect));
+    OK(pp_instance_create(test.ctx, effect, &instance));
+    FAILS(pp_instance_set(test.ctx, instance, "size", &(float){11}, 1), INVALID_ARGUMENT, "range");
+    OK(pp_instance_reach(test.ctx, instance, &reach));
+    CHECK(reach.top == 4 && reach.right == 24);
+    for (int frame = 0; frame < 2; frame++)
+        rig_show_chain(&test, &PP_DESC(pp_chain_desc, .bounds = &(pp_rect){0, 0, 16, 16}, .effects = &instance, .effect_count = 1), 1);
+    PIXEL(&test, 8, 8, 255, 0, 128), PIXEL(&test, 28, 8, 0, 255, 128);
+}
+
+// The result of a frame that forbids compiling.
+static pp_result show_strictly(const pp_chain_desc *chain) {
+    pp_frame_desc frame = rig_frame_desc(&test);
+    frame.flags |= PP_FRAME_FORBID_COMPILING;
+    host_begin(&test.host);
+    OK(pp_frame_begin(test.ctx, &frame));
+    OK(pp_chain_begin(test.ctx, chain, 0.5f));
+    OK(pp_draw(test.ctx, rig_draw_rect, &test.white));
+    OK(pp_chain_end(test.ctx));
+    pp_result result = pp_frame_end(test.ctx);
+    if (result == PP_OK) rig_show(&test);
+    else rig_submit(&test);
+    return result;
+}
+
+static void warms_up(void) {
+    test.mode = PP_MODE_PLANNED;
+    OK(pp_context_trim(test.ctx));
+    pp_instance dim = rig_instance(&test, "brightness", "amount", 0.25f), invert = rig_instance(&test, "invert", NULL, 0);
+    pp_chain_desc chain = PP_DESC(pp_chain_desc, .effects = (pp_instance[]){dim, invert}, .effect_count = 2);
+    FAILS(show_strictly(&chain), NOT_WARM, "");
+    OK(pp_warm_chain(test.ctx, &chain, &PP_DESC(pp_warm_desc, .parent.color = PP_FORMAT_RGBA8_UNORM)));
+    OK(pp_warm_missed(test.ctx, NULL));
+    OK(show_strictly(&chain));
+    PIXEL(&test, 5, 5, 96, 96, 96);
+
+    chain.effects = (pp_instance[]){invert, dim};
+    uint32_t count;
+    for (int missing = 1; missing >= 0; missing--) {
+        OK(show_strictly(&chain));
+        PIXEL(&test, 5, 5, 0, 0, 0);
+        OK(pp_warm_missed(test.ctx, &count));
+        CHECK((count > 0) == missing);
+    }
+}
+
+int main(void) {
+    rig_create(&test, PP_CONTEXT_VERIFY | PP_CONTEXT_GARBAGE);
+    lists_the_built_ins();
+    for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) {
+        runs_a_shader();
+        runs_stages();
+    }
+    warms_up();
+    rig_destroy(&test);
+    return 0;
+}

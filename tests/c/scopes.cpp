@@ -1,0 +1,70 @@
+// ppgraph.hpp: owners free their handles once, and scopes end what they began.
+
+#include <cstring>
+#include <vector>
+
+#include <ppgraph.hpp>
+
+#include "rig.h"
+
+static rig test;
+
+static void owners_move_and_free() {
+    pp_instance first, second;
+    {
+        pp::Effect blur = pp::Effect::builtin(test.ctx, "blur");
+        std::vector<pp::Instance> list;
+        for (int index = 0; index < 5; index++) list.push_back(blur.instance());
+        first = list[0], second = list[1];
+        OK(list[1].set(blur.parameter("sigma"), 2));
+        list[0] = std::move(list[1]);
+        CHECK(list[0] && !list[1] && list[0].clone().reach().left == 6);
+        FAILS(pp_instance_set_enabled(test.ctx, first, true), INVALID_HANDLE, "no longer exists");
+    }
+    FAILS(pp_instance_set_enabled(test.ctx, second, true), INVALID_HANDLE, "no longer exists");
+    CHECK(test.errors == 2);
+
+    CHECK(!pp::Effect::builtin(test.ctx, "nothing").instance() && std::strstr(pp_last_error(), "`nothing`"));
+    CHECK(!pp::Context::vulkan(PP_INIT(pp_vulkan_desc)));
+    pp::Context other = pp::Context::vulkan(rig_vulkan_desc(&test));
+    pp::Image image;
+    pp_vulkan_image_desc desc = rig_image_desc(&test, test.texture_memory);
+    OK(pp_image_import_vulkan(other, &desc, image.put(other)));
+}
+
+static void scopes_pair() {
+    pp::Instance dim = pp::Effect::builtin(test.ctx, "brightness").instance();
+    pp::Instance shadow = pp::Effect::builtin(test.ctx, "drop_shadow").instance();
+    OK(dim.set("amount", 0.5f));
+    OK(shadow.set("offset", {20, 0}));
+    OK(shadow.set("color", {0, 1, 0, 1}));
+    const auto white = [](const pp_layer &layer) { rig_draw_rect(&layer, &test.white); };
+    pp_frame_desc desc = rig_frame_desc(&test);
+
+    host_begin(&test.host);
+    {
+        pp::Frame frame(test.ctx, desc);
+        CHECK(frame);
+        if (test.mode == PP_MODE_INLINE) {
+            // It fails, and must not end the first.
+            CHECK(!pp::Frame(test.ctx, desc) && pp::layer(test.ctx).scissor.width == RIG_SIDE);
+        }
+        pp::Chain outer(test.ctx, pp::ChainDesc(), 0.5f);
+        {
+            pp::Chain bad(test.ctx, pp::ChainDesc().blend(99));
+            OK(pp::draw(test.ctx, white));
+            CHECK(!bad && bad.end() == PP_ERROR_INVALID_ARGUMENT);
+        }
+        pp::Chain inner(test.ctx, pp::ChainDesc().effects(dim, shadow).bounds({0, 0, 8, 8}).transform({2, 0, 0, 2, 0, 0}));
+        OK(pp::draw(test.ctx, white));
+    }
+    rig_show(&test);
+    PIXEL(&test, 15, 15, 64, 64, 64), PIXEL(&test, 30, 8, 0, 0, 0), PIXEL(&test, 48, 8, 0, 128, 0);
+}
+
+int main() {
+    rig_create(&test, 0);
+    owners_move_and_free();
+    for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) scopes_pair();
+    rig_destroy(&test);
+}
