@@ -86,7 +86,8 @@ bench:
 conformance: command
 	@scripts/setup conformance
 	python=python3; $$python -c 'import numpy, PIL' 2>/dev/null || python=/usr/bin/python3; \
-	for options in '' --no-optimize '--mode inline'; do \
+	for options in '' --no-optimize '--mode inline' '--backend gl --gl-version es2 --es2-limits' \
+	    '--backend gl --gl-version core --mode inline'; do \
 	    echo "conformance: --validate $$options"; \
 	    $$python $(SUITE)/run $(PPGRAPH) --keep $(TARGET)/failed -- --validate $$options || exit; \
 	done

@@ -109,6 +109,24 @@ impl pp_attachment {
 }
 
 impl pp_target {
+    /// Gives each of a target's images a handle.
+    #[cfg(feature = "gl")]
+    pub(crate) fn new(target: &Target, objects: &mut Objects) -> Self {
+        let mut attachment = |Attachment { image, before, after }| pp_attachment {
+            image: pp_image { id: objects.images.insert(image) },
+            before: before.into(),
+            after: after.into(),
+        };
+        let [color, depth, resolve] = [Some(target.color), target.depth, target.resolve]
+            .map(|it| it.map(&mut attachment).unwrap_or_default());
+        Self { color, depth, resolve }
+    }
+
+    /// Those that are not null.
+    pub(crate) fn images(&self) -> impl Iterator<Item = pp_image> {
+        [self.color.image, self.depth.image, self.resolve.image].into_iter().filter(|image| image.id != 0)
+    }
+
     pub(crate) fn read(
         &self,
         [discard_color, discard_depth]: [bool; 2],

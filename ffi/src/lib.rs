@@ -30,6 +30,8 @@ pub mod image;
 
 pub mod vulkan;
 
+pub mod gl;
+
 pub mod effect;
 
 pub mod stages;

@@ -179,7 +179,7 @@ impl EffectEntry {
     /// The parameter that a handle stands for.
     pub fn parameter(&self, id: u64) -> Result<ParameterId> {
         require!(id != 0, InvalidHandle, "the parameter is null");
-        let found = self.parameters.get(id as u32 as usize).filter(|_| id >> 32 == self.mark.into());
+        let found = self.parameters.get(id as u32 as usize).filter(|_| id >> 32 == u64::from(self.mark));
         let foreign = || error!(InvalidHandle, "the parameter is not one of effect `{}`", self.effect.name());
         found.map(|(_, parameter)| *parameter).ok_or_else(foreign)
     }

@@ -1,8 +1,10 @@
 //! Making, warming, losing and dropping contexts.
 
 use glow::HasContext;
+use ppgraph::gl::FramebufferInfo;
 use ppgraph::{Commands, Context, ErrorKind, Options, Rect, WarmUp};
 use ppgraph_cli::Mode;
+use ppgraph_tests::heap::Counting;
 use ppgraph_tests::{MODES, Tolerance, assert_close};
 
 use super::Driver;
@@ -121,6 +123,35 @@ fn memory_is_reused_and_given_back(driver: Driver) {
     }
     stage.context.trim().unwrap();
     assert_eq!((objects(&stage.egl.gl), stage.context.stats().allocated_bytes), (at_start, 0));
+}
+
+on_drivers!(a_steady_frame_allocates_nothing: bare_es2 core);
+fn a_steady_frame_allocates_nothing(driver: Driver) {
+    let mut stage = Stage::new(driver, full_window(driver), &Options::default());
+    let image = stage.import_checker();
+    for mode in MODES {
+        with_busy_frame(image, |calls| {
+            let mut frame = || {
+                let before = Counting::allocations();
+                stage.context.release_gl_framebuffer(&stage.target).unwrap();
+                let info = FramebufferInfo { name: None, size: SIZE, format: None };
+                stage.target = unsafe { stage.context.import_gl_framebuffer(&info) }.unwrap();
+                stage.play(mode, calls, &mut |_| {}).unwrap();
+                Counting::allocations() - before
+            };
+            let allocations: [u64; 6] = std::array::from_fn(|_| frame());
+            assert!(allocations[0] > 0 && allocations[3..] == [0; 3], "{mode:?}: {allocations:?}");
+        });
+    }
+}
+
+on_drivers!(no_vulkan_loader_is_needed: es2);
+fn no_vulkan_loader_is_needed(driver: Driver) {
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
+    let image = stage.import_checker();
+    assert_busy(&with_busy_frame(image, |calls| stage.render(Mode::Inline, calls)));
+    let libraries = std::fs::read_to_string("/proc/self/maps").unwrap();
+    assert!(libraries.contains("libEGL") && !libraries.contains("libvulkan"));
 }
 
 on_drivers!(passes_are_timed: es2 core);

@@ -27,13 +27,14 @@ fn on(driver: Driver, name: &str, test: fn(Driver)) {
     }
     let (_crate, name) = name.split_once("::").unwrap();
     let output = Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", name])
+        .args(["--exact", name, "--nocapture"])
         .envs([(DRIVER_VARIABLE, "1"), ("MESA_DEBUG", "1")])
         .envs(driver.version.mesa_override())
         .output()
         .unwrap();
     let [out, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success() && out.contains(" 1 passed"), "{}\n{out}\n{errors}", output.status);
+    print!("{out}");
 }
 
 /// Makes a test of a function for each of the named drivers, or for all.

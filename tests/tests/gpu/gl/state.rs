@@ -422,5 +422,5 @@ fn a_frame_asks_little_and_never_waits(driver: Driver) {
     assert_eq!(queries(Mode::Planned, 20), planned);
     let inline = (queries(Mode::Inline, 21) - queries(Mode::Inline, 1)) / 20;
     assert!(inline <= 45, "{inline} queries a chain");
-    println!("queries: {planned} in a planned frame, {inline} for an inline chain");
+    println!("{driver:?}: {planned} queries in a planned frame, {inline} for an inline chain");
 }
