@@ -476,6 +476,77 @@ pp_result pp_image_import_vulkan(pp_context *ctx, const pp_vulkan_image_desc *de
 // It is the context's, and lives as long. Under dynamic rendering, make pipelines from the format alone. Recording.
 pp_result pp_vulkan_render_pass(pp_context *ctx, const pp_layer_format *format, pp_vk_render_pass *render_pass);
 
+// ==== OpenGL =========================================================================================================
+
+// Any OpenGL function.
+typedef void (*pp_gl_function)(void);
+
+// Finds a function of the current OpenGL context, or gives null. It has to find core functions too, which
+// wglGetProcAddress, and eglGetProcAddress before EGL 1.5, do not.
+typedef pp_gl_function (*pp_gl_get_proc_address)(const char *name, void *user);
+
+// The current OpenGL context: ES 2.0 or later, or desktop 2.1 or later.
+typedef struct pp_gl_desc {
+    uint32_t struct_size;
+    pp_gl_get_proc_address get_proc_address;
+    void *user;
+} pp_gl_desc;
+
+// A GL_TEXTURE_2D of the host's. Only level 0 is used.
+typedef struct pp_gl_texture_desc {
+    uint32_t struct_size;
+    uint32_t name;
+    uint32_t width;
+    uint32_t height;
+    // By default PP_FORMAT_RGBA8_UNORM, which will do for any colour texture that is only sampled.
+    pp_format format;
+} pp_gl_texture_desc;
+
+// A complete framebuffer of the host's, with whatever depth and stencil it has.
+typedef struct pp_gl_framebuffer_desc {
+    uint32_t struct_size;
+    // Its size, which OpenGL cannot tell.
+    uint32_t width;
+    uint32_t height;
+    // By default OpenGL is asked, which takes up to a dozen glGet calls.
+    pp_layer_format format;
+    // Its name, which may be 0. By default it is whichever is bound for drawing as each frame begins.
+    const uint32_t *name;
+} pp_gl_framebuffer_desc;
+
+// Makes a context that draws in the current OpenGL context. `desc` may be null.
+//
+// That GL context is current in every recording call, pp_context_destroy() too unless none at all is. A frame leaves
+// GL state as it found it. Within one, the host sees its own state but for the framebuffer, viewport, scissor and
+// stencil test, which are its layer's. An inline chain's composite obeys the scissor and stencil test that GL held at
+// pp_chain_begin(), and pp_chain_end() puts them back.
+pp_result pp_context_create_gl(const pp_gl_desc *gl, const pp_context_desc *desc, pp_context **ctx);
+
+// Carries on in the current OpenGL context, after the old one was lost, and compiles all that was warm.
+//
+// Every handle stays valid. An imported texture needs pp_image_replace_gl() before it is used, and a framebuffer that
+// was imported by a name other than 0 has to be imported again. An open frame is dropped, and effects lose their
+// history. Nothing of the old GL context is deleted. Recording.
+pp_result pp_context_rebuild_gl(pp_context *ctx, const pp_gl_desc *gl);
+
+// Imports a texture, to sample or to draw to. It lives until the image is released or replaced. Its parameters are
+// left as they are, and are not used. Recording.
+pp_result pp_image_import_gl(pp_context *ctx, const pp_gl_texture_desc *desc, pp_image *image);
+
+// Makes an imported texture's handle stand for another texture. Not during a frame. Recording.
+pp_result pp_image_replace_gl(pp_context *ctx, pp_image image, const pp_gl_texture_desc *desc);
+
+// Imports a framebuffer with all its attachments, as a target that is drawn over as it is. This makes no GL object,
+// so it is cheap enough for every frame. Recording.
+pp_result pp_target_import_gl(pp_context *ctx, const pp_gl_framebuffer_desc *desc, pp_target *target);
+
+// pp_image_release() for each image of a target. Recording.
+pp_result pp_target_release(pp_context *ctx, const pp_target *target);
+
+// pp_warm_chain() can only translate shaders for OpenGL. This has the driver compile at most `most` of them, and only
+// then are they warm. `left`, which may be null, gets the number that still wait. Recording.
+pp_result pp_warm_finish_gl(pp_context *ctx, uint32_t most, uint32_t *left);
+
 // ==== Effects ========================================================================================================
 
 // What can be done to a layer. It never changes; its instances hold the values.

@@ -38,6 +38,12 @@ public:
         return Context(ctx);
     }
 
+    static Context gl(const pp_gl_desc &gl, const pp_context_desc *desc = nullptr) noexcept {
+        pp_context *ctx = nullptr;
+        pp_context_create_gl(&gl, desc, &ctx);
+        return Context(ctx);
+    }
+
     operator pp_context *() const noexcept { return ctx_.get(); }
     pp_context *release() noexcept { return ctx_.release(); }
     void reset() noexcept { ctx_.reset(); }

@@ -9,7 +9,7 @@ use ppgraph::Result;
 use crate::context::{create, pp_context_desc};
 use crate::formats::{pp_format, pp_layer_format};
 use crate::image::{pp_image, pp_target};
-use crate::raw::{self, error, require, tagged};
+use crate::raw::{self, error, tagged};
 use crate::state::{pp_context, recording};
 use crate::status::pp_result;
 
@@ -26,8 +26,6 @@ pub type pp_gl_get_proc_address =
 #[derive(Clone, Copy)]
 pub struct pp_gl_desc {
     struct_size: u32,
-    /// Must be 0.
-    reserved: u32,
     get_proc_address: pp_gl_get_proc_address,
     user: *mut c_void,
 }
@@ -206,7 +204,6 @@ pub unsafe extern "C" fn pp_warm_finish_gl(ctx: *mut pp_context, most: u32, left
 unsafe fn loader(gl: *const pp_gl_desc) -> Result<impl Fn(&CStr) -> *const c_void> {
     // SAFETY: the caller's promise.
     let gl = unsafe { raw::read(gl) }?;
-    require!(gl.reserved == 0, InvalidArgument, "the pp_gl_desc's `reserved` is not 0");
     let find = gl.get_proc_address.ok_or_else(|| error!(InvalidArgument, "get_proc_address is null"))?;
     // SAFETY: the name ends in a NUL, and the callback is the host's own.
     Ok(move |name: &CStr| {

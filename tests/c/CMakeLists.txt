@@ -50,6 +50,15 @@ pp_test(threads.c)
 pp_test(scopes.cpp)
 # It takes the place of malloc, as a sanitizer would.
 pp_program(allocations allocations.c rig.c LINK host ppgraph::ppgraph)
+pp_program(gl gl.c LINK ppgraph::ppgraph EGL GLESv2)
+
+find_file(FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts TTF)
+add_executable(sfml_pixels sfml_pixels.cpp)
+target_link_libraries(sfml_pixels sfml-graphics)
+pp_run(sfml_chains xvfb-run -a -s "-screen 0 640x480x24" $<TARGET_FILE:sfml_chains> ${FONT} sfml.png)
+pp_run(sfml_pixels sfml_pixels sfml.png)
+set_tests_properties(sfml_chains PROPERTIES FIXTURES_SETUP sfml_picture)
+set_tests_properties(sfml_pixels PROPERTIES FIXTURES_REQUIRED sfml_picture)
 
 # The samples, linked in each way.
 foreach(mode planned inline hosted)

@@ -1,0 +1,111 @@
+// The OpenGL calls of the C ABI, on OpenGL ES with no window.
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GLES2/gl2.h>
+#include <ppgraph.h>
+
+#define EXPECT(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
+
+enum { SIDE = 16 };
+
+static void fail(int line, const char *condition) {
+    fprintf(stderr, "line %d: %s; the last error is: %s\n", line, condition, pp_last_error());
+    exit(1);
+}
+
+// Destroys the current context, if there is one, and makes a new one current.
+static void new_gl_context(void) {
+    const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT, EGL_NONE};
+    const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
+    const EGLint size[] = {EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE, EGL_NONE};
+    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
+    EGLConfig config;
+    EGLint count = 0;
+    EXPECT(eglInitialize(display, NULL, NULL) && eglChooseConfig(display, wanted, &config, 1, &count) && count == 1);
+    if (eglGetCurrentContext()) eglDestroyContext(display, eglGetCurrentContext());
+    EGLSurface surface = eglCreatePbufferSurface(display, config, size);
+    EXPECT(eglMakeCurrent(display, surface, surface, eglCreateContext(display, config, EGL_NO_CONTEXT, version)));
+}
+
+static pp_gl_function find(const char *name, void *calls) {
+    ++*(int *)calls;
+    return eglGetProcAddress(name);
+}
+
+static pp_gl_texture_desc red_texture(void) {
+    const unsigned char red[] = {255, 0, 0, 255};
+    pp_gl_texture_desc desc = PP_DESC(pp_gl_texture_desc, .width = 1, .height = 1);
+    glGenTextures(1, &desc.name);
+    glBindTexture(GL_TEXTURE_2D, desc.name);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, red);
+    return desc;
+}
+
+// Draws a chain that makes the top half cyan, compiling nothing.
+static pp_result draw(pp_context *ctx, pp_mode mode, pp_target target, const pp_chain_desc *chain) {
+    const pp_frame_flags flags = PP_FRAME_CLEAR_COLOR | PP_FRAME_FORBID_COMPILING;
+    EXPECT(pp_frame_begin(ctx, &PP_DESC(pp_frame_desc, .mode = mode, .target = target, .flags = flags)) == PP_OK);
+    EXPECT(pp_chain_begin(ctx, chain, 1) == PP_OK);
+    const pp_result chain_ended = pp_chain_end(ctx), frame_ended = pp_frame_end(ctx);
+    if (chain_ended != PP_OK || frame_ended != PP_OK) return chain_ended != PP_OK ? chain_ended : frame_ended;
+
+    unsigned char rows[2][4];
+    glReadPixels(4, SIDE / 2 - 1, 1, 2, GL_RGBA, GL_UNSIGNED_BYTE, rows);
+    EXPECT(glGetError() == GL_NO_ERROR);
+    EXPECT(rows[0][1] == 0 && rows[1][0] == 0 && rows[1][1] == 255 && rows[1][2] == 255);
+    return PP_OK;
+}
+
+int main(void) {
+    int calls = 0;
+    const pp_gl_desc gl = PP_DESC(pp_gl_desc, .get_proc_address = find, .user = &calls);
+    pp_context *ctx;
+    EXPECT(pp_context_create_gl(&PP_INIT(pp_gl_desc), NULL, &ctx) == PP_ERROR_INVALID_ARGUMENT && !ctx);
+    EXPECT(pp_context_create_gl(&gl, NULL, &ctx) == PP_ERROR_INVALID_STATE && calls > 0);
+    new_gl_context();
+    EXPECT(pp_context_create_gl(&gl, NULL, &ctx) == PP_OK);
+
+    const uint32_t window = 0;
+    pp_target target;
+    EXPECT(pp_target_import_gl(ctx, &PP_INIT(pp_gl_framebuffer_desc), &target) == PP_ERROR_INVALID_ARGUMENT);
+    EXPECT(pp_target_import_gl(ctx, &PP_DESC(pp_gl_framebuffer_desc, .width = SIDE, .height = SIDE, .name = &window),
+                               &target) == PP_OK);
+    pp_picture picture = PP_INIT(pp_picture);
+    pp_gl_texture_desc texture = red_texture();
+    EXPECT(pp_image_import_gl(ctx, &PP_INIT(pp_gl_texture_desc), &picture.image) == PP_ERROR_INVALID_ARGUMENT);
+    EXPECT(pp_image_import_gl(ctx, &texture, &picture.image) == PP_OK);
+    EXPECT(pp_image_replace_gl(ctx, target.color.image, &texture) == PP_ERROR_INVALID_ARGUMENT);
+
+    pp_effect effect;
+    pp_instance invert;
+    const float all = 1;
+    EXPECT(pp_effect_create_builtin(ctx, "invert", &effect) == PP_OK && pp_instance_create(ctx, effect, &invert) == PP_OK);
+    EXPECT(pp_instance_set(ctx, invert, "amount", &all, 1) == PP_OK);
+    const pp_rect top = {0, 0, SIDE, SIDE / 2};
+    const pp_chain_desc chain =
+        PP_DESC(pp_chain_desc, .effects = &invert, .effect_count = 1, .bounds = &top, .source = &picture);
+
+    uint32_t left = 0;
+    EXPECT(pp_warm_chain(ctx, &chain, &PP_DESC(pp_warm_desc, .parent = {.color = PP_FORMAT_RGB8_UNORM})) == PP_OK);
+    EXPECT(draw(ctx, PP_MODE_PLANNED, target, &chain) == PP_ERROR_NOT_WARM);
+    EXPECT(pp_warm_finish_gl(ctx, 0, &left) == PP_OK && left > 0);
+    EXPECT(pp_warm_finish_gl(ctx, left, NULL) == PP_OK);
+    EXPECT(draw(ctx, PP_MODE_PLANNED, target, &chain) == PP_OK);
+
+    // The context is lost in the middle of a frame.
+    EXPECT(pp_frame_begin(ctx, &PP_DESC(pp_frame_desc, .mode = PP_MODE_INLINE, .target = target)) == PP_OK);
+    new_gl_context();
+    EXPECT(pp_context_rebuild_gl(ctx, &gl) == PP_OK);
+    EXPECT(draw(ctx, PP_MODE_INLINE, target, &chain) == PP_ERROR_INVALID_HANDLE);
+    texture = red_texture();
+    EXPECT(pp_image_replace_gl(ctx, picture.image, &texture) == PP_OK);
+    EXPECT(draw(ctx, PP_MODE_INLINE, target, &chain) == PP_OK);
+
+    EXPECT(pp_target_release(ctx, &target) == PP_OK && pp_target_release(ctx, &target) == PP_ERROR_INVALID_HANDLE);
+    EXPECT(pp_context_destroy(ctx) == PP_OK && glGetError() == GL_NO_ERROR);
+    return 0;
+}
