@@ -14,7 +14,7 @@ void main() {
     vec2 at = pp_position() / size;
     // The finer octave is turned, to hide the lattice. The stretch makes progress roughly the share that is gone.
     float noise = 0.68 * pp_noise(at, seed) + 0.32 * pp_noise(mat2(1.8, 1.3, -1.3, 1.8) * at + 0.5, seed + 1.0);
-    noise = smoothstep(0.08, 0.92, noise);
+    noise = smoothstep(0.15, 0.85, noise);
     float pixel = min(1.5 / (size * min(pp_scale.x, pp_scale.y)), 1.0);
     float above = noise - progress * (1.0 + pixel) + pixel;
     // The rim grows from nothing, so that the first frame is the sprite itself.

@@ -30,7 +30,8 @@ void main() {
     float best = 0.0;
     for (int n = 0; n <= MAX_STEPS; n++) {
         vec2 offset = stride * float(n);
-        if (length(offset) > outer - 0.01 * pixel) {
+        // Nothing further out can do better, so inside a solid shape one step is enough.
+        if (best + dot(offset, offset) > outer * (outer - 0.02 * pixel)) {
             break;
         }
 #if PASS == 1

@@ -335,7 +335,7 @@ impl Lowering<'_> {
                         Some(node) if bound.input == Input::Depth => {
                             Read { depth: true, filter: Filter::Nearest, ..Read::of(node, Boundary::Clamp) }
                         }
-                        Some(node) => Read { filter: stage.filter, ..self.read(node) },
+                        Some(node) => self.read(node).filtered(stage.filter),
                     },
                 };
             match reads.iter_mut().find(|same| (same.node, same.depth) == (read.node, read.depth)) {

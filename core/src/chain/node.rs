@@ -65,6 +65,12 @@ impl Read {
         let (radius, filter) = (Radius::OwnPixel, Filter::Linear);
         Self { node, samplers: 1, radius, shift: [0.0; 2], boundary, filter, depth: false }
     }
+
+    /// The same, with this filter. Unfiltered, an image does not fade into what is outside it either.
+    pub fn filtered(self, filter: Filter) -> Self {
+        let sharp = filter == Filter::Nearest && self.boundary == Boundary::Transparent;
+        Self { filter, boundary: if sharp { Boundary::Cut } else { self.boundary }, ..self }
+    }
 }
 
 /// Why a stage has an image of its own, and is not part of the shader that reads it.

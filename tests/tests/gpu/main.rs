@@ -1,6 +1,7 @@
 //! The tests that need a driver, in one binary so that they are linked once. With no driver they fail.
 
 mod conformance;
+mod effects;
 mod gl;
 mod equivalence;
 mod graph;

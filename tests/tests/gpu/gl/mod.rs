@@ -62,6 +62,7 @@ fn driver(name: &str) -> Driver {
 }
 
 mod conformance;
+mod effects;
 mod lifetime;
 mod stage;
 mod state;
