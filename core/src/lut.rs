@@ -138,8 +138,7 @@ impl Header {
     }
 
     fn shape(&self) -> Result<(u32, usize)> {
-        self.shape
-            .ok_or_else(|| error!(InvalidArgument, "LUT_3D_SIZE or LUT_1D_SIZE must come before the entries"))
+        self.shape.ok_or_else(|| error!(InvalidArgument, "there is no LUT_3D_SIZE or LUT_1D_SIZE up to here"))
     }
 
     fn finish(&self, entries: &[[f32; 3]]) -> Result<Lut> {
@@ -230,7 +229,7 @@ mod tests {
             ("SIZE 2", "SIZE 129", "a.cube:2: the size is 129; the limit is 128"),
             ("SIZE 2", "SIZE 1", "a.cube:2: the size `1`"),
             ("SIZE 2", "SIZE 3", "a.cube:13: the file ends after 8 of 27"),
-            ("LUT_3D_SIZE 2", "", "a.cube:6: LUT_3D_SIZE or"),
+            ("LUT_3D_SIZE 2", "", "a.cube:6: there is no LUT_3D_SIZE"),
             ("DOMAIN_MIN 0 0 -1", "LUT_1D_SIZE 4", "a.cube:3: a 1D shaper"),
             ("DOMAIN_MIN", "DOMAIN", "a.cube:3: `DOMAIN` is not a keyword"),
             ("1 2 4", "1 0 4", "is not below its maximum"),

@@ -5,7 +5,7 @@ mod light;
 mod sprite;
 mod style;
 
-use super::{EffectDesc, Length, Parameter, Stage};
+use super::{EffectDesc, Input, Length, Operation, Parameter, Stage};
 use crate::error::{Result, error};
 use crate::shader::{Shader, ShaderSource};
 
@@ -30,7 +30,19 @@ pub(super) fn describe(name: &str) -> Result<EffectDesc> {
         let known = names().collect::<Vec<_>>().join(", ");
         error!(InvalidArgument, "there is no built-in effect `{name}`; there are: {known}")
     })?;
-    Ok(EffectDesc { name: name.into(), summary: summary.into(), ..describe(name)? })
+    let mut desc = EffectDesc { name: name.into(), summary: summary.into(), ..describe(name)? };
+    desc.stages.iter_mut().for_each(list_inputs);
+    Ok(desc)
+}
+
+/// A sampler that a stage does not list would be offered to users as a texture.
+fn list_inputs(stage: &mut Stage) {
+    let Operation::Shader { shader, inputs, .. } = &mut stage.operation else { return };
+    for sampler in &shader.reflection().samplers {
+        if inputs.iter().all(|(name, _)| *name != sampler.name) {
+            inputs.push((sampler.name.clone(), Input::Previous));
+        }
+    }
 }
 
 /// A shader of the shaders crate.

@@ -1,7 +1,11 @@
 //! Bloom and tone mapping, on light that is brighter than white.
 
-use ppgraph::Rotation;
+use std::rc::Rc;
+
+use ppgraph::{ChainDesc, Effect, Format, Picture, Rotation, State, View};
 use ppgraph_cli::Bitmap;
+use ppgraph_tests::engine::scenes::{chain, rect};
+use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Setup};
 use ppgraph_tests::{MODES, assert_close};
 use serde_json::{Value, json};
 
@@ -85,6 +89,29 @@ fn a_nan_or_an_infinite_texel_does_not_poison_bloom() {
         let blur = effect("blur", json!({"sigma": 3}));
         assert!(difference(&render([0.0, 0.0], &blur), &render([0.0, 1.0], &blur)) > 40);
     }
+}
+
+#[test]
+fn a_nan_in_the_hosts_own_image_does_not_poison_bloom() {
+    let mut engine = Engine::new(&Setup::default());
+    let bloom = Effect::builtin("bloom").unwrap().instance();
+    let [poisoned, clean] = [f32::NAN, 0.0].map(|texel| {
+        let frame = engine.new_screen([24, 24], Format::Rgba16Float.into());
+        engine.record(|recording| {
+            recording.screen = Rc::clone(&frame);
+            let mut target = frame.target;
+            target.color.after = State::SAMPLED;
+            let draw = |canvas: &mut Canvas<'_>| {
+                canvas.paint(Paint::new(rect(0, 0, 24, 24), [0.6, 0.3, 0.1, 1.0]));
+                canvas.paint(Paint::new(rect(9, 9, 1, 1), [texel, texel, texel, 1.0]));
+            };
+            recording.frame_to(target, Mode::Planned, &View::default(), &draw).unwrap();
+        });
+        let (source, effects) = (Some(Picture::new(frame.picture())), [&bloom]);
+        let desc = ChainDesc { source, ..chain(rect(8, 8, 24, 24), &effects) };
+        engine.render(Mode::Planned, &|canvas| canvas.chain(&desc, 1.0, |_| {}))
+    });
+    poisoned.assert_close(&clean, 1.0);
 }
 
 #[test]

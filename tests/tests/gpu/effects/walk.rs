@@ -111,22 +111,19 @@ fn each_is_the_same_inline_turned_in_floats_and_partly_off_screen() {
         let mut check = |what: &str, got: Bitmap, want: &Bitmap, tolerance| {
             faults.extend(compare(&format!("{name} {what}"), &got, want, tolerance).err());
         };
-        // The grid of bloom's levels starts at the target's own corner, and FXAA breaks ties along its axes.
-        let turned =
-            if ["bloom", "fxaa"].contains(&name) { Tolerance { max: 48, mean: 0.3 } } else { RESAMPLED };
-        check("inline and turned", studio.play(&scene, Mode::Inline, Rotation::Cw90), &full, turned);
+        check("inline and turned", studio.play(&scene, Mode::Inline, Rotation::Cw90), &full, RESAMPLED);
 
         // On a float layer colour may pass white; a last stage in 8 bits cuts it as the others were cut.
         studio.shader("clamp.frag", "", "clamp(texture(source, uv), 0.0, 1.0)");
         let clamp = json!({"shader": "clamp.frag", "alpha": "straight"});
         let float = with(on_subject(json!([active(name), clamp])), "format", "rgba16_float");
-        // Half floats round otherwise, which can tip a threshold.
+        // Half floats round otherwise, which tips a threshold here and there: by one of dither's steps.
         let tipped = ["dither", "fxaa"].contains(&name);
         check(
             "in floats",
             studio.render(&float),
             &full,
-            if tipped { Tolerance { max: 52, mean: 0.1 } } else { RESAMPLED },
+            if tipped { Tolerance { max: 51, mean: 0.02 } } else { RESAMPLED },
         );
 
         let mut cropped = scene;
@@ -162,7 +159,9 @@ fn each_is_in_the_reference_with_its_parameters_and_its_picture() {
     for name in Effect::builtin_names() {
         let row = page.lines().find(|line| line.contains(&format!("(images/{name}.png)"))).expect(name);
         assert!(docs.join(format!("images/{name}.png")).exists(), "{name}");
-        for parameter in Effect::builtin(name).unwrap().parameters().iter().filter(|p| p.default.len() <= 4) {
+        let effect = Effect::builtin(name).unwrap();
+        assert!(effect.textures().all(|texture| row.contains(&format!("texture `{texture}`"))), "{name}");
+        for parameter in effect.parameters().iter().filter(|p| p.default.len() <= 4) {
             let values: Vec<_> = parameter.default.iter().map(f32::to_string).collect();
             let setting = format!("`{}={}`", parameter.name, values.join(","));
             assert!(row.contains(&setting), "{name} lacks {setting}");
@@ -174,9 +173,7 @@ pub fn matches_vulkan(mut other: Studio) {
     let mut vulkan = Studio::vulkan();
     let faults = Effect::builtin_names().filter_map(|name| {
         let scene = on_subject(json!([active(name)]));
-        let tolerance =
-            if ["bloom", "fxaa"].contains(&name) { Tolerance { max: 48, mean: 0.3 } } else { RESAMPLED };
-        compare(&format!("{name} on GL"), &other.render(&scene), &vulkan.render(&scene), tolerance).err()
+        compare(&format!("{name} on GL"), &other.render(&scene), &vulkan.render(&scene), RESAMPLED).err()
     });
     assert_no_faults(&faults.collect::<Vec<_>>());
 }
