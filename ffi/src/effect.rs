@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use ppgraph::{Effect, Result, Scalar, Shader, ShaderOptions, ShaderSource};
 
 use crate::geometry::unless_zero;
-use crate::raw::{self, c_string, error, flags, require, tagged};
+use crate::raw::{self, c_string, error, flags, tagged};
 use crate::state::{EffectEntry, any_thread, pp_context};
 use crate::status::pp_result;
 
@@ -66,6 +66,8 @@ pub struct pp_effect_info {
     /// The samplers that an instance can give a texture.
     texture_count: u32,
     name: *const c_char,
+    /// What it does, in a line. It may be empty.
+    summary: *const c_char,
 }
 
 /// The type of a parameter's components. All are passed as floats.
@@ -161,8 +163,8 @@ pub unsafe extern "C" fn pp_effect_describe(
         inspect(ctx, "pp_effect_describe", effect, |entry| {
             let (parameter_count, texture_count) =
                 (entry.parameters.len() as u32, entry.textures.len() as u32);
-            let name = entry.name.as_ptr();
-            raw::write(info, pp_effect_info { struct_size: 0, parameter_count, texture_count, name })
+            let (name, summary) = (entry.name.as_ptr(), entry.summary.as_ptr());
+            raw::write(info, pp_effect_info { struct_size: 0, parameter_count, texture_count, name, summary })
         })
     }
 }
@@ -277,12 +279,10 @@ impl pp_shader_source {
 
     /// Its name, or else its stage's, and its bytes.
     unsafe fn read<'a>(&self, stage: &str) -> Result<(String, &'a [u8])> {
-        require!(!self.code.is_null(), InvalidArgument, "the {stage}'s code is null");
-        let size = self.size;
-        require!((1..=isize::MAX as usize).contains(&size), InvalidArgument, "the {stage}'s size is {size}");
         // SAFETY: the caller's name is a string, and its code has that size.
-        let (name, code) =
-            unsafe { (raw::optional_text(self.name), std::slice::from_raw_parts(self.code.cast(), size)) };
+        let (name, code) = unsafe {
+            (raw::optional_text(self.name), raw::bytes(&format!("{stage}'s code"), self.code, self.size)?)
+        };
         Ok((name.as_deref().unwrap_or(stage).to_owned(), code))
     }
 }

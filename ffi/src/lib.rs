@@ -38,6 +38,8 @@ pub mod stages;
 
 pub mod instance;
 
+pub mod lut;
+
 pub mod frame;
 
 pub mod chain;

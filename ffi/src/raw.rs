@@ -1,7 +1,7 @@
 //! Reads and writes what C points to. `what` is always the name that an error gives the argument or field.
 
 use std::borrow::Cow;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 
 use ppgraph::Result;
@@ -165,6 +165,14 @@ pub(crate) unsafe fn slice<'a, T>(what: &str, first: *const T, count: u32) -> Re
     check_array(what, first, count)?;
     // SAFETY: the caller has `count` items there.
     Ok(if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first, count as usize) } })
+}
+
+/// The contents of a file, which is not empty.
+pub(crate) unsafe fn bytes<'a>(what: &str, first: *const c_void, size: usize) -> Result<&'a [u8]> {
+    require!(!first.is_null(), InvalidArgument, "the {what} is null");
+    require!((1..=isize::MAX as usize).contains(&size), InvalidArgument, "the size of the {what} is {size}");
+    // SAFETY: the caller has `size` bytes there.
+    Ok(unsafe { std::slice::from_raw_parts(first.cast(), size) })
 }
 
 /// A string that may be null.

@@ -6,6 +6,7 @@ use ppgraph::{Effect, EffectDesc, Filter, Input, Length, Operation, Parameter, R
 
 use crate::effect::{create, pp_effect, pp_shader_source, shader};
 use crate::formats::{optional_format, pp_format};
+use crate::geometry::unless_zero;
 use crate::raw::{self, choose, error, flags, require, tagged};
 use crate::state::pp_context;
 use crate::status::pp_result;
@@ -129,6 +130,8 @@ pub struct pp_effect_desc {
     reach: pp_length,
     /// Optional: a parameter of two components that moves the reach, as a shadow's offset does.
     reach_offset: *const c_char,
+    /// Optional: what it does, in a line, for lists of effects.
+    summary: *const c_char,
 }
 
 tagged!(pp_stage_desc, pp_parameter_desc, pp_effect_desc);
@@ -160,12 +163,12 @@ impl pp_effect_desc {
             let parameters = raw::read_all("parameters", self.parameters, self.parameter_count)?;
             Ok(EffectDesc {
                 name: raw::optional_text(self.name).map_or("unnamed".into(), String::from),
-                summary: String::new(),
                 stages: stages.collect::<Result<_>>()?,
                 parameters: parameters.iter().map(|parameter| parameter.read()).collect::<Result<_>>()?,
                 reach: self.reach.read()?,
                 reach_offset: raw::optional_text(self.reach_offset).map(String::from),
                 keeps_transparency,
+                summary: raw::optional_text(self.summary).unwrap_or_default().into(),
             })
         }
     }
@@ -194,7 +197,7 @@ impl pp_stage_desc {
                 Operation::Shader {
                     shader: shader(&self.fragment, &self.vertex)?,
                     inputs: inputs.iter().map(named).collect::<Result<_>>()?,
-                    read_radius: crate::geometry::unless_zero(self.read_radius.read()?),
+                    read_radius: unless_zero(self.read_radius.read()?),
                     straight_alpha,
                     filter: if nearest { Filter::Nearest } else { Filter::Linear },
                 }

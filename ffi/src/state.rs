@@ -37,6 +37,7 @@ pub(crate) struct EffectEntry {
     pub parameters: Vec<(CString, ParameterId)>,
     pub textures: Vec<CString>,
     pub name: CString,
+    pub summary: CString,
 }
 
 #[derive(Clone)]
@@ -167,6 +168,7 @@ impl EffectEntry {
             parameters: parameters.collect::<Result<_>>()?,
             textures: effect.textures().map(c_string).collect(),
             name: c_string(effect.name()),
+            summary: c_string(effect.summary()),
             effect,
         }))
     }

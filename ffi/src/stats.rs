@@ -28,6 +28,10 @@ pub struct pp_stats {
     peak_live_bytes: u64,
     /// All device memory that the context holds now.
     allocated_bytes: u64,
+    /// What the library's passes load from their attachments and store to them, with what its copies read and write.
+    /// Sampling is left out. On a phone these are the main cost.
+    loaded_bytes: u64,
+    stored_bytes: u64,
 }
 
 tagged!(pp_stats);
@@ -71,6 +75,8 @@ pub unsafe extern "C" fn pp_context_stats(ctx: *mut pp_context, stats: *mut pp_s
                 unaliased_bytes: latest.unaliased_bytes,
                 peak_live_bytes: latest.peak_live_bytes,
                 allocated_bytes: latest.allocated_bytes,
+                loaded_bytes: latest.loaded_bytes,
+                stored_bytes: latest.stored_bytes,
             };
             raw::write(stats, value)
         })

@@ -34,7 +34,7 @@ pub const PP_ERROR_OUT_OF_MEMORY: pp_result = -9;
 pub const PP_ERROR_DEVICE_LOST: pp_result = -10;
 /// The graphics API failed in some other way.
 pub const PP_ERROR_BACKEND: pp_result = -11;
-/// A bug in the library. Do not submit the frame's commands.
+/// A bug in the library. Do not submit the frame's commands, and make the context again if it recurs.
 pub const PP_ERROR_INTERNAL: pp_result = -12;
 
 /// How much a message matters.

@@ -19,7 +19,7 @@ static void lists_the_built_ins(void) {
         pp_effect_info info = PP_INIT(pp_effect_info);
         OK(pp_effect_create_builtin(test.ctx, name, &effect));
         OK(pp_effect_describe(test.ctx, effect, &info));
-        CHECK(strcmp(info.name, name) == 0);
+        CHECK(strcmp(info.name, name) == 0 && info.summary[0]);
         OK(pp_instance_create(test.ctx, effect, &instance));
         for (uint32_t number = 0; number < info.parameter_count; number++) {
             pp_parameter_info about = PP_INIT(pp_parameter_info);
@@ -119,6 +119,19 @@ static void runs_stages(void) {
     PIXEL(&test, 8, 8, 255, 0, 128), PIXEL(&test, 28, 8, 0, 255, 128);
 }
 
+static void reads_a_table(void) {
+    const char *file = "LUT_1D_SIZE 2\nDOMAIN_MAX 2 2 2\n1 1 1\n0 0.5 0\n";
+    pp_lut_info info = PP_INIT(pp_lut_info);
+    uint8_t rgba8[8][4];
+    float floats[8][4];
+    OK(pp_lut_read(NULL, file, strlen(file), &info, NULL, NULL, 0));
+    CHECK(info.width == 4 && info.height == 2 && info.domain_max[1] == 2);
+    FAILS(pp_lut_read(NULL, file, strlen(file), &info, *rgba8, NULL, 7), INVALID_ARGUMENT, "8 texels");
+    OK(pp_lut_read(NULL, file, strlen(file), &info, *rgba8, *floats, 8));
+    CHECK(rgba8[0][0] == 255 && rgba8[7][0] == 0 && floats[7][1] == 0.5f);
+    FAILS(pp_lut_read("cut.cube", file, 20, &info, NULL, NULL, 0), INVALID_ARGUMENT, "cut.cube:2");
+}
+
 // The result of a frame that forbids compiling.
 static pp_result show_strictly(const pp_chain_desc *chain) {
     pp_frame_desc frame = rig_frame_desc(&test);
@@ -158,6 +171,7 @@ static void warms_up(void) {
 int main(void) {
     rig_create(&test, PP_CONTEXT_VERIFY | PP_CONTEXT_GARBAGE);
     lists_the_built_ins();
+    reads_a_table();
     for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) {
         runs_a_shader();
         runs_stages();

@@ -184,6 +184,7 @@ static void reports_and_trims(void) {
     pp_stats stats = PP_INIT(pp_stats);
     OK(pp_context_stats(test.ctx, &stats));
     CHECK(stats.render_passes >= 3 && stats.transient_bytes > 0 && stats.allocated_bytes >= stats.transient_bytes);
+    CHECK(stats.stored_bytes > stats.loaded_bytes);
     pp_timing timings[2] = {{0, ""}, {0, ""}};
     uint32_t count;
     OK(pp_context_timings(test.ctx, timings, 1, &count));

@@ -25,8 +25,8 @@ static struct {
     int depth;
     // The frame holds something extreme, so any of its calls may fail.
     bool extreme;
-    // The depth of the outermost chain from an image, or 0.
-    int source_depth;
+    // The depth of the outermost chain that was refused or is from an image, or 0.
+    int sealed_depth;
 } frame;
 
 static const char *const EFFECTS[][2] = {{"invert", "amount"}, {"blur", "sigma"}, {"drop_shadow", "sigma"}};
@@ -146,7 +146,7 @@ static void begin_chain(void) {
     if (one_in(8)) desc.edge = rarely(BAD) ? 4 : below(4);
     if (one_in(10)) desc.flags = PP_CHAIN_OWN_IMAGE;
     // Where these are allowed depends on the mode, the parent and the device.
-    if (rarely(EXTREME)) desc.blend = PP_BLEND_OVERLAY;
+    if (rarely(EXTREME) && desc.blend != 200) desc.blend = PP_BLEND_OVERLAY;
     if (rarely(EXTREME)) desc.backdrop = effects, desc.backdrop_count = desc.effect_count;
     if (rarely(EXTREME)) desc.format = (pp_layer_format){PP_FORMAT_RGBA8_UNORM, PP_FORMAT_DEPTH16, (uint32_t)PICK(1, 3, 4, 64)};
     if (rarely(EXTREME)) desc.depth_test = &depth_test;
@@ -156,19 +156,18 @@ static void begin_chain(void) {
     frame.extreme |= call == EXTREME;
     require_frame();
     // A chain inside one that was refused is not even checked.
-    if (frame.source_depth || (call == BAD && frame.depth > 0 && frame.extreme)) call = EXTREME;
+    if (frame.sealed_depth) call = EXTREME;
     bool begun = JUDGE(pp_chain_begin(test.ctx, &desc, opacity));
     if (frame.phase != OPEN) return;
     frame.depth++;
-    frame.extreme |= !begun;
-    if (desc.source && !frame.source_depth) frame.source_depth = frame.depth;
+    if ((desc.source || !begun) && !frame.sealed_depth) frame.sealed_depth = frame.depth;
 }
 
 static void end_chain(void) {
     require_frame();
     require(frame.depth > 0);
     JUDGE(pp_chain_end(test.ctx));
-    if (frame.depth == frame.source_depth) frame.source_depth = 0;
+    if (frame.depth == frame.sealed_depth) frame.sealed_depth = 0;
     frame.depth -= frame.depth > 0;
 }
 
@@ -183,7 +182,7 @@ static void draw_and_reenter(const pp_layer *layer, void *rect) {
 
 static void draw(void) {
     require_frame();
-    if (frame.source_depth) worsen(EXTREME);
+    if (frame.sealed_depth) worsen(EXTREME);
     if (test.mode == PP_MODE_INLINE && one_in(2)) {
         pp_layer layer = PP_INIT(pp_layer);
         if (JUDGE(pp_frame_layer(test.ctx, &layer))) rig_draw_rect(&layer, &test.white);
@@ -199,7 +198,7 @@ static void end_frame(void) {
     require(frame.depth == 0);
     bool ended = JUDGE(pp_frame_end(test.ctx));
     if (frame.phase == OPEN) frame.phase = ended && test.mode == PP_MODE_HOSTED ? AWAITING_ROOT : IDLE;
-    frame.depth = frame.source_depth = 0;
+    frame.depth = frame.sealed_depth = 0;
 }
 
 static void draw_root(void) {
