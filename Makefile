@@ -9,6 +9,7 @@
 # On Debian and Ubuntu each installs what is missing first; elsewhere it names it.
 
 SHELL := bash
+MAKEFLAGS += --no-print-directory
 # scripts/setup puts a Rust toolchain in .rust/ if the machine's is missing or too old.
 export PATH := $(CURDIR)/.rust/bin:$(PATH):$(HOME)/.cargo/bin
 
@@ -56,7 +57,8 @@ install: library
 c-test:
 	@scripts/setup run test c
 	$(MAKE) install PROFILE=dev PREFIX=/opt/ppgraph DESTDIR=$(TARGET)/c/stage
-	cmake -S tests/c -B $(TARGET)/c/build -DCMAKE_PREFIX_PATH="$$(realpath $(TARGET))/c/stage/opt/ppgraph"
+	cmake -S tests/c -B $(TARGET)/c/build -DCMAKE_RULE_MESSAGES=OFF \
+	    -DCMAKE_PREFIX_PATH="$$(realpath $(TARGET))/c/stage/opt/ppgraph"
 	cmake --build $(TARGET)/c/build --parallel $$(nproc)
 	cd $(TARGET)/c/build && ctest --output-on-failure --parallel $$(nproc)
 

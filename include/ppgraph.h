@@ -878,6 +878,8 @@ typedef uint32_t pp_frame_flags;
 // Compile nothing. A chain whose fused programs are not warm is drawn unfused; if that needs one that is not warm
 // either, the result is PP_ERROR_NOT_WARM.
 #define PP_FRAME_FORBID_COMPILING 16
+// Near is 1 and far is 0, so layers start with depth 0, and not 1.
+#define PP_FRAME_REVERSED_DEPTH 32
 
 // A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
 typedef struct pp_frame_desc {

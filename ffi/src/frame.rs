@@ -49,6 +49,8 @@ pub const PP_FRAME_DISCARD_DEPTH: pp_frame_flags = 0x8;
 /// Compile nothing. A chain whose fused programs are not warm is drawn unfused; if that needs one that is not warm
 /// either, the result is PP_ERROR_NOT_WARM.
 pub const PP_FRAME_FORBID_COMPILING: pp_frame_flags = 0x10;
+/// Near is 1 and far is 0, so layers start with depth 0, and not 1.
+pub const PP_FRAME_REVERSED_DEPTH: pp_frame_flags = 0x20;
 
 /// A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
 #[repr(C)]
@@ -233,17 +235,18 @@ const ROTATIONS: &[(pp_rotation, Rotation)] = &[
     (PP_ROTATION_270, Rotation::Cw270),
 ];
 
-const FLAGS: [pp_frame_flags; 5] = [
+const FLAGS: [pp_frame_flags; 6] = [
     PP_FRAME_CLEAR_COLOR,
     PP_FRAME_CLEAR_DEPTH,
     PP_FRAME_DISCARD_COLOR,
     PP_FRAME_DISCARD_DEPTH,
     PP_FRAME_FORBID_COMPILING,
+    PP_FRAME_REVERSED_DEPTH,
 ];
 
 impl pp_frame_desc {
     fn view(&self) -> Result<View> {
-        let [on_target @ .., forbid_compiling] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        let [on_target @ .., forbid_compiling, reversed_depth] = flags("pp_frame_flags", self.flags, FLAGS)?;
         let valid = self.mode != PP_MODE_HOSTED || !on_target.contains(&true);
         require!(valid, InvalidArgument, "a hosted frame cannot clear or discard; the host's pass does");
         Ok(View {
@@ -252,12 +255,13 @@ impl pp_frame_desc {
             scale: self.scale.map(|scale| unless_zero(scale).unwrap_or(1.0)),
             time: self.time,
             layer_format: self.layer_format.read_optional()?,
+            reversed_depth,
             forbid_compiling,
         })
     }
 
     fn target(&self, ctx: &pp_context) -> Result<Target> {
-        let [clear_color, clear_depth, discard @ .., _] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        let [clear_color, clear_depth, discard @ .., _, _] = flags("pp_frame_flags", self.flags, FLAGS)?;
         Ok(Target {
             clear_color: clear_color.then_some(self.clear_color),
             clear_depth: clear_depth.then_some((self.clear_depth, self.clear_stencil as u8)),

@@ -84,6 +84,7 @@ foreach(library ppgraph::static pkg_config_shared pkg_config_static)
 endforeach()
 
 # Programs that were built against the baseline's header run on today's library.
+# So these sources use nothing newer than that header.
 pp_program(baseline_fade ${samples}/c/fade.c LINK host ppgraph::ppgraph)
 pp_program(baseline_frames frames.c rig.c LINK host ppgraph::ppgraph sanitizers)
 foreach(program baseline_fade baseline_frames)

@@ -136,6 +136,27 @@ static void tests_depth_and_stencil(void) {
     }
 }
 
+// Each of two sibling layers shows its child only if its own depth starts as 0.
+static void reverses_depth(void) {
+    for (int reversed = 0; reversed < 2; reversed++) {
+        pp_frame_desc frame = rig_frame_desc(&test);
+        frame.flags |= reversed ? PP_FRAME_REVERSED_DEPTH : 0;
+        frame.layer_format = (pp_layer_format){PP_FORMAT_RGBA8_UNORM, PP_FORMAT_DEPTH16, 1};
+        host_begin(&test.host);
+        OK(pp_frame_begin(test.ctx, &frame));
+        for (int index = 0; index < 2; index++) {
+            OK(pp_chain_begin(test.ctx, CHAIN(.bounds = &(pp_rect){(float)(8 * index), 0, 8, 8}), 0.5f));
+            OK(pp_chain_begin(test.ctx, CHAIN(.format.color = PP_FORMAT_RGBA8_UNORM,
+                                              .depth_test = &(pp_depth_test){PP_COMPARE_GREATER, 0.5f}), 1));
+            OK(pp_draw(test.ctx, rig_draw_rect, &test.white));
+            OK(pp_chain_end(test.ctx));
+            OK(pp_chain_end(test.ctx));
+        }
+        rig_end(&test);
+        GREY(4, 4, 128 * reversed), GREY(12, 4, 128 * reversed);
+    }
+}
+
 // The host records between the calls, with no callback, and a second camera draws over the first.
 static void records_inline(void) {
     test.mode = PP_MODE_INLINE;
@@ -218,6 +239,7 @@ int main(void) {
         meets_its_parent(PP_BLEND_NORMAL, &invert, 191);
         tells_the_layer();
         views_the_target();
+        reverses_depth();
         if (test.mode != PP_MODE_HOSTED) tests_depth_and_stencil();
     }
     records_inline();

@@ -172,6 +172,8 @@ pub struct View {
     pub time: f64,
     /// The attachments of the outermost chains' layers; by default the target's.
     pub layer_format: Option<LayerFormat>,
+    /// Near is 1 and far is 0, so layers start with depth 0, and not 1.
+    pub reversed_depth: bool,
     /// Compile nothing in this frame. A chain whose fused programs are not warm is drawn unfused; if that
     /// needs one that is not warm either, the frame fails.
     pub forbid_compiling: bool,
@@ -185,6 +187,7 @@ impl Default for View {
             scale: [1.0; 2],
             time: 0.0,
             layer_format: None,
+            reversed_depth: false,
             forbid_compiling: false,
         }
     }

@@ -67,6 +67,11 @@ impl Start {
     const NOTHING: Clear = Clear { color: [0.0; 4], depth: 1.0, stencil: 0 };
     pub const CLEARED: Self = Self { color: Load::Clear, depth: Load::Clear, clear: Self::NOTHING };
     pub const RESUMED: Self = Self { color: Load::Keep, depth: Load::Keep, clear: Self::NOTHING };
+
+    /// How the layers that the host draws into start.
+    pub(super) fn of_layers(screen: &super::Screen) -> Self {
+        Self { clear: Clear { depth: screen.far_depth, ..Self::NOTHING }, ..Self::CLEARED }
+    }
 }
 
 /// An image that outlives a graph.

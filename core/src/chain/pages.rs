@@ -122,7 +122,7 @@ impl Scheduler<'_> {
         self.page_pass(
             listed.start..listed.start + count,
             Area::of_size(shelves.used()),
-            Start::CLEARED,
+            Start::of_layers(&self.tree.screen),
             label,
         )?;
         Ok(count)
@@ -140,7 +140,7 @@ impl Scheduler<'_> {
                 return self.solo(chain, surface, budget);
             }
             self.place(chain, surface);
-            self.begin_layer_pass(chain, Start::CLEARED);
+            self.begin_layer_pass(chain, Start::of_layers(&self.tree.screen));
             return self.fill(id);
         }
         let surface = match node.shade().and_then(|shade| shade.history) {

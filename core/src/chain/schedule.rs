@@ -128,7 +128,7 @@ impl Scheduler<'_> {
         self.place(id, surface);
         let left =
             budget.min(self.planning.budget).saturating_sub(estimate_bytes(surface.size, surface.format));
-        self.layer(id, Start::CLEARED, left.max(self.planning.budget / 4))
+        self.layer(id, Start::of_layers(&self.tree.screen), left.max(self.planning.budget / 4))
     }
 
     /// Begins a pass on a layer that has a surface to itself.
@@ -208,7 +208,7 @@ impl Scheduler<'_> {
     pub fn before_contents(&mut self, id: ChainId) -> Result<()> {
         let chain = self.tree.chain(id);
         self.stages(chain.nodes.start..chain.capture.unwrap_or(chain.nodes.start))?;
-        self.begin_layer_pass(id, Start::CLEARED);
+        self.begin_layer_pass(id, Start::of_layers(&self.tree.screen));
         self.seed(id)
     }
 

@@ -17,6 +17,8 @@ pub(crate) struct Screen {
     pub format: LayerFormat,
     pub layer_format: LayerFormat,
     pub time: f64,
+    /// What layers' depth is cleared to.
+    pub(super) far_depth: f32,
     /// The part of the target that the viewport covers.
     pub(super) area: Area,
     /// From the frame's units to the target's pixels.
@@ -62,6 +64,7 @@ impl Screen {
             format,
             layer_format: view.layer_format.unwrap_or(format),
             time: view.time,
+            far_depth: if view.reversed_depth { 0.0 } else { 1.0 },
             area: Bounds { min: [x, y], max: [x + width, y + height] }
                 .round_out()
                 .intersect(Area::of_size(size)),

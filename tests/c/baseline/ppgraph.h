@@ -137,7 +137,7 @@ typedef int32_t pp_result;
 #define PP_ERROR_DEVICE_LOST (-10)
 // The graphics API failed in some other way.
 #define PP_ERROR_BACKEND (-11)
-// A bug in the library. Do not submit the frame's commands.
+// A bug in the library. Do not submit the frame's commands, and make the context again if it recurs.
 #define PP_ERROR_INTERNAL (-12)
 
 // How much a message matters.
@@ -524,6 +524,8 @@ typedef struct pp_effect_info {
     // The samplers that an instance can give a texture.
     uint32_t texture_count;
     const char *name;
+    // What it does, in a line. It may be empty.
+    const char *summary;
 } pp_effect_info;
 
 // The type of a parameter's components. All are passed as floats.
@@ -689,6 +691,8 @@ typedef struct pp_effect_desc {
     pp_length reach;
     // Optional: a parameter of two components that moves the reach, as a shadow's offset does.
     const char *reach_offset;
+    // Optional: what it does, in a line, for lists of effects.
+    const char *summary;
 } pp_effect_desc;
 
 // Makes an effect of one or more stages. Any thread.
@@ -739,6 +743,31 @@ pp_result pp_instance_set_enabled(pp_context *ctx, pp_instance instance, bool en
 // reach is the sum of its effects'. Any thread.
 pp_result pp_instance_reach(pp_context *ctx, pp_instance instance, pp_sides *reach);
 
+// ==== Colour tables ==================================================================================================
+
+// A 3D colour table, as the strip that the built-in effect "lut" takes as its texture "table".
+typedef struct pp_lut_info {
+    uint32_t struct_size;
+    // In texels.
+    uint32_t width;
+    uint32_t height;
+    // The effect's parameters of these names.
+    float domain_min[3];
+    float domain_max[3];
+} pp_lut_info;
+
+// Reads the bytes of a .cube file, for the host to upload. `name`, which may be null, starts its errors.
+//
+// Set `info`'s size first. Call it with both arrays null to learn the strip's size, and again with one or both,
+// each with room for `capacity` texels of four components. Any thread.
+pp_result pp_lut_read(const char *name,
+                      const void *bytes,
+                      size_t size,
+                      pp_lut_info *info,
+                      uint8_t *rgba8,
+                      float *floats,
+                      size_t capacity);
+
 // ==== Frames =========================================================================================================
 
 // How a frame is recorded. The same calls give the same picture in each.
@@ -778,6 +807,8 @@ typedef uint32_t pp_frame_flags;
 // Compile nothing. A chain whose fused programs are not warm is drawn unfused; if that needs one that is not warm
 // either, the result is PP_ERROR_NOT_WARM.
 #define PP_FRAME_FORBID_COMPILING 16
+// Near is 1 and far is 0, so layers start with depth 0, and not 1.
+#define PP_FRAME_REVERSED_DEPTH 32
 
 // A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
 typedef struct pp_frame_desc {
@@ -994,6 +1025,10 @@ typedef struct pp_stats {
     uint64_t peak_live_bytes;
     // All device memory that the context holds now.
     uint64_t allocated_bytes;
+    // What the library's passes load from their attachments and store to them, with what its copies read and write.
+    // Sampling is left out. On a phone these are the main cost.
+    uint64_t loaded_bytes;
+    uint64_t stored_bytes;
 } pp_stats;
 
 // How long the GPU took over one pass.
