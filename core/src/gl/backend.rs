@@ -306,8 +306,8 @@ impl Backend for Gl {
     }
 
     fn yield_to_host(&mut self, layer: &Layer) {
-        // An open inline chain that has no layer of its own must not draw under its parent's test either.
-        let in_root = self.pass.is_root && self.suspended.is_empty();
+        // An inline chain with no layer of its own stays in the target's pass, with an empty scissor.
+        let in_root = self.pass.is_root && layer.scissor.width > 0;
         let stencil_test = in_root && self.found.is_some_and(|found| found.stencil_test);
         let viewport = whole_pixels(layer.viewport);
         self.hand_over(Destination { viewport, stencil_test, ..self.pass.destination(layer.scissor) });

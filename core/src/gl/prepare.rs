@@ -56,7 +56,7 @@ impl Gl {
                             let name = &job.draws.passes[pass.index()].name;
                             return Err(error!(
                                 Unsupported,
-                                "the OpenGL backend cannot run the compute pass {name}"
+                                "the OpenGL backend cannot run the host's compute or transfer pass `{name}`"
                             ));
                         };
                         self.route(copy)?;
@@ -97,15 +97,15 @@ impl Gl {
         ensure!(
             render_pass.subpasses.len() == 1 && subpass.inputs.is_empty(),
             Unsupported,
-            "the OpenGL backend has no input attachments, which the pass {name} needs"
+            "the OpenGL backend has no input attachments, which pass `{name}` needs"
         );
         let [color] = subpass.colors[..] else {
-            return Err(error!(Unsupported, "the pass {name} must have one colour attachment on OpenGL"));
+            return Err(error!(Unsupported, "pass `{name}` must have one colour attachment on OpenGL"));
         };
         ensure!(
             render_pass.attachments.iter().all(|attachment| attachment.range == Subresources::FIRST),
             Unsupported,
-            "the OpenGL backend cannot draw to a mip level or an array layer, as the pass {name} does"
+            "the OpenGL backend cannot draw to a mip level or an array layer, as pass `{name}` does"
         );
         let attachment = |reference: AttachmentRef| &render_pass.attachments[reference.index as usize];
         let key = |reference| self.prepared.images[attachment(reference).resource.index()];

@@ -3,8 +3,8 @@
 use glow::HasContext;
 use ppgraph::gl::{FramebufferInfo, TextureInfo};
 use ppgraph::{
-    Attachment, ChainDesc, Commands, Compare, DepthTest, ErrorKind, Format, LayerFormat, ParentState,
-    Picture, Rect, State, Target, Viewport,
+    Access, Attachment, ChainDesc, Commands, Compare, DepthTest, ErrorKind, Format, GraphDesc, LayerFormat,
+    Load, ParentState, PassDesc, PassKind, Picture, Rect, Stages, State, Target, Viewport,
 };
 use ppgraph_cli::Mode;
 use ppgraph_cli::host::Egl;
@@ -210,6 +210,28 @@ fn what_a_version_lacks_is_named(driver: Driver) {
             let error = stage.play(mode, &calls, &mut |_| {}).unwrap_err();
             assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(word), "{error}");
         }
+    }
+    check_busy_frame(&mut stage);
+}
+
+on_drivers!(a_graph_is_refused_what_opengl_lacks: core);
+fn a_graph_is_refused_what_opengl_lacks(driver: Driver) {
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
+    let (drawn, stored) = (Access::Color(Load::Clear), Access::StorageWrite(Stages::COMPUTE_SHADER));
+    let cases: [(_, _, &[_], _); 4] = [
+        (PassKind::Compute, false, &[], "compute or transfer pass `mine`"),
+        (PassKind::Compute, false, &[stored], "no storage images"),
+        (PassKind::Compute, true, &[stored], "no buffers"),
+        (PassKind::Graphics, false, &[drawn, drawn], "one colour attachment"),
+    ];
+    for (kind, buffers, accesses, expected) in cases {
+        let mut graph = stage.context.begin_graph(&GraphDesc::new(SIZE)).unwrap();
+        let desc = graph.relative(1.0, Format::Rgba8Unorm);
+        let mut resource = || if buffers { graph.buffer("data", 64) } else { graph.image("data", desc) };
+        let uses: Vec<_> = accesses.iter().map(|&access| resource().unwrap().used(access)).collect();
+        graph.pass(&PassDesc { keep: true, ..PassDesc::new("mine", kind, 0, &uses) }).unwrap();
+        let error = unsafe { graph.record(Commands::Gl, |_, _, _| unreachable!()) }.unwrap_err();
+        assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(expected), "{error}");
     }
     check_busy_frame(&mut stage);
 }
