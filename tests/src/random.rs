@@ -27,7 +27,7 @@ pub enum Variety {
     /// Only what the [`reference`](crate::reference) can draw, and what does not hang on just how far a blur
     /// is said to reach.
     Upright,
-    /// Also any angle, shear, and effects that show exactly where a region ends.
+    /// Also any angle, shear, chains from images, and effects that show exactly where a region ends.
     Everything,
 }
 
@@ -81,7 +81,7 @@ impl Maker {
         [self.between(0.0, 1.0), self.between(0.0, 1.0), self.between(0.0, 1.0), self.pick(&[1.0, 1.0, 0.6])]
     }
 
-    /// Often partly off screen. A fractional edge never lands on a pixel's centre, at any scale used here.
+    /// Often partly off screen.
     fn rect(&mut self, largest: i32) -> [f64; 4] {
         let [width, height] = [(); 2].map(|()| self.rng.i32(6..=largest));
         let [x, y] = [(width, SIZE[0]), (height, SIZE[1])]
@@ -165,6 +165,10 @@ impl Maker {
             }
         }
         chain["effects"] = effects.into();
+        if everything && chain["backdrop"].is_null() && self.chance(0.12) {
+            (chain["image"], chain["bounds"], chain["nodes"]) =
+                ("assets/orb.png".into(), self.rect(50).into(), json!([]));
+        }
         chain
     }
 
@@ -185,6 +189,8 @@ impl Maker {
                 [-1.0, -1.0],
                 [2.0, 2.0],
                 [2.0, 1.0],
+                [0.5, 0.5],
+                [1.5, 1.5],
             ]);
             if self.chance(0.4) { [0.0, x, -y, 0.0] } else { [x, 0.0, 0.0, y] }
         };
@@ -198,7 +204,7 @@ impl Maker {
         let shader =
             |name: &str, params: Value| json!({"shader": format!("assets/{name}.frag"), "params": params});
         let mut effect = match self.rng.u32(..20) {
-            0..=3 => builtin("blur", json!({"sigma": self.pick(&[0.0, 0.8, 1.5, 2.0, 3.0, 6.0])})),
+            0..=3 => builtin("blur", json!({"sigma": self.pick(&[0.0, 0.8, 1.5, 2.0, 3.0, 6.0, 11.0])})),
             4..=6 => {
                 let offset = [(); 2].map(|()| f64::from(self.rng.i32(-9..=9)) + self.pick(&[0.0, 0.0, 0.25]));
                 let (sigma, color) = (self.pick(&[0.0, 0.0, 1.0, 2.5]), self.color());
