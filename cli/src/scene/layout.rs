@@ -112,6 +112,7 @@ impl Extent {
         // A backdrop is read from all of the bounds, however little of it the clip keeps.
         let has_backdrop = chain.backdrop.iter().any(|effect| effect.instance.is_enabled());
         if has_backdrop && !area.intersect(whole_frame).is_zero_area() {
+            include(&mut local, self.bounds);
             include(&mut pixels, area);
         }
         (local, pixels)

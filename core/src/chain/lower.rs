@@ -16,7 +16,7 @@ use crate::format::Format;
 use crate::geometry::Sides;
 use crate::picture::{Image, Picture};
 use crate::shader::{Boundary, MAX_TEXTURES, Reads};
-use crate::space::{Affine, Area, Bounds};
+use crate::space::{Affine, Area, Bounds, SNAP};
 
 /// The image that a stage makes.
 #[derive(Clone, Copy)]
@@ -128,21 +128,37 @@ impl Lowering<'_> {
 
     fn spill_into_parent(&mut self, mut region: Area) {
         let chain = self.tree.chain(self.id);
-        let (reads_parent, parent) = (chain.reads_parent(), chain.parent);
-        let to_pixels = if chain.camera { self.tree.screen.to_pixels } else { self.to_pixels };
-        let local_region = chain
-            .clip
-            .filter(|_| !chain.camera)
-            .map_or(self.local_region, |clip| clip.intersect(self.local_region));
+        let (reads_parent, parent_id) = (chain.reads_parent(), chain.parent);
         if chain.seed.is_some() {
             region = region.union(chain.area);
         }
-        let parent = &mut self.tree.chains[parent as usize];
+        let parent = self.tree.chain(parent_id);
+        if !parent.camera && !parent.to_pixels.is_axis_aligned() && !region.is_empty() {
+            let local_region = parent.local_region.union(self.region_in(&parent.to_pixels, region));
+            // The corners of the parent's rectangle need not be near any of its children.
+            region = region.union(parent.to_pixels.bounds(local_region).round_out());
+            self.tree.chains[parent_id as usize].local_region = local_region;
+        }
+        let parent = &mut self.tree.chains[parent_id as usize];
         parent.read_by_child |= reads_parent;
         parent.region = parent.region.union(region);
-        if !parent.to_pixels.is_axis_aligned() && !region.is_empty() {
-            let in_parent = to_pixels.then(&parent.to_pixels.inverse()).bounds(local_region);
-            parent.local_region = parent.local_region.union(in_parent);
+    }
+
+    /// The chain's region, whose pixels are `region`, in the units of a turned parent.
+    fn region_in(&self, parent_to_pixels: &Affine, region: Area) -> Bounds {
+        let (chain, to_parent) = (self.tree.chain(self.id), parent_to_pixels.inverse());
+        // An upright chain counts the chains inside it in pixels only.
+        if chain.camera || (!self.turned && chain.region != chain.area) {
+            return to_parent.bounds(region.into());
+        }
+        let mut local = chain.clip.map_or(self.local_region, |clip| clip.intersect(self.local_region));
+        if chain.seed.is_some() {
+            local = if local.is_empty() { chain.bounds } else { local.union(chain.bounds) };
+        }
+        if local.is_empty() {
+            self.tree.chain(chain.parent).bounds
+        } else {
+            self.to_pixels.then(&to_parent).bounds(local)
         }
     }
 
@@ -241,9 +257,12 @@ impl Lowering<'_> {
     /// Takes back what an effect of a turned chain painted into the corners of its region's pixels.
     fn cut_to_local_region(&mut self, input: NodeId) -> Result<NodeId> {
         let chain = self.tree.chain(self.id);
+        let sizes = [self.local_region, chain.bounds].map(Bounds::size);
+        let has_grown =
+            (0..2).any(|axis| (sizes[0][axis] - sizes[1][axis]) * self.to_pixels.lengths()[axis] > SNAP);
         // The margin, in pixels, keeps what filtering, multisampling and a coarse rasteriser put just outside.
         let margin = match chain.source {
-            _ if self.local_region != chain.bounds => 1.0,
+            _ if has_grown => 1.0,
             Some(_) => 0.0,
             None if chain.format.samples > 1 => 0.75,
             None => 0.125,

@@ -3,7 +3,9 @@
 use ppgraph::{Optimizations, Options, Rotation};
 use ppgraph_cli::{Backend, HostOptions, Mode, Player};
 use ppgraph_tests::random::{self, Variety};
-use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare, smallest_fault};
+use ppgraph_tests::{
+    MODES, ROTATIONS, Rig, Tolerance, assert_close, assert_no_faults, compare, smallest_fault,
+};
 use serde_json::json;
 
 /// What fusion saves in rounding, and what a sampler's few bits of weight lose, through a few stages.
@@ -107,4 +109,24 @@ fn from_frame_to_frame_as_effects_are_switched_and_reordered() {
         }
     }
     assert_no_faults(&faults);
+}
+
+#[test]
+fn in_both_modes_when_an_effect_paints_the_region_of_a_turned_chain() {
+    let mut paint = [0; 20];
+    (paint[4], paint[19]) = (1, 1);
+    let turned = |inner: [i32; 4], bounds: [i32; 4]| {
+        let inner = json!({"type": "chain", "bounds": inner});
+        let effects = json!([{"effect": "color_matrix", "params": {"matrix": paint}}]);
+        let transform = [0.8, 0.6, -0.6, 0.8, 30.0, 3.0];
+        let outer = json!({"type": "chain", "transform": transform, "bounds": bounds, "effects": effects, "nodes": [inner]});
+        json!({"size": [64, 64], "nodes": [outer]})
+    };
+    let mut rig = Rig::vulkan();
+    // The inner chain is within the outer one's bounds, or makes a cross with them.
+    for (inner, far_corner) in [([3, 15, 7, 4], [0, 0, 0, 255]), ([15, 0, 6, 36], [255, 0, 0, 255])] {
+        let [planned, inline] = MODES.map(|mode| rig.render(&turned(inner, [0, 15, 36, 6]), mode));
+        assert_eq!(planned.0[(30, 6)].0, far_corner);
+        assert_close("turned region", &inline, &planned, Tolerance::EXACT);
+    }
 }
