@@ -218,7 +218,7 @@ fn fit(picture: &Bitmap, window: &mut [u32], [width, height]: [u32; 2]) {
         for ((x, pixel), source_x) in (0..).zip(row).zip(&columns) {
             *pixel = source_x.zip(source_y).map_or(0, |at| {
                 let [red, green, blue, alpha] = picture.0[at].0;
-                let grey = if (x / CHECKER + y / CHECKER) % 2 == 0 { 102 } else { 153 };
+                let grey = if (x / CHECKER + y / CHECKER).is_multiple_of(2) { 102 } else { 153 };
                 let behind = (grey * u32::from(255 - alpha) / 255) as u8;
                 u32::from_be_bytes([
                     0,

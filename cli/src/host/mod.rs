@@ -54,7 +54,7 @@ pub struct HostOptions {
 impl HostOptions {
     /// The options to make the context with.
     fn for_context(&self) -> Options {
-        let mut options = self.context.clone();
+        let mut options = self.context;
         options.verify |= self.validate;
         options.garbage |= self.validate;
         options

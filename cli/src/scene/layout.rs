@@ -52,10 +52,19 @@ impl Layout {
                 *extent = Extent::default();
             } else if let Some(parent) = chain.parent {
                 let (bounds, (region, pixels)) = (extent.bounds, extent.region(chain, whole_frame));
-                let (parent, to_parent) = (&mut self.chains[parent], chain.transform.unwrap_or_default());
-                include(&mut parent.bounds, to_parent.transform_rect_bbox(bounds));
+                let [bounds, region] = match chain.bounds {
+                    // The frame is upright whatever the chain's own transform is.
+                    Bounds::Frame => {
+                        let to_parent = scene.chains[parent].to_frame.inverse();
+                        [whole_frame, pixels].map(|rect| to_parent.transform_rect_bbox(rect))
+                    }
+                    _ => [bounds, region]
+                        .map(|rect| chain.transform.unwrap_or_default().transform_rect_bbox(rect)),
+                };
+                let parent = &mut self.chains[parent];
+                include(&mut parent.bounds, bounds);
                 if !pixels.is_zero_area() {
-                    include(&mut parent.inner, to_parent.transform_rect_bbox(region));
+                    include(&mut parent.inner, region);
                     include(&mut parent.inner_pixels, pixels);
                 }
             }

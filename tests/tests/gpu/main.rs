@@ -5,6 +5,7 @@ mod effects;
 mod gl;
 mod equivalence;
 mod graph;
+mod player;
 mod reference;
 mod shaders;
 mod vulkan;
