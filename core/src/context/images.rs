@@ -16,8 +16,8 @@ use crate::space::Area;
 /// A kept image that has been free for this many frames is let go, and sooner once too many are free.
 const IDLE_FRAMES: u64 = 600;
 const MAX_FREE: usize = 64;
-/// A history that has not been written for this many frames is forgotten. Each camera is a frame.
-const HISTORY_FRAMES: u64 = 16;
+/// A history that has not been written for this many moments is forgotten.
+const HISTORY_MOMENTS: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pooled {
@@ -34,6 +34,8 @@ struct History {
     identity: Identity,
     last: Option<(Pooled, Area)>,
     next: Option<(Pooled, Area)>,
+    /// The moment of the latest write.
+    written: u64,
 }
 
 /// The resources of the host's open graph.
@@ -70,6 +72,9 @@ pub(super) struct ImageStore {
     layer_bytes: u64,
     histories: HashMap<(usize, u8), History>,
     frames: u64,
+    /// Counts frames too, but those in a row with one time as one: an engine may begin hundreds for one picture.
+    moment: u64,
+    time: f64,
 }
 
 impl ImageStore {
@@ -86,6 +91,8 @@ impl ImageStore {
             layer_bytes: 0,
             histories,
             frames: 0,
+            moment: 0,
+            time: 0.0,
         }
     }
 
@@ -143,17 +150,22 @@ impl ImageStore {
         self.layer_bytes
     }
 
+    pub fn begin_frame(&mut self, time: f64) {
+        // A host that gives no time has a moment in each frame.
+        self.moment += u64::from(time == 0.0 || time != self.time);
+        self.time = time;
+    }
+
     pub fn end_frame(&mut self, recorded: bool) {
         self.targets = [None; 3];
         self.frames += 1;
-        let Self { histories, spent, frames, .. } = self;
+        let Self { histories, spent, moment, .. } = self;
         histories.retain(|_, history| {
             let next = history.next.take();
             let replaced =
                 if recorded && next.is_some() { std::mem::replace(&mut history.last, next) } else { next };
             let dropped = Arc::strong_count(&history.identity) == 1;
-            let expired =
-                history.last.take_if(|(image, _)| dropped || *frames - image.last_used > HISTORY_FRAMES);
+            let expired = history.last.take_if(|_| dropped || *moment - history.written >= HISTORY_MOMENTS);
             spent.extend(replaced.into_iter().chain(expired).map(|(image, _)| image));
             history.last.is_some()
         });
@@ -214,8 +226,13 @@ impl Images for ImageStore {
     fn keep(&mut self, identity: &Identity, stage: u8, desc: ImageDesc, area: Area) -> Result<Kept> {
         let next = (self.acquire(desc, Usage::COLOR | Usage::SAMPLED, false, "history")?, area);
         let history = self.histories.entry((Arc::as_ptr(identity).addr(), stage));
-        let history =
-            history.or_insert_with(|| History { identity: identity.clone(), last: None, next: None });
+        let history = history.or_insert_with(|| History {
+            identity: identity.clone(),
+            last: None,
+            next: None,
+            written: 0,
+        });
+        history.written = self.moment;
         // An instance that is drawn twice in a frame keeps the later result.
         self.spent.extend(history.next.replace(next).map(|(image, _)| image));
         Ok(kept(next))

@@ -202,6 +202,7 @@ impl Context {
             Limit,
             "the target is {width}x{height}; the limit is {longest} a side"
         );
+        self.store.begin_frame(screen.time);
         self.tree.reset(screen.with_alpha_layers(self.store.backend.has_free_formats()));
         self.graph.forget_trees();
         self.plan = None;

@@ -1,9 +1,10 @@
-//! The checked-in scenes, in both modes, with any GL error a failure.
+//! The checked-in scenes and random ones, in both modes, with any GL error a failure.
 
 use ppgraph::{Limits, Optimizations, Options, Rotation};
-use ppgraph_cli::{Backend, HostOptions};
-use ppgraph_tests::Rig;
+use ppgraph_cli::{Backend, HostOptions, Mode};
 use ppgraph_tests::conformance::check;
+use ppgraph_tests::random::{self, Variety};
+use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, smallest_fault};
 
 use super::Driver;
 
@@ -25,4 +26,21 @@ on_drivers!(turned_and_not_optimized: es2);
 fn turned_and_not_optimized(driver: Driver) {
     let options = Options { optimizations: Optimizations::empty(), ..Options::default() };
     check(rig(driver, options), &[Rotation::Cw90]);
+}
+
+on_drivers!(random_scenes_are_as_on_vulkan: es2);
+fn random_scenes_are_as_on_vulkan(driver: Driver) {
+    let options = Options { limits: Some(Limits::GLES2), ..Options::default() };
+    let (mut vulkan, mut gl, mut faults) = (Rig::vulkan(), rig(driver, options), Vec::new());
+    let rounding = Tolerance { max: 5, mean: 0.5 };
+    for seed in random::seeds(12) {
+        faults.extend(smallest_fault(random::scene(seed, Variety::Everything), |json| {
+            let (name, scene) = (format!("gl seed {seed}"), gl.scene(json));
+            let expected = vulkan.play(&scene, Mode::Planned, Rotation::None).unwrap();
+            MODES
+                .into_iter()
+                .find_map(|mode| gl.fault(&name, &scene, (mode, Rotation::None), &expected, rounding))
+        }));
+    }
+    assert_no_faults(&faults);
 }

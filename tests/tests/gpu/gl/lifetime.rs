@@ -2,7 +2,9 @@
 
 use glow::HasContext;
 use ppgraph::gl::FramebufferInfo;
-use ppgraph::{Commands, Context, ErrorKind, Options, Rect, WarmUp};
+use ppgraph::{
+    Commands, Context, Effect, EffectDesc, ErrorKind, Input, Options, Rect, Shader, ShaderSource, WarmUp,
+};
 use ppgraph_cli::Mode;
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::{MODES, Tolerance, assert_close};
@@ -142,6 +144,31 @@ fn a_steady_frame_allocates_nothing(driver: Driver) {
             let allocations: [u64; 6] = std::array::from_fn(|_| frame());
             assert!(allocations[0] > 0 && allocations[3..] == [0; 3], "{mode:?}: {allocations:?}");
         });
+    }
+}
+
+// The Cocos2d-x node begins a frame for each outermost chain.
+on_drivers!(a_history_outlasts_any_number_of_frames_with_one_time: es2);
+fn a_history_outlasts_any_number_of_frames_with_one_time(driver: Driver) {
+    let code = b"#version 450
+        in vec2 uv; out vec4 color; uniform sampler2D source, before;
+        void main() { color = max(texture(source, uv), texture(before, uv)); }";
+    let shader = Shader::new(ShaderSource { name: "keep", code }, None).unwrap();
+    let stages = vec![ppgraph::Stage::shader(shader).reading("before", Input::History(0))];
+    let keep =
+        Effect::new(&EffectDesc { name: "keep".into(), stages, ..EffectDesc::default() }).unwrap().instance();
+    let (effects, bounds) = ([&keep], Rect::new(8.0, 8.0, 8.0, 8.0));
+    let filled = |color| [Call::Begin(chain(&effects, bounds), 1.0), Call::Fill(bounds, color), Call::End];
+
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
+    stage.view.time = 1.0;
+    stage.render(Mode::Inline, &filled(RED));
+    for (time_step, color, expected) in [(0.0, GREEN, [255, 255, 0, 255]), (1.0, BLUE, [0, 0, 255, 255])] {
+        for _ in 0..40 {
+            stage.view.time += time_step;
+            stage.render(Mode::Inline, &[]);
+        }
+        assert_pixel(&stage.render(Mode::Inline, &filled(color)), 10, 10, expected);
     }
 }
 

@@ -7,7 +7,7 @@ use ppgraph::{
     Load, ParentState, PassDesc, PassKind, Picture, Rect, Stages, State, Target, Viewport,
 };
 use ppgraph_cli::Mode;
-use ppgraph_cli::host::Egl;
+use ppgraph_cli::host::{Egl, GlVersion};
 use ppgraph_tests::MODES;
 
 use super::Driver;
@@ -53,6 +53,14 @@ fn a_window_without_alpha_gets_layers_with_it(driver: Driver) {
     let mut stage = Stage::new(driver, Egl::new(driver.version, SIZE, &DEPTH_STENCIL).unwrap(), &strict());
     let expected = LayerFormat { color: Format::Rgb8Unorm, depth: Some(Format::Depth24Stencil8), samples: 1 };
     assert_eq!(format_of(&mut stage), expected);
+    check_busy_frame(&mut stage);
+}
+
+on_drivers!(a_multisampled_window: es2 es3 core);
+fn a_multisampled_window(driver: Driver) {
+    let wanted = [&ALPHA[..], &DEPTH_STENCIL, &[khronos_egl::SAMPLES, 4]].concat();
+    let mut stage = Stage::new(driver, Egl::new(driver.version, SIZE, &wanted).unwrap(), &strict());
+    assert_eq!(format_of(&mut stage).samples, if driver.version == GlVersion::Es2 { 1 } else { 4 });
     check_busy_frame(&mut stage);
 }
 
