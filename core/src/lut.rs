@@ -11,7 +11,7 @@ use crate::error::{Error, Result, ensure, error};
 /// let negative = ppgraph::Lut::from_cube("negative.cube", b"LUT_1D_SIZE 2\n1 1 1\n0 0 0")?;
 /// assert_eq!(negative.size(), [4, 2]);
 /// assert_eq!(negative.to_rgba8()[..8], [255, 255, 255, 255, 0, 255, 255, 255]);
-/// # ppgraph::Result::Ok(())
+/// # Ok::<(), ppgraph::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lut {

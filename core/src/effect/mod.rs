@@ -27,7 +27,7 @@ const MAX_DOWNSCALE: u8 = 12;
 /// let mut blur = ppgraph::Effect::builtin("blur")?.instance();
 /// blur.set("sigma", &[4.0])?;
 /// assert_eq!(blur.reach().left, 12.0);
-/// # ppgraph::Result::Ok(())
+/// # Ok::<(), ppgraph::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Effect(Arc<resolved::Resolved>);
