@@ -139,7 +139,8 @@ private:
     cocos2d::Sprite *findLoneSprite() const {
         if (_children.size() != 1 || !_backdrop.empty() || _coversScreen || hasOwnBounds()) return nullptr;
         cocos2d::Node &child = *_children.at(0);
-        if (typeid(child) != typeid(cocos2d::Sprite) || !child.isVisible() || !detail::isSeenByCamera(child)) return nullptr;
+        if (typeid(child) != typeid(cocos2d::Sprite) || !child.isVisible() || !detail::isSeenByCamera(child))
+            return nullptr;
         if (&child != _subject && !detail::isUpright(child.getNodeToParentTransform())) return nullptr;
         cocos2d::Sprite &sprite = static_cast<cocos2d::Sprite &>(child);
         return detail::Projection(_spaceToWorld, 1, 1).isAffine() && detail::isPlainQuad(sprite) ? &sprite : nullptr;
@@ -151,7 +152,9 @@ private:
         _extent = detail::Extent();
         const cocos2d::Mat4 toSpace = _subject ? _space.getInversed() : cocos2d::Mat4::IDENTITY;
         for (cocos2d::Node *child : _children) {
-            detail::measure(*child, child == _subject ? cocos2d::Mat4::IDENTITY : toSpace * child->getNodeToParentTransform(), _extent);
+            detail::measure(*child,
+                            child == _subject ? cocos2d::Mat4::IDENTITY : toSpace * child->getNodeToParentTransform(),
+                            _extent);
         }
         if (hasOwnBounds()) {
             _extent.unbounded = false;
@@ -159,7 +162,8 @@ private:
             _extent.bounds.add(detail::Box::of(0, 0, _contentSize.width, _contentSize.height), toSpace);
         }
         _extent.unbounded |= _coversScreen;
-        _extent.drawsAnything |= (hasOwnBounds() || _coversScreen) && !_backdrop.empty() && detail::isSeenByCamera(*this);
+        _extent.drawsAnything |=
+            (hasOwnBounds() || _coversScreen) && !_backdrop.empty() && detail::isSeenByCamera(*this);
         _extent.usesDepthOrStencil |= _fullLayer;
         _extent.usesWindowPixels |= _fullLayer;
     }
@@ -217,7 +221,8 @@ private:
 
     pp_layer_format layerFormat() const {
         pp_layer_format format = frame().format;
-        if (format.color != PP_FORMAT_RGBA8_SRGB && format.color != PP_FORMAT_RGBA16_FLOAT) format.color = PP_FORMAT_RGBA8_UNORM;
+        if (format.color != PP_FORMAT_RGBA8_SRGB && format.color != PP_FORMAT_RGBA16_FLOAT)
+            format.color = PP_FORMAT_RGBA8_UNORM;
         if (!_extent.usesDepthOrStencil) {
             format.depth = PP_FORMAT_NONE;
         } else if (format.depth == PP_FORMAT_NONE) {
@@ -253,8 +258,10 @@ private:
         detail::Redirection::apply(renderer);
         _outer = frame().innermost;
         if (_outer && detail::glInteger(GL_FRAMEBUFFER_BINDING) != _outer->_framebuffer) {
-            return detail::Library::log(PP_LOG_WARNING, "an EffectNode inside a grid or render texture that is inside "
-                                                        "another EffectNode has no effect", nullptr);
+            return detail::Library::log(PP_LOG_WARNING,
+                                        "an EffectNode inside a grid or render texture that is inside "
+                                        "another EffectNode has no effect",
+                                        nullptr);
         }
         if (!_outer && !beginFrame(context)) return;
         frame().innermost = this;
@@ -319,7 +326,8 @@ private:
     uint32_t _skippedFlags = 0;
 
     // From the latest visit, for the commands.
-    cocos2d::GroupCommand _whole, _content;
+    cocos2d::GroupCommand _whole;
+    detail::ContentGroup _content;
     detail::Callback _begin, _end;
     cocos2d::Mat4 _space, _spaceToWorld;
     detail::Extent _extent;

@@ -72,8 +72,11 @@ struct RendererMembers : cocos2d::Renderer {
 
 typedef std::vector<cocos2d::RenderCommand *> Commands;
 
-// Calls `visit` with each list of a group's commands that is drawn with blending, and with those of the groups
-// inside.
+// The group of an effect node's children. The engine's own groups end with a command that closes them.
+struct ContentGroup : cocos2d::GroupCommand {};
+
+// Calls `visit` with a group and each of its lists of commands that is drawn with blending, and does the same for the
+// groups inside.
 template <typename Visit>
 void forEachBlendedQueue(cocos2d::Renderer &renderer, const cocos2d::GroupCommand &group, const Visit &visit) {
     cocos2d::RenderQueue &queue = (renderer.*&RendererMembers::_renderGroups)[group.getRenderQueueID()];
@@ -87,7 +90,7 @@ void forEachBlendedQueue(cocos2d::Renderer &renderer, const cocos2d::GroupComman
 #if PPGRAPH_COCOS_3D
         if (index == cocos2d::RenderQueue::OPAQUE_3D) continue;
 #endif
-        visit(commands);
+        visit(group, commands);
     }
 }
 
@@ -110,7 +113,7 @@ inline bool hasPlainShader(cocos2d::Sprite &sprite) {
 // Straight-alpha content, such as text, would write its alpha squared into a transparent layer.
 inline void keepAlphaLinear(cocos2d::Renderer &renderer, const cocos2d::GroupCommand &content) {
     using cocos2d::backend::BlendFactor;
-    forEachBlendedQueue(renderer, content, [](Commands &commands) {
+    forEachBlendedQueue(renderer, content, [](const cocos2d::GroupCommand &, Commands &commands) {
         for (cocos2d::RenderCommand *command : commands) {
             cocos2d::backend::BlendDescriptor &blend = command->getPipelineDescriptor().blendDescriptor;
             if (blend.sourceAlphaBlendFactor == BlendFactor::SRC_ALPHA) blend.sourceAlphaBlendFactor = BlendFactor::ONE;
@@ -240,18 +243,19 @@ inline void keepAlphaLinear(cocos2d::Renderer &renderer, const cocos2d::GroupCom
     };
     static Primer primer;
     static Commands primed;
-    forEachBlendedQueue(renderer, content, [](Commands &commands) {
+    forEachBlendedQueue(renderer, content, [](const cocos2d::GroupCommand &group, Commands &commands) {
         typedef cocos2d::RenderCommand::Type Type;
+        const bool isContent = dynamic_cast<const ContentGroup *>(&group) != nullptr;
         bool inStraightRun = false;
         primed.clear();
         for (cocos2d::RenderCommand *command : commands) {
             const bool triangles = command->getType() == Type::TRIANGLES_COMMAND;
             const bool straight = triangles && static_cast<cocos2d::TrianglesCommand *>(command)->getBlendType() ==
                                                    cocos2d::BlendFunc::ALPHA_NON_PREMULTIPLIED;
-            // Only triangles tell their factors.
-            if (triangles ? straight && !inStraightRun : command->getType() != Type::GROUP_COMMAND) {
-                primed.push_back(&primer);
-            }
+            // Only triangles tell their factors. The command that closes a grid draws with whatever it finds.
+            const bool mayBeStraight =
+                command->getType() != Type::GROUP_COMMAND && (isContent || command != commands.back());
+            if (triangles ? straight && !inStraightRun : mayBeStraight) primed.push_back(&primer);
             inStraightRun = straight;
             primed.push_back(command);
         }

@@ -85,7 +85,8 @@ inline bool findOwnBox(cocos2d::Node &node, Box &box) {
     Sprite *sprite = as<Sprite>(node);
     if (sprite && !sprite->getBatchNode()) {
         const auto &triangles = sprite->getPolygonInfo().triangles;
-        for (int index = 0; index < static_cast<int>(triangles.vertCount); ++index) box.add(triangles.verts[index].vertices);
+        for (int index = 0; index < static_cast<int>(triangles.vertCount); ++index)
+            box.add(triangles.verts[index].vertices);
         return true;
     }
     if (Label *label = as<Label>(node)) {
@@ -121,9 +122,10 @@ inline bool findOwnBox(cocos2d::Node &node, Box &box) {
 inline void addNeeds(cocos2d::Node &node, Extent &extent) {
     using namespace cocos2d;
     // The widgets of cocos2d::ui are protected nodes, and the scroll views of the extensions are layers.
-    const bool mayClip = as<ProtectedNode>(node) || (as<Layer>(node) && typeid(node) != typeid(Layer) &&
-                                                     !node.getChildren().empty());
-    extent.usesWindowPixels |= mayClip || as<ClippingRectangleNode>(node) || as<NodeGrid>(node) || as<RenderTexture>(node);
+    const bool mayClip =
+        as<ProtectedNode>(node) || (as<Layer>(node) && typeid(node) != typeid(Layer) && !node.getChildren().empty());
+    extent.usesWindowPixels |=
+        mayClip || as<ClippingRectangleNode>(node) || as<NodeGrid>(node) || as<RenderTexture>(node);
     extent.usesDepthOrStencil |= mayClip || as<ClippingNode>(node);
 #if PPGRAPH_COCOS_3D
     extent.usesDepthOrStencil |= as<Sprite3D>(node) || as<BillBoard>(node);
@@ -143,7 +145,8 @@ inline void measureWithChildren(cocos2d::Node &node, const cocos2d::Mat4 &transf
             extent.bounds.add(box, transform);
         }
     }
-    for (cocos2d::Node *child : node.getChildren()) measure(*child, transform * child->getNodeToParentTransform(), extent);
+    for (cocos2d::Node *child : node.getChildren())
+        measure(*child, transform * child->getNodeToParentTransform(), extent);
 }
 
 // Adds a subtree to `extent`. `transform` leads from the node's coordinates to the extent's.
@@ -188,9 +191,8 @@ struct Affine {
     }
 
     Affine then(const Affine &next) const {
-        return Affine{next.a * a + next.c * b,          next.b * a + next.d * b,
-                      next.a * c + next.c * d,          next.b * c + next.d * d,
-                      next.a * x + next.c * y + next.x, next.b * x + next.d * y + next.y};
+        return Affine{next.a * a + next.c * b, next.b * a + next.d * b,          next.a * c + next.c * d,
+                      next.b * c + next.d * d, next.a * x + next.c * y + next.x, next.b * x + next.d * y + next.y};
     }
 };
 
@@ -198,7 +200,8 @@ struct Affine {
 class Projection {
 public:
     Projection(const cocos2d::Mat4 &modelView, double width, double height)
-        : _toClip(cocos2d::Director::getInstance()->getMatrix(cocos2d::MATRIX_STACK_TYPE::MATRIX_STACK_PROJECTION) * modelView),
+        : _toClip(cocos2d::Director::getInstance()->getMatrix(cocos2d::MATRIX_STACK_TYPE::MATRIX_STACK_PROJECTION) *
+                  modelView),
           _toPixels{width / 2, 0, 0, -height / 2, width / 2, height / 2} {}
 
     // Whether the node's plane faces the camera, so that perspective does not bend it.

@@ -30,7 +30,8 @@ inline bool findTexels(cocos2d::Sprite &sprite, pp_pixel_rect &texels) {
     int32_t whole[4];
     for (int index = 0; index < 4; ++index) {
         const float nearest = std::floor(edges[index] + 0.5f);
-        if (!(std::fabs(edges[index] - nearest) < 0.01f && nearest >= 0 && nearest <= (index % 2 ? height : width))) return false;
+        if (!(std::fabs(edges[index] - nearest) < 0.01f && nearest >= 0 && nearest <= (index % 2 ? height : width)))
+            return false;
         whole[index] = static_cast<int32_t>(nearest);
     }
     texels = pp_pixel_rect{whole[0], whole[1], static_cast<uint32_t>(whole[2] - whole[0]),
@@ -45,8 +46,9 @@ inline bool isPlainQuad(cocos2d::Sprite &sprite) {
     if (!texture || texture->hasMipmaps() || !sprite.getChildren().empty() || triangles.vertCount != 4) return false;
     // A polygon may have four corners too.
     const cocos2d::V3F_C4B_T2F_Quad quad = sprite.getQuad();
-    const bool isQuad = triangles.verts[0].vertices == quad.tl.vertices && triangles.verts[3].vertices == quad.br.vertices &&
-                        quad.tl.vertices.x < quad.br.vertices.x && quad.tl.vertices.y > quad.br.vertices.y;
+    const bool isQuad = triangles.verts[0].vertices == quad.tl.vertices &&
+                        triangles.verts[3].vertices == quad.br.vertices && quad.tl.vertices.x < quad.br.vertices.x &&
+                        quad.tl.vertices.y > quad.br.vertices.y;
     const cocos2d::BlendFunc blend = sprite.getBlendFunc();
     pp_pixel_rect texels;
     return isQuad && sprite.getDisplayedOpacity() == 255 && sprite.getDisplayedColor() == cocos2d::Color3B::WHITE &&
@@ -62,7 +64,8 @@ inline pp_picture pictureOf(cocos2d::Sprite &sprite) {
     const cocos2d::V3F_C4B_T2F_Quad quad = sprite.getQuad();
     picture.flags = samplingOf(*sprite.getTexture()) & PP_PICTURE_NEAREST;
     if (quad.tl.texCoords.v > quad.bl.texCoords.v) picture.flags |= PP_PICTURE_FLIP_Y;
-    if (sprite.getBlendFunc() == cocos2d::BlendFunc::ALPHA_NON_PREMULTIPLIED) picture.flags |= PP_PICTURE_STRAIGHT_ALPHA;
+    if (sprite.getBlendFunc() == cocos2d::BlendFunc::ALPHA_NON_PREMULTIPLIED)
+        picture.flags |= PP_PICTURE_STRAIGHT_ALPHA;
     return picture;
 }
 

@@ -97,7 +97,8 @@ int main(int argc, char **argv) {
             pp::Chain group(context, pp::ChainDesc().effects(shadow).bounds(both), 0.75f + 0.25f * std::sin(time));
             window.draw(sprite);
             {
-                pp::Chain inner(context, pp::ChainDesc().effects(invert).bounds(textBounds), 0.5f + 0.5f * std::sin(2 * time));
+                pp::Chain inner(context, pp::ChainDesc().effects(invert).bounds(textBounds),
+                                0.5f + 0.5f * std::sin(2 * time));
                 window.draw(text);
                 if (inner.end() != PP_OK) return fail();
             }

@@ -83,7 +83,8 @@ int main(void) {
     pp_effect effect;
     pp_instance invert;
     const float all = 1;
-    EXPECT(pp_effect_create_builtin(ctx, "invert", &effect) == PP_OK && pp_instance_create(ctx, effect, &invert) == PP_OK);
+    EXPECT(pp_effect_create_builtin(ctx, "invert", &effect) == PP_OK &&
+           pp_instance_create(ctx, effect, &invert) == PP_OK);
     EXPECT(pp_instance_set(ctx, invert, "amount", &all, 1) == PP_OK);
     const pp_rect top = {0, 0, SIDE, SIDE / 2};
     const pp_chain_desc chain =
