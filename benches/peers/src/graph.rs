@@ -1,6 +1,6 @@
 //! The floor's run of passes, on vk-graph.
 //!
-//! It is given all that makes it cheaper: no checks, a pool that never runs dry, and two images with their
+//! It is given all that makes it cheaper: a pool that never runs dry, and two images with their
 //! descriptor sets made ahead. Its prepared command streams cannot bind a sampled image.
 
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use vk_graph::driver::descriptor_set::{DescriptorSet, DescriptorSetInfo, Descrip
 use vk_graph::driver::device::{Device, DeviceInfo};
 use vk_graph::driver::graphics::{GraphicsPipeline, GraphicsPipelineInfo};
 use vk_graph::driver::image::{Image, ImageInfo};
-use vk_graph::driver::shader::Shader;
+use vk_graph::driver::shader::{SamplerInfo, Shader};
 use vk_graph::pool::hash::HashPool;
 use vk_sync::AccessType;
 
@@ -44,14 +44,13 @@ impl Passes {
     pub fn new(passes: usize, card: &[u8]) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
         let device = Device::create(DeviceInfo::default())?;
+        // Its default sampler is anisotropic, which blurs on some drivers.
+        let fragment =
+            Shader::new_fragment(FRAGMENT).image_sampler(0, SamplerInfo::LINEAR.anisotropy_enable(false));
         let info = GraphicsPipelineInfo::builder()
             .topology(vk::PrimitiveTopology::TRIANGLE_STRIP)
             .cull_mode(vk::CullModeFlags::NONE);
-        let pipeline = GraphicsPipeline::create(
-            &device,
-            info,
-            [Shader::new_vertex(VERTEX), Shader::new_fragment(FRAGMENT)],
-        )?;
+        let pipeline = GraphicsPipeline::create(&device, info, [Shader::new_vertex(VERTEX), fragment])?;
         let usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let info = ImageInfo::image_2d(CARD_SIDE, CARD_SIDE, vk::Format::R8G8B8A8_UNORM, usage);
         let images = (0..=TARGET).map(|_| Image::create(&device, info).map(Arc::new));

@@ -110,9 +110,11 @@ static bool draw_color_stack(struct contender *c) {
 }
 
 static bool blur_along(struct contender *c, int direction, pl_tex source, pl_tex target) {
-    struct pl_sample_filter_params params = {.filter = pl_filter_gaussian, .no_compute = true, .lut = &c->weights[direction]};
-    /* Unstretched, its sigma is half a texel. */
-    params.filter.blur = 2.0f * SIGMA / (1 << HALVINGS);
+    const float sigma = SIGMA >> HALVINGS;
+    struct pl_filter_function kernel = pl_filter_function_gaussian;
+    kernel.radius = 3 * sigma;
+    kernel.params[0] = 4 * sigma * sigma;
+    struct pl_sample_filter_params params = {.filter.kernel = &kernel, .no_compute = true, .lut = &c->weights[direction]};
     pl_shader shader = pl_dispatch_begin(c->dispatch);
     return pl_shader_sample_ortho(shader, direction, pl_sample_src(.tex = source), &params) && finish(c, shader, target, NULL);
 }
