@@ -1,0 +1,110 @@
+//! A Vulkan 1.1 device that can present to a window.
+
+use anyhow::{Context, Result};
+use ash::{khr, vk};
+use ppgraph::Format;
+use ppgraph::vulkan::{DeviceInfo, Rendering};
+use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+use winit::window::Window;
+
+pub struct Device {
+    pub raw: ash::Device,
+    pub queue: vk::Queue,
+    pub queue_family: u32,
+    pub physical: vk::PhysicalDevice,
+    pub surface: vk::SurfaceKHR,
+    /// The surface's.
+    pub format: Format,
+    pub surfaces: khr::surface::Instance,
+    pub instance: ash::Instance,
+    pub window: Window,
+    entry: ash::Entry,
+}
+
+impl Device {
+    pub fn new(window: Window) -> Result<Self> {
+        let (display, handle) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
+        // SAFETY: the descriptions are complete, and the window outlives its surface.
+        unsafe {
+            let entry = ash::Entry::load().context("there is no Vulkan loader")?;
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
+            let info = vk::InstanceCreateInfo::default()
+                .application_info(&application)
+                .enabled_extension_names(ash_window::enumerate_required_extensions(display)?);
+            let instance =
+                entry.create_instance(&info, None).context("there is no Vulkan driver for this window")?;
+            let surface = ash_window::create_surface(&entry, &instance, display, handle, None)?;
+            let surfaces = khr::surface::Instance::new(&entry, &instance);
+
+            let mut usable = Vec::new();
+            for physical in instance.enumerate_physical_devices()? {
+                let properties = instance.get_physical_device_properties(physical);
+                for (index, family) in
+                    (0..).zip(instance.get_physical_device_queue_family_properties(physical))
+                {
+                    if properties.api_version >= vk::API_VERSION_1_1
+                        && family.queue_flags.contains(vk::QueueFlags::GRAPHICS)
+                        && surfaces.get_physical_device_surface_support(physical, index, surface)?
+                    {
+                        usable.push((properties.device_type == vk::PhysicalDeviceType::CPU, physical, index));
+                    }
+                }
+            }
+            let best = usable.into_iter().min_by_key(|(is_software, ..)| *is_software);
+            let (_, physical, queue_family) = best.context("no Vulkan 1.1 device can draw to this window")?;
+
+            let offered = surfaces.get_physical_device_surface_formats(physical, surface)?;
+            let is_offered = |&format: &Format| offered.iter().any(|offer| offer.format == format.into());
+            let format = [Format::Bgra8Unorm, Format::Rgba8Unorm].into_iter().find(is_offered);
+            let format = format.context("the window has no 8-bit format")?;
+
+            let queues = [vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(queue_family)
+                .queue_priorities(&[1.0])];
+            let extensions = [khr::swapchain::NAME.as_ptr()];
+            let info = vk::DeviceCreateInfo::default()
+                .queue_create_infos(&queues)
+                .enabled_extension_names(&extensions);
+            let raw = instance.create_device(physical, &info, None)?;
+            let queue = raw.get_device_queue(queue_family, 0);
+            Ok(Self {
+                raw,
+                queue,
+                queue_family,
+                physical,
+                surface,
+                format,
+                surfaces,
+                instance,
+                window,
+                entry,
+            })
+        }
+    }
+
+    /// What the library needs to run on it.
+    pub fn info(&self) -> DeviceInfo<'static> {
+        DeviceInfo {
+            get_instance_proc_addr: self.entry.static_fn().get_instance_proc_addr,
+            instance: self.instance.handle(),
+            physical_device: self.physical,
+            device: self.raw.handle(),
+            queue_family: self.queue_family,
+            pipeline_cache: vk::PipelineCache::null(),
+            debug_utils: false,
+            rendering: Rendering::default(),
+            root_pass: None,
+        }
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: all that was made on the device is gone.
+        unsafe {
+            self.raw.destroy_device(None);
+            self.surfaces.destroy_surface(self.surface, None);
+            self.instance.destroy_instance(None);
+        }
+    }
+}
