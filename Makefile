@@ -2,6 +2,7 @@
 # make gallery renders docs/images/ again
 # make install installs the C library; it takes PREFIX, DESTDIR, LIBDIR and FEATURES
 # make test    runs all tests; c-test runs only those in C and C++
+# make cross   builds the static library for Android, and type-checks for other platforms
 # make bench   measures the library against its targets and its peers; ROWS=--help lists the rows to choose from
 # make abi     holds the C ABI against its baseline, which abi-baseline renews
 # make lint    checks format, lints, docs and generated files
@@ -25,7 +26,7 @@ FEATURES ?= vulkan,gl,glsl
 
 CLIPPY := cargo clippy --locked
 
-.PHONY: bench demo gallery command test lint conformance
+.PHONY: bench cross demo gallery command test lint conformance
 .PHONY: library install c-test abi abi-baseline
 .NOTPARALLEL:
 
@@ -79,6 +80,10 @@ lint:
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --workspace --no-deps
 	cargo run --locked -p ppgraph-tools -- shaders --check
 	cargo run --locked -p ppgraph-tools -- header --check
+
+cross:
+	@scripts/setup run
+	scripts/cross
 
 bench:
 	@scripts/setup run test bench
