@@ -88,7 +88,7 @@ impl Passes {
                 let set = sets[pass as usize];
                 // Unlike the floor, a host cannot know the views ahead.
                 if let Some(input) = &self.inputs[pass as usize] {
-                    self.pipeline.point(set, handles.vulkan_view(input.resource, None));
+                    self.pipeline.point(set, handles.vulkan_view(input).0);
                 }
                 self.pipeline.draw_in_viewport(commands, &WHOLE_QUAD, set);
             })?;

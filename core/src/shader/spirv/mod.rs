@@ -15,6 +15,8 @@ mod typing;
 mod words;
 
 pub(super) use decode::decode;
-pub(super) use interface::{Class, Leaf, RENAMED};
+#[cfg(feature = "glsl")]
+pub(super) use interface::RENAMED;
+pub(super) use interface::{Class, Leaf};
 pub(super) use module::*;
 pub(super) use words::*;
