@@ -315,7 +315,9 @@ impl Lowering<'_> {
                 }
                 inputs.stages.push(result);
             }
-            if self.turned && grows && !effect.keeps_transparency {
+            // An edge that is not transparent repeats pixels all over the upright rectangle around the region.
+            let repeats = self.boundary != Boundary::Transparent && reach != Sides::default();
+            if self.turned && grows && (repeats || !effect.keeps_transparency) {
                 result = self.cut_to_local_region(result)?;
             }
         }
