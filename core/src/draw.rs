@@ -39,6 +39,7 @@ impl Limits {
 pub(crate) enum Binding {
     Transient,
     Image(ImageKey),
+    #[cfg(feature = "vulkan")]
     Buffer(BufferKey),
 }
 

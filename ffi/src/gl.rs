@@ -205,9 +205,10 @@ unsafe fn loader(gl: *const pp_gl_desc) -> Result<impl Fn(&CStr) -> *const c_voi
     // SAFETY: the caller's promise.
     let gl = unsafe { raw::read(gl) }?;
     let find = gl.get_proc_address.ok_or_else(|| error!(InvalidArgument, "get_proc_address is null"))?;
-    // SAFETY: the name ends in a NUL, and the callback is the host's own.
     Ok(move |name: &CStr| {
-        unsafe { find(name.as_ptr(), gl.user) }.map_or(std::ptr::null(), |found| found as _)
+        // SAFETY: the name ends in a NUL, and the callback is the host's own.
+        let found = unsafe { find(name.as_ptr(), gl.user) };
+        found.map_or(std::ptr::null(), |found| found as _)
     })
 }
 

@@ -15,7 +15,7 @@ use super::state::{self, Destination, HostState, Setting, comparison_from_gl};
 use super::timer::Timer;
 use crate::backend::{Backend, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
 use crate::chain::{ParentState, StencilTest};
-use crate::draw::{Copy, ImageKey, Name, Quad};
+use crate::draw::{Clear, Copy, ImageKey, Name, Quad};
 use crate::error::{Result, ensure};
 use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{
@@ -231,7 +231,7 @@ impl Backend for Gl {
         let pass = render_pass.subpasses[0].pass;
         self.begin_step(job, pass);
         self.pass.clone_from(&self.prepared.passes[step]);
-        let clear = &job.draws.passes[pass.index()].clear;
+        let clear = &Clear { color: job.draws.clear_color(pass, 0), ..job.draws.passes[pass.index()].clear };
         self.pass.begin(&self.api, &mut self.state, clear, self.diagnostics.garbage);
         self.counts.render_passes += 1;
     }
