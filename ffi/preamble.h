@@ -58,11 +58,13 @@ typedef struct VkDevice_T *pp_vk_device;
 typedef struct VkCommandBuffer_T *pp_vk_command_buffer;
 typedef struct VkSubpassDependency pp_vk_subpass_dependency;
 #if UINTPTR_MAX > UINT32_MAX
+typedef struct VkBuffer_T *pp_vk_buffer;
 typedef struct VkImage_T *pp_vk_image;
 typedef struct VkImageView_T *pp_vk_image_view;
 typedef struct VkRenderPass_T *pp_vk_render_pass;
 typedef struct VkPipelineCache_T *pp_vk_pipeline_cache;
 #else
+typedef uint64_t pp_vk_buffer;
 typedef uint64_t pp_vk_image;
 typedef uint64_t pp_vk_image_view;
 typedef uint64_t pp_vk_render_pass;

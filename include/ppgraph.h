@@ -60,11 +60,13 @@ typedef struct VkDevice_T *pp_vk_device;
 typedef struct VkCommandBuffer_T *pp_vk_command_buffer;
 typedef struct VkSubpassDependency pp_vk_subpass_dependency;
 #if UINTPTR_MAX > UINT32_MAX
+typedef struct VkBuffer_T *pp_vk_buffer;
 typedef struct VkImage_T *pp_vk_image;
 typedef struct VkImageView_T *pp_vk_image_view;
 typedef struct VkRenderPass_T *pp_vk_render_pass;
 typedef struct VkPipelineCache_T *pp_vk_pipeline_cache;
 #else
+typedef uint64_t pp_vk_buffer;
 typedef uint64_t pp_vk_image;
 typedef uint64_t pp_vk_image_view;
 typedef uint64_t pp_vk_render_pass;
@@ -294,6 +296,8 @@ typedef struct pp_layer {
     int32_t offset[2];
     // The size of that image.
     uint32_t image_size[2];
+    // The library's own, for pp_layer_vulkan_resource(). Null outside a graph.
+    const void *graph;
 } pp_layer;
 
 // Records the host's draws into a layer, inside its render pass, which it must not end. The layer's viewport and
@@ -1055,6 +1059,291 @@ pp_result pp_chain_begin(pp_context *ctx, const pp_chain_desc *desc, float opaci
 // Closes the innermost chain, even if it fails. In inline mode it runs the effects, resumes the parent's pass and
 // composites. Recording.
 pp_result pp_chain_end(pp_context *ctx);
+
+// ==== A graph's resources ============================================================================================
+
+// An image or a buffer in one graph, from pp_graph_begin() to its end.
+typedef struct pp_resource {
+    uint64_t id;
+} pp_resource;
+
+// A 2D image that the library makes.
+typedef struct pp_graph_image_desc {
+    uint32_t struct_size;
+    pp_format format;
+    // By default the graph's size times `scale`, rounded up.
+    uint32_t size[2];
+    // Each is 1 by default.
+    float scale;
+    uint32_t samples;
+    uint32_t mip_levels;
+    uint32_t array_layers;
+    // For errors, debuggers and the plan.
+    const char *name;
+} pp_graph_image_desc;
+
+// How a pass touches a resource.
+typedef uint32_t pp_access;
+// A colour attachment. They are numbered in the order of the uses.
+#define PP_ACCESS_COLOR 1
+// Receives the resolved samples of the colour attachment numbered `resolves`.
+#define PP_ACCESS_RESOLVE 2
+// The depth and stencil attachment.
+#define PP_ACCESS_DEPTH 3
+// The same, tested and not written.
+#define PP_ACCESS_DEPTH_READ 4
+// An input attachment. They are numbered in the order of the uses.
+#define PP_ACCESS_INPUT 5
+// Sampled.
+#define PP_ACCESS_SAMPLED 6
+// A storage image or buffer that is read.
+#define PP_ACCESS_STORAGE_READ 7
+// One that is written; what the pass leaves alone stays.
+#define PP_ACCESS_STORAGE_WRITE 8
+// One that is read and written.
+#define PP_ACCESS_STORAGE_READ_WRITE 9
+// The source of a transfer.
+#define PP_ACCESS_TRANSFER_READ 10
+// The destination of a transfer; what it leaves alone stays.
+#define PP_ACCESS_TRANSFER_WRITE 11
+// A uniform buffer.
+#define PP_ACCESS_UNIFORM 12
+// A vertex buffer.
+#define PP_ACCESS_VERTEX 13
+// An index buffer.
+#define PP_ACCESS_INDEX 14
+// Indirect arguments.
+#define PP_ACCESS_INDIRECT 15
+
+// What a pass wants to find in a colour or depth attachment.
+typedef uint32_t pp_load;
+// What was there.
+#define PP_LOAD_KEEP 0
+// The pass's clear value.
+#define PP_LOAD_CLEAR 1
+// Anything: it writes all that will be read.
+#define PP_LOAD_DISCARD 2
+
+// Mip levels and array layers. All zero is the whole image; otherwise each count is 1 by default.
+typedef struct pp_subresources {
+    uint32_t mip;
+    uint32_t mip_count;
+    uint32_t layer;
+    uint32_t layer_count;
+} pp_subresources;
+
+// One thing that a pass does with a resource.
+typedef struct pp_use {
+    pp_resource resource;
+    pp_access access;
+    pp_load load;
+    // VkPipelineStageFlags: the shaders that see it. By default the fragment shader, or the compute shader.
+    uint32_t stages;
+    uint32_t resolves;
+    // An attachment is one level of one layer.
+    pp_subresources range;
+} pp_use;
+
+// Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
+// Recording.
+pp_result pp_graph_image(pp_context *ctx, const pp_graph_image_desc *desc, pp_resource *resource);
+
+// Declares a transient buffer of `size` bytes. Recording.
+pp_result pp_graph_buffer(pp_context *ctx, const char *name, uint64_t size, pp_resource *resource);
+
+// Brings an image of the host's into the graph, which finds it as `before` says and leaves it as `after` does.
+// Passes that write it are never culled, unless `after` is undefined. Recording.
+pp_result pp_graph_import_image(pp_context *ctx,
+                                const char *name,
+                                pp_image image,
+                                pp_state before,
+                                pp_state after,
+                                pp_resource *resource);
+
+// A handle to one of the graph's images, for a chain's source or mask, or an effect's texture. It lasts as long as
+// the graph, and needs no releasing. Recording.
+pp_result pp_graph_as_image(pp_context *ctx, pp_resource resource, pp_image *image);
+
+// ==== Graphs: the host's own passes and its chains, as one plan ======================================================
+
+// The order that a graph's passes run in. All give the same results.
+typedef uint32_t pp_order;
+// Short lifetimes and batched barriers.
+#define PP_ORDER_BEST 0
+// As they were added, but for those that merge into one render pass.
+#define PP_ORDER_DECLARED 1
+// Any legal order, from `seed`. A picture that changes with it shows a use that a pass has not declared.
+#define PP_ORDER_RANDOM 2
+
+// How a graph works.
+typedef uint32_t pp_graph_flags;
+// As PP_FRAME_FORBID_COMPILING, for all its trees.
+#define PP_GRAPH_FORBID_COMPILING 1
+
+// A frame that the host declares as a graph.
+typedef struct pp_graph_desc {
+    uint32_t struct_size;
+    pp_graph_flags flags;
+    // The target's size, which images can be relative to.
+    uint32_t size[2];
+    pp_order order;
+    uint32_t seed;
+    // Outside any render pass by pp_graph_end(), until when it is kept.
+    pp_vulkan_commands vulkan;
+} pp_graph_desc;
+
+// What a pass records.
+typedef uint32_t pp_pass_kind;
+// Draws. Its render pass is begun, and a viewport and scissor are set that cover its attachments.
+#define PP_PASS_GRAPHICS 0
+// Dispatches.
+#define PP_PASS_COMPUTE 1
+// Copies, blits and clears.
+#define PP_PASS_TRANSFER 2
+
+// How a pass is treated.
+typedef uint32_t pp_pass_flags;
+// It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
+#define PP_PASS_KEEP 1
+
+// A pass of the host's in one graph.
+typedef struct pp_pass {
+    uint64_t id;
+} pp_pass;
+
+// A pass of the host's. It is culled if nothing reads its results.
+typedef struct pp_pass_desc {
+    uint32_t struct_size;
+    pp_pass_kind kind;
+    pp_pass_flags flags;
+    uint32_t use_count;
+    uint32_t clear_color_count;
+    uint32_t clear_stencil;
+    // For errors, debuggers and the plan.
+    const char *name;
+    // All that it reads and writes. A read sees the writes of the passes that were added before.
+    const pp_use *uses;
+    // By the number of the colour attachment; those past the count clear to zero.
+    const float (*clear_colors)[4];
+    // By default 1.
+    const float *clear_depth;
+    // Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
+    pp_draw_fn record;
+    void *user;
+} pp_pass_desc;
+
+// A tree of chains and draws over images of a graph.
+typedef struct pp_tree_desc {
+    uint32_t struct_size;
+    uint32_t read_count;
+    // What is drawn to. All have one size, and only the colour is needed.
+    pp_resource color;
+    pp_resource depth;
+    pp_resource resolve;
+    // What the host's own draws in the tree read.
+    const pp_use *reads;
+    // Optional: its time, clears, viewport, rotation, scale and layer format count, and nothing else of it.
+    const pp_frame_desc *frame;
+} pp_tree_desc;
+
+// Begins a graph, in place of pp_frame_begin(). A graph is declared anew in every frame, which allocates nothing;
+// only a change to its structure or its sizes compiles it again. Recording.
+pp_result pp_graph_begin(pp_context *ctx, const pp_graph_desc *desc);
+
+// Adds a pass. `pass` may be null.
+//
+// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless that is
+// a tree's, or something between the two needs a barrier. Recording.
+pp_result pp_graph_pass(pp_context *ctx, const pp_pass_desc *desc, pp_pass *pass);
+
+// Begins a tree. Describe it with pp_draw() and the chain calls, as a planned frame; its chains can read the graph's
+// images through pp_graph_as_image(). A graph may have any number of trees, one after another. Recording.
+pp_result pp_graph_tree_begin(pp_context *ctx, const pp_tree_desc *desc);
+
+// Adds the passes of the open tree, whose chains must all be ended. If they cannot be planned, the whole graph is
+// dropped. Recording.
+pp_result pp_graph_tree_end(pp_context *ctx);
+
+// Ends the graph, even if it fails: compiles it if it is new, records it, and calls its passes and draws. A read of
+// what nobody wrote, a feedback loop, or attachments that do not match give PP_ERROR_GRAPH, and then nothing is
+// recorded. Recording.
+pp_result pp_graph_end(pp_context *ctx);
+
+// Ends the graph, and records nothing. Recording.
+pp_result pp_graph_discard(pp_context *ctx);
+
+// The plan of the latest frame or graph as JSON, for `ppgraph plan`. An inline frame has none. `size` gets the bytes
+// that the text takes, with its NUL, and the text is written if `capacity` is enough. Not during a frame. Recording.
+pp_result pp_context_plan_json(pp_context *ctx, char *text, size_t capacity, size_t *size);
+
+// ==== Graphs in Vulkan ===============================================================================================
+
+// A buffer of the host's that a context has imported.
+typedef struct pp_buffer {
+    uint64_t id;
+} pp_buffer;
+
+// A buffer of the host's.
+typedef struct pp_vulkan_buffer_desc {
+    uint32_t struct_size;
+    // The VkBufferUsageFlags that it was created with.
+    uint32_t usage;
+    pp_vk_buffer buffer;
+    uint64_t size;
+} pp_vulkan_buffer_desc;
+
+// What stands behind one use of a resource, for this frame's commands. It may differ in the next frame, and an
+// equal handle may then be another object.
+typedef struct pp_vulkan_resource {
+    uint32_t struct_size;
+    // With `view`, for a descriptor: of an image that is sampled, or is storage or an input attachment. The view
+    // shows depth alone if the image has depth, and is an array if the use has several layers.
+    pp_layout layout;
+    pp_vk_image_view view;
+    // One of the two is null.
+    pp_vk_image image;
+    pp_vk_buffer buffer;
+} pp_vulkan_resource;
+
+// Imports a buffer: once, and not every frame. It lives until the context is destroyed, or until it is released and
+// the frames so far are retired. Recording.
+pp_result pp_buffer_import_vulkan(pp_context *ctx, const pp_vulkan_buffer_desc *desc, pp_buffer *buffer);
+
+// Ends the life of a handle. An open graph that has imported the buffer will fail. Recording.
+pp_result pp_buffer_release(pp_context *ctx, pp_buffer buffer);
+
+// Brings a buffer of the host's into the graph. Passes that write it are never culled. The states' layouts are
+// ignored; by default each is any access in any stage of the GPU. Recording.
+pp_result pp_graph_import_buffer(pp_context *ctx,
+                                 const char *name,
+                                 pp_buffer buffer,
+                                 pp_state before,
+                                 pp_state after,
+                                 pp_resource *resource);
+
+// Declares a pair of images that the context keeps under `desc`'s name, and makes with `usage`, which is
+// VkImageUsageFlags. `current` starts with no contents. `previous` is what was last written as `current`: it is null
+// at first, and after the description changes.
+//
+// They swap after each recorded graph that writes `current`, which must then be submitted. They are let go once 256
+// graphs in a row have not declared them. Recording.
+pp_result pp_graph_history(pp_context *ctx,
+                           const pp_graph_image_desc *desc,
+                           uint32_t usage,
+                           pp_resource *current,
+                           pp_resource *previous);
+
+// The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph first; then it may
+// be ended or discarded.
+//
+// The render pass lives until the next call on the context but this one. The pipelines suit every graph in which the
+// same passes merge and have the same formats, whatever their sizes, loads and order. Under dynamic rendering the
+// render pass is null, unless it has input attachments. Recording.
+pp_result pp_graph_vulkan_subpass(pp_context *ctx, pp_pass pass, pp_vk_render_pass *render_pass, uint32_t *subpass);
+
+// From a graph's callback, with the layer that it was given: the objects behind one of its uses. Set `resource`'s
+// size first.
+pp_result pp_layer_vulkan_resource(const pp_layer *layer, const pp_use *used, pp_vulkan_resource *resource);
 
 // ==== Warming up =====================================================================================================
 

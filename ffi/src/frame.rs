@@ -93,14 +93,7 @@ pub unsafe extern "C" fn pp_frame_begin(ctx: *mut pp_context, desc: *const pp_fr
     // SAFETY: the header's rules, which say of `desc` what an inline frame needs.
     unsafe {
         recording(ctx, "pp_frame_begin", |ctx, recorder| {
-            require!(
-                recorder.phase != Phase::Inline,
-                InvalidState,
-                "an inline frame is still open; end it first"
-            );
-            if std::mem::replace(&mut recorder.phase, Phase::Idle) != Phase::Idle {
-                log::warn!("pp_frame_begin: the frame before was never finished, and is dropped");
-            }
+            recorder.drop_unfinished()?;
             let desc = raw::read(desc)?;
             let (phase, view) = (choose("pp_mode", desc.mode, MODES)?, desc.view()?);
             let (commands, context) = (recorder.commands(desc.vulkan)?, &mut recorder.context);
@@ -158,6 +151,7 @@ pub unsafe extern "C" fn pp_frame_end(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules, and those that the frame was begun under.
     unsafe {
         recording(ctx, "pp_frame_end", |_, recorder| {
+            require!(recorder.phase != Phase::Graph, InvalidState, "a graph is ended by pp_graph_end()");
             recorder.frame()?;
             let phase = std::mem::replace(&mut recorder.phase, Phase::Idle);
             if phase == Phase::Inline {
@@ -245,7 +239,7 @@ const FLAGS: [pp_frame_flags; 6] = [
 ];
 
 impl pp_frame_desc {
-    fn view(&self) -> Result<View> {
+    pub(crate) fn view(&self) -> Result<View> {
         let [on_target @ .., forbid_compiling, reversed_depth] = flags("pp_frame_flags", self.flags, FLAGS)?;
         let valid = self.mode != PP_MODE_HOSTED || !on_target.contains(&true);
         require!(valid, InvalidArgument, "a hosted frame cannot clear or discard; the host's pass does");
@@ -261,11 +255,16 @@ impl pp_frame_desc {
     }
 
     fn target(&self, ctx: &pp_context) -> Result<Target> {
-        let [clear_color, clear_depth, discard @ .., _, _] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        let [_, _, discard @ .., _, _] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        self.with_clears(self.target.read(discard, &ctx.objects())?)
+    }
+
+    pub(crate) fn with_clears<A>(&self, target: Target<A>) -> Result<Target<A>> {
+        let [clear_color, clear_depth, ..] = flags("pp_frame_flags", self.flags, FLAGS)?;
         Ok(Target {
             clear_color: clear_color.then_some(self.clear_color),
             clear_depth: clear_depth.then_some((self.clear_depth, self.clear_stencil as u8)),
-            ..self.target.read(discard, &ctx.objects())?
+            ..target
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use ppgraph::Layer;
+use ppgraph::{Handles, Layer};
 
 use crate::formats::pp_layer_format;
 use crate::geometry::{pp_pixel_rect, pp_viewport};
@@ -46,6 +46,8 @@ pub struct pp_layer {
     offset: [i32; 2],
     /// The size of that image.
     image_size: [u32; 2],
+    /// The library's own, for pp_layer_vulkan_resource(). Null outside a graph.
+    pub(crate) graph: *const c_void,
 }
 
 tagged!(pp_layer);
@@ -67,6 +69,7 @@ impl pp_layer {
             origin: layer.origin,
             offset: layer.offset,
             image_size: layer.image_size,
+            graph: std::ptr::null(),
         }
     }
 }
@@ -82,5 +85,11 @@ impl Draw {
     pub fn call(self, layer: &Layer, vulkan: pp_vulkan_commands) {
         // SAFETY: the host's promise.
         unsafe { (self.callback)(&pp_layer::new(layer, vulkan), self.user) }
+    }
+
+    pub fn call_in_graph(self, layer: &Layer, vulkan: pp_vulkan_commands, handles: &Handles) {
+        let layer = pp_layer { graph: std::ptr::from_ref(handles).cast(), ..pp_layer::new(layer, vulkan) };
+        // SAFETY: the host's promise.
+        unsafe { (self.callback)(&layer, self.user) }
     }
 }

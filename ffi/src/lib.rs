@@ -44,6 +44,12 @@ pub mod frame;
 
 pub mod chain;
 
+pub mod graph_resources;
+
+pub mod graph;
+
+pub mod graph_vulkan;
+
 pub mod warm;
 
 pub mod stats;

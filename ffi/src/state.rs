@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use ppgraph::{
-    ChainDesc, Commands, Context, Effect, Frame, Image, InlineFrame, Instance, ParameterId, Result, Warmer,
+    ChainDesc, Commands, Context, Effect, Frame, GraphFrame, Image, InlineFrame, Instance, ParameterId,
+    Result, Use, Warmer,
 };
 
 use crate::handles::Table;
@@ -26,6 +27,8 @@ pub struct pp_context {
 /// What handles stand for.
 pub(crate) struct Objects {
     pub images: Table<Image>,
+    #[cfg(feature = "vulkan")]
+    pub buffers: Table<ppgraph::Buffer>,
     pub effects: Table<Arc<EffectEntry>>,
     pub instances: Table<InstanceEntry>,
 }
@@ -63,6 +66,7 @@ pub(crate) enum Phase {
     /// A hosted frame has had its layers recorded.
     AwaitingRoot,
     Inline,
+    Graph,
 }
 
 /// What only recording calls touch.
@@ -74,6 +78,10 @@ pub(crate) struct Recorder {
     pub vulkan: pp_vulkan_commands,
     /// A planned frame's draws, by their tags.
     pub draws: Vec<Draw>,
+    /// The handles that stand for images of the latest graph.
+    pub graph_images: Vec<u64>,
+    /// Scratch.
+    pub uses: Vec<Use>,
 }
 
 /// The open frame, in either mode.
@@ -87,9 +95,19 @@ impl pp_context {
         let vulkan = pp_vulkan_commands { command_buffer: std::ptr::null_mut() };
         Self {
             warmer: context.warmer(),
-            recorder: Mutex::new(Recorder { context, api, phase: Phase::Idle, vulkan, draws: Vec::new() }),
+            recorder: Mutex::new(Recorder {
+                context,
+                api,
+                phase: Phase::Idle,
+                vulkan,
+                draws: Vec::new(),
+                graph_images: Vec::new(),
+                uses: Vec::new(),
+            }),
             objects: Mutex::new(Objects {
                 images: Table::new("image"),
+                #[cfg(feature = "vulkan")]
+                buffers: Table::new("buffer"),
                 effects: Table::new("effect"),
                 instances: Table::new("instance"),
             }),
@@ -192,9 +210,23 @@ impl Recorder {
     pub fn frame(&mut self) -> Result<OpenFrame<'_>> {
         match self.phase {
             Phase::Planned | Phase::Hosted => self.context.frame().map(OpenFrame::Planned),
+            Phase::Graph => {
+                let tree =
+                    self.context.frame().map_err(|_| error!(InvalidState, "the graph has no open tree"));
+                tree.map(OpenFrame::Planned)
+            }
             Phase::Inline => self.context.inline_frame().map(OpenFrame::Inline),
             Phase::Idle | Phase::AwaitingRoot => Err(error!(InvalidState, "no frame is open")),
         }
+    }
+
+    /// For calls that begin a frame.
+    pub fn drop_unfinished(&mut self) -> Result<()> {
+        require!(self.phase != Phase::Inline, InvalidState, "an inline frame is still open; end it first");
+        if std::mem::replace(&mut self.phase, Phase::Idle) != Phase::Idle {
+            log::warn!("the frame before was never finished, and is dropped");
+        }
+        Ok(())
     }
 
     /// For calls that would drop an open frame.
@@ -222,6 +254,12 @@ impl Recorder {
             }
         }
     }
+}
+
+/// The open graph. It borrows no more of a recorder than its context.
+pub(crate) fn graph(phase: Phase, context: &mut Context) -> Result<GraphFrame<'_>> {
+    require!(phase == Phase::Graph, InvalidState, "no graph is open");
+    context.graph()
 }
 
 impl OpenFrame<'_> {

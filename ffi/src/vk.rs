@@ -7,6 +7,7 @@ pub type pp_vk_physical_device = *mut c_void;
 pub type pp_vk_device = *mut c_void;
 pub type pp_vk_command_buffer = *mut c_void;
 pub type pp_vk_subpass_dependency = c_void;
+pub type pp_vk_buffer = u64;
 pub type pp_vk_image = u64;
 pub type pp_vk_image_view = u64;
 pub type pp_vk_render_pass = u64;

@@ -27,6 +27,11 @@ impl GraphFrame<'_> {
         ImageDesc::new(width, height, format)
     }
 
+    /// The shape of one of the graph's images.
+    pub fn image_desc(&self, image: Resource) -> Result<ImageDesc> {
+        Ok(self.context.store.describe(image.into())?.0)
+    }
+
     /// Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
     pub fn image(&mut self, name: &str, desc: ImageDesc) -> Result<Resource> {
         self.transient(name, ResourceDesc::Image(desc))

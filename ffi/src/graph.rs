@@ -1,0 +1,278 @@
+//! Graphs: the host's own passes and its chains, as one plan
+
+use std::ffi::{c_char, c_void};
+
+use ppgraph::{GraphDesc, Order, PassDesc, PassKind, Stages, Target};
+
+use crate::frame::pp_frame_desc;
+use crate::graph_resources::{pp_resource, pp_use, read_uses};
+use crate::layer::{Draw, pp_draw_fn, pp_vulkan_commands};
+use crate::raw::{self, choose, error, flags, require, tagged};
+use crate::state::{Phase, Recorder, graph, pp_context, recording};
+use crate::status::pp_result;
+
+/// The order that a graph's passes run in. All give the same results.
+pub type pp_order = u32;
+/// Short lifetimes and batched barriers.
+pub const PP_ORDER_BEST: pp_order = 0;
+/// As they were added, but for those that merge into one render pass.
+pub const PP_ORDER_DECLARED: pp_order = 1;
+/// Any legal order, from `seed`. A picture that changes with it shows a use that a pass has not declared.
+pub const PP_ORDER_RANDOM: pp_order = 2;
+
+/// How a graph works.
+pub type pp_graph_flags = u32;
+/// As PP_FRAME_FORBID_COMPILING, for all its trees.
+pub const PP_GRAPH_FORBID_COMPILING: pp_graph_flags = 0x1;
+
+/// A frame that the host declares as a graph.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_graph_desc {
+    struct_size: u32,
+    flags: pp_graph_flags,
+    /// The target's size, which images can be relative to.
+    size: [u32; 2],
+    order: pp_order,
+    seed: u32,
+    /// Outside any render pass by pp_graph_end(), until when it is kept.
+    vulkan: pp_vulkan_commands,
+}
+
+/// What a pass records.
+pub type pp_pass_kind = u32;
+/// Draws. Its render pass is begun, and a viewport and scissor are set that cover its attachments.
+pub const PP_PASS_GRAPHICS: pp_pass_kind = 0;
+/// Dispatches.
+pub const PP_PASS_COMPUTE: pp_pass_kind = 1;
+/// Copies, blits and clears.
+pub const PP_PASS_TRANSFER: pp_pass_kind = 2;
+
+/// How a pass is treated.
+pub type pp_pass_flags = u32;
+/// It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
+pub const PP_PASS_KEEP: pp_pass_flags = 0x1;
+
+/// A pass of the host's in one graph.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_pass {
+    pub(crate) id: u64,
+}
+
+/// A pass of the host's. It is culled if nothing reads its results.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_pass_desc {
+    struct_size: u32,
+    kind: pp_pass_kind,
+    flags: pp_pass_flags,
+    use_count: u32,
+    clear_color_count: u32,
+    clear_stencil: u32,
+    /// For errors, debuggers and the plan.
+    name: *const c_char,
+    /// All that it reads and writes. A read sees the writes of the passes that were added before.
+    uses: *const pp_use,
+    /// By the number of the colour attachment; those past the count clear to zero.
+    clear_colors: *const [f32; 4],
+    /// By default 1.
+    clear_depth: *const f32,
+    /// Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
+    record: pp_draw_fn,
+    user: *mut c_void,
+}
+
+/// A tree of chains and draws over images of a graph.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_tree_desc {
+    struct_size: u32,
+    read_count: u32,
+    /// What is drawn to. All have one size, and only the colour is needed.
+    color: pp_resource,
+    depth: pp_resource,
+    resolve: pp_resource,
+    /// What the host's own draws in the tree read.
+    reads: *const pp_use,
+    /// Optional: its time, clears, viewport, rotation, scale and layer format count, and nothing else of it.
+    frame: *const pp_frame_desc,
+}
+
+tagged!(pp_graph_desc, pp_pass_desc, pp_tree_desc);
+
+/// Begins a graph, in place of pp_frame_begin(). A graph is declared anew in every frame, which allocates nothing;
+/// only a change to its structure or its sizes compiles it again. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_begin(ctx: *mut pp_context, desc: *const pp_graph_desc) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_graph_begin", |ctx, recorder| {
+            recorder.drop_unfinished()?;
+            let desc = raw::read(desc)?;
+            let [forbid_compiling] = flags("pp_graph_flags", desc.flags, [PP_GRAPH_FORBID_COMPILING])?;
+            let random = (PP_ORDER_RANDOM, Order::Random(desc.seed.into()));
+            let order = choose(
+                "pp_order",
+                desc.order,
+                &[(PP_ORDER_BEST, Order::Best), (PP_ORDER_DECLARED, Order::Declared), random],
+            )?;
+            recorder.context.begin_graph(&GraphDesc { size: desc.size, order, forbid_compiling })?;
+            let mut objects = ctx.objects();
+            // The host may have released some.
+            recorder.graph_images.drain(..).for_each(|image| drop(objects.images.remove(image)));
+            recorder.draws.clear();
+            (recorder.phase, recorder.vulkan) = (Phase::Graph, desc.vulkan);
+            Ok(())
+        })
+    }
+}
+
+/// Adds a pass. `pass` may be null.
+///
+/// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless that is
+/// a tree's, or something between the two needs a barrier. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_pass(
+    ctx: *mut pp_context,
+    desc: *const pp_pass_desc,
+    pass: *mut pp_pass,
+) -> pp_result {
+    unsafe extern "C" fn nothing(_: *const crate::layer::pp_layer, _: *mut c_void) {}
+    // SAFETY: the header's rules.
+    unsafe {
+        let pass = raw::output("pass", pass, pp_pass::default()).ok();
+        recording(ctx, "pp_graph_pass", |_, recorder| {
+            let desc = raw::read(desc)?;
+            let kind = choose("pp_pass_kind", desc.kind, KINDS)?;
+            let [keep] = flags("pp_pass_flags", desc.flags, [PP_PASS_KEEP])?;
+            let usual =
+                if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::FRAGMENT_SHADER };
+            read_uses(raw::slice("uses", desc.uses, desc.use_count)?, usual, &mut recorder.uses)?;
+            let added = graph(recorder.phase, &mut recorder.context)?.pass(&PassDesc {
+                name: &raw::optional_text(desc.name).unwrap_or_default(),
+                kind,
+                tag: recorder.draws.len() as u64,
+                uses: &recorder.uses,
+                clear_colors: raw::slice("clear colours", desc.clear_colors, desc.clear_color_count)?,
+                clear_depth: (desc.clear_depth.as_ref().copied().unwrap_or(1.0), desc.clear_stencil as u8),
+                keep,
+            })?;
+            recorder.draws.push(Draw { callback: desc.record.unwrap_or(nothing), user: desc.user });
+            pass.into_iter().for_each(|pass| pass.id = added.to_bits());
+            Ok(())
+        })
+    }
+}
+
+/// Begins a tree. Describe it with pp_draw() and the chain calls, as a planned frame; its chains can read the graph's
+/// images through pp_graph_as_image(). A graph may have any number of trees, one after another. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_tree_begin(ctx: *mut pp_context, desc: *const pp_tree_desc) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_graph_tree_begin", |_, recorder| {
+            let desc = raw::read(desc)?;
+            let frame = raw::read_optional(desc.frame)?.unwrap_or_else(raw::Tagged::zeroed);
+            read_uses(
+                raw::slice("reads", desc.reads, desc.read_count)?,
+                Stages::FRAGMENT_SHADER,
+                &mut recorder.uses,
+            )?;
+            let optional = |resource: pp_resource| (resource.id != 0).then(|| resource.into());
+            let target = Target {
+                depth: optional(desc.depth),
+                resolve: optional(desc.resolve),
+                ..Target::new(desc.color.into())
+            };
+            let mut graph = graph(recorder.phase, &mut recorder.context)?;
+            graph.begin_tree(&frame.with_clears(target)?, &frame.view()?, &recorder.uses).map(drop)
+        })
+    }
+}
+
+/// Adds the passes of the open tree, whose chains must all be ended. If they cannot be planned, the whole graph is
+/// dropped. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_tree_end(ctx: *mut pp_context) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_graph_tree_end", |_, recorder| {
+            graph(recorder.phase, &mut recorder.context)?.end_tree()
+        })
+    }
+}
+
+/// Ends the graph, even if it fails: compiles it if it is new, records it, and calls its passes and draws. A read of
+/// what nobody wrote, a feedback loop, or attachments that do not match give PP_ERROR_GRAPH, and then nothing is
+/// recorded. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_end(ctx: *mut pp_context) -> pp_result {
+    // SAFETY: the header's rules, and those that the graph was begun under.
+    unsafe {
+        recording(ctx, "pp_graph_end", |_, recorder| {
+            let commands = recorder.commands(recorder.vulkan);
+            let Recorder { context, phase, draws, vulkan, .. } = recorder;
+            require!(*phase == Phase::Graph, InvalidState, "no graph is open");
+            *phase = Phase::Idle;
+            context.graph()?.record(commands?, |tag, layer, handles| {
+                draws[tag as usize].call_in_graph(layer, *vulkan, handles)
+            })
+        })
+    }
+}
+
+/// Ends the graph, and records nothing. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_discard(ctx: *mut pp_context) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_graph_discard", |_, recorder| {
+            require!(recorder.phase == Phase::Graph, InvalidState, "no graph is open");
+            recorder.phase = Phase::Idle;
+            Ok(())
+        })
+    }
+}
+
+/// The plan of the latest frame or graph as JSON, for `ppgraph plan`. An inline frame has none. `size` gets the bytes
+/// that the text takes, with its NUL, and the text is written if `capacity` is enough. Not during a frame. Recording.
+#[unsafe(no_mangle)]
+#[cfg_attr(not(feature = "json"), allow(unused, reason = "the call is there in every build"))]
+pub unsafe extern "C" fn pp_context_plan_json(
+    ctx: *mut pp_context,
+    text: *mut c_char,
+    capacity: usize,
+    size: *mut usize,
+) -> pp_result {
+    // SAFETY: the header's rules; `text` has that capacity.
+    unsafe {
+        let size = raw::output("size", size, 0);
+        recording(ctx, "pp_context_plan_json", |_, recorder| {
+            recorder.require_idle()?;
+            require!(
+                capacity == 0 || !text.is_null(),
+                InvalidArgument,
+                "the text is null, and its capacity {capacity}"
+            );
+            let plan = recorder
+                .context
+                .plan()
+                .ok_or_else(|| error!(InvalidState, "the latest frame has no plan"))?;
+            raw::with_feature!("json", {
+                let json = plan.to_json() + "\0";
+                *size? = json.len();
+                if json.len() <= capacity {
+                    text.copy_from_nonoverlapping(json.as_ptr().cast(), json.len());
+                }
+                Ok(())
+            })
+        })
+    }
+}
+
+const KINDS: &[(pp_pass_kind, PassKind)] = &[
+    (PP_PASS_GRAPHICS, PassKind::Graphics),
+    (PP_PASS_COMPUTE, PassKind::Compute),
+    (PP_PASS_TRANSFER, PassKind::Transfer),
+];

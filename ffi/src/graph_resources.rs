@@ -1,0 +1,280 @@
+//! A graph's resources
+
+use std::ffi::c_char;
+
+use ppgraph::{Access, Attachment, GraphFrame, ImageDesc, Load, Resource, Result, Stages, Subresources, Use};
+
+use crate::formats::{count, format, pp_format, pp_state};
+use crate::geometry::unless_zero;
+use crate::image::pp_image;
+use crate::raw::{self, choose, error, require, tagged};
+use crate::state::{graph, pp_context, recording};
+use crate::status::pp_result;
+
+/// An image or a buffer in one graph, from pp_graph_begin() to its end.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_resource {
+    pub(crate) id: u64,
+}
+
+/// A 2D image that the library makes.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_graph_image_desc {
+    struct_size: u32,
+    format: pp_format,
+    /// By default the graph's size times `scale`, rounded up.
+    size: [u32; 2],
+    /// Each is 1 by default.
+    scale: f32,
+    samples: u32,
+    mip_levels: u32,
+    array_layers: u32,
+    /// For errors, debuggers and the plan.
+    pub(crate) name: *const c_char,
+}
+
+tagged!(pp_graph_image_desc);
+
+/// How a pass touches a resource.
+pub type pp_access = u32;
+/// A colour attachment. They are numbered in the order of the uses.
+pub const PP_ACCESS_COLOR: pp_access = 1;
+/// Receives the resolved samples of the colour attachment numbered `resolves`.
+pub const PP_ACCESS_RESOLVE: pp_access = 2;
+/// The depth and stencil attachment.
+pub const PP_ACCESS_DEPTH: pp_access = 3;
+/// The same, tested and not written.
+pub const PP_ACCESS_DEPTH_READ: pp_access = 4;
+/// An input attachment. They are numbered in the order of the uses.
+pub const PP_ACCESS_INPUT: pp_access = 5;
+/// Sampled.
+pub const PP_ACCESS_SAMPLED: pp_access = 6;
+/// A storage image or buffer that is read.
+pub const PP_ACCESS_STORAGE_READ: pp_access = 7;
+/// One that is written; what the pass leaves alone stays.
+pub const PP_ACCESS_STORAGE_WRITE: pp_access = 8;
+/// One that is read and written.
+pub const PP_ACCESS_STORAGE_READ_WRITE: pp_access = 9;
+/// The source of a transfer.
+pub const PP_ACCESS_TRANSFER_READ: pp_access = 10;
+/// The destination of a transfer; what it leaves alone stays.
+pub const PP_ACCESS_TRANSFER_WRITE: pp_access = 11;
+/// A uniform buffer.
+pub const PP_ACCESS_UNIFORM: pp_access = 12;
+/// A vertex buffer.
+pub const PP_ACCESS_VERTEX: pp_access = 13;
+/// An index buffer.
+pub const PP_ACCESS_INDEX: pp_access = 14;
+/// Indirect arguments.
+pub const PP_ACCESS_INDIRECT: pp_access = 15;
+
+/// What a pass wants to find in a colour or depth attachment.
+pub type pp_load = u32;
+/// What was there.
+pub const PP_LOAD_KEEP: pp_load = 0;
+/// The pass's clear value.
+pub const PP_LOAD_CLEAR: pp_load = 1;
+/// Anything: it writes all that will be read.
+pub const PP_LOAD_DISCARD: pp_load = 2;
+
+/// Mip levels and array layers. All zero is the whole image; otherwise each count is 1 by default.
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct pp_subresources {
+    mip: u32,
+    mip_count: u32,
+    layer: u32,
+    layer_count: u32,
+}
+
+/// One thing that a pass does with a resource.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_use {
+    resource: pp_resource,
+    access: pp_access,
+    load: pp_load,
+    /// VkPipelineStageFlags: the shaders that see it. By default the fragment shader, or the compute shader.
+    stages: u32,
+    resolves: u32,
+    /// An attachment is one level of one layer.
+    range: pp_subresources,
+}
+
+/// Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
+/// Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_image(
+    ctx: *mut pp_context,
+    desc: *const pp_graph_image_desc,
+    resource: *mut pp_resource,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        declare(ctx, "pp_graph_image", resource, |_, graph| {
+            let desc = raw::read(desc)?;
+            graph.image(&raw::optional_text(desc.name).unwrap_or_default(), desc.read(graph)?)
+        })
+    }
+}
+
+/// Declares a transient buffer of `size` bytes. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_buffer(
+    ctx: *mut pp_context,
+    name: *const c_char,
+    size: u64,
+    resource: *mut pp_resource,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        declare(ctx, "pp_graph_buffer", resource, |_, graph| {
+            graph.buffer(&raw::optional_text(name).unwrap_or_default(), size)
+        })
+    }
+}
+
+/// Brings an image of the host's into the graph, which finds it as `before` says and leaves it as `after` does.
+/// Passes that write it are never culled, unless `after` is undefined. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_import_image(
+    ctx: *mut pp_context,
+    name: *const c_char,
+    image: pp_image,
+    before: pp_state,
+    after: pp_state,
+    resource: *mut pp_resource,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        declare(ctx, "pp_graph_import_image", resource, |ctx, graph| {
+            let attachment = Attachment {
+                image: *ctx.objects().images.get(image.id)?,
+                before: before.read()?,
+                after: after.read()?,
+            };
+            graph.import_image(&raw::optional_text(name).unwrap_or_default(), attachment)
+        })
+    }
+}
+
+/// A handle to one of the graph's images, for a chain's source or mask, or an effect's texture. It lasts as long as
+/// the graph, and needs no releasing. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_as_image(
+    ctx: *mut pp_context,
+    resource: pp_resource,
+    image: *mut pp_image,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        let image = raw::output("image", image, pp_image::default());
+        recording(ctx, "pp_graph_as_image", |ctx, recorder| {
+            let (image, resource) = (image?, Resource::from(resource));
+            graph(recorder.phase, &mut recorder.context)?.image_desc(resource)?;
+            image.id = ctx.objects().images.insert(resource.into());
+            recorder.graph_images.push(image.id);
+            Ok(())
+        })
+    }
+}
+
+/// Runs the body of the C call `name`, which adds a resource to the open graph.
+///
+/// # Safety
+///
+/// The header's rules.
+pub(crate) unsafe fn declare(
+    ctx: *mut pp_context,
+    name: &str,
+    resource: *mut pp_resource,
+    body: impl FnOnce(&pp_context, &mut GraphFrame<'_>) -> Result<Resource>,
+) -> pp_result {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let resource = raw::output("resource", resource, pp_resource::default());
+        recording(ctx, name, |ctx, recorder| {
+            let resource = resource?;
+            resource.id = body(ctx, &mut graph(recorder.phase, &mut recorder.context)?)?.to_bits();
+            Ok(())
+        })
+    }
+}
+
+impl From<pp_resource> for Resource {
+    fn from(resource: pp_resource) -> Self {
+        Self::from_bits(resource.id)
+    }
+}
+
+impl pp_graph_image_desc {
+    pub(crate) fn read(&self, graph: &GraphFrame<'_>) -> Result<ImageDesc> {
+        let (format, scale) = (format(self.format)?, unless_zero(self.scale));
+        require!(
+            scale.is_none() || self.size == [0; 2],
+            InvalidArgument,
+            "the image has both a size and a scale"
+        );
+        let relative = || graph.relative(scale.unwrap_or(1.0), format);
+        Ok(ImageDesc {
+            samples: count("samples", self.samples)?,
+            mips: count("mip levels", self.mip_levels)?,
+            layers: count("layers", self.array_layers)?,
+            ..unless_zero(self.size)
+                .map_or_else(relative, |[width, height]| ImageDesc::new(width, height, format))
+        })
+    }
+}
+
+fn narrow<T: TryFrom<u32>>(what: &str, value: u32) -> Result<T> {
+    T::try_from(value).map_err(|_| error!(InvalidArgument, "there is no {what} {value}"))
+}
+
+impl pp_subresources {
+    fn read(self) -> Result<Subresources> {
+        Ok(Subresources {
+            mip: narrow("mip level", self.mip)?,
+            mips: count("mip levels", self.mip_count)?,
+            layer: narrow("layer", self.layer)?,
+            layers: count("layers", self.layer_count)?,
+        })
+    }
+}
+
+impl pp_use {
+    /// `usual` is the default of its stages.
+    pub(crate) fn read(&self, usual: Stages) -> Result<Use> {
+        let loads =
+            [(PP_LOAD_KEEP, Load::Keep), (PP_LOAD_CLEAR, Load::Clear), (PP_LOAD_DISCARD, Load::Discard)];
+        let load = choose("pp_load", self.load, &loads)?;
+        let stages = unless_zero(self.stages).map_or(usual, Stages::from_bits_retain);
+        let access = match self.access {
+            PP_ACCESS_COLOR => Access::Color(load),
+            PP_ACCESS_RESOLVE => Access::Resolve(narrow("colour attachment", self.resolves)?),
+            PP_ACCESS_DEPTH => Access::Depth(load),
+            PP_ACCESS_DEPTH_READ => Access::DepthRead,
+            PP_ACCESS_INPUT => Access::Input,
+            PP_ACCESS_SAMPLED => Access::Sampled(stages),
+            PP_ACCESS_STORAGE_READ => Access::StorageRead(stages),
+            PP_ACCESS_STORAGE_WRITE => Access::StorageWrite(stages),
+            PP_ACCESS_STORAGE_READ_WRITE => Access::StorageReadWrite(stages),
+            PP_ACCESS_TRANSFER_READ => Access::TransferRead,
+            PP_ACCESS_TRANSFER_WRITE => Access::TransferWrite,
+            PP_ACCESS_UNIFORM => Access::Uniform(stages),
+            PP_ACCESS_VERTEX => Access::Vertex,
+            PP_ACCESS_INDEX => Access::Index,
+            PP_ACCESS_INDIRECT => Access::Indirect,
+            other => return Err(error!(InvalidArgument, "{other} is not a pp_access")),
+        };
+        let range = unless_zero(self.range).map(pp_subresources::read).transpose()?;
+        Ok(Use { resource: self.resource.into(), access, range })
+    }
+}
+
+/// Replaces what `list` holds.
+pub(crate) fn read_uses(uses: &[pp_use], usual: Stages, list: &mut Vec<Use>) -> Result<()> {
+    list.clear();
+    uses.iter().try_for_each(|used| used.read(usual).map(|used| list.push(used)))
+}

@@ -1,0 +1,216 @@
+//! Graphs in Vulkan
+
+#![cfg_attr(not(feature = "vulkan"), allow(unused, reason = "the calls are there in every build"))]
+
+use std::ffi::c_char;
+
+#[cfg(feature = "vulkan")]
+use ppgraph::vulkan::ash::vk::{self, Handle};
+use ppgraph::{Accesses, Handles, Layout, Pass, Result, Stages, State};
+
+use crate::formats::{pp_layout, pp_state};
+use crate::geometry::unless_zero;
+use crate::graph::pp_pass;
+use crate::graph_resources::{declare, pp_graph_image_desc, pp_resource, pp_use};
+use crate::layer::pp_layer;
+use crate::raw::{self, error, require, tagged};
+use crate::state::{graph, pp_context, recording};
+use crate::status::{Log, pp_result};
+use crate::vk::*;
+
+/// A buffer of the host's that a context has imported.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct pp_buffer {
+    id: u64,
+}
+
+/// A buffer of the host's.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_vulkan_buffer_desc {
+    struct_size: u32,
+    /// The VkBufferUsageFlags that it was created with.
+    usage: u32,
+    buffer: pp_vk_buffer,
+    size: u64,
+}
+
+/// What stands behind one use of a resource, for this frame's commands. It may differ in the next frame, and an
+/// equal handle may then be another object.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_vulkan_resource {
+    struct_size: u32,
+    /// With `view`, for a descriptor: of an image that is sampled, or is storage or an input attachment. The view
+    /// shows depth alone if the image has depth, and is an array if the use has several layers.
+    layout: pp_layout,
+    view: pp_vk_image_view,
+    /// One of the two is null.
+    image: pp_vk_image,
+    buffer: pp_vk_buffer,
+}
+
+tagged!(pp_vulkan_buffer_desc, pp_vulkan_resource);
+
+/// Imports a buffer: once, and not every frame. It lives until the context is destroyed, or until it is released and
+/// the frames so far are retired. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_buffer_import_vulkan(
+    ctx: *mut pp_context,
+    desc: *const pp_vulkan_buffer_desc,
+    buffer: *mut pp_buffer,
+) -> pp_result {
+    // SAFETY: the header's rules, and this call's.
+    unsafe {
+        let buffer = raw::output("buffer", buffer, pp_buffer::default());
+        recording(ctx, "pp_buffer_import_vulkan", |ctx, recorder| {
+            raw::with_feature!("vulkan", {
+                let (buffer, desc) = (buffer?, raw::read(desc)?);
+                let usage = vk::BufferUsageFlags::from_raw(desc.usage).into();
+                let info = ppgraph::vulkan::BufferInfo {
+                    buffer: vk::Buffer::from_raw(desc.buffer),
+                    size: desc.size,
+                    usage,
+                };
+                let imported = recorder.context.import_vulkan_buffer(&info)?;
+                buffer.id = ctx.objects().buffers.insert(imported);
+                Ok(())
+            })
+        })
+    }
+}
+
+/// Ends the life of a handle. An open graph that has imported the buffer will fail. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_buffer_release(ctx: *mut pp_context, buffer: pp_buffer) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_buffer_release", |ctx, recorder| {
+            raw::with_feature!("vulkan", {
+                let buffer = ctx.objects().buffers.remove(buffer.id)?;
+                recorder.context.release_buffer(buffer)
+            })
+        })
+    }
+}
+
+/// Brings a buffer of the host's into the graph. Passes that write it are never culled. The states' layouts are
+/// ignored; by default each is any access in any stage of the GPU. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_import_buffer(
+    ctx: *mut pp_context,
+    name: *const c_char,
+    buffer: pp_buffer,
+    before: pp_state,
+    after: pp_state,
+    resource: *mut pp_resource,
+) -> pp_result {
+    const ANY: State = State::new(
+        Layout::Undefined,
+        Stages::ALL_COMMANDS,
+        Accesses::MEMORY_READ.union(Accesses::MEMORY_WRITE),
+    );
+    let state = |state: pp_state| -> Result<State> { unless_zero(state).map_or(Ok(ANY), pp_state::read) };
+    // SAFETY: the header's rules.
+    unsafe {
+        declare(ctx, "pp_graph_import_buffer", resource, |ctx, graph| {
+            raw::with_feature!("vulkan", {
+                let buffer = *ctx.objects().buffers.get(buffer.id)?;
+                graph.import_buffer(
+                    &raw::optional_text(name).unwrap_or_default(),
+                    buffer,
+                    state(before)?,
+                    state(after)?,
+                )
+            })
+        })
+    }
+}
+
+/// Declares a pair of images that the context keeps under `desc`'s name, and makes with `usage`, which is
+/// VkImageUsageFlags. `current` starts with no contents. `previous` is what was last written as `current`: it is null
+/// at first, and after the description changes.
+///
+/// They swap after each recorded graph that writes `current`, which must then be submitted. They are let go once 256
+/// graphs in a row have not declared them. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_history(
+    ctx: *mut pp_context,
+    desc: *const pp_graph_image_desc,
+    usage: u32,
+    current: *mut pp_resource,
+    previous: *mut pp_resource,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        let previous = raw::output("previous resource", previous, pp_resource::default());
+        declare(ctx, "pp_graph_history", current, |_, graph| {
+            raw::with_feature!("vulkan", {
+                let (previous, desc) = (previous?, raw::read(desc)?);
+                let usage = vk::ImageUsageFlags::from_raw(usage).into();
+                let history =
+                    graph.history(&raw::text("history's name", desc.name)?, desc.read(graph)?, usage)?;
+                previous.id = history.previous.map_or(0, ppgraph::Resource::to_bits);
+                Ok(history.current)
+            })
+        })
+    }
+}
+
+/// The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph first; then it may
+/// be ended or discarded.
+///
+/// The render pass lives until the next call on the context but this one. The pipelines suit every graph in which the
+/// same passes merge and have the same formats, whatever their sizes, loads and order. Under dynamic rendering the
+/// render pass is null, unless it has input attachments. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_vulkan_subpass(
+    ctx: *mut pp_context,
+    pass: pp_pass,
+    render_pass: *mut pp_vk_render_pass,
+    subpass: *mut u32,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        let (render_pass, subpass) =
+            (raw::output("render pass", render_pass, 0), raw::output("subpass", subpass, 0));
+        recording(ctx, "pp_graph_vulkan_subpass", |_, recorder| {
+            raw::with_feature!("vulkan", {
+                let (render_pass, subpass) = (render_pass?, subpass?);
+                let found =
+                    graph(recorder.phase, &mut recorder.context)?.vulkan_subpass(Pass::from_bits(pass.id))?;
+                (*render_pass, *subpass) = (found.0.as_raw(), found.1);
+                Ok(())
+            })
+        })
+    }
+}
+
+/// From a graph's callback, with the layer that it was given: the objects behind one of its uses. Set `resource`'s
+/// size first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_layer_vulkan_resource(
+    layer: *const pp_layer,
+    used: *const pp_use,
+    resource: *mut pp_vulkan_resource,
+) -> pp_result {
+    // SAFETY: the header's rules; a graph's layer points to its handles for as long as the callback.
+    Log::NONE.guard("pp_layer_vulkan_resource", || unsafe {
+        let handles = raw::read(layer)?.graph.cast::<Handles>().as_ref();
+        let handles = handles.ok_or_else(|| error!(InvalidState, "the layer is not a graph's"))?;
+        let used = raw::value("pp_use", used)?.read(Stages::FRAGMENT_SHADER)?;
+        raw::with_feature!("vulkan", {
+            let (image, buffer) =
+                (handles.vulkan_image(used.resource).as_raw(), handles.vulkan_buffer(used.resource).as_raw());
+            require!(
+                image | buffer != 0,
+                InvalidHandle,
+                "the resource is of another graph, or no pass uses it"
+            );
+            let (view, layout) = handles.vulkan_view(&used);
+            let (view, layout) = (view.as_raw(), layout.as_raw() as u32);
+            raw::write(resource, pp_vulkan_resource { struct_size: 0, layout, view, image, buffer })
+        })
+    })
+}
