@@ -22,7 +22,7 @@ PPGRAPH := $(BUILT)/ppgraph
 
 PREFIX ?= /usr/local
 LIBDIR ?= lib
-FEATURES ?= vulkan,gl,glsl
+FEATURES ?= vulkan,gl,glsl,json
 
 CLIPPY := cargo clippy --locked
 

@@ -74,8 +74,8 @@ pub struct pp_pass_desc {
     name: *const c_char,
     /// All that it reads and writes. A read sees the writes of the passes that were added before.
     uses: *const pp_use,
-    /// By the number of the colour attachment; those past the count clear to zero.
-    clear_colors: *const [f32; 4],
+    /// Four floats for each colour attachment, in order; those past the count clear to zero.
+    clear_colors: *const f32,
     /// By default 1.
     clear_depth: *const f32,
     /// Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
@@ -154,7 +154,7 @@ pub unsafe extern "C" fn pp_graph_pass(
                 kind,
                 tag: recorder.draws.len() as u64,
                 uses: &recorder.uses,
-                clear_colors: raw::slice("clear colours", desc.clear_colors, desc.clear_color_count)?,
+                clear_colors: raw::slice("clear colours", desc.clear_colors.cast(), desc.clear_color_count)?,
                 clear_depth: (desc.clear_depth.as_ref().copied().unwrap_or(1.0), desc.clear_stencil as u8),
                 keep,
             })?;
