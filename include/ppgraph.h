@@ -1223,8 +1223,8 @@ typedef struct pp_pass_desc {
     const char *name;
     // All that it reads and writes. A read sees the writes of the passes that were added before.
     const pp_use *uses;
-    // By the number of the colour attachment; those past the count clear to zero.
-    const float (*clear_colors)[4];
+    // Four floats for each colour attachment, in order; those past the count clear to zero.
+    const float *clear_colors;
     // By default 1.
     const float *clear_depth;
     // Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
