@@ -213,7 +213,8 @@ fn aliasing_merging_and_order_change_no_byte() {
     let mut engine = Engine { gpu: &gpu, pipelines: HashMap::new() };
     let unaliased = Optimizations::all() - Optimizations::ALIAS;
     // Garbage is the same in every plan, so the first has none: a result that depended on it would differ.
-    let variants: [(_, fn(u64) -> Order); 4] = [
+    type OrderOfSeed = fn(u64) -> Order;
+    let variants: [(_, OrderOfSeed); 4] = [
         (Options { optimizations: Optimizations::empty(), ..Options::default() }, |_| Order::Declared),
         (Options { optimizations: unaliased, ..checked_options() }, |seed| Order::Random(!seed)),
         (checked_options(), |_| Order::Best),
