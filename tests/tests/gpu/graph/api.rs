@@ -7,7 +7,9 @@ use ppgraph::{
     Access, Buffer, ChainDesc, Commands, Context, ErrorKind, Format, GraphDesc, GraphFrame, ImageDesc, Load,
     PassDesc, Picture, Resource, Stages, Subresources, Target, Usage, View,
 };
+use ppgraph_cli::Backend;
 use ppgraph_deferred::Gpu;
+use ppgraph_tests::Rig;
 
 use super::{checked_options, region, validated_gpu};
 
@@ -248,4 +250,31 @@ fn a_mistake_spoils_no_later_graph() {
         vec![image]
     });
     assert_eq!(pixels, [[255; 4]]);
+}
+
+#[test]
+fn a_pass_and_a_tree_run_on_either_backend() {
+    let invert = ppgraph::Effect::builtin("invert").unwrap().instance();
+    for backend in [Backend::Vulkan, Backend::Gl] {
+        let mut rig = Rig::new(backend, Default::default());
+        rig.host.load([4, 4], &[]).unwrap();
+        let result = rig.host.frame(&mut |recording| {
+            let mut graph = recording.context.begin_graph(&GraphDesc::new([4, 4]))?;
+            let target = graph.import_image("target", recording.target.color)?;
+            let red = graph.image("red", graph.relative(0.5, Format::Rgba8Unorm))?;
+            clear(&mut graph, &[red], &[[1.0, 0.0, 0.0, 1.0]]);
+            let target = Target { clear_color: Some([0.0; 4]), ..Target::new(target) };
+            let mut tree = graph.begin_tree(&target, &View::default(), &[])?;
+            let source = Some(Picture::new(red.into()));
+            tree.begin_chain(&ChainDesc { effects: &[&invert], source, ..Default::default() }, 1.0)?;
+            tree.end_chain()?;
+            graph.end_tree()?;
+            // SAFETY: the host's commands are recording, and the callback records nothing.
+            Ok(unsafe { graph.record(recording.commands, |_, _, _| ()) }?)
+        });
+        result.unwrap();
+        let picture = rig.host.read().unwrap().into_straight();
+        assert!(picture.pixels().all(|pixel| pixel.0 == [0, 255, 255, 255]), "{backend:?}: {picture:?}");
+        rig.close();
+    }
 }
