@@ -99,10 +99,10 @@ pub unsafe extern "C" fn pp_frame_begin(ctx: *mut pp_context, desc: *const pp_fr
             let (commands, context) = (recorder.commands(desc.vulkan)?, &mut recorder.context);
             match phase {
                 Phase::Hosted => {
-                    drop(context.begin_hosted_frame(desc.root_size, desc.root_format.read()?, &view)?)
+                    _ = context.begin_hosted_frame(desc.root_size, desc.root_format.read()?, &view)?
                 }
-                Phase::Inline => drop(context.begin_inline_frame(&desc.target(ctx)?, &view, commands)?),
-                _ => drop(context.begin_frame(&desc.target(ctx)?, &view)?),
+                Phase::Inline => _ = context.begin_inline_frame(&desc.target(ctx)?, &view, commands)?,
+                _ => _ = context.begin_frame(&desc.target(ctx)?, &view)?,
             }
             recorder.draws.clear();
             (recorder.phase, recorder.vulkan) = (phase, desc.vulkan);

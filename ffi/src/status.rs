@@ -200,7 +200,10 @@ fn a_panic_is_a_result_and_the_log_is_the_call_s_own() {
     let mut heard = Vec::<(u32, CString)>::new();
     // SAFETY: the list outlives the log's use.
     let log = unsafe { Log::new(Some(hear), (&raw mut heard).cast()) };
-    Log::NONE.guard("other", || Ok(log::warn!("not for this log")));
+    Log::NONE.guard("other", || {
+        log::warn!("not for this log");
+        Ok(())
+    });
     let result = log.guard("call", || {
         log::warn!("first");
         panic!("second")

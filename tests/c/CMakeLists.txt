@@ -53,6 +53,8 @@ add_custom_command(OUTPUT graph.comp.h DEPENDS graph.comp VERBATIM
   COMMAND ${GLSLANG} --quiet -V --vn graph_comp -o graph.comp.h ${CMAKE_CURRENT_SOURCE_DIR}/graph.comp)
 target_sources(graph PRIVATE graph.comp.h)
 target_include_directories(graph PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+pp_test(leak.c)
+set_tests_properties(leak PROPERTIES PASS_REGULAR_EXPRESSION "LeakSanitizer: detected.*libppgraph")
 # It takes the place of malloc, as a sanitizer would.
 pp_program(allocations allocations.c rig.c LINK host ppgraph::ppgraph)
 pp_program(gl gl.c LINK ppgraph::ppgraph EGL GLESv2)
