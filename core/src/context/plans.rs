@@ -1,5 +1,6 @@
 //! The plan cache: a graph that was seen lately is not compiled again.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hashlink::LinkedHashMap;
@@ -39,7 +40,10 @@ impl Plans {
         if let Some((_, plan)) = self.cache.back().filter(|(latest, _)| *latest == graph) {
             return Ok(plan.clone());
         }
-        if let RawEntryMut::Occupied(mut entry) = self.cache.raw_entry_mut().from_key(graph) {
+        let hash = self.cache.hasher().hash_one(graph);
+        if let RawEntryMut::Occupied(mut entry) =
+            self.cache.raw_entry_mut().from_key_hashed_nocheck(hash, graph)
+        {
             entry.to_back();
             return Ok(entry.get().clone());
         }
@@ -51,7 +55,9 @@ impl Plans {
         *compiled += 1;
         while (self.cache.len() >= MAX_PLANS || self.passes > MAX_PASSES) && self.evict(backend) {}
         self.passes += graph.passes.len();
-        self.cache.insert(graph.clone(), plan.clone());
+        if let RawEntryMut::Vacant(entry) = self.cache.raw_entry_mut().from_hash(hash, |_| false) {
+            entry.insert_hashed_nocheck(hash, graph.clone(), plan.clone());
+        }
         Ok(plan)
     }
 

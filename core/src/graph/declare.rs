@@ -1,6 +1,7 @@
 //! A graph as it is declared: structure and sizes only, so that it can key the plan cache.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use super::{Access, State};
@@ -29,7 +30,7 @@ impl PassId {
 }
 
 /// The shape of a 2D image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageDesc {
     /// The width in texels.
     pub width: u32,
@@ -52,6 +53,19 @@ impl ImageDesc {
     }
 }
 
+// This and the other hashes here pack their fields: a hasher takes as long over a byte as over a word.
+impl Hash for ImageDesc {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let rest = pack([self.format as u16, self.samples.into(), self.mips.into(), self.layers]);
+        hasher.write_u128(u128::from(self.width) << 96 | u128::from(self.height) << 64 | u128::from(rest));
+    }
+}
+
+fn pack(fields: [u16; 4]) -> u64 {
+    bytemuck::cast(fields)
+}
+
 /// An image or a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ResourceDesc {
@@ -65,7 +79,7 @@ pub enum ResourceDesc {
 }
 
 /// Mip levels and array layers of an image. A buffer has one of each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Subresources {
     /// The first mip level.
     pub mip: u8,
@@ -80,6 +94,13 @@ pub struct Subresources {
 impl Subresources {
     /// The first mip level of the first layer.
     pub const FIRST: Self = Self { mip: 0, mips: 1, layer: 0, layers: 1 };
+}
+
+impl Hash for Subresources {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(pack([self.mip.into(), self.mips.into(), self.layer, self.layers]));
+    }
 }
 
 /// How a resource that outlives the graph enters and leaves it.
@@ -113,7 +134,7 @@ pub enum PassKind {
     External,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pass {
     pub kind: PassKind,
     /// It has an effect that the graph cannot see, so it is never culled.
@@ -121,6 +142,13 @@ pub(crate) struct Pass {
     /// It may become one subpass of several. A chain's never does: its pipelines are made for a pass of one.
     pub merges: bool,
     pub uses: Range<u32>,
+}
+
+impl Hash for Pass {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(u64::from(self.uses.end) << 16 | (self.kind as u64) << 8 | u64::from(self.keep));
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

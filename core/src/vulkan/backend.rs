@@ -179,8 +179,7 @@ impl Backend for VulkanBackend {
         );
         // Only between frames, since a prepared job counts on the ring that it has reserved in.
         if self.review.1 >= REVIEW_PERIOD {
-            self.objects.heaps.review(&mut self.objects.resources, self.review.0);
-            self.objects.uniforms.review();
+            self.objects.review(self.review.0);
             self.review = (self.frame, 0);
         }
         self.objects.heaps.bound_tenants(&mut self.objects.resources, self.frame);

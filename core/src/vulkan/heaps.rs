@@ -119,9 +119,14 @@ impl Heaps {
         Ok(binding)
     }
 
+    /// Whether those that a frame does not ask for are dropped after it.
+    pub fn is_crowded(&self) -> bool {
+        self.tenants.len() > MAX_TENANTS
+    }
+
     /// Keeps the number of transient resources bounded, once `frame` has been recorded.
     pub fn bound_tenants(&mut self, resources: &mut Resources, frame: u64) {
-        if self.tenants.len() > MAX_TENANTS {
+        if self.is_crowded() {
             evict(&mut self.tenants, resources, |_, tenant| tenant.last_frame < frame);
         }
     }

@@ -21,7 +21,7 @@ const MAX_FRAMEBUFFERS: usize = 8192;
 
 pub(super) type SharedPass = Arc<Owned<vk::RenderPass>>;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct AttachmentShape {
     format: Format,
     samples: u8,
@@ -31,7 +31,7 @@ struct AttachmentShape {
     last_layout: Layout,
 }
 
-#[derive(Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct SubpassShape {
     colors: Vec<AttachmentRef>,
     resolves: Vec<Option<AttachmentRef>>,
@@ -41,7 +41,7 @@ struct SubpassShape {
 }
 
 /// A render pass, apart from which resources and passes it serves.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Shape {
     attachments: Vec<AttachmentShape>,
     subpasses: Vec<SubpassShape>,
@@ -49,7 +49,8 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(plan: &Plan, pass: &RenderPass, garbage: bool) -> Self {
+    /// Becomes the shape of `pass`, in the memory that it has.
+    fn take_on(&mut self, plan: &Plan, pass: &RenderPass, garbage: bool) {
         let attachments = (0..).zip(&pass.attachments).map(|(index, attachment)| {
             // A resolve leaves no garbage, and validation refuses to clear its image if a later subpass reads it.
             let mut resolves = pass.subpasses.iter().flat_map(|subpass| subpass.resolves.iter().flatten());
@@ -66,15 +67,17 @@ impl Shape {
                 last_layout: attachment.last_layout,
             }
         });
-        let subpasses = pass.subpasses.iter().map(|subpass| SubpassShape {
-            colors: subpass.colors.clone(),
-            resolves: subpass.resolves.clone(),
-            depth: subpass.depth,
-            inputs: subpass.inputs.clone(),
-            preserves: subpass.preserves.clone(),
-        });
-        let dependencies = pass.dependencies.clone();
-        Self { attachments: attachments.collect(), subpasses: subpasses.collect(), dependencies }
+        self.attachments.clear();
+        self.attachments.extend(attachments);
+        self.subpasses.resize_with(pass.subpasses.len(), SubpassShape::default);
+        for (shape, subpass) in self.subpasses.iter_mut().zip(&pass.subpasses) {
+            shape.colors.clone_from(&subpass.colors);
+            shape.resolves.clone_from(&subpass.resolves);
+            shape.depth = subpass.depth;
+            shape.inputs.clone_from(&subpass.inputs);
+            shape.preserves.clone_from(&subpass.preserves);
+        }
+        self.dependencies.clone_from(&pass.dependencies);
     }
 
     fn create(&self, device: &Arc<Device>) -> Result<Owned<vk::RenderPass>> {
@@ -172,12 +175,14 @@ pub(super) struct RenderPasses {
     garbage: bool,
     by_shape: LruCache<Shape, SharedPass>,
     by_plan: LruCache<u64, Arc<[Option<SharedPass>]>>,
+    /// Scratch.
+    shape: Shape,
 }
 
 impl RenderPasses {
     pub fn new(device: &Arc<Device>, garbage: bool) -> Self {
         let (by_shape, by_plan) = (LruCache::new(MAX_RENDER_PASSES), LruCache::new(MAX_PLANS));
-        Self { device: Arc::clone(device), garbage, by_shape, by_plan }
+        Self { device: Arc::clone(device), garbage, by_shape, by_plan, shape: Shape::default() }
     }
 
     /// One for each step, but for those that need no `VkRenderPass`.
@@ -206,12 +211,18 @@ impl RenderPasses {
         if self.device.dynamic.is_some() && matches!(&pass.subpasses[..], [only] if only.inputs.is_empty()) {
             return Ok(None);
         }
-        let shape = Shape::of(plan, pass, self.garbage);
-        if let Some(known) = self.by_shape.get(&shape) {
+        self.shape.take_on(plan, pass, self.garbage);
+        // Neighbours are mostly alike, and comparing is cheaper than hashing.
+        if let Some((_, known)) =
+            self.by_shape.iter().next_back().filter(|(latest, _)| **latest == self.shape)
+        {
             return Ok(Some(Arc::clone(known)));
         }
-        let made = Arc::new(shape.create(&self.device)?);
-        self.by_shape.insert(shape, Arc::clone(&made));
+        if let Some(known) = self.by_shape.get(&self.shape) {
+            return Ok(Some(Arc::clone(known)));
+        }
+        let made = Arc::new(self.shape.create(&self.device)?);
+        self.by_shape.insert(self.shape.clone(), Arc::clone(&made));
         Ok(Some(made))
     }
 
@@ -266,6 +277,11 @@ impl Framebuffers {
         let raw = made.raw();
         self.0.insert(attached.into(), (made, Arc::clone(pass)));
         Ok(raw)
+    }
+
+    /// Whether making one may have dropped another.
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= MAX_FRAMEBUFFERS
     }
 
     /// Drops those that have lost an image.

@@ -66,6 +66,9 @@ pub(super) struct Objects {
     pub uniforms: Uniforms,
     framebuffers: Framebuffers,
     texture_sets: TextureSets,
+    /// The plan that was prepared last, while no cache can have dropped what that found for its transient
+    /// resources. If it comes again, only what is imported is looked up.
+    steady_plan: Option<u64>,
 }
 
 impl Objects {
@@ -80,6 +83,7 @@ impl Objects {
             uniforms: Uniforms::new(device, &layouts),
             framebuffers: Framebuffers::default(),
             texture_sets: TextureSets::new(device, &layouts),
+            steady_plan: None,
         })
     }
 
@@ -91,7 +95,16 @@ impl Objects {
         }
     }
 
+    /// Drops what no frame after `since` has needed.
+    pub fn review(&mut self, since: u64) {
+        // This also has a steady plan ask for its resources once between any two reviews.
+        self.steady_plan = None;
+        self.heaps.review(&mut self.resources, since);
+        self.uniforms.review();
+    }
+
     pub fn trim(&mut self) {
+        self.steady_plan = None;
         self.framebuffers = Framebuffers::default();
         self.texture_sets.trim();
         self.render_passes.trim();
@@ -99,39 +112,43 @@ impl Objects {
         self.heaps.trim(&mut self.resources);
     }
 
+    /// `out` is as the last call left it.
     pub fn prepare(&mut self, job: Job<'_>, frame: u64, out: &mut Prepared) -> Result<()> {
+        let steady = self.steady_plan.take() == Some(job.plan.id);
+        let is_known = |resource: usize| steady && job.plan.resources[resource].placement.is_some();
         self.pipelines.get_all(&job.draws.pipelines, &mut out.pipelines)?;
         for heap in &job.plan.heaps {
             self.heaps.reserve(&mut self.resources, heap)?;
         }
-        out.resources.clear();
-        for index in 0..job.plan.resources.len() {
-            out.resources.push(self.bind(job, index, frame)?);
+        out.resources.resize(job.plan.resources.len(), Bound::default());
+        for index in (0..job.plan.resources.len()).filter(|index| !is_known(*index)) {
+            out.resources[index] = self.bind(job, index, frame)?;
         }
 
-        out.steps.clear();
-        out.views.clear();
+        out.steps.resize(job.plan.steps.len(), PreparedStep::default());
         out.sets.resize(job.draws.quads.len(), vk::DescriptorSet::null());
-        let mut uniform_bytes = 0;
-        for (step, raw) in job.plan.steps.iter().zip(&*self.render_passes.of_plan(job.plan)?) {
-            let prepared = match &step.work {
-                Work::Render(pass) => {
-                    for subpass in &pass.subpasses {
-                        uniform_bytes += self.prepare_quads(job, subpass.pass, out)?;
-                    }
-                    self.prepare_render_pass(job, pass, raw.as_ref(), out)?
+        let (mut uniform_bytes, mut views, has_quads) = (0, 0, !job.draws.quads.is_empty());
+        let render_passes = self.render_passes.of_plan(job.plan)?;
+        for (index, (step, raw)) in job.plan.steps.iter().zip(&*render_passes).enumerate() {
+            if has_quads {
+                for pass in step.work.passes() {
+                    uniform_bytes += self.prepare_quads(job, pass, out)?;
                 }
-                Work::External(pass) => {
-                    uniform_bytes += self.prepare_quads(job, *pass, out)?;
-                    PreparedStep::default()
-                }
-                Work::Commands(_) => PreparedStep::default(),
+            }
+            let Work::Render(pass) = &step.work else {
+                out.steps[index] = PreparedStep::default();
+                continue;
             };
-            out.steps.push(prepared);
+            if !steady || !pass.attachments.iter().all(|attachment| is_known(attachment.resource.index())) {
+                out.steps[index] = self.prepare_render_pass(pass, raw.as_ref(), views, out)?;
+            }
+            out.steps[index].area = render_area(job, pass)?;
+            views += pass.attachments.len();
         }
         if uniform_bytes > 0 {
             out.uniform_offset = self.uniforms.reserve(uniform_bytes, frame)?;
         }
+        self.steady_plan = (!self.heaps.is_crowded() && !self.framebuffers.is_full()).then_some(job.plan.id);
         Ok(())
     }
 
@@ -172,28 +189,31 @@ impl Objects {
         Ok(bound)
     }
 
+    /// All but the area. Its attachments' views go into `out` from the index `views` on.
     fn prepare_render_pass(
         &mut self,
-        job: Job<'_>,
         pass: &RenderPass,
         raw: Option<&SharedPass>,
+        views: usize,
         out: &mut Prepared,
     ) -> Result<PreparedStep> {
         let mut step = PreparedStep {
             render_pass: raw.map(|raw| raw.raw()).unwrap_or_default(),
             framebuffer: vk::Framebuffer::null(),
-            area: render_area(job, pass)?,
+            area: vk::Rect2D::default(),
             layers: pass.attachments.iter().map(|it| it.range.layers.into()).min().unwrap_or(1),
-            views: out.views.len(),
+            views,
         };
         out.attached.clear();
-        for attachment in &pass.attachments {
+        let views = views..views + pass.attachments.len();
+        out.views.resize(views.end.max(out.views.len()), vk::ImageView::null());
+        for (attachment, view) in pass.attachments.iter().zip(&mut out.views[views.clone()]) {
             let (image, range) = (out.resources[attachment.resource.index()].key, attachment.range);
-            out.views.push(self.resources.images[image].view(&self.device, range, Viewer::Attachment)?);
+            *view = self.resources.images[image].view(&self.device, range, Viewer::Attachment)?;
             out.attached.push(Attached { pass: step.render_pass, image, range });
         }
         if let Some(raw) = raw {
-            let (views, size) = (&out.views[step.views..], [pass.width, pass.height, step.layers]);
+            let (views, size) = (&out.views[views], [pass.width, pass.height, step.layers]);
             step.framebuffer = self.framebuffers.get(&self.device, raw, &out.attached, views, size)?;
         }
         Ok(step)

@@ -48,12 +48,22 @@ impl Context {
     }
 }
 
+#[derive(Debug)]
+struct Object {
+    image: vk::Image,
+    buffer: vk::Buffer,
+    desc: ResourceDesc,
+    /// That of the whole image, if a pass needs it.
+    view: vk::ImageView,
+}
+
 /// Looked up before the walk, which has the backend to itself and cannot fail.
 #[derive(Debug, Default)]
 pub(super) struct Table {
     graph: u32,
     /// By resource.
-    objects: Vec<(vk::Image, vk::Buffer, ResourceDesc)>,
+    objects: Vec<Object>,
+    /// Those of parts of images.
     views: HashMap<(ResourceId, Subresources), vk::ImageView>,
     /// The latest graph that each of the host's buffers was in.
     importers: slotmap::SecondaryMap<BufferKey, u32>,
@@ -69,8 +79,11 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
     table.graph = declared.graph;
     table.objects.clear();
     let resources = (0..declared.resources.len() as u32).map(ResourceId).zip(&plan.resources);
-    table.objects.extend(resources.map(|(id, planned)| {
-        (backend.prepared_image(id), backend.prepared_buffer(id), planned.desc)
+    table.objects.extend(resources.map(|(id, planned)| Object {
+        image: backend.prepared_image(id),
+        buffer: backend.prepared_buffer(id),
+        desc: planned.desc,
+        view: vk::ImageView::null(),
     }));
     table.views.clear();
     table.subpasses.clear();
@@ -79,14 +92,16 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
         for (subpass, pass) in (0..).zip(step.work.passes()) {
             table.subpasses[pass.index()] = (backend.prepared_render_pass(index), subpass);
             for used in graph.uses_of(pass) {
-                let is_image =
-                    matches!(declared.get(table.graph, used.resource), Some((ResourceDesc::Image(_), _)));
-                if is_image && used.access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
+                if used.access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
+                    && let Some((ResourceDesc::Image(_), _)) = declared.get(table.graph, used.resource)
                 {
-                    table.views.insert(
-                        (used.resource, used.range),
-                        backend.prepared_view(used.resource, used.range)?,
-                    );
+                    let object = &mut table.objects[used.resource.index()];
+                    let view = backend.prepared_view(used.resource, used.range)?;
+                    if used.range == object.desc.whole() {
+                        object.view = view;
+                    } else {
+                        table.views.insert((used.resource, used.range), view);
+                    }
                 }
             }
         }
@@ -97,25 +112,28 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
 /// Each gives null for a stale handle, and for what the graph does not use in that way. What they give is good for
 /// this frame's commands. It may differ in the next frame, and an equal value may then be another object.
 impl Handles {
-    fn object(&self, resource: Resource) -> Option<&(vk::Image, vk::Buffer, ResourceDesc)> {
+    fn object(&self, resource: Resource) -> Option<&Object> {
         self.vulkan.objects.get(resource.id.index()).filter(|_| resource.graph == self.vulkan.graph)
     }
 
     /// The image.
     pub fn vulkan_image(&self, resource: Resource) -> vk::Image {
-        self.object(resource).map(|object| object.0).unwrap_or_default()
+        self.object(resource).map(|object| object.image).unwrap_or_default()
     }
 
     /// The buffer. The resource starts at its offset 0.
     pub fn vulkan_buffer(&self, resource: Resource) -> vk::Buffer {
-        self.object(resource).map(|object| object.1).unwrap_or_default()
+        self.object(resource).map(|object| object.buffer).unwrap_or_default()
     }
 
     /// The view and the layout for a descriptor, of an image that a pass samples, or uses as storage or as an
     /// input attachment. It shows depth alone if the image has depth, and is an array if the use has several layers.
     pub fn vulkan_view(&self, used: &Use) -> (vk::ImageView, vk::ImageLayout) {
-        let found = self.object(used.resource).and_then(|(.., desc)| {
-            let view = self.vulkan.views.get(&(used.resource.id, used.range.unwrap_or(desc.whole())))?;
+        let found = self.object(used.resource).and_then(|Object { desc, view, .. }| {
+            let view = match used.range.filter(|range| *range != desc.whole()) {
+                Some(part) => self.vulkan.views.get(&(used.resource.id, part))?,
+                None => Some(view).filter(|view| **view != vk::ImageView::null())?,
+            };
             Some((*view, used.access.state(desc).layout.into()))
         });
         found.unwrap_or_default()
