@@ -72,6 +72,7 @@ abi-baseline: library
 lint:
 	@scripts/setup run test lint
 	cargo fmt --all --check
+	rustfmt --edition 2024 --check benches/peers/build.rs benches/peers/src/main.rs
 	shellcheck .ci/run $$(grep -lE '^#!.*(ba)?sh$$' scripts/*)
 	$(CLIPPY) --workspace --all-targets -- -D warnings
 	for features in vulkan vulkan,glsl gl gl,glsl; do \
