@@ -34,8 +34,8 @@ static SHADERS: LazyLock<[Vec<u32>; 2]> = LazyLock::new(|| {
     let compile =
         |code: &[u8], stage| ppgraph::compile_glsl(ShaderSource { name: "paint", code }, stage).unwrap();
     [
-        compile(include_bytes!("../../glsl/paint.vert"), ShaderStage::Vertex),
-        compile(include_bytes!("../../glsl/paint.frag"), ShaderStage::Fragment),
+        compile(include_bytes!("paint.vert"), ShaderStage::Vertex),
+        compile(include_bytes!("paint.frag"), ShaderStage::Fragment),
     ]
 });
 
