@@ -196,9 +196,8 @@ impl Uniforms<'_> {
         let mut unit = self.uv(step);
         if unit.is_axis_aligned() {
             // An image has whole pixels, so it is the bounds rounded outward.
-            let far = unit.point([1.0; 2]);
-            for axis in 0..2 {
-                let (start, end) = (unit.origin[axis], far[axis]);
+            for (axis, far) in unit.point([1.0; 2]).into_iter().enumerate() {
+                let (start, end) = (unit.origin[axis], far);
                 let (start, end) =
                     if start < end { (floor(start), ceil(end)) } else { (ceil(start), floor(end)) };
                 let length = f64::from(if start == end { 1 } else { end - start });
