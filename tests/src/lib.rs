@@ -8,8 +8,8 @@ pub mod heap;
 pub mod random;
 pub mod reference;
 mod rig;
-pub mod spy;
 mod shrink;
+pub mod spy;
 
 use std::path::{Path, PathBuf};
 

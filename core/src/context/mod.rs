@@ -252,7 +252,10 @@ impl Context {
 
     /// `recorded` says that the frame's commands are whole, so that what it keeps for later frames is good.
     fn end_frame(&mut self, recorded: bool) {
-        if !matches!(std::mem::replace(&mut self.phase, Phase::Idle), Phase::Idle | Phase::Declaring | Phase::Describing(..)) {
+        if !matches!(
+            std::mem::replace(&mut self.phase, Phase::Idle),
+            Phase::Idle | Phase::Declaring | Phase::Describing(..)
+        ) {
             self.store.backend.end_frame();
             let counts = self.store.backend.counts();
             let stats = &mut self.stats;

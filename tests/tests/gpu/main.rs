@@ -2,8 +2,8 @@
 
 mod conformance;
 mod effects;
-mod gl;
 mod equivalence;
+mod gl;
 mod graph;
 mod player;
 mod reference;

@@ -131,7 +131,8 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
         let earlier = || before.get(pass).iter().map(|&other| draft_of[other as usize] as usize);
         let uses = graph.uses_of(PassId(pass));
         let mut joined = None;
-        if merge && graph.passes[pass as usize].merges && uses.iter().any(|used| used.access == Access::Input) {
+        if merge && graph.passes[pass as usize].merges && uses.iter().any(|used| used.access == Access::Input)
+        {
             let position = |&draft: &usize| drafts[draft].position;
             let latest = earlier().max_by_key(position);
             // Either the pass moves up to the draft, or the draft moves down to the pass.
