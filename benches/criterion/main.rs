@@ -59,16 +59,16 @@ fn compiling(criterion: &mut Criterion) {
 /// Declares and compiles a graph whose images have mixed sizes and lifetimes. A new `serial` makes it a new one.
 fn compile(context: &mut Context, passes: usize, serial: u64) -> ppgraph::Result<()> {
     let mut graph = context.begin_graph(&GraphDesc::new([1920, 1080]))?;
-    graph.buffer("unused", serial)?;
+    graph.add_buffer("unused", serial)?;
     let (mut readable, mut uses) = (Vec::with_capacity(passes), Vec::new());
     for pass in 0..passes {
         let format = [Format::Rgba8Unorm, Format::Rgba16Float][pass % 2];
-        let output = graph.image("image", graph.relative([1.0, 0.5, 0.25][pass % 3], format))?;
+        let output = graph.add_image("image", graph.relative([1.0, 0.5, 0.25][pass % 3], format))?;
         uses.clear();
         uses.push(output.used(Access::Color(Load::Discard)));
         let inputs = [1, 2 + pass * 5 % 7].into_iter().filter_map(|back| pass.checked_sub(back));
         uses.extend(inputs.map(|input| readable[input]));
-        graph.pass(&PassDesc {
+        graph.add_pass(&PassDesc {
             keep: pass + 1 == passes,
             ..PassDesc::new("pass", PassKind::Graphics, 0, &uses)
         })?;

@@ -60,23 +60,24 @@ impl Passes {
     }
 
     fn record(&mut self, commands: vk::CommandBuffer) -> Result<()> {
-        let ((texture, image), passes, frame) = (&self.target, self.inputs.len(), self.context.last_frame());
+        let ((texture, image), passes, frame) =
+            (&self.target, self.inputs.len(), self.context.frame_number());
         let mut graph = self.context.begin_graph(&GraphDesc::new(texture.size))?;
         if self.fresh {
-            graph.buffer("unused", frame + 1)?;
+            graph.add_buffer("unused", frame + 1)?;
         }
         let attachment =
             Attachment { image: *image, before: State::UNDEFINED, after: State::TRANSFER_SOURCE };
         let (target, desc) = (graph.import_image("target", attachment)?, texture.info().desc);
         let mut input = None;
         for (pass, kept_input) in self.inputs.iter_mut().enumerate() {
-            let output = if pass + 1 == passes { target } else { graph.image("image", desc)? };
+            let output = if pass + 1 == passes { target } else { graph.add_image("image", desc)? };
             let drawn = output.used(Access::Color(Load::Discard));
             let uses = match input {
                 Some(input) => &[drawn, input][..],
                 None => &[drawn],
             };
-            graph.pass(&PassDesc::new("pass", PassKind::Graphics, pass as u64, uses))?;
+            graph.add_pass(&PassDesc::new("pass", PassKind::Graphics, pass as u64, uses))?;
             *kept_input = input.replace(output.used(Access::Sampled(Stages::FRAGMENT_SHADER)));
         }
 
@@ -100,9 +101,9 @@ impl Passes {
 impl Contender for Passes {
     fn frame(&mut self) -> Result<()> {
         let commands = self.frames.begin()?;
-        self.context.retire(if self.submits { self.frames.finished } else { self.context.last_frame() });
+        self.context.retire(if self.submits { self.frames.finished } else { self.context.frame_number() });
         self.record(commands)?;
-        if self.submits { self.frames.submit(Some(self.context.last_frame())) } else { Ok(()) }
+        if self.submits { self.frames.submit(Some(self.context.frame_number())) } else { Ok(()) }
     }
 
     fn picture(&mut self) -> Result<Vec<u8>> {

@@ -59,7 +59,7 @@ unsafe impl Host for Recorder {
         let image = self.target.context("no scene is loaded")?;
         // Beginning again, with no submission between, throws the last frame away.
         let commands = Commands::Vulkan(self.frames.begin()?);
-        self.context.retire(self.context.last_frame());
+        self.context.retire(self.context.frame_number());
         record(Recording {
             context: &mut self.context,
             target: Target::new(Attachment { image, before: State::UNDEFINED, after: State::SAMPLED }),

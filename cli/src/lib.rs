@@ -1,5 +1,7 @@
 //! The scene player behind the `ppgraph` command: a small engine that uses the library like any other.
 //!
+//! It is a library only for this project's tests and benchmarks, and may change in any release.
+//!
 //! ```no_run
 //! use ppgraph_cli::{Assets, Backend, HostOptions, Mode, Player, Scene};
 //!
@@ -10,6 +12,8 @@
 //! player.picture()?.into_straight().save("scene.png")?;
 //! # anyhow::Ok(())
 //! ```
+
+#![doc(hidden)]
 
 pub mod bench;
 mod bitmap;

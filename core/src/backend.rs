@@ -57,10 +57,16 @@ pub(crate) struct Counts {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PassTiming {
-    /// The name of the step's first pass.
-    pub name: crate::draw::Name,
+    pub(crate) name: crate::draw::Name,
     /// From the end of the step before to the end of this one.
     pub duration: std::time::Duration,
+}
+
+impl PassTiming {
+    /// The name of the step's first pass.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
 }
 
 /// Makes a backend's pipelines ahead of their use, from any thread.

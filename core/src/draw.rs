@@ -106,6 +106,7 @@ impl std::hash::Hash for Pipeline {
 
 /// How a texture is filtered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Filter {
     /// Between the four nearest texels.
     #[default]

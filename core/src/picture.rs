@@ -46,12 +46,23 @@ pub struct Picture {
     /// The state that it is in before the frame, and is put back into. None says that fragment shaders can
     /// sample it as it is, which costs no barrier. It is ignored for an image that is in the open graph.
     pub state: Option<State>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Picture {
     /// All of a premultiplied image that is ready to sample, filtered linearly.
     pub fn new(image: Image) -> Self {
         let filter = Filter::Linear;
-        Self { image, part: None, flip_y: false, filter, repeat: false, straight_alpha: false, state: None }
+        Self {
+            image,
+            part: None,
+            flip_y: false,
+            filter,
+            repeat: false,
+            straight_alpha: false,
+            state: None,
+            _non_exhaustive: (),
+        }
     }
 }

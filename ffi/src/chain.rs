@@ -259,8 +259,10 @@ pub(crate) unsafe fn with_chain<T>(
                 scissor: desc.scissor.as_ref().map(|&scissor| scissor.into()),
                 stencil: desc.stencil_test.as_ref().map(pp_stencil_test::read).transpose()?,
                 depth: desc.depth_test.as_ref().map(pp_depth_test::read).transpose()?,
+                ..ParentState::default()
             },
             name: &raw::optional_text(desc.name).unwrap_or_default(),
+            ..ChainDesc::default()
         }))
     }
 }

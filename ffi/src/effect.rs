@@ -132,6 +132,7 @@ pub unsafe extern "C" fn pp_effect_create_shader(
                 reach: desc.reach,
                 read_radius: unless_zero(desc.read_radius),
                 straight_alpha,
+                ..ShaderOptions::default()
             };
             Effect::from_shader(shader(&desc.fragment, &desc.vertex)?, &options)
         })
@@ -184,9 +185,9 @@ pub unsafe extern "C" fn pp_effect_describe_parameter(
             let value = pp_parameter_info {
                 struct_size: 0,
                 scalar: match parameter.scalar {
-                    Scalar::Float => PP_SCALAR_FLOAT,
                     Scalar::Int => PP_SCALAR_INT,
                     Scalar::Bool => PP_SCALAR_BOOL,
+                    _ => PP_SCALAR_FLOAT,
                 },
                 parameter: pp_parameter { id: entry.parameter_handle(index as usize) },
                 name: entry.parameters[index as usize].0.as_ptr(),
@@ -230,7 +231,7 @@ pub unsafe extern "C" fn pp_effect_find_parameter(
     unsafe {
         let parameter = raw::output("parameter", parameter, pp_parameter::default());
         inspect(ctx, "pp_effect_find_parameter", effect, |entry| {
-            let id = entry.effect.parameter(&raw::text("name", name)?)?;
+            let id = entry.effect.find_parameter(&raw::text("name", name)?)?;
             let index = entry.parameters.iter().take_while(|(_, known)| *known != id).count();
             parameter?.id = entry.parameter_handle(index);
             Ok(())

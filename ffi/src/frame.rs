@@ -155,7 +155,7 @@ pub unsafe extern "C" fn pp_frame_end(ctx: *mut pp_context) -> pp_result {
             recorder.frame()?;
             let phase = std::mem::replace(&mut recorder.phase, Phase::Idle);
             if phase == Phase::Inline {
-                return recorder.context.inline_frame()?.finish();
+                return recorder.context.inline_frame()?.end();
             }
             let commands = recorder.commands(recorder.vulkan)?;
             let Recorder { context, draws, vulkan, .. } = recorder;
@@ -198,7 +198,7 @@ pub unsafe extern "C" fn pp_frame_number(ctx: *mut pp_context) -> u64 {
     // SAFETY: the header's rules.
     unsafe {
         recording(ctx, "pp_frame_number", |_, recorder| {
-            number = recorder.context.last_frame();
+            number = recorder.context.frame_number();
             Ok(())
         })
     };
@@ -251,6 +251,7 @@ impl pp_frame_desc {
             layer_format: self.layer_format.read_optional()?,
             reversed_depth,
             forbid_compiling,
+            ..View::default()
         })
     }
 

@@ -156,7 +156,11 @@ pub unsafe extern "C" fn pp_target_import_gl(
             raw::with_feature!("gl", {
                 let (target, desc) = (target?, raw::read(desc)?);
                 let (name, format) = (desc.name.as_ref().copied(), desc.format.read_optional()?);
-                let info = ppgraph::gl::FramebufferInfo { name, size: [desc.width, desc.height], format };
+                let info = ppgraph::gl::FramebufferInfo {
+                    name,
+                    format,
+                    ..ppgraph::gl::FramebufferInfo::new([desc.width, desc.height])
+                };
                 *target = pp_target::new(&recorder.context.import_gl_framebuffer(&info)?, &mut ctx.objects());
                 Ok(())
             })
@@ -220,5 +224,8 @@ unsafe fn texture(desc: *const pp_gl_texture_desc) -> Result<ppgraph::gl::Textur
     // SAFETY: the caller's promise.
     let desc = unsafe { raw::read(desc) }?;
     let format = crate::formats::optional_format(desc.format)?.unwrap_or_default();
-    Ok(ppgraph::gl::TextureInfo { name: desc.name, size: [desc.width, desc.height], format })
+    Ok(ppgraph::gl::TextureInfo {
+        format,
+        ..ppgraph::gl::TextureInfo::new(desc.name, [desc.width, desc.height])
+    })
 }

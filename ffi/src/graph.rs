@@ -117,7 +117,11 @@ pub unsafe extern "C" fn pp_graph_begin(ctx: *mut pp_context, desc: *const pp_gr
                 desc.order,
                 &[(PP_ORDER_BEST, Order::Best), (PP_ORDER_DECLARED, Order::Declared), random],
             )?;
-            recorder.context.begin_graph(&GraphDesc { size: desc.size, order, forbid_compiling })?;
+            recorder.context.begin_graph(&GraphDesc {
+                order,
+                forbid_compiling,
+                ..GraphDesc::new(desc.size)
+            })?;
             let mut objects = ctx.objects();
             // The host may have released some.
             recorder.graph_images.drain(..).for_each(|image| drop(objects.images.remove(image)));
@@ -149,14 +153,12 @@ pub unsafe extern "C" fn pp_graph_pass(
             let usual =
                 if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::FRAGMENT_SHADER };
             read_uses(raw::slice("uses", desc.uses, desc.use_count)?, usual, &mut recorder.uses)?;
-            let added = graph(recorder.phase, &mut recorder.context)?.pass(&PassDesc {
-                name: &raw::optional_text(desc.name).unwrap_or_default(),
-                kind,
-                tag: recorder.draws.len() as u64,
-                uses: &recorder.uses,
+            let name = raw::optional_text(desc.name).unwrap_or_default();
+            let added = graph(recorder.phase, &mut recorder.context)?.add_pass(&PassDesc {
                 clear_colors: raw::slice("clear colours", desc.clear_colors.cast(), desc.clear_color_count)?,
                 clear_depth: (desc.clear_depth.as_ref().copied().unwrap_or(1.0), desc.clear_stencil as u8),
                 keep,
+                ..PassDesc::new(&name, kind, recorder.draws.len() as u64, &recorder.uses)
             })?;
             recorder.draws.push(Draw { callback: desc.record.unwrap_or(nothing), user: desc.user });
             pass.into_iter().for_each(|pass| pass.id = added.to_bits());

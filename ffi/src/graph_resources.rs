@@ -115,7 +115,7 @@ pub unsafe extern "C" fn pp_graph_image(
     unsafe {
         declare(ctx, "pp_graph_image", resource, |_, graph| {
             let desc = raw::read(desc)?;
-            graph.image(&raw::optional_text(desc.name).unwrap_or_default(), desc.read(graph)?)
+            graph.add_image(&raw::optional_text(desc.name).unwrap_or_default(), desc.read(graph)?)
         })
     }
 }
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn pp_graph_buffer(
     // SAFETY: the header's rules.
     unsafe {
         declare(ctx, "pp_graph_buffer", resource, |_, graph| {
-            graph.buffer(&raw::optional_text(name).unwrap_or_default(), size)
+            graph.add_buffer(&raw::optional_text(name).unwrap_or_default(), size)
         })
     }
 }
@@ -269,7 +269,7 @@ impl pp_use {
             other => return Err(error!(InvalidArgument, "{other} is not a pp_access")),
         };
         let range = unless_zero(self.range).map(pp_subresources::read).transpose()?;
-        Ok(Use { resource: self.resource.into(), access, range })
+        Ok(Use { range, ..Resource::from(self.resource).used(access) })
     }
 }
 

@@ -68,11 +68,8 @@ pub unsafe extern "C" fn pp_buffer_import_vulkan(
             raw::with_feature!("vulkan", {
                 let (buffer, desc) = (buffer?, raw::read(desc)?);
                 let usage = vk::BufferUsageFlags::from_raw(desc.usage).into();
-                let info = ppgraph::vulkan::BufferInfo {
-                    buffer: vk::Buffer::from_raw(desc.buffer),
-                    size: desc.size,
-                    usage,
-                };
+                let info =
+                    ppgraph::vulkan::BufferInfo::new(vk::Buffer::from_raw(desc.buffer), desc.size, usage);
                 let imported = recorder.context.import_vulkan_buffer(&info)?;
                 buffer.id = ctx.objects().buffers.insert(imported);
                 Ok(())
@@ -150,7 +147,7 @@ pub unsafe extern "C" fn pp_graph_history(
                 let (previous, desc) = (previous?, raw::read(desc)?);
                 let usage = vk::ImageUsageFlags::from_raw(usage).into();
                 let history =
-                    graph.history(&raw::text("history's name", desc.name)?, desc.read(graph)?, usage)?;
+                    graph.add_history(&raw::text("history's name", desc.name)?, desc.read(graph)?, usage)?;
                 previous.id = history.previous.map_or(0, ppgraph::Resource::to_bits);
                 Ok(history.current)
             })

@@ -86,13 +86,13 @@ pub(crate) unsafe fn picture(picture: *const pp_picture, objects: &Objects) -> R
     let known = [PP_PICTURE_FLIP_Y, PP_PICTURE_NEAREST, PP_PICTURE_REPEAT, PP_PICTURE_STRAIGHT_ALPHA];
     let [flip_y, nearest, repeat, straight_alpha] = flags("pp_picture_flags", picture.flags, known)?;
     Ok(Picture {
-        image: *objects.images.get(picture.image.id)?,
         part: unless_zero(picture.part).map(Into::into),
         flip_y,
         filter: if nearest { Filter::Nearest } else { Filter::Linear },
         repeat,
         straight_alpha,
         state: unless_zero(picture.state).map(pp_state::read).transpose()?,
+        ..Picture::new(*objects.images.get(picture.image.id)?)
     })
 }
 

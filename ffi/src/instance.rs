@@ -100,7 +100,7 @@ pub unsafe extern "C" fn pp_instance_set_parameter(
         change(ctx, "pp_instance_set_parameter", instance, |entry| {
             entry
                 .instance
-                .set_by_id(entry.effect.parameter(parameter.id)?, raw::slice("values", values, count)?)
+                .set_parameter(entry.effect.parameter(parameter.id)?, raw::slice("values", values, count)?)
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use ppgraph::{Effect, EffectDesc, Filter, Input, Length, Operation, Parameter, Result, Stage};
+use ppgraph::{Effect, EffectDesc, Input, Length, Parameter, Result, Stage};
 
 use crate::effect::{create, pp_effect, pp_shader_source, shader};
 use crate::formats::{optional_format, pp_format};
@@ -169,6 +169,7 @@ impl pp_effect_desc {
                 reach_offset: raw::optional_text(self.reach_offset).map(String::from),
                 keeps_transparency,
                 summary: raw::optional_text(self.summary).unwrap_or_default().into(),
+                ..EffectDesc::default()
             })
         }
     }
@@ -180,35 +181,41 @@ impl pp_stage_desc {
         let [straight_alpha, nearest] =
             flags("pp_stage_flags", self.flags, [PP_STAGE_STRAIGHT_ALPHA, PP_STAGE_NEAREST])?;
         // SAFETY: the caller's promise.
-        let operation = unsafe {
+        let mut stage = unsafe {
             let inputs = raw::slice("inputs", self.inputs, self.input_count)?;
-            if is_blur {
-                let plain = !self.fragment.is_given() && inputs.len() <= 1;
-                require!(plain, InvalidArgument, "a blur has no shader, and at most one input");
-                Operation::Blur {
-                    input: inputs.first().map_or(Ok(Input::Previous), pp_input::read)?,
-                    sigma: self.sigma.read()?,
-                    offset: raw::optional_text(self.offset).map(String::from),
-                }
-            } else {
-                let named = |input: &pp_input| {
-                    Ok((raw::text("input's sampler", input.sampler)?.into(), input.read()?))
-                };
-                Operation::Shader {
-                    shader: shader(&self.fragment, &self.vertex)?,
-                    inputs: inputs.iter().map(named).collect::<Result<_>>()?,
-                    read_radius: unless_zero(self.read_radius.read()?),
-                    straight_alpha,
-                    filter: if nearest { Filter::Nearest } else { Filter::Linear },
-                }
-            }
+            if is_blur { self.blur(inputs) } else { self.shader(inputs) }?
         };
+        if straight_alpha {
+            stage = stage.straight();
+        }
+        if nearest {
+            stage = stage.unfiltered();
+        }
+        if let Some(format) = optional_format(self.format)? {
+            stage = stage.in_format(format);
+        }
         let too_small = |_| error!(InvalidArgument, "no image can be halved {} times", self.downscale);
-        Ok(Stage {
-            operation,
-            downscale: self.downscale.try_into().map_err(too_small)?,
-            format: optional_format(self.format)?,
-        })
+        Ok(stage.downscaled(self.downscale.try_into().map_err(too_small)?))
+    }
+
+    unsafe fn blur(&self, inputs: &[pp_input]) -> Result<Stage> {
+        let plain = !self.fragment.is_given() && inputs.len() <= 1;
+        require!(plain, InvalidArgument, "a blur has no shader, and at most one input");
+        // SAFETY: the caller's promise.
+        let (sigma, offset) = unsafe { (self.sigma.read()?, raw::optional_text(self.offset)) };
+        let stage = Stage::blur(inputs.first().map_or(Ok(Input::Previous), pp_input::read)?, sigma);
+        Ok(offset.iter().fold(stage, |stage, offset| stage.moved_by(offset)))
+    }
+
+    unsafe fn shader(&self, inputs: &[pp_input]) -> Result<Stage> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut stage = Stage::shader(shader(&self.fragment, &self.vertex)?);
+            for input in inputs {
+                stage = stage.reading(&raw::text("input's sampler", input.sampler)?, input.read()?);
+            }
+            Ok(unless_zero(self.read_radius.read()?).into_iter().fold(stage, Stage::reading_within))
+        }
     }
 }
 

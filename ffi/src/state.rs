@@ -180,7 +180,7 @@ pub(crate) unsafe fn recording(
 impl EffectEntry {
     pub fn new(effect: Effect) -> Result<Arc<Self>> {
         let names = effect.parameters().iter().map(|parameter| &parameter.name);
-        let parameters = names.map(|name| Ok((c_string(name), effect.parameter(name)?)));
+        let parameters = names.map(|name| Ok((c_string(name), effect.find_parameter(name)?)));
         Ok(Arc::new(Self {
             mark: RandomState::new().hash_one(()) as u32 | 1,
             parameters: parameters.collect::<Result<_>>()?,

@@ -98,7 +98,7 @@ pub unsafe extern "C" fn pp_context_timings(
             let all = recorder.context.timings().iter();
             let all = all.map(|pass| pp_timing {
                 nanoseconds: pass.duration.as_nanos() as u64,
-                name: fit(&pass.name),
+                name: fit(pass.name()),
             });
             fill(timings, capacity, count, all)
         })

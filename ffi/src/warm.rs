@@ -1,6 +1,6 @@
 //! Warming up
 
-use ppgraph::{ChainDesc, Instance, WarmUp};
+use ppgraph::{ChainDesc, Instance, WarmDesc};
 
 use crate::chain::{pp_chain_desc, with_chain};
 use crate::formats::pp_layer_format;
@@ -34,8 +34,11 @@ pub unsafe extern "C" fn pp_warm_chain(
     unsafe {
         any_thread(ctx, "pp_warm_chain", |ctx| {
             let place = raw::read(place)?;
-            let place =
-                WarmUp { parent: place.parent.read()?, layer_format: place.layer_format.read_optional()? };
+            let place = WarmDesc {
+                parent: place.parent.read()?,
+                layer_format: place.layer_format.read_optional()?,
+                ..WarmDesc::default()
+            };
             // The instances are copied, so that the lock is let go before anything is compiled.
             let (chain, lists, name) = with_chain(chain, &ctx.objects(), |chain| {
                 let copy = |list: &[&Instance]| list.iter().copied().cloned().collect::<Vec<_>>();
@@ -43,8 +46,10 @@ pub unsafe extern "C" fn pp_warm_chain(
                 (rest, [chain.effects, chain.backdrop].map(copy), chain.name.to_owned())
             })?;
             let [effects, backdrop] = lists.each_ref().map(|list| list.iter().collect::<Vec<_>>());
-            ctx.warmer
-                .warm(&ChainDesc { effects: &effects, backdrop: &backdrop, name: &name, ..chain }, &place)
+            ctx.warmer.warm_chain(
+                &ChainDesc { effects: &effects, backdrop: &backdrop, name: &name, ..chain },
+                &place,
+            )
         })
     }
 }

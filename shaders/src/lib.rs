@@ -1,4 +1,5 @@
-//! The shaders of ppgraph's built-in effects.
+//! The shaders of ppgraph's built-in effects. It is a part of the crate `ppgraph`, which needs exactly its own
+//! version of it, and promises nothing to any other.
 //!
 //! The sources are in `glsl/`. Their SPIR-V is checked in, so that building ppgraph needs no shader
 //! compiler; `cargo run -p ppgraph-tools -- shaders` writes it again.

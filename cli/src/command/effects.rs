@@ -57,8 +57,8 @@ fn range(&Parameter { scalar, range: [min, max], .. }: &Parameter) -> String {
         (false, false) => "any".into(),
     };
     match scalar {
-        Scalar::Float => range,
         Scalar::Int => format!("{range}, whole"),
         Scalar::Bool => "0 or 1".into(),
+        _ => range,
     }
 }

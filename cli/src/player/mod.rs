@@ -159,7 +159,7 @@ impl Stage {
                     anyhow::Ok(())
                 });
                 // Also after an error, since the commands are inside a pass until then.
-                let finished = frame.finish();
+                let finished = frame.end();
                 drawn.and(finished.map_err(Into::into))?;
             }
         }

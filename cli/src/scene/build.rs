@@ -169,7 +169,7 @@ impl Builder<'_> {
                 let (strip, domain) = this.assets.lut(&this.folder.join(path))?;
                 for (name, end) in ["domain_min", "domain_max"].into_iter().zip(domain) {
                     let usual = end == [f32::from(name == "domain_max"); 3];
-                    if !usual || instance.effect().parameter(name).is_ok() {
+                    if !usual || instance.effect().find_parameter(name).is_ok() {
                         instance.set(name, &end).context("the table has a domain of its own")?;
                     }
                 }
@@ -199,6 +199,7 @@ impl Builder<'_> {
                     reach: reach.constant,
                     read_radius: entry.read_radius.map(|radius| radius.0 as f32),
                     straight_alpha: entry.alpha == Some(Alpha::Straight),
+                    ..ShaderOptions::default()
                 };
                 self.assets.shader_effect(shader, &options)
             }

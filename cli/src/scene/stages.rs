@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use ppgraph::{Effect, EffectDesc, Length, Operation, Parameter};
+use ppgraph::{Effect, EffectDesc, Length, Parameter};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -121,21 +121,22 @@ pub(super) fn effect(
 
 impl Stage {
     fn build(&self, folder: &Path, assets: &mut Assets) -> Result<ppgraph::Stage> {
-        let operation = match (&self.shader, &self.blur) {
+        let stage = match (&self.shader, &self.blur) {
             (Some(fragment), None) => {
                 ensure!(self.input.is_none(), "`input` goes with `blur`; a shader has `inputs`");
                 let vertex = self.vertex.as_ref().map(|vertex| folder.join(vertex));
-                let inputs = self.inputs.iter().flatten();
-                Operation::Shader {
-                    shader: assets.shader(&folder.join(fragment), vertex.as_deref())?,
-                    inputs: inputs.map(|(name, &input)| (name.clone(), input.into())).collect(),
-                    read_radius: self.read_radius.clone().map(|radius| radius.0),
-                    straight_alpha: self.alpha == Some(Alpha::Straight),
-                    filter: match self.filter {
-                        Some(Filter::Nearest) => ppgraph::Filter::Nearest,
-                        _ => ppgraph::Filter::Linear,
-                    },
+                let mut stage =
+                    ppgraph::Stage::shader(assets.shader(&folder.join(fragment), vertex.as_deref())?);
+                for (name, &input) in self.inputs.iter().flatten() {
+                    stage = stage.reading(name, input.into());
                 }
+                if let Some(radius) = &self.read_radius {
+                    stage = stage.reading_within(radius.0.clone());
+                }
+                if self.alpha == Some(Alpha::Straight) {
+                    stage = stage.straight();
+                }
+                if matches!(self.filter, Some(Filter::Nearest)) { stage.unfiltered() } else { stage }
             }
             (None, Some(sigma)) => {
                 let stray = self.vertex.is_some()
@@ -145,10 +146,13 @@ impl Stage {
                     || self.filter.is_some();
                 ensure!(!stray, "a blur takes only `input`, `downscale` and `format`");
                 let input = self.input.unwrap_or(Input::Previous).into();
-                Operation::Blur { input, sigma: sigma.0.clone(), offset: None }
+                ppgraph::Stage::blur(input, sigma.0.clone())
             }
             _ => bail!("a stage has either `shader` or `blur`"),
         };
-        Ok(ppgraph::Stage { operation, downscale: self.downscale, format: self.format.map(Into::into) })
+        Ok(self
+            .format
+            .into_iter()
+            .fold(stage.downscaled(self.downscale), |stage, format| stage.in_format(format.into())))
     }
 }

@@ -108,6 +108,8 @@ pub struct ParentState {
     pub stencil: Option<StencilTest>,
     /// A depth test.
     pub depth: Option<DepthTest>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// A chain. The default is a plain group over the whole frame.
@@ -143,6 +145,8 @@ pub struct ChainDesc<'a> {
     pub parent: ParentState,
     /// For errors and debuggers.
     pub name: &'a str,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// How far the picture is turned in the target, clockwise: a surface's pre-rotation.
@@ -177,6 +181,8 @@ pub struct View {
     /// Compile nothing in this frame. A chain whose fused programs are not warm is drawn unfused; if that
     /// needs one that is not warm either, the frame fails.
     pub forbid_compiling: bool,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Default for View {
@@ -189,6 +195,7 @@ impl Default for View {
             layer_format: None,
             reversed_depth: false,
             forbid_compiling: false,
+            _non_exhaustive: (),
         }
     }
 }

@@ -39,7 +39,7 @@ pub(super) struct OpenLayer {
 /// A frame that the host records into as it goes. After every call a render pass is open, with the viewport and
 /// scissor of [`InlineFrame::layer`] set; in Vulkan the host binds all else again.
 ///
-/// The frame is open until [`InlineFrame::finish`], even if this value is dropped.
+/// The frame is open until [`InlineFrame::end`], even if this value is dropped.
 #[derive(Debug)]
 pub struct InlineFrame<'a> {
     context: &'a mut Context,
@@ -328,7 +328,7 @@ impl InlineFrame<'_> {
 
     /// Ends the target's pass, and leaves the frame's images in the states that were asked for. The frame is over
     /// even on an error; chains that are still open are one, and are not drawn.
-    pub fn finish(self) -> Result<()> {
+    pub fn end(self) -> Result<()> {
         let context = self.context;
         context.store.backend.end_render_pass();
         context.close_layers(0);

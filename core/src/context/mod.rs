@@ -29,7 +29,7 @@ pub use options::{Options, Stats};
 pub use plan_view::PlanView;
 pub use planned::Frame;
 pub use target::{Attachment, Target};
-pub use warm::{WarmUp, Warmer};
+pub use warm::{WarmDesc, Warmer};
 
 use crate::backend::{Backend, Commands, Compiler, Job, PassTiming};
 use crate::chain::{
@@ -139,7 +139,7 @@ impl Context {
     }
 
     /// The number of the latest frame that was recorded. The first is 1.
-    pub fn last_frame(&self) -> u64 {
+    pub fn frame_number(&self) -> u64 {
         self.frame
     }
 

@@ -22,6 +22,8 @@ pub struct Options {
     pub labels: bool,
     /// Time each pass on the GPU.
     pub timings: bool,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Default for Options {
@@ -34,6 +36,7 @@ impl Default for Options {
             garbage: false,
             labels: false,
             timings: false,
+            _non_exhaustive: (),
         }
     }
 }

@@ -34,12 +34,14 @@ pub struct Target<A = Attachment> {
     pub clear_color: Option<[f32; 4]>,
     /// Clears all of the depth and stencil first.
     pub clear_depth: Option<(f32, u8)>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl<A> Target<A> {
     /// Colour alone, drawn over as it is.
     pub fn new(color: A) -> Self {
-        Self { color, depth: None, resolve: None, clear_color: None, clear_depth: None }
+        Self { color, depth: None, resolve: None, clear_color: None, clear_depth: None, _non_exhaustive: () }
     }
 }
 

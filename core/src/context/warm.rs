@@ -37,11 +37,13 @@ pub struct Warmer {
 
 /// Where a chain will be drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct WarmUp {
+pub struct WarmDesc {
     /// The attachments of its parent: the target's, or an enclosing layer's.
     pub parent: LayerFormat,
     /// The attachments that its layer inherits, if they are not the parent's.
     pub layer_format: Option<LayerFormat>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Context {
@@ -58,7 +60,7 @@ impl Warmer {
     /// Compiles a chain as it is described, and the unfused programs that a frame which forbids compiling falls
     /// back on. Those also cover any other values of its parameters, any transform, and any order or selection
     /// of its enabled effects.
-    pub fn warm(&self, chain: &ChainDesc<'_>, place: &WarmUp) -> Result<()> {
+    pub fn warm_chain(&self, chain: &ChainDesc<'_>, place: &WarmDesc) -> Result<()> {
         let whole = Some(Rect::new(0.0, 0.0, SIDE as f32, SIDE as f32));
         let stand_in = |picture: Picture| Picture { part: None, state: None, ..picture };
         let chain = ChainDesc {
@@ -103,7 +105,7 @@ impl Warmer {
         Ok(count)
     }
 
-    fn rehearse(&self, chain: &ChainDesc<'_>, place: &WarmUp, compiling: Compiling<'_>) -> Result<()> {
+    fn rehearse(&self, chain: &ChainDesc<'_>, place: &WarmDesc, compiling: Compiling<'_>) -> Result<()> {
         let view = View { layer_format: place.layer_format, ..View::default() };
         let (mut tree, mut output) = (Tree::default(), Output::default());
         let (mut pages, mut order) = (PageSizes::default(), Vec::new());

@@ -89,8 +89,7 @@ pub enum Input {
 
 /// What a stage does.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Operation {
+pub(crate) enum Operation {
     /// Runs a shader at every pixel of the effect's region.
     Shader {
         /// The shader.
@@ -116,39 +115,37 @@ pub enum Operation {
     },
 }
 
-/// One image that an effect makes.
+/// One image that an effect makes: by default at the layer's resolution, and in its format.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stage {
-    /// How.
-    pub operation: Operation,
-    /// How many times its resolution is halved.
-    pub downscale: u8,
-    /// Its format; by default the layer's.
-    pub format: Option<Format>,
+    pub(crate) operation: Operation,
+    pub(crate) downscale: u8,
+    pub(crate) format: Option<Format>,
 }
 
 impl Stage {
-    /// Runs a shader on the stage before.
+    /// Runs a shader at every pixel of the effect's region. Its samplers read [`Input::Previous`], unless they are
+    /// given a texture.
     pub fn shader(shader: Shader) -> Self {
         let (inputs, filter) = (Vec::new(), Filter::Linear);
         Operation::Shader { shader, inputs, read_radius: None, straight_alpha: false, filter }.into()
     }
 
-    /// Blurs the stage before.
-    pub fn blur(sigma: Length) -> Self {
-        Operation::Blur { input: Input::Previous, sigma, offset: None }.into()
+    /// A Gaussian blur, in as many passes and at as low a resolution as its standard deviation calls for.
+    pub fn blur(input: Input, sigma: Length) -> Self {
+        Operation::Blur { input, sigma, offset: None }.into()
     }
 
-    /// The same, with the shader's sampler of this name, or the blur, reading `from`.
+    /// The same, with the shader's sampler of this name reading `from`.
     pub fn reading(mut self, sampler: &str, from: Input) -> Self {
-        match &mut self.operation {
-            Operation::Shader { inputs, .. } => inputs.push((sampler.into(), from)),
-            Operation::Blur { input, .. } => *input = from,
+        if let Operation::Shader { inputs, .. } = &mut self.operation {
+            inputs.push((sampler.into(), from));
         }
         self
     }
 
-    /// The same, with a shader that reads no further than `radius`.
+    /// The same, with a shader that reads no further than `radius` from its own pixel. Without it, one that is not
+    /// proven to read only that pixel is given its whole input, seen or not.
     pub fn reading_within(mut self, radius: Length) -> Self {
         if let Operation::Shader { read_radius, .. } = &mut self.operation {
             *read_radius = Some(radius);
@@ -170,6 +167,24 @@ impl Stage {
             *straight_alpha = true;
         }
         self
+    }
+
+    /// The same, with a blur whose result is moved by a parameter of two components.
+    pub fn moved_by(mut self, parameter: &str) -> Self {
+        if let Operation::Blur { offset, .. } = &mut self.operation {
+            *offset = Some(parameter.into());
+        }
+        self
+    }
+
+    /// The same, with its resolution halved so many times.
+    pub fn downscaled(self, halvings: u8) -> Self {
+        Self { downscale: halvings, ..self }
+    }
+
+    /// The same, in a format of its own.
+    pub fn in_format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
     }
 }
 
@@ -197,6 +212,8 @@ pub struct EffectDesc {
     /// A promise that it draws nothing further than its reach from what is not transparent. Without it, a
     /// chain that is turned or skewed spends a few instructions a pixel on cutting the result to its region.
     pub keeps_transparency: bool,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// What [`super::Effect::from_shader`] cannot learn from the shader.
@@ -208,4 +225,8 @@ pub struct ShaderOptions {
     pub read_radius: Option<f32>,
     /// It reads and writes straight colour, not premultiplied.
     pub straight_alpha: bool,
+    /// How it samples its input.
+    pub filter: Filter,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }

@@ -49,11 +49,11 @@ impl Instance {
 
     /// Sets all components of a parameter. On an error it keeps its value.
     pub fn set(&mut self, name: &str, values: &[f32]) -> Result<()> {
-        self.set_by_id(self.effect.parameter(name)?, values)
+        self.set_parameter(self.effect.find_parameter(name)?, values)
     }
 
     /// The same as [`Instance::set`], with no search for the name.
-    pub fn set_by_id(&mut self, id: ParameterId, values: &[f32]) -> Result<()> {
+    pub fn set_parameter(&mut self, id: ParameterId, values: &[f32]) -> Result<()> {
         let resolved = self.effect.resolved();
         let effect = &resolved.name;
         let own = id.effect == self.effect.address() && id.index < resolved.parameters.len();

@@ -9,11 +9,11 @@ pub(crate) mod resolved;
 use std::sync::Arc;
 
 pub(crate) use builtin::builtin_shader;
-pub use desc::{EffectDesc, Input, Length, Operation, Parameter, ShaderOptions, Stage};
+pub(crate) use desc::Operation;
+pub use desc::{EffectDesc, Input, Length, Parameter, ShaderOptions, Stage};
 pub(crate) use instance::Identity;
 pub use instance::Instance;
 
-use crate::draw::Filter;
 use crate::error::{Error, Result, error};
 use crate::shader::Shader;
 
@@ -55,7 +55,7 @@ impl Effect {
             inputs: Vec::new(),
             read_radius: options.read_radius.map(Length::from),
             straight_alpha: options.straight_alpha,
-            filter: Filter::Linear,
+            filter: options.filter,
         };
         let stages = vec![operation.into()];
         Self::new(&EffectDesc { name, stages, reach: options.reach.into(), ..EffectDesc::default() })
@@ -87,7 +87,7 @@ impl Effect {
     }
 
     /// The parameter of this name. The error lists those that there are.
-    pub fn parameter(&self, name: &str) -> Result<ParameterId> {
+    pub fn find_parameter(&self, name: &str) -> Result<ParameterId> {
         let names = self.parameters().iter().map(|parameter| parameter.name.as_str());
         let index = self.0.index_of(name).ok_or_else(|| self.unknown("parameter", name, names))?;
         Ok(ParameterId { index, effect: self.address() })

@@ -326,7 +326,7 @@ impl Backend for Gl {
                 mask: mask as u8,
             }
         });
-        ParentState { scissor: host.scissor_test.then_some(host.scissor), stencil, depth: None }
+        ParentState { scissor: host.scissor_test.then_some(host.scissor), stencil, ..ParentState::default() }
     }
 
     fn resume_host(&mut self, layer: &Layer) {

@@ -1,8 +1,8 @@
 //! The OpenGL backend: ES 2.0 and 3, desktop 2.1 and 3.3 core, in the host's own context.
 //!
-//! Every call on a context made by `Context::gl` needs that GL context to be current. The `unsafe` blocks
-//! here rest on that, and on passing GL only its own names and slices as long as it reads.
+//! Every call on a context made by [`Context::gl`](crate::Context::gl) needs that GL context to be current.
 
+// The `unsafe` blocks here rest on that, and on passing GL only its own names and slices as long as it reads.
 #![allow(unsafe_code)]
 
 mod api;
@@ -32,6 +32,15 @@ pub struct TextureInfo {
     pub size: [u32; 2],
     /// Its format. One that is only sampled may be given as [`Format::Rgba8Unorm`], whatever it is.
     pub format: Format,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
+}
+
+impl TextureInfo {
+    /// A texture of [`Format::Rgba8Unorm`].
+    pub fn new(name: u32, size: [u32; 2]) -> Self {
+        Self { name, size, format: Format::Rgba8Unorm, _non_exhaustive: () }
+    }
 }
 
 /// A complete framebuffer of the host's, with whatever depth and stencil it has.
@@ -43,4 +52,13 @@ pub struct FramebufferInfo {
     pub size: [u32; 2],
     /// Its attachments. With none, OpenGL is asked, which takes up to a dozen `glGet` calls.
     pub format: Option<LayerFormat>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
+}
+
+impl FramebufferInfo {
+    /// Whichever framebuffer is bound, with the attachments that it has now.
+    pub fn new(size: [u32; 2]) -> Self {
+        Self { name: None, size, format: None, _non_exhaustive: () }
+    }
 }

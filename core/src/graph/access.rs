@@ -181,6 +181,7 @@ impl State {
 
 /// What a pass wants to find in an attachment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Load {
     /// What was there.
     Keep,

@@ -68,6 +68,7 @@ fn pack(fields: [u16; 4]) -> u64 {
 
 /// An image or a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ResourceDesc {
     /// An image.
     Image(ImageDesc),
@@ -122,6 +123,7 @@ pub(crate) struct Resource {
 
 /// What kind of commands a pass records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum PassKind {
     /// Draws, inside a render pass.
     Graphics,
@@ -130,7 +132,8 @@ pub enum PassKind {
     /// Copies, blits and clears.
     Transfer,
     /// Draws inside a render pass that the host begins itself, once the rest of the graph is recorded.
-    /// It declares only reads, is never culled, and runs last.
+    /// It declares only reads, is never culled, and runs last. No graph of the host's can have one.
+    #[doc(hidden)]
     External,
 }
 
@@ -160,23 +163,30 @@ pub(crate) struct Use {
 
 /// The order that passes run in. All give the same results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Order {
     /// As they were declared, but for those that merge into one render pass.
-    #[default]
     Declared,
     /// Short lifetimes and batched barriers; never more memory alive at once than `Declared` has.
+    #[default]
     Best,
     /// Any legal order, from a seed. A picture that changes with it shows a use that a pass has not declared.
     Random(u64),
 }
 
 /// Passes and what they use. A read sees the writes that were declared before it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Graph {
     pub resources: Vec<Resource>,
     pub passes: Vec<Pass>,
     pub uses: Vec<Use>,
     pub order: Order,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self { resources: Vec::new(), passes: Vec::new(), uses: Vec::new(), order: Order::Declared }
+    }
 }
 
 impl Graph {
@@ -185,7 +195,7 @@ impl Graph {
         self.resources.clear();
         self.passes.clear();
         self.uses.clear();
-        self.order = Order::default();
+        self.order = Order::Declared;
     }
 
     pub fn add_resource(&mut self, desc: ResourceDesc, import: Option<Import>) -> ResourceId {

@@ -4,7 +4,7 @@ use super::{Layout, Load, PassId, ResourceDesc, ResourceId, Scope, State, Subres
 
 /// What a resource takes, as its backend tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Requirements {
+pub(crate) struct Requirements {
     /// Bytes.
     pub size: u64,
     /// A power of two.
@@ -18,6 +18,7 @@ pub struct Requirements {
 
 /// The memory that a plan needs of one class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Heap {
     /// Only resources of one class may share memory: in Vulkan, those of one memory type.
     pub class: u32,
@@ -31,6 +32,7 @@ pub struct Heap {
 
 /// Where a transient resource lives, and when.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Placement {
     /// An index into [`Plan::heaps`].
     pub heap: u32,
@@ -48,6 +50,7 @@ pub struct Placement {
 
 /// What the plan makes of one of the graph's resources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct PlannedResource {
     /// Its shape.
     pub desc: ResourceDesc,
@@ -56,11 +59,12 @@ pub struct PlannedResource {
     /// None if it is imported or unused.
     pub placement: Option<Placement>,
     /// The state that an imported resource is left in: what the next graph must be told.
-    pub exit: State,
+    pub(crate) exit: State,
 }
 
 /// A dependency on part of one resource, with a change of layout if the two differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Transition {
     /// The resource.
     pub resource: ResourceId,
@@ -74,6 +78,7 @@ pub struct Transition {
 
 /// An attachment of a render pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Attachment {
     /// The image.
     pub resource: ResourceId,
@@ -84,13 +89,14 @@ pub struct Attachment {
     /// Whether its contents are wanted after the render pass.
     pub store: bool,
     /// Its layout before the render pass, and in the first subpass that uses it.
-    pub first_layout: Layout,
+    pub(crate) first_layout: Layout,
     /// Its layout in the last subpass that uses it, and after the render pass.
-    pub last_layout: Layout,
+    pub(crate) last_layout: Layout,
 }
 
 /// A subpass's use of an attachment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct AttachmentRef {
     /// An index into [`RenderPass::attachments`].
     pub index: u32,
@@ -100,6 +106,7 @@ pub struct AttachmentRef {
 
 /// One graphics pass of the graph, within a render pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Subpass {
     /// The pass.
     pub pass: PassId,
@@ -112,12 +119,12 @@ pub struct Subpass {
     /// Its input attachments.
     pub inputs: Vec<AttachmentRef>,
     /// Attachments that it leaves alone, and that must outlive it.
-    pub preserves: Vec<u32>,
+    pub(crate) preserves: Vec<u32>,
 }
 
 /// A dependency, pixel by pixel, between two subpasses of one render pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SubpassDependency {
+pub(crate) struct SubpassDependency {
     /// The earlier subpass.
     pub from_subpass: u32,
     /// The later one.
@@ -130,6 +137,7 @@ pub struct SubpassDependency {
 
 /// One or more graphics passes that stay on the tile.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct RenderPass {
     /// The attachments' width.
     pub width: u32,
@@ -140,17 +148,18 @@ pub struct RenderPass {
     /// One or more.
     pub subpasses: Vec<Subpass>,
     /// Empty if there is one subpass: all other ordering is done by transitions.
-    pub dependencies: Vec<SubpassDependency>,
+    pub(crate) dependencies: Vec<SubpassDependency>,
 }
 
 /// What a step records.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Work {
     /// A render pass.
     Render(RenderPass),
     /// A compute or transfer pass.
     Commands(PassId),
-    /// The pass of [`super::PassKind::External`].
+    /// A hosted frame's draws inside the host's own render pass. It is the last step.
     External(PassId),
 }
 
@@ -167,6 +176,7 @@ impl Work {
 
 /// At most one barrier call, and then some work.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Step {
     /// The barrier call; none if this is empty.
     pub transitions: Vec<Transition>,
@@ -176,6 +186,7 @@ pub struct Step {
 
 /// The schedule, the barriers and the memory of one graph.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Plan {
     /// Differs between any two plans of one context, so a backend can key its objects by it.
     pub(crate) id: u64,
@@ -189,7 +200,7 @@ pub struct Plan {
     /// At most one of each class.
     pub heaps: Vec<Heap>,
     /// All that is done to transient resources: what another plan in the same memory must wait for.
-    pub heap_scope: Scope,
+    pub(crate) heap_scope: Scope,
     /// What the heaps would take, lazy memory aside, if nothing shared memory.
     pub unaliased_bytes: u64,
     /// The most bytes alive at once, lazy memory aside: no placement can do with less.

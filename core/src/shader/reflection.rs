@@ -2,6 +2,7 @@
 
 /// The type of one component of a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scalar {
     /// A float.
     Float,

@@ -25,6 +25,8 @@ pub struct HeadlessOptions {
     pub validate: bool,
     /// Enable dynamic rendering, and tell contexts to use it.
     pub dynamic_rendering: bool,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// A Vulkan 1.1 instance, device and graphics queue: on the best GPU, or else on a software driver.
@@ -69,16 +71,12 @@ impl Headless {
 
     /// What a context needs to run on this device.
     pub fn info(&self) -> DeviceInfo<'static> {
+        let (loader, instance) =
+            (self.instance.entry.static_fn().get_instance_proc_addr, self.instance.raw.handle());
         DeviceInfo {
-            get_instance_proc_addr: self.instance.entry.static_fn().get_instance_proc_addr,
-            instance: self.instance.raw.handle(),
-            physical_device: self.physical_device,
-            device: self.device.handle(),
-            queue_family: self.queue_family,
-            pipeline_cache: vk::PipelineCache::null(),
             debug_utils: self.instance.debug_utils,
             rendering: if self.dynamic_rendering { Rendering::Dynamic } else { Rendering::default() },
-            root_pass: None,
+            ..DeviceInfo::new(loader, instance, self.physical_device, self.device.handle(), self.queue_family)
         }
     }
 
@@ -306,7 +304,7 @@ mod tests {
 
     #[test]
     fn a_leak_is_a_finding_and_a_clean_device_has_none() {
-        let options = HeadlessOptions { validate: true, dynamic_rendering: true };
+        let options = HeadlessOptions { validate: true, dynamic_rendering: true, ..Default::default() };
         assert_eq!(Headless::new(options).unwrap().finish(), [""; 0]);
 
         let leaky = Headless::new(options).unwrap();

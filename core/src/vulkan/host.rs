@@ -26,10 +26,37 @@ pub struct DeviceInfo<'a> {
     pub rendering: Rendering<'a>,
     /// The pass that hosted frames end in, if pipelines made for `rendering` would not be compatible with it.
     pub root_pass: Option<RootPass>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
+}
+
+impl DeviceInfo<'_> {
+    /// A device with no pipeline cache, whose pipelines were made for a render pass with no dependencies.
+    pub fn new(
+        get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+        instance: vk::Instance,
+        physical_device: vk::PhysicalDevice,
+        device: vk::Device,
+        queue_family: u32,
+    ) -> Self {
+        Self {
+            get_instance_proc_addr,
+            instance,
+            physical_device,
+            device,
+            queue_family,
+            pipeline_cache: vk::PipelineCache::null(),
+            debug_utils: false,
+            rendering: Rendering::default(),
+            root_pass: None,
+            _non_exhaustive: (),
+        }
+    }
 }
 
 /// What the host's pipelines were made for. Layers are drawn in passes that they are compatible with.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Rendering<'a> {
     /// A `VkRenderPass` with one subpass and one colour attachment.
     RenderPass {
@@ -69,6 +96,15 @@ pub struct ImageInfo {
     pub desc: ImageDesc,
     /// What it was created for, as far as the library may use it.
     pub usage: Usage,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
+}
+
+impl ImageInfo {
+    /// An image of which the library makes its own view.
+    pub fn new(image: vk::Image, desc: ImageDesc, usage: Usage) -> Self {
+        Self { image, view: vk::ImageView::null(), desc, usage, _non_exhaustive: () }
+    }
 }
 
 /// A buffer of the host's.
@@ -80,4 +116,13 @@ pub struct BufferInfo {
     pub size: u64,
     /// What it was created for, as far as the library may use it.
     pub usage: Usage,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
+}
+
+impl BufferInfo {
+    /// A buffer of `size` bytes.
+    pub fn new(buffer: vk::Buffer, size: u64, usage: Usage) -> Self {
+        Self { buffer, size, usage, _non_exhaustive: () }
+    }
 }

@@ -42,32 +42,29 @@ pub(super) unsafe fn create(desc: &pp_vulkan_desc, options: &Options) -> Result<
         desc.root_format.read().map(|format| RootPass { render_pass, subpass: desc.root_subpass, format })
     };
     let info = DeviceInfo {
-        get_instance_proc_addr,
-        instance: dispatchable(desc.instance),
-        physical_device: dispatchable(desc.physical_device),
-        device: dispatchable(desc.device),
-        queue_family: desc.queue_family,
         pipeline_cache: vk::PipelineCache::from_raw(desc.pipeline_cache),
         debug_utils,
         rendering: if dynamic { Rendering::Dynamic } else { Rendering::RenderPass { dependencies } },
         root_pass: (desc.root_pass != 0).then(root_pass).transpose()?,
+        ..DeviceInfo::new(
+            get_instance_proc_addr,
+            dispatchable(desc.instance),
+            dispatchable(desc.physical_device),
+            dispatchable(desc.device),
+            desc.queue_family,
+        )
     };
     // SAFETY: the caller's promise.
     Ok((unsafe { Context::vulkan(&info, options) }?, Api::Vulkan))
 }
 
 pub(super) fn image(desc: &pp_vulkan_image_desc) -> Result<ImageInfo> {
-    Ok(ImageInfo {
-        image: vk::Image::from_raw(desc.image),
-        view: vk::ImageView::from_raw(desc.view),
-        desc: ImageDesc {
-            width: desc.width,
-            height: desc.height,
-            format: format(desc.format)?,
-            samples: count("samples", desc.samples)?,
-            mips: count("mip levels", desc.mip_levels)?,
-            layers: count("array layers", desc.array_layers)?,
-        },
-        usage: vk::ImageUsageFlags::from_raw(desc.usage).into(),
-    })
+    let shape = ImageDesc {
+        samples: count("samples", desc.samples)?,
+        mips: count("mip levels", desc.mip_levels)?,
+        layers: count("array layers", desc.array_layers)?,
+        ..ImageDesc::new(desc.width, desc.height, format(desc.format)?)
+    };
+    let (image, usage) = (vk::Image::from_raw(desc.image), vk::ImageUsageFlags::from_raw(desc.usage).into());
+    Ok(ImageInfo { view: vk::ImageView::from_raw(desc.view), ..ImageInfo::new(image, shape, usage) })
 }

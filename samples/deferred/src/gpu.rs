@@ -65,7 +65,7 @@ impl Gpu {
             let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
             let memory = device.allocate_memory(&info, None)?;
             device.bind_buffer_memory(buffer, memory, 0)?;
-            let readback = BufferInfo { buffer, size: readback_size, usage };
+            let readback = BufferInfo::new(buffer, readback_size, usage);
             Ok(Self { headless, command_pool, commands, descriptors, sampler, readback, memory })
         }
     }

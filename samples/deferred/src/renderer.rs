@@ -67,7 +67,7 @@ struct Declared {
 
 impl Declared {
     fn add(&mut self, graph: &mut GraphFrame<'_>, desc: &PassDesc<'_>) -> Result<()> {
-        self.passes.push((graph.pass(desc)?, desc.uses.iter().copied().collect()));
+        self.passes.push((graph.add_pass(desc)?, desc.uses.iter().copied().collect()));
         Ok(())
     }
 }
@@ -80,13 +80,14 @@ fn builtin(name: &str, parameter: &str, value: f32) -> Result<Instance> {
 
 impl Scene {
     fn declare(&self, graph: &mut GraphFrame<'_>) -> Result<Declared> {
-        let lights = graph.buffer("lights", LIGHT_BYTES)?;
-        let albedo = graph.image("albedo", graph.relative(1.0, Format::Rgba8Unorm))?;
-        let normal = graph.image("normal", graph.relative(1.0, Format::Rgb10A2Unorm))?;
-        let depth = graph.image("depth", graph.relative(1.0, Format::Depth32Float))?;
-        let radiance = graph.image("radiance", graph.relative(1.0, HDR))?;
-        let average = graph.history("average", graph.relative(1.0, HDR), Usage::COLOR | Usage::SAMPLED)?;
-        let picture = graph.image("picture", graph.relative(1.0, Format::Rgba8Unorm))?;
+        let lights = graph.add_buffer("lights", LIGHT_BYTES)?;
+        let albedo = graph.add_image("albedo", graph.relative(1.0, Format::Rgba8Unorm))?;
+        let normal = graph.add_image("normal", graph.relative(1.0, Format::Rgb10A2Unorm))?;
+        let depth = graph.add_image("depth", graph.relative(1.0, Format::Depth32Float))?;
+        let radiance = graph.add_image("radiance", graph.relative(1.0, HDR))?;
+        let average =
+            graph.add_history("average", graph.relative(1.0, HDR), Usage::COLOR | Usage::SAMPLED)?;
+        let picture = graph.add_image("picture", graph.relative(1.0, Format::Rgba8Unorm))?;
         let readback = graph.import_buffer("readback", self.readback, Gpu::READBACK, Gpu::READBACK)?;
 
         let (mut declared, fragment) = (Declared::default(), Stages::FRAGMENT_SHADER);
@@ -208,7 +209,7 @@ impl<'a> Renderer<'a> {
         let gpu = self.gpu;
         // SAFETY: `record` records a valid frame.
         unsafe { gpu.run(|commands| self.record(commands, time)) }?;
-        self.context.retire(self.context.last_frame());
+        self.context.retire(self.context.frame_number());
         self.frame += 1;
         Ok(())
     }

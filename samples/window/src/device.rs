@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use ash::{khr, vk};
 use ppgraph::Format;
-use ppgraph::vulkan::{DeviceInfo, Rendering};
+use ppgraph::vulkan::DeviceInfo;
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
@@ -84,17 +84,8 @@ impl Device {
 
     /// What the library needs to run on it.
     pub fn info(&self) -> DeviceInfo<'static> {
-        DeviceInfo {
-            get_instance_proc_addr: self.entry.static_fn().get_instance_proc_addr,
-            instance: self.instance.handle(),
-            physical_device: self.physical,
-            device: self.raw.handle(),
-            queue_family: self.queue_family,
-            pipeline_cache: vk::PipelineCache::null(),
-            debug_utils: false,
-            rendering: Rendering::default(),
-            root_pass: None,
-        }
+        let loader = self.entry.static_fn().get_instance_proc_addr;
+        DeviceInfo::new(loader, self.instance.handle(), self.physical, self.raw.handle(), self.queue_family)
     }
 }
 

@@ -104,7 +104,7 @@ impl Renderer {
                 .signal_semaphores(&signals);
             self.device.raw.reset_fences(&[done])?;
             self.device.raw.queue_submit(self.device.queue, &[submit], done)?;
-            self.slots[0].frame = self.context.last_frame();
+            self.slots[0].frame = self.context.frame_number();
             self.slots.rotate_left(1);
             self.swapchain.present(&self.device, image)
         }

@@ -83,13 +83,13 @@ impl Swapchain {
                 .old_swapchain(self.raw);
             let new = self.swapchains.create_swapchain(&info, None)?;
             self.images.iter().try_for_each(|image| context.release_image(image.handle))?;
-            context.retire(context.last_frame());
+            context.retire(context.frame_number());
             self.destroy();
             self.raw = new;
 
             let desc = ImageDesc::new(width, height, device.format);
             for (index, image) in (0..).zip(self.swapchains.get_swapchain_images(new)?) {
-                let info = ImageInfo { image, view: vk::ImageView::null(), desc, usage: Usage::COLOR };
+                let info = ImageInfo::new(image, desc, Usage::COLOR);
                 let handle = context.import_vulkan_image(&info)?;
                 let drawn = self.device.create_semaphore(&Default::default(), None)?;
                 self.images.push(SwapchainImage { handle, drawn, index });

@@ -26,7 +26,7 @@ fn main() -> anyhow::Result<ExitCode> {
     );
     let validate = !flags.is_empty();
 
-    let gpu = Gpu::new(HeadlessOptions { validate, dynamic_rendering: false });
+    let gpu = Gpu::new(HeadlessOptions { validate, ..Default::default() });
     let options = Options { verify: validate, garbage: validate, timings: true, ..Options::default() };
     let mut engine = Engine::on(&gpu, &Setup { spied: true, options, ..Setup::default() })?;
     let changing = Changing::default();

@@ -32,7 +32,7 @@ impl Gpu {
 
     /// With validation and `VkRenderPass`.
     pub fn validated() -> Rc<Self> {
-        Self::new(HeadlessOptions { validate: true, dynamic_rendering: false })
+        Self::new(HeadlessOptions { validate: true, ..Default::default() })
     }
 
     /// Panics if validation has found anything.
@@ -112,7 +112,11 @@ impl Surface {
                 .format(info.format)
                 .subresource_range(whole(&desc));
             let view = device.create_image_view(&info, None).unwrap();
-            Self { info: ImageInfo { image, view, desc, usage }, memory, gpu: Rc::clone(gpu) }
+            Self {
+                info: ImageInfo { view, ..ImageInfo::new(image, desc, usage) },
+                memory,
+                gpu: Rc::clone(gpu),
+            }
         }
     }
 

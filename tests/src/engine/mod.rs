@@ -202,7 +202,7 @@ impl Engine {
         let result = record(&mut Recording { context, commands, screen, painter, subpasses, paints });
         // SAFETY: it is recording; validation tells if a pass was left open.
         unsafe { device.end_command_buffer(commands) }.unwrap();
-        slot.frame = self.context.last_frame();
+        slot.frame = self.context.frame_number();
         self.pending.push_back(slot);
         result
     }

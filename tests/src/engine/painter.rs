@@ -223,7 +223,7 @@ impl Painter {
     ) -> vk::Pipeline {
         let pass = root.unwrap_or_else(|| match self.rendering {
             Rendering::Dynamic => (vk::RenderPass::null(), 0),
-            Rendering::RenderPass { .. } => (self.render_pass(format, 1), 0),
+            _ => (self.render_pass(format, 1), 0),
         });
         let variant = Variant { format, pass, depth: paint.depth.is_some(), stencil: paint.stencil };
         if !self.pipelines.contains_key(&variant) {

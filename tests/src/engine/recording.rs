@@ -136,7 +136,7 @@ impl Recording<'_> {
         scene(&mut canvas);
         let Canvas { open, mut brush, paints: described, result } = canvas;
         let frame = match open {
-            Open::Inline(frame) => return result.and(frame.finish()),
+            Open::Inline(frame) => return result.and(frame.end()),
             Open::Planned(frame) => result.map(|()| frame)?,
         };
         // SAFETY: as above.

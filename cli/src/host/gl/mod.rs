@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context as _, Error, Result, ensure};
 use glow::HasContext;
 use ppgraph::gl::{FramebufferInfo, TextureInfo};
-use ppgraph::{Commands, Context, Format, Image, Target};
+use ppgraph::{Commands, Context, Image, Target};
 
 pub use egl::{Egl, GlVersion};
 
@@ -106,8 +106,7 @@ unsafe impl Host for GlHost {
             for bitmap in bitmaps {
                 let texture = texture(gl, bitmap.size(), Some(&bitmap.0))?;
                 self.textures.push(texture);
-                let info =
-                    TextureInfo { name: texture.0.get(), size: bitmap.size(), format: Format::Rgba8Unorm };
+                let info = TextureInfo::new(texture.0.get(), bitmap.size());
                 self.images.push(self.context.import_gl_texture(&info)?);
             }
             let color = texture(gl, size, None)?;
@@ -119,8 +118,7 @@ unsafe impl Host for GlHost {
                 Some(color),
                 0,
             );
-            let target =
-                self.context.import_gl_framebuffer(&FramebufferInfo { name: None, size, format: None })?;
+            let target = self.context.import_gl_framebuffer(&FramebufferInfo::new(size))?;
             self.target = Some((target, size));
         }
         Ok(self.images.clone())

@@ -111,7 +111,7 @@ impl Texture {
     /// What the library needs to import it.
     pub fn info(&self) -> ImageInfo {
         let desc = ImageDesc::new(self.size[0], self.size[1], Format::Rgba8Unorm);
-        ImageInfo { image: *self.image, view: *self.view, desc, usage: self.usage }
+        ImageInfo { view: *self.view, ..ImageInfo::new(*self.image, desc, self.usage) }
     }
 
     fn new(gpu: &Rc<Gpu>, size: [u32; 2], usage: Usage, flags: vk::ImageUsageFlags) -> Result<Self> {

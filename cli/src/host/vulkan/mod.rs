@@ -50,7 +50,7 @@ impl VulkanHost {
     /// Makes a host with a device of its own.
     pub fn new(options: &HostOptions) -> Result<Self> {
         let HostOptions { validate, dynamic_rendering, .. } = *options;
-        Self::on(&Gpu::new(HeadlessOptions { validate, dynamic_rendering })?, options)
+        Self::on(&Gpu::new(HeadlessOptions { validate, dynamic_rendering, ..Default::default() })?, options)
     }
 
     /// Makes a host on `gpu`, which settles whether there is a validation layer and dynamic rendering.
@@ -71,7 +71,7 @@ impl VulkanHost {
         for image in loaded.iter().flat_map(|loaded| &loaded.imported) {
             self.context.release_image(*image)?;
         }
-        self.context.retire(self.context.last_frame());
+        self.context.retire(self.context.frame_number());
         Ok(())
     }
 }
@@ -140,7 +140,7 @@ unsafe impl Host for VulkanHost {
         .and(painted);
         // A frame that failed has left valid commands, and the context counts on their being run.
         loaded.drawn = recorded.is_ok();
-        self.frames.submit(Some(self.context.last_frame()))?;
+        self.frames.submit(Some(self.context.frame_number()))?;
         recorded
     }
 

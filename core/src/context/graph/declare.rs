@@ -33,12 +33,12 @@ impl GraphFrame<'_> {
     }
 
     /// Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
-    pub fn image(&mut self, name: &str, desc: ImageDesc) -> Result<Resource> {
+    pub fn add_image(&mut self, name: &str, desc: ImageDesc) -> Result<Resource> {
         self.transient(name, ResourceDesc::Image(desc))
     }
 
     /// Declares a transient buffer of `size` bytes.
-    pub fn buffer(&mut self, name: &str, size: u64) -> Result<Resource> {
+    pub fn add_buffer(&mut self, name: &str, size: u64) -> Result<Resource> {
         self.transient(name, ResourceDesc::Buffer { size })
     }
 
@@ -63,7 +63,7 @@ impl GraphFrame<'_> {
     ///
     /// They swap after each recorded graph that writes `current`, which must then be submitted. They are let go
     /// once 256 graphs in a row have not declared them.
-    pub fn history(&mut self, name: &str, desc: ImageDesc, usage: Usage) -> Result<History> {
+    pub fn add_history(&mut self, name: &str, desc: ImageDesc, usage: Usage) -> Result<History> {
         let shape = ResourceDesc::Image(desc);
         self.check_resource(name, &shape)?;
         let usable = Usage::COLOR | Usage::DEPTH | Usage::INPUT | Usage::SAMPLED | Usage::STORAGE;
@@ -111,7 +111,7 @@ impl GraphFrame<'_> {
 
     /// Checks a use's handle, and that its resource was made for it. The compiler checks the rest.
     pub(super) fn resolve(&self, number: usize, used: &Use) -> Result<graph::Use> {
-        let Use { resource: Resource { id, graph }, access, range } = *used;
+        let Use { resource: Resource { id, graph }, access, range, .. } = *used;
         let (desc, usage) = self.context.store.declared.get(graph, id).ok_or_else(|| {
             error!(
                 InvalidHandle,
@@ -131,11 +131,11 @@ impl GraphFrame<'_> {
     ///
     /// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless
     /// that is a tree's, or something between the two needs a barrier.
-    pub fn pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
-        self.add_pass(desc).map_err(about("pass", desc.name))
+    pub fn add_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
+        self.declare_pass(desc).map_err(about("pass", desc.name))
     }
 
-    fn add_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
+    fn declare_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
         self.check_no_tree()?;
         let count = self.context.output.graph.passes.len() + 1;
         ensure!(count <= MAX_ITEMS, Limit, "it is pass number {count}; the limit is {MAX_ITEMS}");

@@ -12,12 +12,14 @@ pub struct GraphDesc {
     pub order: Order,
     /// As [`View::forbid_compiling`](crate::View::forbid_compiling), for all its trees.
     pub forbid_compiling: bool,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl GraphDesc {
     /// A graph for a target of this size, in the best order.
     pub fn new(size: [u32; 2]) -> Self {
-        Self { size, order: Order::Best, forbid_compiling: false }
+        Self { size, order: Order::Best, forbid_compiling: false, _non_exhaustive: () }
     }
 }
 
@@ -85,17 +87,19 @@ pub struct Use {
     pub access: Access,
     /// The part of an image; none is all of it. An attachment is one level of one layer.
     pub range: Option<Subresources>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Resource {
     /// A use of all of it.
     pub fn used(self, access: Access) -> Use {
-        Use { resource: self, access, range: None }
+        Use { resource: self, access, range: None, _non_exhaustive: () }
     }
 
     /// A use of one mip level of one layer.
     pub fn level(self, mip: u8, layer: u16, access: Access) -> Use {
-        Use { resource: self, access, range: Some(Subresources { mip, layer, ..Subresources::FIRST }) }
+        Use { range: Some(Subresources { mip, layer, ..Subresources::FIRST }), ..self.used(access) }
     }
 }
 
@@ -116,11 +120,22 @@ pub struct PassDesc<'a> {
     pub clear_depth: (f32, u8),
     /// It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
     pub keep: bool,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl<'a> PassDesc<'a> {
     /// A pass that is culled if nothing reads its results, and that clears colour to zero and depth to one.
     pub fn new(name: &'a str, kind: PassKind, tag: u64, uses: &'a [Use]) -> Self {
-        Self { name, kind, tag, uses, clear_colors: &[], clear_depth: (1.0, 0), keep: false }
+        Self {
+            name,
+            kind,
+            tag,
+            uses,
+            clear_colors: &[],
+            clear_depth: (1.0, 0),
+            keep: false,
+            _non_exhaustive: (),
+        }
     }
 }

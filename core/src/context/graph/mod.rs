@@ -68,8 +68,8 @@ pub struct Handles {
 /// # fn frame(context: &mut Context, swapchain: Attachment, blur: &Instance, commands: Commands) -> Result<()> {
 /// let mut graph = context.begin_graph(&GraphDesc::new([1280, 720]))?;
 /// let target = graph.import_image("swapchain", swapchain)?;
-/// let scene = graph.image("scene", graph.relative(1.0, Format::Rgba16Float))?;
-/// graph.pass(&PassDesc::new("scene", PassKind::Graphics, 7, &[scene.used(Access::Color(Load::Clear))]))?;
+/// let scene = graph.add_image("scene", graph.relative(1.0, Format::Rgba16Float))?;
+/// graph.add_pass(&PassDesc::new("scene", PassKind::Graphics, 7, &[scene.used(Access::Color(Load::Clear))]))?;
 ///
 /// let cleared = Target { clear_color: Some([0.0; 4]), ..Target::new(target) };
 /// let mut tree = graph.begin_tree(&cleared, &View::default(), &[])?;
@@ -147,13 +147,13 @@ impl GraphFrame<'_> {
         // Whether an image has contents is for the compiler to say, so all are taken to have them.
         let attach =
             |image: Resource| Attachment { image: image.into(), before: State::COLOR, after: State::COLOR };
-        let Target { color, depth, resolve, clear_color, clear_depth } = *target;
+        let Target { color, depth, resolve, clear_color, clear_depth, .. } = *target;
         let attached = Target {
-            color: attach(color),
             depth: depth.map(attach),
             resolve: resolve.map(attach),
             clear_color,
             clear_depth,
+            ..Target::new(attach(color))
         };
 
         let context = &mut *self.context;

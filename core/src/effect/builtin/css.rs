@@ -31,7 +31,7 @@ fn color_matrix(name: &str) -> Result<EffectDesc> {
 }
 
 fn blur(_: &str) -> Result<EffectDesc> {
-    let stages = vec![Stage::blur(Length::of(1.0, "sigma"))];
+    let stages = vec![Stage::blur(Input::Previous, Length::of(1.0, "sigma"))];
     spreading(stages, Length::of(SIGMAS, "sigma"), &[positive("sigma", &[0.0])])
 }
 

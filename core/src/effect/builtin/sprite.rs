@@ -39,7 +39,10 @@ fn outline(_: &str) -> Result<EffectDesc> {
 }
 
 fn glow(name: &str) -> Result<EffectDesc> {
-    let stages = vec![Stage::blur(Length::of(1.0, "sigma")), stage(name)?.reading("source", Input::Source)];
+    let stages = vec![
+        Stage::blur(Input::Previous, Length::of(1.0, "sigma")),
+        stage(name)?.reading("source", Input::Source),
+    ];
     let parameters = [
         positive("sigma", &[6.0]),
         number("strength", 2.5, 0.0, 16.0),

@@ -18,6 +18,7 @@ use crate::error::{Error, Result, error};
 
 /// The stage that [`compile_glsl`] compiles for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ShaderStage {
     /// A vertex shader.
     Vertex,

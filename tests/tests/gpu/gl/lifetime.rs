@@ -3,7 +3,7 @@
 use glow::HasContext;
 use ppgraph::gl::FramebufferInfo;
 use ppgraph::{
-    Commands, Context, Effect, EffectDesc, ErrorKind, Input, Options, Rect, Shader, ShaderSource, WarmUp,
+    Commands, Context, Effect, EffectDesc, ErrorKind, Input, Options, Rect, Shader, ShaderSource, WarmDesc,
 };
 use ppgraph_cli::Mode;
 use ppgraph_tests::heap::Counting;
@@ -96,8 +96,10 @@ fn warming_is_finished_on_the_contexts_thread(driver: Driver) {
     let desc = chain(&effects, bounds);
     let calls = [Call::Begin(desc, 0.5), Call::Fill(bounds, RED), Call::End];
     let warmer = stage.context.warmer();
-    std::thread::scope(|scope| scope.spawn(|| warmer.warm(&desc, &WarmUp::default())).join().unwrap())
-        .unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| warmer.warm_chain(&desc, &WarmDesc::default())).join().unwrap()
+    })
+    .unwrap();
     assert_eq!(stage.play(Mode::Planned, &calls, &mut |_| {}).unwrap_err().kind(), ErrorKind::NotWarm);
 
     let left = stage.context.finish_gl_warming(1).unwrap();
@@ -136,7 +138,7 @@ fn a_steady_frame_allocates_nothing(driver: Driver) {
             let mut frame = || {
                 let before = Counting::allocations();
                 stage.context.release_gl_framebuffer(&stage.target).unwrap();
-                let info = FramebufferInfo { name: None, size: SIZE, format: None };
+                let info = FramebufferInfo::new(SIZE);
                 stage.target = unsafe { stage.context.import_gl_framebuffer(&info) }.unwrap();
                 stage.play(mode, calls, &mut |_| {}).unwrap();
                 Counting::allocations() - before
@@ -187,7 +189,7 @@ fn passes_are_timed(driver: Driver) {
     let image = stage.import_checker();
     with_busy_frame(image, |calls| stage.render(Mode::Planned, calls));
     unsafe { stage.egl.gl.finish() };
-    stage.context.retire(stage.context.last_frame());
+    stage.context.retire(stage.context.frame_number());
     assert!(stage.context.timings().len() >= stage.context.stats().render_passes as usize);
     assert!(stage.context.timings().iter().any(|timing| !timing.duration.is_zero()));
 }

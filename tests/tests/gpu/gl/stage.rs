@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use glow::HasContext;
 use ppgraph::gl::{FramebufferInfo, TextureInfo};
 use ppgraph::{
-    Blend, ChainDesc, Commands, Compare, Context, DepthTest, Effect, Format, Image, Instance, Layer, Options,
+    Blend, ChainDesc, Commands, Compare, Context, DepthTest, Effect, Image, Instance, Layer, Options,
     ParentState, Picture, Rect, Sides, StencilTest, Target, View,
 };
 use ppgraph_cli::host::Egl;
@@ -75,7 +75,7 @@ impl Stage {
     }
 
     pub fn with(mut context: Context, egl: Egl) -> Self {
-        let info = FramebufferInfo { name: None, size: SIZE, format: None };
+        let info = FramebufferInfo::new(SIZE);
         let target = unsafe { context.import_gl_framebuffer(&info) }.unwrap();
         let clear_depth = target.depth.map(|_| (0.5, 0));
         Self {
@@ -120,7 +120,7 @@ impl Stage {
             }
             Ok(())
         });
-        played.and(frame.finish())
+        played.and(frame.end())
     }
 
     pub fn render(&mut self, mode: Mode, calls: &[Call<'_>]) -> Bitmap {
@@ -185,11 +185,7 @@ pub fn fill(gl: &glow::Context, layer: &Layer, rect: Rect, [red, green, blue, al
 /// A texture of 2x2, red and green above blue and white. Its own parameters leave it incomplete.
 pub fn checker(gl: &glow::Context) -> TextureInfo {
     let pixels = [255, 0, 0, 255, 0, 255, 0, 255, 0, 0, 255, 255, 255, 255, 255, 255];
-    TextureInfo {
-        name: texture(gl, [2, 2], glow::RGBA, Some(&pixels)).0.get(),
-        size: [2, 2],
-        format: Format::Rgba8Unorm,
-    }
+    TextureInfo::new(texture(gl, [2, 2], glow::RGBA, Some(&pixels)).0.get(), [2, 2])
 }
 
 /// A new RGBA texture, which is left bound.
@@ -235,6 +231,7 @@ pub fn with_busy_frame<T>(image: Image, play: impl FnOnce(&[Call<'_>]) -> T) -> 
         scissor: None,
         stencil: Some(StencilTest { compare: Compare::Equal, reference: 0, mask: 0xff }),
         depth: Some(DepthTest { compare: Compare::Less, depth: 0.25 }),
+        ..Default::default()
     };
     let spill = Sides { left: 8.0, top: 8.0, right: 8.0, bottom: 8.0 };
     play(&[

@@ -361,7 +361,7 @@ fn a_chain_obeys_the_tests_that_it_began_under(driver: Driver) {
         assert_eq!(tests(), around_inner);
         frame.end_chain().unwrap();
         assert_eq!(tests(), around_outer);
-        frame.finish().unwrap();
+        frame.end().unwrap();
     }
     let picture = stage.read();
     let (black, red, green) = ([0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255]);

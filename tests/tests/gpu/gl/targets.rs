@@ -26,7 +26,7 @@ fn format_of(stage: &mut Stage) -> LayerFormat {
     let frame =
         unsafe { stage.context.begin_inline_frame(&stage.target, &stage.view, Commands::Gl) }.unwrap();
     let format = frame.layer().format;
-    frame.finish().unwrap();
+    frame.end().unwrap();
     format
 }
 
@@ -148,9 +148,10 @@ fn a_named_framebuffer_or_a_texture_need_not_be_bound(driver: Driver) {
             0,
         );
         gl.bind_framebuffer(glow::FRAMEBUFFER, None);
-        let info = FramebufferInfo { name: framebuffer.map(|name| name.0.get()), size: SIZE, format: None };
+        let info =
+            FramebufferInfo { name: framebuffer.map(|name| name.0.get()), ..FramebufferInfo::new(SIZE) };
         let named = stage.context.import_gl_framebuffer(&info).unwrap();
-        let info = TextureInfo { name: color.0.get(), size: SIZE, format: Format::Rgba8Unorm };
+        let info = TextureInfo::new(color.0.get(), SIZE);
         let image = stage.context.import_gl_texture(&info).unwrap();
         let textured = Target::new(Attachment { image, before: State::COLOR, after: State::SAMPLED });
 
@@ -235,9 +236,10 @@ fn a_graph_is_refused_what_opengl_lacks(driver: Driver) {
     for (kind, buffers, accesses, expected) in cases {
         let mut graph = stage.context.begin_graph(&GraphDesc::new(SIZE)).unwrap();
         let desc = graph.relative(1.0, Format::Rgba8Unorm);
-        let mut resource = || if buffers { graph.buffer("data", 64) } else { graph.image("data", desc) };
+        let mut resource =
+            || if buffers { graph.add_buffer("data", 64) } else { graph.add_image("data", desc) };
         let uses: Vec<_> = accesses.iter().map(|&access| resource().unwrap().used(access)).collect();
-        graph.pass(&PassDesc { keep: true, ..PassDesc::new("mine", kind, 0, &uses) }).unwrap();
+        graph.add_pass(&PassDesc { keep: true, ..PassDesc::new("mine", kind, 0, &uses) }).unwrap();
         let error = unsafe { graph.record(Commands::Gl, |_, _, _| unreachable!()) }.unwrap_err();
         assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(expected), "{error}");
     }

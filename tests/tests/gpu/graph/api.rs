@@ -44,7 +44,7 @@ impl Bench {
         let uses = Vec::from_iter(
             images.iter().map(|image| image.used(TransferRead)).chain([buffer.used(TransferWrite)]),
         );
-        graph.pass(&PassDesc::new("read back", Transfer, READ_BACK, &uses)).unwrap();
+        graph.add_pass(&PassDesc::new("read back", Transfer, READ_BACK, &uses)).unwrap();
         // SAFETY: the one pass that records anything has declared it all.
         unsafe {
             gpu.run(|commands| {
@@ -64,14 +64,14 @@ impl Bench {
             })
         }
         .unwrap();
-        context.retire(context.last_frame());
+        context.retire(context.frame_number());
         gpu.read().unwrap().as_chunks().0[..images.len()].to_vec()
     }
 }
 
 fn clear(graph: &mut GraphFrame<'_>, images: &[Resource], clear_colors: &[[f32; 4]]) {
     let uses = Vec::from_iter(images.iter().map(|image| image.used(CLEAR)));
-    graph.pass(&PassDesc { clear_colors, ..PassDesc::new("clear", Graphics, 0, &uses) }).unwrap();
+    graph.add_pass(&PassDesc { clear_colors, ..PassDesc::new("clear", Graphics, 0, &uses) }).unwrap();
 }
 
 #[track_caller]
@@ -84,7 +84,7 @@ fn assert_refused<T>(result: ppgraph::Result<T>, kind: ErrorKind, words: &[&str]
 #[test]
 fn each_colour_attachment_has_its_own_clear_value() {
     let pixels = Bench::new().pixels(|graph| {
-        let images = Vec::from_iter((0..3).map(|_| graph.image("image", PIXEL).unwrap()));
+        let images = Vec::from_iter((0..3).map(|_| graph.add_image("image", PIXEL).unwrap()));
         clear(graph, &images, &[[1.0, 0.0, 0.0, 1.0], [0.0, 1.0, 0.0, 1.0]]);
         images
     });
@@ -96,7 +96,7 @@ fn a_history_holds_what_was_last_written() {
     let mut bench = Bench::new();
     let frame = |bench: &mut Bench, desc, level: Option<u8>| {
         let pixels = bench.pixels(|graph| {
-            let history = graph.history("trail", desc, Usage::COLOR | Usage::TRANSFER_SOURCE).unwrap();
+            let history = graph.add_history("trail", desc, Usage::COLOR | Usage::TRANSFER_SOURCE).unwrap();
             level.inspect(|&level| clear(graph, &[history.current], &[[f32::from(level) / 255.0; 4]]));
             history.previous.into_iter().collect()
         });
@@ -107,9 +107,13 @@ fn a_history_holds_what_was_last_written() {
     assert_eq!(frame(&mut bench, PIXEL, None), Some(2));
 
     let mut dropped = bench.graph();
-    let history = dropped.history("trail", PIXEL, Usage::COLOR | Usage::TRANSFER_SOURCE).unwrap();
+    let history = dropped.add_history("trail", PIXEL, Usage::COLOR | Usage::TRANSFER_SOURCE).unwrap();
     clear(&mut dropped, &[history.current], &[]);
-    assert_refused(dropped.history("trail", PIXEL, Usage::COLOR), ErrorKind::Graph, &["`trail`", "twice"]);
+    assert_refused(
+        dropped.add_history("trail", PIXEL, Usage::COLOR),
+        ErrorKind::Graph,
+        &["`trail`", "twice"],
+    );
     dropped.compile().unwrap();
 
     assert_eq!(frame(&mut bench, PIXEL, Some(3)), Some(2));
@@ -124,7 +128,7 @@ fn one_tree_reads_what_another_wrote() {
     let mut bench = Bench::new();
     let invert = ppgraph::Effect::builtin("invert").unwrap().instance();
     let pixels = bench.pixels(|graph| {
-        let images = Vec::from_iter((0..3).map(|_| graph.image("image", PIXEL).unwrap()));
+        let images = Vec::from_iter((0..3).map(|_| graph.add_image("image", PIXEL).unwrap()));
         clear(graph, &images[..1], &[[1.0, 0.0, 0.0, 1.0]]);
         for (pair, opacity) in images.windows(2).zip([1.0, 0.2]) {
             let target = Target { clear_color: Some([0.0; 4]), ..Target::new(pair[1]) };
@@ -149,7 +153,7 @@ fn what_the_draws_of_a_tree_read_is_not_culled() {
     let mut bench = Bench::new();
     for declares in [true, false] {
         bench.pixels(|graph| {
-            let [minimap, screen] = ["minimap", "screen"].map(|name| graph.image(name, PIXEL).unwrap());
+            let [minimap, screen] = ["minimap", "screen"].map(|name| graph.add_image(name, PIXEL).unwrap());
             clear(graph, &[minimap], &[]);
             let reads = [minimap.used(Sampled(Stages::FRAGMENT_SHADER))];
             let target = Target { clear_color: Some([0.0; 4]), ..Target::new(screen) };
@@ -176,7 +180,7 @@ fn relative_sizes_round_up() {
         .map(|it| (it.width, it.height));
     assert_eq!(sizes, [(1280, 721), (640, 361), (128, 73), (1, 1)]);
     assert_refused(
-        graph.image("odd", graph.relative(f32::NAN, Format::R8Unorm)),
+        graph.add_image("odd", graph.relative(f32::NAN, Format::R8Unorm)),
         ErrorKind::Graph,
         &["`odd`", "empty"],
     );
@@ -185,18 +189,18 @@ fn relative_sizes_round_up() {
 #[test]
 fn handles_of_other_graphs_are_stale() {
     let (mut bench, mut other) = (Bench::new(), Bench::new());
-    let foreign = other.graph().image("foreign", PIXEL).unwrap();
+    let foreign = other.graph().add_image("foreign", PIXEL).unwrap();
     let mut graph = bench.graph();
-    let old = graph.image("old", PIXEL).unwrap();
-    let old_pass = graph.pass(&PassDesc::new("old", Graphics, 0, &[old.used(CLEAR)])).unwrap();
+    let old = graph.add_image("old", PIXEL).unwrap();
+    let old_pass = graph.add_pass(&PassDesc::new("old", Graphics, 0, &[old.used(CLEAR)])).unwrap();
 
     let mut graph = bench.graph();
-    let fresh = graph.image("fresh", PIXEL).unwrap();
+    let fresh = graph.add_image("fresh", PIXEL).unwrap();
     clear(&mut graph, &[fresh], &[]);
     for stale in [old, foreign, Resource::from_bits(0), Resource::from_bits(fresh.to_bits() + 1)] {
         let uses = [stale.used(CLEAR)];
         assert_refused(
-            graph.pass(&PassDesc::new("late", Graphics, 0, &uses)),
+            graph.add_pass(&PassDesc::new("late", Graphics, 0, &uses)),
             ErrorKind::InvalidHandle,
             &["`late`", "stale"],
         );
@@ -224,7 +228,7 @@ fn a_mistake_spoils_no_later_graph() {
     let mut bench = Bench::new();
     let readback = bench.readback;
     let mut graph = bench.graph();
-    let image = graph.image("empty", PIXEL).unwrap();
+    let image = graph.add_image("empty", PIXEL).unwrap();
     let buffer = graph.import_buffer("readback", readback, Gpu::READBACK, Gpu::READBACK).unwrap();
     assert_refused(
         graph.import_buffer("again", readback, Gpu::READBACK, Gpu::READBACK),
@@ -233,19 +237,19 @@ fn a_mistake_spoils_no_later_graph() {
     );
     let uses = [buffer.used(TransferRead)];
     assert_refused(
-        graph.pass(&PassDesc::new("peek", Transfer, 0, &uses)),
+        graph.add_pass(&PassDesc::new("peek", Transfer, 0, &uses)),
         ErrorKind::Graph,
         &["`peek`", "`readback`"],
     );
     assert_refused(graph.end_tree(), ErrorKind::InvalidState, &["none is open"]);
 
     graph.begin_tree(&Target::new(image), &View::default(), &[]).unwrap();
-    assert_refused(graph.image("inside", PIXEL), ErrorKind::InvalidState, &["still open"]);
+    assert_refused(graph.add_image("inside", PIXEL), ErrorKind::InvalidState, &["still open"]);
     graph.end_tree().unwrap();
     assert_refused(graph.compile(), ErrorKind::Graph, &["`target`", "`empty`", "nothing has written"]);
 
     let pixels = bench.pixels(|graph| {
-        let image = graph.image("white", PIXEL).unwrap();
+        let image = graph.add_image("white", PIXEL).unwrap();
         clear(graph, &[image], &[[1.0; 4]]);
         vec![image]
     });
@@ -261,7 +265,7 @@ fn a_pass_and_a_tree_run_on_either_backend() {
         let result = rig.host.frame(&mut |recording| {
             let mut graph = recording.context.begin_graph(&GraphDesc::new([4, 4]))?;
             let target = graph.import_image("target", recording.target.color)?;
-            let red = graph.image("red", graph.relative(0.5, Format::Rgba8Unorm))?;
+            let red = graph.add_image("red", graph.relative(0.5, Format::Rgba8Unorm))?;
             clear(&mut graph, &[red], &[[1.0, 0.0, 0.0, 1.0]]);
             let target = Target { clear_color: Some([0.0; 4]), ..Target::new(target) };
             let mut tree = graph.begin_tree(&target, &View::default(), &[])?;

@@ -76,18 +76,18 @@ impl Generator<'_, '_> {
         let format = if kind == Kind::Depth { Format::Depth32Float } else { Format::Rgba8Unorm };
         let desc = ImageDesc { samples, ..ImageDesc::new(side, side, format) };
         match kind {
-            Kind::Buffer => cell(self.graph.buffer("buffer", BYTES).unwrap(), kind, SIDE, 1),
+            Kind::Buffer => cell(self.graph.add_buffer("buffer", BYTES).unwrap(), kind, SIDE, 1),
             Kind::Color if samples == 1 && self.rng.u32(..4) == 0 => {
                 let image = self
                     .graph
-                    .image("array", ImageDesc { width: SIDE, height: SIDE, mips: 2, layers: 2, ..desc })
+                    .add_image("array", ImageDesc { width: SIDE, height: SIDE, mips: 2, layers: 2, ..desc })
                     .unwrap();
                 let part =
                     |level: (u8, u16)| Cell { level, whole: false, ..cell(image, kind, SIDE >> level.0, 1) };
                 self.blank.extend([(0, 1), (1, 0), (1, 1), (0, 0)].map(part));
                 self.fresh(kind, side, samples)
             }
-            _ => cell(self.graph.image("image", desc).unwrap(), kind, side, samples),
+            _ => cell(self.graph.add_image("image", desc).unwrap(), kind, side, samples),
         }
     }
 
@@ -139,7 +139,7 @@ impl Generator<'_, '_> {
             clear_depth: (0.6, 0),
             ..PassDesc::new("pass", kind, self.jobs.len() as u64, &uses)
         };
-        let pass = self.graph.pass(&desc).unwrap();
+        let pass = self.graph.add_pass(&desc).unwrap();
         self.written.retain(|cell| !cells.contains(cell));
         self.written.extend(&cells);
         self.jobs.push(Job { pass, action, uses, cells });
@@ -149,7 +149,7 @@ impl Generator<'_, '_> {
         let (side, style) = (self.side(), self.rng.u32(..8));
         let (samples, has_depth) = (if style == 0 { 4 } else { 1 }, matches!(style, 1 | 2));
         if style == 3 {
-            let arguments = cell(self.graph.buffer("arguments", BYTES).unwrap(), Kind::Buffer, SIDE, 1);
+            let arguments = cell(self.graph.add_buffer("arguments", BYTES).unwrap(), Kind::Buffer, SIDE, 1);
             self.uses.push((arguments, TransferWrite));
             self.finish(Action::Arguments);
             // Nothing else may change it.
@@ -178,8 +178,9 @@ impl Generator<'_, '_> {
             // Debian's lavapipe resolves to the first level and layer, whichever the view has.
             let plain = self.old(|it| it.whole && (it.kind, it.side, it.samples) == (Kind::Color, side, 1));
             let desc = ImageDesc::new(side, side, Format::Rgba8Unorm);
-            let resolved = plain
-                .unwrap_or_else(|| cell(self.graph.image("resolved", desc).unwrap(), Kind::Color, side, 1));
+            let resolved = plain.unwrap_or_else(|| {
+                cell(self.graph.add_image("resolved", desc).unwrap(), Kind::Color, side, 1)
+            });
             self.uses.push((resolved, Resolve(0)));
         }
         if has_depth {
@@ -240,7 +241,7 @@ pub fn declare(graph: &mut GraphFrame<'_>, seed: u64, history: &str, readback: B
         | Usage::STORAGE
         | Usage::TRANSFER_SOURCE
         | Usage::TRANSFER_DESTINATION;
-    let history = graph.history(history, ImageDesc::new(SIDE, SIDE, Format::Rgba8Unorm), usage).unwrap();
+    let history = graph.add_history(history, ImageDesc::new(SIDE, SIDE, Format::Rgba8Unorm), usage).unwrap();
     let readback =
         graph.import_buffer("readback", readback, State::TRANSFER_DESTINATION, Gpu::READBACK).unwrap();
     let image = |resource| cell(resource, Kind::Color, SIDE, 1);

@@ -252,7 +252,7 @@ fn aliasing_merging_and_order_change_no_byte() {
             // SAFETY: it records valid frames.
             unsafe { gpu.run(two_frames) }
                 .unwrap_or_else(|error| panic!("seed {seed}, {:?}: {error}", order(seed)));
-            context.retire(context.last_frame());
+            context.retire(context.frame_number());
             let bytes = gpu.read().unwrap();
             bytes
                 .chunks(BYTES as usize)

@@ -14,7 +14,7 @@ const BLACK: [u8; 3] = [0; 3];
 /// Runs a test with depth and stencil: with and without MSAA, under both kinds of rendering, in each of `modes`.
 fn everywhere(modes: &[Mode], test: impl Fn(&mut Engine, Mode)) {
     for dynamic_rendering in [false, true] {
-        let gpu = Gpu::new(HeadlessOptions { validate: true, dynamic_rendering });
+        let gpu = Gpu::new(HeadlessOptions { validate: true, dynamic_rendering, ..Default::default() });
         for samples in [1, 4] {
             let format = LayerFormat { samples, ..WITH_DEPTH };
             let setup = Setup { format, late_subpass: dynamic_rendering, ..Setup::default() };
@@ -134,7 +134,7 @@ fn stencil_and_scissor_clip_around_a_chain() {
         let parent = ParentState {
             scissor: Some(PixelRect::new(12, 16, 30, 40)),
             stencil: Some(StencilTest { compare: Compare::Equal, reference: 0x11, mask: 0x0F }),
-            depth: None,
+            ..Default::default()
         };
         // Capture is not clipped, so the blur finds no edge to soften.
         let bounds = rect(6, 4, 54, 56);

@@ -92,7 +92,7 @@ fn every_pass_is_timed_once_its_frame_is_retired() {
         engine.finish();
         let timings = engine.context.timings();
         assert_eq!(timings.len(), engine.context.stats().render_passes as usize);
-        assert!(timings.iter().all(|timing| !timing.name.is_empty() && timing.duration.as_secs() < 60));
+        assert!(timings.iter().all(|timing| !timing.name().is_empty() && timing.duration.as_secs() < 60));
         assert!(timings.iter().any(|timing| !timing.duration.is_zero()));
     }
     let mut untimed = Engine::new(&Setup::default());

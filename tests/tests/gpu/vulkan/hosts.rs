@@ -68,7 +68,7 @@ fn pipelines_made_before_the_context_work_in_layers() {
         (true, Setup { late_subpass: true, ..Setup::default() }),
     ];
     for (dynamic_rendering, setup) in kinds {
-        let gpu = Gpu::new(HeadlessOptions { validate: true, dynamic_rendering });
+        let gpu = Gpu::new(HeadlessOptions { validate: true, dynamic_rendering, ..Default::default() });
         let mut engine = Engine::on(&gpu, &Setup { spied: true, ..setup }).unwrap();
         let render_passes = || spy(|spy| spy.calls("CmdBeginRenderPass"));
         let before = render_passes();

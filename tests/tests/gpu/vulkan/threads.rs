@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
-use ppgraph::{Effect, ErrorKind, Instance, Shader, ShaderOptions, ShaderSource, View, WarmUp};
+use ppgraph::{Effect, ErrorKind, Instance, Shader, ShaderOptions, ShaderSource, View, WarmDesc};
 use ppgraph_tests::engine::scenes::{Changing, Nested, chain, effect, rect, shadow};
 use ppgraph_tests::engine::{Canvas, Engine, Gpu, Mode, Paint, Setup};
 use ppgraph_tests::spy::spy;
@@ -33,14 +33,17 @@ fn a_chain_that_another_thread_has_warmed_needs_no_compiling() {
         assert_eq!(engine.frame(mode, &forbidding(), &scene).unwrap_err().kind(), ErrorKind::NotWarm);
         let warmer = engine.context.warmer();
         let desc = chain(rect(0, 0, 1, 1), &effects);
-        thread::scope(|scope| scope.spawn(|| warmer.warm(&desc, &WarmUp::default())).join())
+        thread::scope(|scope| scope.spawn(|| warmer.warm_chain(&desc, &WarmDesc::default())).join())
             .unwrap()
             .unwrap();
         engine.render_view(mode, &forbidding(), &scene).assert_close(&want, 0.0);
         assert_eq!(engine.context.stats().draws, free.context.stats().draws, "it is fused as ever");
 
         drop(engine);
-        assert_eq!(warmer.warm(&desc, &WarmUp::default()).unwrap_err().kind(), ErrorKind::InvalidState);
+        assert_eq!(
+            warmer.warm_chain(&desc, &WarmDesc::default()).unwrap_err().kind(),
+            ErrorKind::InvalidState
+        );
     }
 }
 
@@ -52,7 +55,7 @@ fn a_frame_that_may_not_compile_runs_unfused_until_the_fused_programs_are_warm()
     for mode in Mode::BOTH {
         let mut engine = Engine::new(&Setup { spied: true, ..Setup::default() });
         let warmer = engine.context.warmer();
-        warmer.warm(&chain(rect(0, 0, 1, 1), &[&sepia, &invert]), &WarmUp::default()).unwrap();
+        warmer.warm_chain(&chain(rect(0, 0, 1, 1), &[&sepia, &invert]), &WarmDesc::default()).unwrap();
 
         let before = pipelines();
         let unfused = engine.render_view(mode, &forbidding(), &reordered);
@@ -99,7 +102,7 @@ fn effects_load_and_warm_on_workers_while_frames_record() {
         );
         let shader = Shader::new(ShaderSource { name: "flat.frag", code: code.as_bytes() }, None).unwrap();
         let instance = Effect::from_shader(shader, &ShaderOptions::default()).unwrap().instance();
-        warmer.warm(&chain(rect(0, 0, 1, 1), &[&instance]), &WarmUp::default()).unwrap();
+        warmer.warm_chain(&chain(rect(0, 0, 1, 1), &[&instance]), &WarmDesc::default()).unwrap();
         (level, instance)
     };
     let loaded = thread::scope(|scope| {
