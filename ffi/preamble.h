@@ -18,10 +18,11 @@
 //            PP_ERROR_INVALID_HANDLE. Only the context itself is a plain pointer, which cannot be checked.
 // Structs.   Zero is the default of every field. A struct that starts with `struct_size` may grow, so make it with
 //            PP_INIT or PP_DESC. A newer library takes an older struct; an older library takes a newer one if the
-//            fields that it does not know are zero. The other structs never change.
+//            fields that it does not know are zero. An array of them has the stride of its first `struct_size`.
+//            The other structs never change.
 // Threads.   "Any thread" calls may be made at any time, also during a frame. The others are "recording" calls: a
 //            context takes one at a time, from any thread, and refuses one that comes during another or from a
-//            draw callback. Contexts share nothing.
+//            draw callback. In OpenGL they need the GL context to be current. Contexts share nothing.
 // Callbacks. They return normally: no exception or longjmp leaves one.
 
 #ifndef PPGRAPH_H

@@ -20,10 +20,11 @@
 //            PP_ERROR_INVALID_HANDLE. Only the context itself is a plain pointer, which cannot be checked.
 // Structs.   Zero is the default of every field. A struct that starts with `struct_size` may grow, so make it with
 //            PP_INIT or PP_DESC. A newer library takes an older struct; an older library takes a newer one if the
-//            fields that it does not know are zero. The other structs never change.
+//            fields that it does not know are zero. An array of them has the stride of its first `struct_size`.
+//            The other structs never change.
 // Threads.   "Any thread" calls may be made at any time, also during a frame. The others are "recording" calls: a
 //            context takes one at a time, from any thread, and refuses one that comes during another or from a
-//            draw callback. Contexts share nothing.
+//            draw callback. In OpenGL they need the GL context to be current. Contexts share nothing.
 // Callbacks. They return normally: no exception or longjmp leaves one.
 
 #ifndef PPGRAPH_H
@@ -101,6 +102,8 @@ typedef uint32_t pp_features;
 #define PP_FEATURE_GL 2
 // Effects from GLSL source.
 #define PP_FEATURE_GLSL 4
+// Plans as JSON.
+#define PP_FEATURE_JSON 8
 
 // The library's PP_ABI_VERSION, which must be the header's. Any thread.
 uint32_t pp_abi_version(void);
@@ -243,10 +246,10 @@ typedef struct pp_layer_format {
 typedef uint32_t pp_layout;
 #define PP_LAYOUT_UNDEFINED 0
 #define PP_LAYOUT_GENERAL 1
-#define PP_LAYOUT_COLOR_ATTACHMENT 2
-#define PP_LAYOUT_DEPTH_ATTACHMENT 3
-#define PP_LAYOUT_DEPTH_READ_ONLY 4
-#define PP_LAYOUT_SHADER_READ_ONLY 5
+#define PP_LAYOUT_COLOR 2
+#define PP_LAYOUT_DEPTH 3
+#define PP_LAYOUT_DEPTH_READ 4
+#define PP_LAYOUT_SHADER_READ 5
 #define PP_LAYOUT_TRANSFER_SOURCE 6
 #define PP_LAYOUT_TRANSFER_DESTINATION 7
 #define PP_LAYOUT_PRESENT 1000001002
@@ -462,8 +465,8 @@ typedef struct pp_vulkan_image_desc {
     uint32_t usage;
     // Each is 1 by default.
     uint32_t samples;
-    uint32_t mip_levels;
-    uint32_t array_layers;
+    uint32_t mips;
+    uint32_t layers;
 } pp_vulkan_image_desc;
 
 // Makes a context on the host's device. `desc` may be null.
@@ -478,7 +481,7 @@ pp_result pp_image_import_vulkan(pp_context *ctx, const pp_vulkan_image_desc *de
 
 // A render pass that all layers of a format are compatible with, and the target's pass too, for making pipelines.
 // It is the context's, and lives as long. Under dynamic rendering, make pipelines from the format alone. Recording.
-pp_result pp_vulkan_render_pass(pp_context *ctx, const pp_layer_format *format, pp_vk_render_pass *render_pass);
+pp_result pp_context_vulkan_render_pass(pp_context *ctx, const pp_layer_format *format, pp_vk_render_pass *render_pass);
 
 // ==== OpenGL =========================================================================================================
 
@@ -523,7 +526,7 @@ typedef struct pp_gl_framebuffer_desc {
 // That GL context is current in every recording call, pp_context_destroy() too unless none at all is. A frame leaves
 // GL state as it found it. Within one, the host sees its own state but for the framebuffer, viewport, scissor and
 // stencil test, which are its layer's. An inline chain's composite obeys the scissor and stencil test that GL held at
-// pp_chain_begin(), and pp_chain_end() puts them back.
+// pp_chain_begin(), and pp_chain_end() puts them back. Any thread.
 pp_result pp_context_create_gl(const pp_gl_desc *gl, const pp_context_desc *desc, pp_context **ctx);
 
 // Carries on in the current OpenGL context, after the old one was lost, and compiles all that was warm.
@@ -576,6 +579,8 @@ typedef struct pp_shader_source {
 typedef uint32_t pp_shader_flags;
 // It reads and writes straight colour, not premultiplied.
 #define PP_SHADER_STRAIGHT_ALPHA 1
+// It samples all but textures with no filter.
+#define PP_SHADER_NEAREST 2
 
 // An effect of one shader. Its uniforms are the parameters, and its samplers read the effect's input unless they
 // are given a texture.
@@ -627,7 +632,7 @@ typedef struct pp_parameter_info {
 } pp_parameter_info;
 
 // The name of a built-in effect, which lasts for ever; null past the last. Any thread.
-const char *pp_builtin_name(uint32_t index);
+const char *pp_effect_builtin_name(uint32_t index);
 
 // Makes a built-in effect, such as "blur". Any thread.
 pp_result pp_effect_create_builtin(pp_context *ctx, const char *name, pp_effect *effect);
@@ -704,18 +709,12 @@ typedef uint32_t pp_stage_kind;
 // A Gaussian blur, in as many passes and at as low a resolution as its size calls for.
 #define PP_STAGE_BLUR 1
 
-// How a stage's shader works.
-typedef uint32_t pp_stage_flags;
-// It reads and writes straight colour, not premultiplied.
-#define PP_STAGE_STRAIGHT_ALPHA 1
-// It samples all but textures with no filter.
-#define PP_STAGE_NEAREST 2
-
 // One image that an effect makes.
 typedef struct pp_stage_desc {
     uint32_t struct_size;
     pp_stage_kind kind;
-    pp_stage_flags flags;
+    // A shader's.
+    pp_shader_flags flags;
     // How many times its resolution is halved.
     uint32_t downscale;
     // By default the layer's.
@@ -835,13 +834,13 @@ typedef struct pp_lut_info {
 //
 // Set `info`'s size first. Call it with both arrays null to learn the strip's size, and again with one or both,
 // each with room for `capacity` texels of four components. Any thread.
-pp_result pp_lut_read(const char *name,
-                      const void *bytes,
-                      size_t size,
-                      pp_lut_info *info,
-                      uint8_t *rgba8,
-                      float *floats,
-                      size_t capacity);
+pp_result pp_lut_read_cube(const char *name,
+                           const void *bytes,
+                           size_t size,
+                           pp_lut_info *info,
+                           uint8_t *rgba8,
+                           float *floats,
+                           size_t capacity);
 
 // ==== Frames =========================================================================================================
 
@@ -855,7 +854,7 @@ typedef uint32_t pp_mode;
 // which tile-based GPUs pay for.
 #define PP_MODE_INLINE 1
 // Planned, for a host that begins and ends the target's pass itself. pp_frame_end() records the layers, before that
-// pass, and pp_frame_draw_root() the rest, inside it. No outermost chain can read what is behind it.
+// pass, and pp_frame_record_root() the rest, inside it. No outermost chain can read what is behind it.
 #define PP_MODE_HOSTED 2
 
 // How far the picture is turned in the target, clockwise: a surface's pre-rotation.
@@ -896,6 +895,7 @@ typedef struct pp_frame_desc {
     pp_frame_flags flags;
     // Premultiplied.
     float clear_color[4];
+    // Usually 1.
     float clear_depth;
     uint32_t clear_stencil;
     // Just as the host gives it to its graphics API. By default the whole target.
@@ -937,7 +937,7 @@ pp_result pp_frame_end(pp_context *ctx);
 // Finishes a hosted frame that pp_frame_end() has ended: records, inside the host's own pass, the draws and
 // composites that go straight into it. `vulkan` runs after the frame's command buffer, or is null for that same
 // one. Recording.
-pp_result pp_frame_draw_root(pp_context *ctx, const pp_vulkan_commands *vulkan);
+pp_result pp_frame_record_root(pp_context *ctx, const pp_vulkan_commands *vulkan);
 
 // The number of the latest frame that has recorded anything; the first is 1. Keep it with the submission's fence.
 // On an error it is 0. Recording.
@@ -1072,12 +1072,13 @@ typedef struct pp_graph_image_desc {
     uint32_t struct_size;
     pp_format format;
     // By default the graph's size times `scale`, rounded up.
-    uint32_t size[2];
+    uint32_t width;
+    uint32_t height;
     // Each is 1 by default.
     float scale;
     uint32_t samples;
-    uint32_t mip_levels;
-    uint32_t array_layers;
+    uint32_t mips;
+    uint32_t layers;
     // For errors, debuggers and the plan.
     const char *name;
 } pp_graph_image_desc;
@@ -1127,15 +1128,16 @@ typedef uint32_t pp_load;
 // Mip levels and array layers. All zero is the whole image; otherwise each count is 1 by default.
 typedef struct pp_subresources {
     uint32_t mip;
-    uint32_t mip_count;
+    uint32_t mips;
     uint32_t layer;
-    uint32_t layer_count;
+    uint32_t layers;
 } pp_subresources;
 
 // One thing that a pass does with a resource.
 typedef struct pp_use {
-    pp_resource resource;
+    uint32_t struct_size;
     pp_access access;
+    pp_resource resource;
     pp_load load;
     // VkPipelineStageFlags: the shaders that see it. By default the fragment shader, or the compute shader.
     uint32_t stages;
@@ -1146,10 +1148,10 @@ typedef struct pp_use {
 
 // Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
 // Recording.
-pp_result pp_graph_image(pp_context *ctx, const pp_graph_image_desc *desc, pp_resource *resource);
+pp_result pp_graph_add_image(pp_context *ctx, const pp_graph_image_desc *desc, pp_resource *resource);
 
 // Declares a transient buffer of `size` bytes. Recording.
-pp_result pp_graph_buffer(pp_context *ctx, const char *name, uint64_t size, pp_resource *resource);
+pp_result pp_graph_add_buffer(pp_context *ctx, const char *name, uint64_t size, pp_resource *resource);
 
 // Brings an image of the host's into the graph, which finds it as `before` says and leaves it as `after` does.
 // Passes that write it are never culled, unless `after` is undefined. Recording.
@@ -1162,7 +1164,7 @@ pp_result pp_graph_import_image(pp_context *ctx,
 
 // A handle to one of the graph's images, for a chain's source or mask, or an effect's texture. It lasts as long as
 // the graph, and needs no releasing. Recording.
-pp_result pp_graph_as_image(pp_context *ctx, pp_resource resource, pp_image *image);
+pp_result pp_resource_as_image(pp_context *ctx, pp_resource resource, pp_image *image);
 
 // ==== Graphs: the host's own passes and its chains, as one plan ======================================================
 
@@ -1185,7 +1187,8 @@ typedef struct pp_graph_desc {
     uint32_t struct_size;
     pp_graph_flags flags;
     // The target's size, which images can be relative to.
-    uint32_t size[2];
+    uint32_t width;
+    uint32_t height;
     pp_order order;
     uint32_t seed;
     // Outside any render pass by pp_graph_end(), until when it is kept.
@@ -1217,16 +1220,16 @@ typedef struct pp_pass_desc {
     pp_pass_kind kind;
     pp_pass_flags flags;
     uint32_t use_count;
-    uint32_t clear_color_count;
-    uint32_t clear_stencil;
-    // For errors, debuggers and the plan.
-    const char *name;
     // All that it reads and writes. A read sees the writes of the passes that were added before.
     const pp_use *uses;
-    // Four floats for each colour attachment, in order; those past the count clear to zero.
+    // For errors, debuggers and the plan.
+    const char *name;
+    // For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
     const float *clear_colors;
-    // By default 1.
-    const float *clear_depth;
+    uint32_t clear_color_count;
+    // Usually 1.
+    float clear_depth;
+    uint32_t clear_stencil;
     // Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
     pp_draw_fn record;
     void *user;
@@ -1254,15 +1257,15 @@ pp_result pp_graph_begin(pp_context *ctx, const pp_graph_desc *desc);
 //
 // A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless that is
 // a tree's, or something between the two needs a barrier. Recording.
-pp_result pp_graph_pass(pp_context *ctx, const pp_pass_desc *desc, pp_pass *pass);
+pp_result pp_graph_add_pass(pp_context *ctx, const pp_pass_desc *desc, pp_pass *pass);
 
 // Begins a tree. Describe it with pp_draw() and the chain calls, as a planned frame; its chains can read the graph's
-// images through pp_graph_as_image(). A graph may have any number of trees, one after another. Recording.
-pp_result pp_graph_tree_begin(pp_context *ctx, const pp_tree_desc *desc);
+// images through pp_resource_as_image(). A graph may have any number of trees, one after another. Recording.
+pp_result pp_tree_begin(pp_context *ctx, const pp_tree_desc *desc);
 
 // Adds the passes of the open tree, whose chains must all be ended. If they cannot be planned, the whole graph is
 // dropped. Recording.
-pp_result pp_graph_tree_end(pp_context *ctx);
+pp_result pp_tree_end(pp_context *ctx);
 
 // Ends the graph, even if it fails: compiles it if it is new, records it, and calls its passes and draws. A read of
 // what nobody wrote, a feedback loop, or attachments that do not match give PP_ERROR_GRAPH, and then nothing is
@@ -1327,11 +1330,11 @@ pp_result pp_graph_import_buffer(pp_context *ctx,
 //
 // They swap after each recorded graph that writes `current`, which must then be submitted. They are let go once 256
 // graphs in a row have not declared them. Recording.
-pp_result pp_graph_history(pp_context *ctx,
-                           const pp_graph_image_desc *desc,
-                           uint32_t usage,
-                           pp_resource *current,
-                           pp_resource *previous);
+pp_result pp_graph_add_history(pp_context *ctx,
+                               const pp_graph_image_desc *desc,
+                               uint32_t usage,
+                               pp_resource *current,
+                               pp_resource *previous);
 
 // The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph first; then it may
 // be ended or discarded.
@@ -1342,7 +1345,7 @@ pp_result pp_graph_history(pp_context *ctx,
 pp_result pp_graph_vulkan_subpass(pp_context *ctx, pp_pass pass, pp_vk_render_pass *render_pass, uint32_t *subpass);
 
 // From a graph's callback, with the layer that it was given: the objects behind one of its uses. Set `resource`'s
-// size first.
+// size first. Any thread, until the callback returns.
 pp_result pp_layer_vulkan_resource(const pp_layer *layer, const pp_use *used, pp_vulkan_resource *resource);
 
 // ==== Warming up =====================================================================================================
@@ -1392,10 +1395,10 @@ typedef struct pp_stats {
 } pp_stats;
 
 // How long the GPU took over one pass.
-typedef struct pp_timing {
+typedef struct pp_pass_timing {
     uint64_t nanoseconds;
     char name[56];
-} pp_timing;
+} pp_pass_timing;
 
 // Two stages of which the second reads the first, and whether they became one shader. Names are cut to fit.
 typedef struct pp_fusion {
@@ -1406,7 +1409,7 @@ typedef struct pp_fusion {
     char first[56];
     char second[56];
     // Why they are not fused, or "" if they are.
-    char obstacle[128];
+    char unfused[128];
 } pp_fusion;
 
 // What the latest frame cost. Set `stats`' size first. Recording.
@@ -1414,7 +1417,7 @@ pp_result pp_context_stats(pp_context *ctx, pp_stats *stats);
 
 // The passes of the latest retired frame, under PP_CONTEXT_TIMINGS. `count` gets how many there are, and at most
 // `capacity` are written. Recording.
-pp_result pp_context_timings(pp_context *ctx, pp_timing *timings, uint32_t capacity, uint32_t *count);
+pp_result pp_context_timings(pp_context *ctx, pp_pass_timing *timings, uint32_t capacity, uint32_t *count);
 
 // Which stages of the latest frame were fused, and why the others were not. `count` gets how many pairs there are,
 // and at most `capacity` are written. Not during a frame. Recording.

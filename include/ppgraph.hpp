@@ -96,8 +96,9 @@ private:
     Handle handle_ = Handle();
 };
 
-// Releasing an image is a recording call, so none may go out of scope in a draw callback.
+// Releasing one of these is a recording call, so none may go out of scope in a draw callback.
 using Image = Owner<pp_image, pp_image_release>;
+using Buffer = Owner<pp_buffer, pp_buffer_release>;
 
 class Instance : public Owner<pp_instance, pp_instance_destroy> {
 public:
@@ -162,7 +163,7 @@ public:
         return made;
     }
 
-    pp_parameter parameter(const char *name) const noexcept {
+    pp_parameter find_parameter(const char *name) const noexcept {
         pp_parameter found;
         pp_effect_find_parameter(context(), get(), name, &found);
         return found;
@@ -253,6 +254,18 @@ private:
 class Frame : public Scope<pp_frame_end> {
 public:
     Frame(pp_context *ctx, const pp_frame_desc &desc) noexcept : Scope(ctx, pp_frame_begin(ctx, &desc), false) {}
+};
+
+// A graph, which is recorded as it ends, like a planned frame.
+class Graph : public Scope<pp_graph_end> {
+public:
+    Graph(pp_context *ctx, const pp_graph_desc &desc) noexcept : Scope(ctx, pp_graph_begin(ctx, &desc), false) {}
+};
+
+// A tree of chains in the open graph.
+class Tree : public Scope<pp_tree_end> {
+public:
+    Tree(pp_context *ctx, const pp_tree_desc &desc) noexcept : Scope(ctx, pp_tree_begin(ctx, &desc), false) {}
 };
 
 // A chain. One that fails draws nothing, and is ended all the same.

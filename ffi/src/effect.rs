@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_void};
 use std::sync::LazyLock;
 
-use ppgraph::{Effect, Result, Scalar, Shader, ShaderOptions, ShaderSource};
+use ppgraph::{Effect, Filter, Result, Scalar, Shader, ShaderOptions, ShaderSource};
 
 use crate::geometry::unless_zero;
 use crate::raw::{self, c_string, error, flags, tagged};
@@ -39,6 +39,8 @@ pub struct pp_shader_source {
 pub type pp_shader_flags = u32;
 /// It reads and writes straight colour, not premultiplied.
 pub const PP_SHADER_STRAIGHT_ALPHA: pp_shader_flags = 0x1;
+/// It samples all but textures with no filter.
+pub const PP_SHADER_NEAREST: pp_shader_flags = 0x2;
 
 /// An effect of one shader. Its uniforms are the parameters, and its samplers read the effect's input unless they
 /// are given a texture.
@@ -99,7 +101,7 @@ tagged!(pp_shader_desc, pp_effect_info, pp_parameter_info);
 
 /// The name of a built-in effect, which lasts for ever; null past the last. Any thread.
 #[unsafe(no_mangle)]
-pub extern "C" fn pp_builtin_name(index: u32) -> *const c_char {
+pub extern "C" fn pp_effect_builtin_name(index: u32) -> *const c_char {
     static NAMES: LazyLock<Vec<CString>> = LazyLock::new(|| Effect::builtin_names().map(c_string).collect());
     NAMES.get(index as usize).map_or(std::ptr::null(), |name| name.as_ptr())
 }
@@ -127,11 +129,12 @@ pub unsafe extern "C" fn pp_effect_create_shader(
     unsafe {
         create(ctx, "pp_effect_create_shader", effect, || {
             let desc = raw::read(desc)?;
-            let [straight_alpha] = flags("pp_shader_flags", desc.flags, [PP_SHADER_STRAIGHT_ALPHA])?;
+            let [straight_alpha, nearest] = shader_flags(desc.flags)?;
             let options = ShaderOptions {
                 reach: desc.reach,
                 read_radius: unless_zero(desc.read_radius),
                 straight_alpha,
+                filter: if nearest { Filter::Nearest } else { Filter::Linear },
                 ..ShaderOptions::default()
             };
             Effect::from_shader(shader(&desc.fragment, &desc.vertex)?, &options)
@@ -271,6 +274,10 @@ pub(crate) unsafe fn create(
             Ok(())
         })
     }
+}
+
+pub(crate) fn shader_flags(value: pp_shader_flags) -> Result<[bool; 2]> {
+    flags("pp_shader_flags", value, [PP_SHADER_STRAIGHT_ALPHA, PP_SHADER_NEAREST])
 }
 
 impl pp_shader_source {

@@ -44,10 +44,10 @@ pub struct pp_layer_format {
 pub type pp_layout = u32;
 pub const PP_LAYOUT_UNDEFINED: pp_layout = 0;
 pub const PP_LAYOUT_GENERAL: pp_layout = 1;
-pub const PP_LAYOUT_COLOR_ATTACHMENT: pp_layout = 2;
-pub const PP_LAYOUT_DEPTH_ATTACHMENT: pp_layout = 3;
-pub const PP_LAYOUT_DEPTH_READ_ONLY: pp_layout = 4;
-pub const PP_LAYOUT_SHADER_READ_ONLY: pp_layout = 5;
+pub const PP_LAYOUT_COLOR: pp_layout = 2;
+pub const PP_LAYOUT_DEPTH: pp_layout = 3;
+pub const PP_LAYOUT_DEPTH_READ: pp_layout = 4;
+pub const PP_LAYOUT_SHADER_READ: pp_layout = 5;
 pub const PP_LAYOUT_TRANSFER_SOURCE: pp_layout = 6;
 pub const PP_LAYOUT_TRANSFER_DESTINATION: pp_layout = 7;
 pub const PP_LAYOUT_PRESENT: pp_layout = 1000001002;
@@ -96,10 +96,10 @@ const DEPTH_READ: State = State::new(
 const STATES: &[(pp_layout, State)] = &[
     (PP_LAYOUT_UNDEFINED, State::UNDEFINED),
     (PP_LAYOUT_GENERAL, State::new(Layout::General, Stages::ALL_COMMANDS, ANY_ACCESS)),
-    (PP_LAYOUT_COLOR_ATTACHMENT, State::COLOR),
-    (PP_LAYOUT_DEPTH_ATTACHMENT, State::DEPTH),
-    (PP_LAYOUT_DEPTH_READ_ONLY, DEPTH_READ),
-    (PP_LAYOUT_SHADER_READ_ONLY, State::SAMPLED),
+    (PP_LAYOUT_COLOR, State::COLOR),
+    (PP_LAYOUT_DEPTH, State::DEPTH),
+    (PP_LAYOUT_DEPTH_READ, DEPTH_READ),
+    (PP_LAYOUT_SHADER_READ, State::SAMPLED),
     (PP_LAYOUT_TRANSFER_SOURCE, State::TRANSFER_SOURCE),
     (PP_LAYOUT_TRANSFER_DESTINATION, State::TRANSFER_DESTINATION),
     (PP_LAYOUT_PRESENT, State::PRESENT),

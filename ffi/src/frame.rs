@@ -22,7 +22,7 @@ pub const PP_MODE_PLANNED: pp_mode = 0;
 /// which tile-based GPUs pay for.
 pub const PP_MODE_INLINE: pp_mode = 1;
 /// Planned, for a host that begins and ends the target's pass itself. pp_frame_end() records the layers, before that
-/// pass, and pp_frame_draw_root() the rest, inside it. No outermost chain can read what is behind it.
+/// pass, and pp_frame_record_root() the rest, inside it. No outermost chain can read what is behind it.
 pub const PP_MODE_HOSTED: pp_mode = 2;
 
 /// How far the picture is turned in the target, clockwise: a surface's pre-rotation.
@@ -65,6 +65,7 @@ pub struct pp_frame_desc {
     flags: pp_frame_flags,
     /// Premultiplied.
     clear_color: [f32; 4],
+    /// Usually 1.
     clear_depth: f32,
     clear_stencil: u32,
     /// Just as the host gives it to its graphics API. By default the whole target.
@@ -172,13 +173,13 @@ pub unsafe extern "C" fn pp_frame_end(ctx: *mut pp_context) -> pp_result {
 /// composites that go straight into it. `vulkan` runs after the frame's command buffer, or is null for that same
 /// one. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_frame_draw_root(
+pub unsafe extern "C" fn pp_frame_record_root(
     ctx: *mut pp_context,
     vulkan: *const pp_vulkan_commands,
 ) -> pp_result {
     // SAFETY: the header's rules, and this call's.
     unsafe {
-        recording(ctx, "pp_frame_draw_root", |_, recorder| {
+        recording(ctx, "pp_frame_record_root", |_, recorder| {
             require!(recorder.phase == Phase::AwaitingRoot, InvalidState, "no hosted frame has been ended");
             let vulkan = vulkan.as_ref().copied().unwrap_or(recorder.vulkan);
             let commands = recorder.commands(vulkan)?;

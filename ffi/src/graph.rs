@@ -32,7 +32,8 @@ pub struct pp_graph_desc {
     struct_size: u32,
     flags: pp_graph_flags,
     /// The target's size, which images can be relative to.
-    size: [u32; 2],
+    width: u32,
+    height: u32,
     order: pp_order,
     seed: u32,
     /// Outside any render pass by pp_graph_end(), until when it is kept.
@@ -68,16 +69,16 @@ pub struct pp_pass_desc {
     kind: pp_pass_kind,
     flags: pp_pass_flags,
     use_count: u32,
-    clear_color_count: u32,
-    clear_stencil: u32,
-    /// For errors, debuggers and the plan.
-    name: *const c_char,
     /// All that it reads and writes. A read sees the writes of the passes that were added before.
     uses: *const pp_use,
-    /// Four floats for each colour attachment, in order; those past the count clear to zero.
+    /// For errors, debuggers and the plan.
+    name: *const c_char,
+    /// For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
     clear_colors: *const f32,
-    /// By default 1.
-    clear_depth: *const f32,
+    clear_color_count: u32,
+    /// Usually 1.
+    clear_depth: f32,
+    clear_stencil: u32,
     /// Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
     record: pp_draw_fn,
     user: *mut c_void,
@@ -120,7 +121,7 @@ pub unsafe extern "C" fn pp_graph_begin(ctx: *mut pp_context, desc: *const pp_gr
             recorder.context.begin_graph(&GraphDesc {
                 order,
                 forbid_compiling,
-                ..GraphDesc::new(desc.size)
+                ..GraphDesc::new([desc.width, desc.height])
             })?;
             let mut objects = ctx.objects();
             // The host may have released some.
@@ -137,7 +138,7 @@ pub unsafe extern "C" fn pp_graph_begin(ctx: *mut pp_context, desc: *const pp_gr
 /// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless that is
 /// a tree's, or something between the two needs a barrier. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_graph_pass(
+pub unsafe extern "C" fn pp_graph_add_pass(
     ctx: *mut pp_context,
     desc: *const pp_pass_desc,
     pass: *mut pp_pass,
@@ -146,17 +147,17 @@ pub unsafe extern "C" fn pp_graph_pass(
     // SAFETY: the header's rules.
     unsafe {
         let pass = raw::output("pass", pass, pp_pass::default()).ok();
-        recording(ctx, "pp_graph_pass", |_, recorder| {
+        recording(ctx, "pp_graph_add_pass", |_, recorder| {
             let desc = raw::read(desc)?;
             let kind = choose("pp_pass_kind", desc.kind, KINDS)?;
             let [keep] = flags("pp_pass_flags", desc.flags, [PP_PASS_KEEP])?;
             let usual =
                 if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::FRAGMENT_SHADER };
-            read_uses(raw::slice("uses", desc.uses, desc.use_count)?, usual, &mut recorder.uses)?;
+            read_uses("uses", (desc.uses, desc.use_count), usual, &mut recorder.uses)?;
             let name = raw::optional_text(desc.name).unwrap_or_default();
             let added = graph(recorder.phase, &mut recorder.context)?.add_pass(&PassDesc {
                 clear_colors: raw::slice("clear colours", desc.clear_colors.cast(), desc.clear_color_count)?,
-                clear_depth: (desc.clear_depth.as_ref().copied().unwrap_or(1.0), desc.clear_stencil as u8),
+                clear_depth: (desc.clear_depth, desc.clear_stencil as u8),
                 keep,
                 ..PassDesc::new(&name, kind, recorder.draws.len() as u64, &recorder.uses)
             })?;
@@ -168,19 +169,15 @@ pub unsafe extern "C" fn pp_graph_pass(
 }
 
 /// Begins a tree. Describe it with pp_draw() and the chain calls, as a planned frame; its chains can read the graph's
-/// images through pp_graph_as_image(). A graph may have any number of trees, one after another. Recording.
+/// images through pp_resource_as_image(). A graph may have any number of trees, one after another. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_graph_tree_begin(ctx: *mut pp_context, desc: *const pp_tree_desc) -> pp_result {
+pub unsafe extern "C" fn pp_tree_begin(ctx: *mut pp_context, desc: *const pp_tree_desc) -> pp_result {
     // SAFETY: the header's rules.
     unsafe {
-        recording(ctx, "pp_graph_tree_begin", |_, recorder| {
+        recording(ctx, "pp_tree_begin", |_, recorder| {
             let desc = raw::read(desc)?;
             let frame = raw::read_optional(desc.frame)?.unwrap_or_else(raw::Tagged::zeroed);
-            read_uses(
-                raw::slice("reads", desc.reads, desc.read_count)?,
-                Stages::FRAGMENT_SHADER,
-                &mut recorder.uses,
-            )?;
+            read_uses("reads", (desc.reads, desc.read_count), Stages::FRAGMENT_SHADER, &mut recorder.uses)?;
             let optional = |resource: pp_resource| (resource.id != 0).then(|| resource.into());
             let target = Target {
                 depth: optional(desc.depth),
@@ -196,12 +193,10 @@ pub unsafe extern "C" fn pp_graph_tree_begin(ctx: *mut pp_context, desc: *const 
 /// Adds the passes of the open tree, whose chains must all be ended. If they cannot be planned, the whole graph is
 /// dropped. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_graph_tree_end(ctx: *mut pp_context) -> pp_result {
+pub unsafe extern "C" fn pp_tree_end(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules.
     unsafe {
-        recording(ctx, "pp_graph_tree_end", |_, recorder| {
-            graph(recorder.phase, &mut recorder.context)?.end_tree()
-        })
+        recording(ctx, "pp_tree_end", |_, recorder| graph(recorder.phase, &mut recorder.context)?.end_tree())
     }
 }
 

@@ -25,12 +25,13 @@ pub struct pp_graph_image_desc {
     struct_size: u32,
     format: pp_format,
     /// By default the graph's size times `scale`, rounded up.
-    size: [u32; 2],
+    width: u32,
+    height: u32,
     /// Each is 1 by default.
     scale: f32,
     samples: u32,
-    mip_levels: u32,
-    array_layers: u32,
+    mips: u32,
+    layers: u32,
     /// For errors, debuggers and the plan.
     pub(crate) name: *const c_char,
 }
@@ -84,17 +85,18 @@ pub const PP_LOAD_DISCARD: pp_load = 2;
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct pp_subresources {
     mip: u32,
-    mip_count: u32,
+    mips: u32,
     layer: u32,
-    layer_count: u32,
+    layers: u32,
 }
 
 /// One thing that a pass does with a resource.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pp_use {
-    resource: pp_resource,
+    struct_size: u32,
     access: pp_access,
+    resource: pp_resource,
     load: pp_load,
     /// VkPipelineStageFlags: the shaders that see it. By default the fragment shader, or the compute shader.
     stages: u32,
@@ -103,17 +105,19 @@ pub struct pp_use {
     range: pp_subresources,
 }
 
+tagged!(pp_use);
+
 /// Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
 /// Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_graph_image(
+pub unsafe extern "C" fn pp_graph_add_image(
     ctx: *mut pp_context,
     desc: *const pp_graph_image_desc,
     resource: *mut pp_resource,
 ) -> pp_result {
     // SAFETY: the header's rules.
     unsafe {
-        declare(ctx, "pp_graph_image", resource, |_, graph| {
+        declare(ctx, "pp_graph_add_image", resource, |_, graph| {
             let desc = raw::read(desc)?;
             graph.add_image(&raw::optional_text(desc.name).unwrap_or_default(), desc.read(graph)?)
         })
@@ -122,7 +126,7 @@ pub unsafe extern "C" fn pp_graph_image(
 
 /// Declares a transient buffer of `size` bytes. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_graph_buffer(
+pub unsafe extern "C" fn pp_graph_add_buffer(
     ctx: *mut pp_context,
     name: *const c_char,
     size: u64,
@@ -130,7 +134,7 @@ pub unsafe extern "C" fn pp_graph_buffer(
 ) -> pp_result {
     // SAFETY: the header's rules.
     unsafe {
-        declare(ctx, "pp_graph_buffer", resource, |_, graph| {
+        declare(ctx, "pp_graph_add_buffer", resource, |_, graph| {
             graph.add_buffer(&raw::optional_text(name).unwrap_or_default(), size)
         })
     }
@@ -163,7 +167,7 @@ pub unsafe extern "C" fn pp_graph_import_image(
 /// A handle to one of the graph's images, for a chain's source or mask, or an effect's texture. It lasts as long as
 /// the graph, and needs no releasing. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_graph_as_image(
+pub unsafe extern "C" fn pp_resource_as_image(
     ctx: *mut pp_context,
     resource: pp_resource,
     image: *mut pp_image,
@@ -171,7 +175,7 @@ pub unsafe extern "C" fn pp_graph_as_image(
     // SAFETY: the header's rules.
     unsafe {
         let image = raw::output("image", image, pp_image::default());
-        recording(ctx, "pp_graph_as_image", |ctx, recorder| {
+        recording(ctx, "pp_resource_as_image", |ctx, recorder| {
             let (image, resource) = (image?, Resource::from(resource));
             graph(recorder.phase, &mut recorder.context)?.image_desc(resource)?;
             image.id = ctx.objects().images.insert(resource.into());
@@ -211,19 +215,15 @@ impl From<pp_resource> for Resource {
 
 impl pp_graph_image_desc {
     pub(crate) fn read(&self, graph: &GraphFrame<'_>) -> Result<ImageDesc> {
-        let (format, scale) = (format(self.format)?, unless_zero(self.scale));
-        require!(
-            scale.is_none() || self.size == [0; 2],
-            InvalidArgument,
-            "the image has both a size and a scale"
-        );
+        let (format, scale, size) =
+            (format(self.format)?, unless_zero(self.scale), [self.width, self.height]);
+        require!(scale.is_none() || size == [0; 2], InvalidArgument, "the image has both a size and a scale");
         let relative = || graph.relative(scale.unwrap_or(1.0), format);
         Ok(ImageDesc {
             samples: count("samples", self.samples)?,
-            mips: count("mip levels", self.mip_levels)?,
-            layers: count("layers", self.array_layers)?,
-            ..unless_zero(self.size)
-                .map_or_else(relative, |[width, height]| ImageDesc::new(width, height, format))
+            mips: count("mip levels", self.mips)?,
+            layers: count("layers", self.layers)?,
+            ..unless_zero(size).map_or_else(relative, |[width, height]| ImageDesc::new(width, height, format))
         })
     }
 }
@@ -236,9 +236,9 @@ impl pp_subresources {
     fn read(self) -> Result<Subresources> {
         Ok(Subresources {
             mip: narrow("mip level", self.mip)?,
-            mips: count("mip levels", self.mip_count)?,
+            mips: count("mip levels", self.mips)?,
             layer: narrow("layer", self.layer)?,
-            layers: count("layers", self.layer_count)?,
+            layers: count("layers", self.layers)?,
         })
     }
 }
@@ -274,7 +274,16 @@ impl pp_use {
 }
 
 /// Replaces what `list` holds.
-pub(crate) fn read_uses(uses: &[pp_use], usual: Stages, list: &mut Vec<Use>) -> Result<()> {
+pub(crate) unsafe fn read_uses(
+    what: &str,
+    (first, count): (*const pp_use, u32),
+    usual: Stages,
+    list: &mut Vec<Use>,
+) -> Result<()> {
     list.clear();
-    uses.iter().try_for_each(|used| used.read(usual).map(|used| list.push(used)))
+    // SAFETY: the caller's array keeps the header's rules.
+    for used in unsafe { raw::read_all(what, first, count) }? {
+        list.push(used?.read(usual)?);
+    }
+    Ok(())
 }

@@ -132,7 +132,7 @@ pub unsafe extern "C" fn pp_graph_import_buffer(
 /// They swap after each recorded graph that writes `current`, which must then be submitted. They are let go once 256
 /// graphs in a row have not declared them. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_graph_history(
+pub unsafe extern "C" fn pp_graph_add_history(
     ctx: *mut pp_context,
     desc: *const pp_graph_image_desc,
     usage: u32,
@@ -142,7 +142,7 @@ pub unsafe extern "C" fn pp_graph_history(
     // SAFETY: the header's rules.
     unsafe {
         let previous = raw::output("previous resource", previous, pp_resource::default());
-        declare(ctx, "pp_graph_history", current, |_, graph| {
+        declare(ctx, "pp_graph_add_history", current, |_, graph| {
             raw::with_feature!("vulkan", {
                 let (previous, desc) = (previous?, raw::read(desc)?);
                 let usage = vk::ImageUsageFlags::from_raw(usage).into();
@@ -185,7 +185,7 @@ pub unsafe extern "C" fn pp_graph_vulkan_subpass(
 }
 
 /// From a graph's callback, with the layer that it was given: the objects behind one of its uses. Set `resource`'s
-/// size first.
+/// size first. Any thread, until the callback returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_layer_vulkan_resource(
     layer: *const pp_layer,
@@ -196,7 +196,7 @@ pub unsafe extern "C" fn pp_layer_vulkan_resource(
     Log::NONE.guard("pp_layer_vulkan_resource", || unsafe {
         let handles = raw::read(layer)?.graph.cast::<Handles>().as_ref();
         let handles = handles.ok_or_else(|| error!(InvalidState, "the layer is not a graph's"))?;
-        let used = raw::value("pp_use", used)?.read(Stages::FRAGMENT_SHADER)?;
+        let used = raw::read(used)?.read(Stages::FRAGMENT_SHADER)?;
         raw::with_feature!("vulkan", {
             let (image, buffer) =
                 (handles.vulkan_image(used.resource).as_raw(), handles.vulkan_buffer(used.resource).as_raw());

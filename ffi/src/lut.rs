@@ -27,7 +27,7 @@ tagged!(pp_lut_info);
 /// Set `info`'s size first. Call it with both arrays null to learn the strip's size, and again with one or both,
 /// each with room for `capacity` texels of four components. Any thread.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_lut_read(
+pub unsafe extern "C" fn pp_lut_read_cube(
     name: *const c_char,
     bytes: *const c_void,
     size: usize,
@@ -37,7 +37,7 @@ pub unsafe extern "C" fn pp_lut_read(
     capacity: usize,
 ) -> pp_result {
     // SAFETY: the header's rules. No more texels are written than there is room for.
-    Log::NONE.guard("pp_lut_read", || unsafe {
+    Log::NONE.guard("pp_lut_read_cube", || unsafe {
         let name = raw::optional_text(name).unwrap_or("table".into());
         let lut = Lut::from_cube(&name, raw::bytes("file", bytes, size)?)?;
         let ([width, height], [domain_min, domain_max], count) =

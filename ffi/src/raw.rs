@@ -116,10 +116,14 @@ pub(crate) unsafe fn read_optional<T: Tagged>(pointer: *const T) -> Result<Optio
 }
 
 /// [`read`] for an array, whose stride is the size of the caller's version.
-pub(crate) unsafe fn read_all<T: Tagged>(what: &str, first: *const T, count: u32) -> Result<Vec<T>> {
+pub(crate) unsafe fn read_all<T: Tagged>(
+    what: &str,
+    first: *const T,
+    count: u32,
+) -> Result<impl Iterator<Item = Result<T>> + use<T>> {
     check_array(what, first, count)?;
     // SAFETY: the caller has `count` structs of one size.
-    (0..count as usize).map(|index| unsafe { read(first.byte_add(index * size_tag(first)?)) }).collect()
+    Ok((0..count as usize).map(move |index| unsafe { read(first.byte_add(index * size_tag(first)?)) }))
 }
 
 /// Fills in a struct of any version. It keeps its tag, and fields that this library lacks become zero.

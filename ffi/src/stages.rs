@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use ppgraph::{Effect, EffectDesc, Input, Length, Parameter, Result, Stage};
 
-use crate::effect::{create, pp_effect, pp_shader_source, shader};
+use crate::effect::{create, pp_effect, pp_shader_flags, pp_shader_source, shader, shader_flags};
 use crate::formats::{optional_format, pp_format};
 use crate::geometry::unless_zero;
 use crate::raw::{self, choose, error, flags, require, tagged};
@@ -62,20 +62,14 @@ pub const PP_STAGE_SHADER: pp_stage_kind = 0;
 /// A Gaussian blur, in as many passes and at as low a resolution as its size calls for.
 pub const PP_STAGE_BLUR: pp_stage_kind = 1;
 
-/// How a stage's shader works.
-pub type pp_stage_flags = u32;
-/// It reads and writes straight colour, not premultiplied.
-pub const PP_STAGE_STRAIGHT_ALPHA: pp_stage_flags = 0x1;
-/// It samples all but textures with no filter.
-pub const PP_STAGE_NEAREST: pp_stage_flags = 0x2;
-
 /// One image that an effect makes.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pp_stage_desc {
     struct_size: u32,
     kind: pp_stage_kind,
-    flags: pp_stage_flags,
+    /// A shader's.
+    flags: pp_shader_flags,
     /// How many times its resolution is halved.
     downscale: u32,
     /// By default the layer's.
@@ -155,16 +149,16 @@ impl pp_effect_desc {
         // SAFETY: the caller's promise.
         unsafe {
             let stages = raw::read_all("stages", self.stages, self.stage_count)?;
-            let stages = stages.iter().enumerate().map(|(index, stage)| {
+            let stages = stages.enumerate().map(|(index, stage)| {
                 stage
-                    .read()
+                    .and_then(|stage| stage.read())
                     .map_err(|error| ppgraph::Error::new(error.kind(), format!("stage {index}: {error}")))
             });
             let parameters = raw::read_all("parameters", self.parameters, self.parameter_count)?;
             Ok(EffectDesc {
                 name: raw::optional_text(self.name).map_or("unnamed".into(), String::from),
                 stages: stages.collect::<Result<_>>()?,
-                parameters: parameters.iter().map(|parameter| parameter.read()).collect::<Result<_>>()?,
+                parameters: parameters.map(|parameter| parameter?.read()).collect::<Result<_>>()?,
                 reach: self.reach.read()?,
                 reach_offset: raw::optional_text(self.reach_offset).map(String::from),
                 keeps_transparency,
@@ -178,8 +172,7 @@ impl pp_effect_desc {
 impl pp_stage_desc {
     unsafe fn read(&self) -> Result<Stage> {
         let is_blur = choose("pp_stage_kind", self.kind, &[(PP_STAGE_SHADER, false), (PP_STAGE_BLUR, true)])?;
-        let [straight_alpha, nearest] =
-            flags("pp_stage_flags", self.flags, [PP_STAGE_STRAIGHT_ALPHA, PP_STAGE_NEAREST])?;
+        let [straight_alpha, nearest] = shader_flags(self.flags)?;
         // SAFETY: the caller's promise.
         let mut stage = unsafe {
             let inputs = raw::slice("inputs", self.inputs, self.input_count)?;
@@ -199,7 +192,7 @@ impl pp_stage_desc {
     }
 
     unsafe fn blur(&self, inputs: &[pp_input]) -> Result<Stage> {
-        let plain = !self.fragment.is_given() && inputs.len() <= 1;
+        let plain = !self.fragment.is_given() && self.flags == 0 && inputs.len() <= 1;
         require!(plain, InvalidArgument, "a blur has no shader, and at most one input");
         // SAFETY: the caller's promise.
         let (sigma, offset) = unsafe { (self.sigma.read()?, raw::optional_text(self.offset)) };

@@ -39,7 +39,7 @@ tagged!(pp_stats);
 /// How long the GPU took over one pass.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct pp_timing {
+pub struct pp_pass_timing {
     nanoseconds: u64,
     name: [c_char; 56],
 }
@@ -55,7 +55,7 @@ pub struct pp_fusion {
     first: [c_char; 56],
     second: [c_char; 56],
     /// Why they are not fused, or "" if they are.
-    obstacle: [c_char; 128],
+    unfused: [c_char; 128],
 }
 
 /// What the latest frame cost. Set `stats`' size first. Recording.
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn pp_context_stats(ctx: *mut pp_context, stats: *mut pp_s
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_context_timings(
     ctx: *mut pp_context,
-    timings: *mut pp_timing,
+    timings: *mut pp_pass_timing,
     capacity: u32,
     count: *mut u32,
 ) -> pp_result {
@@ -96,7 +96,7 @@ pub unsafe extern "C" fn pp_context_timings(
     unsafe {
         recording(ctx, "pp_context_timings", |_, recorder| {
             let all = recorder.context.timings().iter();
-            let all = all.map(|pass| pp_timing {
+            let all = all.map(|pass| pp_pass_timing {
                 nanoseconds: pass.duration.as_nanos() as u64,
                 name: fit(pass.name()),
             });
@@ -123,7 +123,7 @@ pub unsafe extern "C" fn pp_context_fusions(
                 chain_name: fit(fusion.chain_name),
                 first: fit(fusion.first),
                 second: fit(fusion.second),
-                obstacle: fit(&fusion.unfused.map(|reason| reason.to_string()).unwrap_or_default()),
+                unfused: fit(&fusion.unfused.map(|reason| reason.to_string()).unwrap_or_default()),
             });
             fill(fusions, capacity, count, all)
         })

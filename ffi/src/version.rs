@@ -14,6 +14,8 @@ pub const PP_FEATURE_VULKAN: pp_features = 0x1;
 pub const PP_FEATURE_GL: pp_features = 0x2;
 /// Effects from GLSL source.
 pub const PP_FEATURE_GLSL: pp_features = 0x4;
+/// Plans as JSON.
+pub const PP_FEATURE_JSON: pp_features = 0x8;
 
 /// The library's PP_ABI_VERSION, which must be the header's. Any thread.
 #[unsafe(no_mangle)]
@@ -33,6 +35,7 @@ pub extern "C" fn pp_build_features() -> pp_features {
     (u32::from(cfg!(feature = "vulkan")) * PP_FEATURE_VULKAN)
         | (u32::from(cfg!(feature = "gl")) * PP_FEATURE_GL)
         | (u32::from(cfg!(feature = "glsl")) * PP_FEATURE_GLSL)
+        | (u32::from(cfg!(feature = "json")) * PP_FEATURE_JSON)
 }
 
 #[test]

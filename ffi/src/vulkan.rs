@@ -64,8 +64,8 @@ pub struct pp_vulkan_image_desc {
     usage: u32,
     /// Each is 1 by default.
     samples: u32,
-    mip_levels: u32,
-    array_layers: u32,
+    mips: u32,
+    layers: u32,
 }
 
 tagged!(pp_vulkan_desc, pp_vulkan_image_desc);
@@ -113,7 +113,7 @@ pub unsafe extern "C" fn pp_image_import_vulkan(
 /// A render pass that all layers of a format are compatible with, and the target's pass too, for making pipelines.
 /// It is the context's, and lives as long. Under dynamic rendering, make pipelines from the format alone. Recording.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn pp_vulkan_render_pass(
+pub unsafe extern "C" fn pp_context_vulkan_render_pass(
     ctx: *mut pp_context,
     format: *const pp_layer_format,
     render_pass: *mut pp_vk_render_pass,
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn pp_vulkan_render_pass(
     // SAFETY: the header's rules.
     unsafe {
         let render_pass = raw::output("render pass", render_pass, 0);
-        recording(ctx, "pp_vulkan_render_pass", |_, recorder| {
+        recording(ctx, "pp_context_vulkan_render_pass", |_, recorder| {
             raw::with_feature!("vulkan", {
                 use ppgraph::vulkan::ash::vk::Handle;
                 let format = raw::value("pp_layer_format", format)?.read()?;

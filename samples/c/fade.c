@@ -101,7 +101,7 @@ static void record_hosted_frame(pp_context *ctx, pp_instance blur) {
     pp_frame_end(ctx); // records the layers
 
     host_begin_pass(&engine);
-    pp_frame_draw_root(ctx, NULL);
+    pp_frame_record_root(ctx, NULL);
     vkCmdEndRenderPass(engine.commands);
 }
 

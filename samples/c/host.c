@@ -1,6 +1,5 @@
 #include "host.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,10 +31,11 @@ static void create_instance(host *self) {
         .pEnabledValidationFeatures =
             &(VkValidationFeatureEnableEXT){VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT},
     };
+    uint32_t version = self->dynamic_rendering ? VK_API_VERSION_1_3 : VK_API_VERSION_1_1;
     VkInstanceCreateInfo info = {
         TYPE(INSTANCE_CREATE_INFO),
         .pNext = validate ? &features : NULL,
-        .pApplicationInfo = &(VkApplicationInfo){TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_1},
+        .pApplicationInfo = &(VkApplicationInfo){TYPE(APPLICATION_INFO), .apiVersion = version},
         .enabledLayerCount = validate ? 1 : 0,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
         .enabledExtensionCount = validate ? 2 : 0,
@@ -68,6 +68,8 @@ static void create_device(host *self) {
     VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = self->queue_family,
                                      .queueCount = 1, .pQueuePriorities = &(float){1}};
     VkDeviceCreateInfo device = {TYPE(DEVICE_CREATE_INFO), .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
+    VkPhysicalDeviceVulkan13Features features = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .dynamicRendering = VK_TRUE};
+    if (self->dynamic_rendering) device.pNext = &features;
     VK(vkCreateDevice(self->physical_device, &device, NULL, &self->device));
     vkGetDeviceQueue(self->device, self->queue_family, 0, &self->queue);
 
@@ -180,6 +182,9 @@ static void create_pipeline(host *self) {
         .layout = self->layout,
         .renderPass = self->render_pass,
     };
+    VkPipelineRenderingCreateInfo formats = {TYPE(PIPELINE_RENDERING_CREATE_INFO), .colorAttachmentCount = 1,
+                                             .pColorAttachmentFormats = &(VkFormat){VK_FORMAT_R8G8B8A8_UNORM}};
+    if (self->dynamic_rendering) info.pNext = &formats, info.renderPass = VK_NULL_HANDLE;
     VK(vkCreateGraphicsPipelines(self->device, VK_NULL_HANDLE, 1, &info, NULL, &self->pipeline));
     for (int index = 0; index < 2; index++) vkDestroyShaderModule(self->device, stages[index].module, NULL);
 }
@@ -198,13 +203,22 @@ static void create_readback(host *self) {
     self->pixels = mapped;
 }
 
-void host_create(host *self, uint32_t width, uint32_t height) {
-    *self = (host){.width = width, .height = height};
+static void create(host *self) {
     create_instance(self);
     create_device(self);
     create_pass(self);
     create_pipeline(self);
     create_readback(self);
+}
+
+void host_create(host *self, uint32_t width, uint32_t height) {
+    *self = (host){.width = width, .height = height};
+    create(self);
+}
+
+void host_create_dynamic(host *self, uint32_t width, uint32_t height) {
+    *self = (host){.width = width, .height = height, .dynamic_rendering = true};
+    create(self);
 }
 
 void host_destroy(host *self) {

@@ -6,6 +6,7 @@
 #ifndef HOST_H
 #define HOST_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <vulkan/vulkan.h>
 
@@ -22,6 +23,7 @@ typedef struct host_image {
 
 typedef struct host {
     uint32_t width, height;
+    bool dynamic_rendering;
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger; // null unless it is validating
     VkPhysicalDevice physical_device;
@@ -52,6 +54,8 @@ typedef struct host_rect {
 } host_rect;
 
 void host_create(host *self, uint32_t width, uint32_t height);
+// The same on Vulkan 1.3, with `pipeline` made for dynamic rendering and not for `render_pass`.
+void host_create_dynamic(host *self, uint32_t width, uint32_t height);
 void host_destroy(host *self);
 void host_check(VkResult result, const char *what);
 

@@ -13,7 +13,7 @@ static void show(pp_instance instance) {
 // An editor can build its panels from the lists alone.
 static void lists_the_built_ins(void) {
     uint32_t index = 0;
-    for (const char *name; (name = pp_builtin_name(index)); index++) {
+    for (const char *name; (name = pp_effect_builtin_name(index)); index++) {
         pp_effect effect;
         pp_instance instance;
         pp_effect_info info = PP_INIT(pp_effect_info);
@@ -124,12 +124,12 @@ static void reads_a_table(void) {
     pp_lut_info info = PP_INIT(pp_lut_info);
     uint8_t rgba8[8][4];
     float floats[8][4];
-    OK(pp_lut_read(NULL, file, strlen(file), &info, NULL, NULL, 0));
+    OK(pp_lut_read_cube(NULL, file, strlen(file), &info, NULL, NULL, 0));
     CHECK(info.width == 4 && info.height == 2 && info.domain_max[1] == 2);
-    FAILS(pp_lut_read(NULL, file, strlen(file), &info, *rgba8, NULL, 7), INVALID_ARGUMENT, "8 texels");
-    OK(pp_lut_read(NULL, file, strlen(file), &info, *rgba8, *floats, 8));
+    FAILS(pp_lut_read_cube(NULL, file, strlen(file), &info, *rgba8, NULL, 7), INVALID_ARGUMENT, "8 texels");
+    OK(pp_lut_read_cube(NULL, file, strlen(file), &info, *rgba8, *floats, 8));
     CHECK(rgba8[0][0] == 255 && rgba8[7][0] == 0 && floats[7][1] == 0.5f);
-    FAILS(pp_lut_read("cut.cube", file, 20, &info, NULL, NULL, 0), INVALID_ARGUMENT, "cut.cube:2");
+    FAILS(pp_lut_read_cube("cut.cube", file, 20, &info, NULL, NULL, 0), INVALID_ARGUMENT, "cut.cube:2");
 }
 
 // The result of a frame that forbids compiling.

@@ -25,7 +25,7 @@ static void reads_pictures(void) {
     pp_instance invert = rig_instance(&test, "invert", NULL, 0);
     picture.part = (pp_pixel_rect){30, 0, 4, 4};
     picture.flags = PP_PICTURE_NEAREST;
-    picture.state.layout = PP_LAYOUT_SHADER_READ_ONLY;
+    picture.state.layout = PP_LAYOUT_SHADER_READ;
     rig_show_chain(&test, CHAIN(.source = &picture, .bounds = &(pp_rect){0, 0, 40, 40}, .effects = &invert, .effect_count = 1), 1);
     PIXEL(&test, 19, 10, 0, 255, 255), GREY(20, 10, 0);
     pp_stats stats = PP_INIT(pp_stats);
@@ -182,7 +182,7 @@ static void records_inline(void) {
 
 static void gives_a_render_pass(void) {
     VkRenderPass pass;
-    OK(pp_vulkan_render_pass(test.ctx, &(pp_layer_format){.color = VK_FORMAT_R8G8B8A8_UNORM}, &pass));
+    OK(pp_context_vulkan_render_pass(test.ctx, &(pp_layer_format){.color = VK_FORMAT_R8G8B8A8_UNORM}, &pass));
     // Validation holds it against the framebuffer and the pipeline of the host's own pass.
     host borrower = test.host;
     borrower.render_pass = pass;
@@ -206,14 +206,14 @@ static void reports_and_trims(void) {
     OK(pp_context_stats(test.ctx, &stats));
     CHECK(stats.render_passes >= 3 && stats.transient_bytes > 0 && stats.allocated_bytes >= stats.transient_bytes);
     CHECK(stats.stored_bytes > stats.loaded_bytes);
-    pp_timing timings[2] = {{0, ""}, {0, ""}};
+    pp_pass_timing timings[2] = {{0, ""}, {0, ""}};
     uint32_t count;
     OK(pp_context_timings(test.ctx, timings, 1, &count));
     CHECK(count == stats.render_passes && timings[0].nanoseconds > 0 && timings[0].name[0] && !timings[1].name[0]);
     pp_fusion fusions[8];
     OK(pp_context_fusions(test.ctx, fusions, 8, &count));
     CHECK(count > 0 && fusions[0].chain == 1 && !strcmp(fusions[0].chain_name, "hero"));
-    CHECK(!strcmp(fusions[0].first, "sepia") && !strcmp(fusions[0].second, "blur") && fusions[0].obstacle[0]);
+    CHECK(!strcmp(fusions[0].first, "sepia") && !strcmp(fusions[0].second, "blur") && fusions[0].unfused[0]);
     pp_limits limits;
     OK(pp_context_limits(test.ctx, &limits));
     CHECK(limits.image_size >= 4096 && limits.fragment_vectors >= 16 && limits.textures >= 8);

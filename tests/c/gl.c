@@ -19,7 +19,8 @@ static void fail(int line, const char *condition) {
 
 // Destroys the current context, if there is one, and makes a new one current.
 static void new_gl_context(void) {
-    const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT, EGL_NONE};
+    const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT,
+                             EGL_RED_SIZE,     8,               EGL_NONE};
     const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
     const EGLint size[] = {EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE, EGL_NONE};
     EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
@@ -31,8 +32,8 @@ static void new_gl_context(void) {
     EXPECT(eglMakeCurrent(display, surface, surface, eglCreateContext(display, config, EGL_NO_CONTEXT, version)));
 }
 
-static pp_gl_function find(const char *name, void *calls) {
-    ++*(int *)calls;
+static pp_gl_function find_gl_function(const char *name, void *calls) {
+    if (calls) ++*(int *)calls;
     return eglGetProcAddress(name);
 }
 
@@ -60,9 +61,46 @@ static pp_result draw(pp_context *ctx, pp_mode mode, pp_target target, const pp_
     return PP_OK;
 }
 
+static void draw_monster(void) {
+    glClearColor(1, 1, 1, 1);
+    glClear(GL_COLOR_BUFFER_BIT);
+}
+
+static pp_instance create_blur(pp_context *ctx) {
+    pp_effect effect;
+    pp_instance blur;
+    EXPECT(pp_effect_create_builtin(ctx, "blur", &effect) == PP_OK && pp_instance_create(ctx, effect, &blur) == PP_OK);
+    EXPECT(pp_instance_set(ctx, blur, "sigma", &(float){0.5f}, 1) == PP_OK);
+    return blur;
+}
+
+// The listing of docs/opengl.md.
+static void draws_as_the_manual_does(uint32_t width, uint32_t height, pp_rect box) {
+    glClearColor(0, 0, 0, 1);
+    glClear(GL_COLOR_BUFFER_BIT);
+
+    pp_context *ctx;
+    pp_context_create_gl(&PP_DESC(pp_gl_desc, .get_proc_address = find_gl_function), NULL, &ctx);
+
+    pp_instance blur = create_blur(ctx);
+    pp_frame_desc frame = PP_DESC(pp_frame_desc, .mode = PP_MODE_INLINE);
+    pp_target_import_gl(ctx, &PP_DESC(pp_gl_framebuffer_desc, .width = width, .height = height), &frame.target);
+
+    pp_frame_begin(ctx, &frame);
+        pp_chain_begin(ctx, &PP_DESC(pp_chain_desc, .effects = &blur, .effect_count = 1, .bounds = &box), 0.5f);
+            draw_monster(); // the layer's framebuffer, viewport and scissor are already set
+        pp_chain_end(ctx);
+    pp_frame_end(ctx);
+
+    unsigned char row[SIDE][4];
+    glReadPixels(0, SIDE / 2, SIDE, 1, GL_RGBA, GL_UNSIGNED_BYTE, row);
+    EXPECT(abs(row[SIDE / 4][0] - 128) <= 1 && row[SIDE / 2][0] > 0 && row[SIDE - 1][0] == 0);
+    EXPECT(pp_context_destroy(ctx) == PP_OK);
+}
+
 int main(void) {
     int calls = 0;
-    const pp_gl_desc gl = PP_DESC(pp_gl_desc, .get_proc_address = find, .user = &calls);
+    const pp_gl_desc gl = PP_DESC(pp_gl_desc, .get_proc_address = find_gl_function, .user = &calls);
     pp_context *ctx;
     EXPECT(pp_context_create_gl(&PP_INIT(pp_gl_desc), NULL, &ctx) == PP_ERROR_INVALID_ARGUMENT && !ctx);
     EXPECT(pp_context_create_gl(&gl, NULL, &ctx) == PP_ERROR_INVALID_STATE && calls > 0);
@@ -108,5 +146,6 @@ int main(void) {
 
     EXPECT(pp_target_release(ctx, &target) == PP_OK && pp_target_release(ctx, &target) == PP_ERROR_INVALID_HANDLE);
     EXPECT(pp_context_destroy(ctx) == PP_OK && glGetError() == GL_NO_ERROR);
+    draws_as_the_manual_does(SIDE, SIDE, (pp_rect){0, 0, SIDE / 2, SIDE});
     return 0;
 }

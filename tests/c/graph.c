@@ -9,6 +9,7 @@
 #include "graph.comp.h"
 
 #define VK(call) host_check(call, #call)
+#define USE(...) PP_DESC(pp_use, __VA_ARGS__)
 
 static rig test;
 static const pp_state UNDEFINED, COPIED = {.layout = PP_LAYOUT_TRANSFER_SOURCE};
@@ -74,24 +75,25 @@ static void copy(const pp_layer *layer, void *user) {
     VkBufferImageCopy all = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {RIG_SIDE, RIG_SIDE, 1}};
     vkCmdCopyImageToBuffer(layer->vulkan.command_buffer, look_up(layer, &uses[0]).image,
                            VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, look_up(layer, &uses[1]).buffer, 1, &all);
-    FAILS(pp_layer_vulkan_resource(layer, &(pp_use){.access = PP_ACCESS_SAMPLED}, &PP_INIT(pp_vulkan_resource)),
+    FAILS(pp_layer_vulkan_resource(layer, &USE(.access = PP_ACCESS_SAMPLED), &PP_INIT(pp_vulkan_resource)),
           INVALID_HANDLE, "another graph");
 }
 
 static void begin(void) {
-    OK(pp_graph_begin(test.ctx, &PP_DESC(pp_graph_desc, .size = {RIG_SIDE, RIG_SIDE}, .vulkan.command_buffer = test.host.commands)));
+    OK(pp_graph_begin(test.ctx, &PP_DESC(pp_graph_desc, .width = RIG_SIDE, .height = RIG_SIDE,
+                                         .vulkan.command_buffer = test.host.commands)));
 }
 
 static pp_resource image(const char *name, float scale) {
     pp_resource made;
-    OK(pp_graph_image(test.ctx, &PP_DESC(pp_graph_image_desc, .name = name, .format = PP_FORMAT_RGBA8_UNORM, .scale = scale), &made));
+    OK(pp_graph_add_image(test.ctx, &PP_DESC(pp_graph_image_desc, .name = name, .format = PP_FORMAT_RGBA8_UNORM, .scale = scale), &made));
     return made;
 }
 
 static void read_back(pp_resource picture, pp_buffer buffer) {
-    pp_use uses[] = {{.resource = picture, .access = PP_ACCESS_TRANSFER_READ}, {.access = PP_ACCESS_TRANSFER_WRITE}};
+    pp_use uses[] = {USE(.resource = picture, .access = PP_ACCESS_TRANSFER_READ), USE(.access = PP_ACCESS_TRANSFER_WRITE)};
     OK(pp_graph_import_buffer(test.ctx, "readback", buffer, ON_CPU, ON_CPU, &uses[1].resource));
-    OK(pp_graph_pass(test.ctx, &PP_DESC(pp_pass_desc, .name = "read back", .kind = PP_PASS_TRANSFER, .uses = uses,
+    OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .name = "read back", .kind = PP_PASS_TRANSFER, .uses = uses,
                                         .use_count = 2, .record = copy, .user = uses), NULL));
     OK(pp_graph_end(test.ctx));
     rig_submit(&test);
@@ -100,8 +102,8 @@ static void read_back(pp_resource picture, pp_buffer buffer) {
 static void compute_then_chain(pp_instance invert, pp_buffer buffer) {
     host_begin(&test.host);
     begin();
-    pp_use painted = {.resource = image("halves", 0.5f), .access = PP_ACCESS_STORAGE_WRITE};
-    OK(pp_graph_pass(test.ctx, &PP_DESC(pp_pass_desc, .name = "paint", .kind = PP_PASS_COMPUTE, .uses = &painted,
+    pp_use painted = USE(.resource = image("halves", 0.5f), .access = PP_ACCESS_STORAGE_WRITE);
+    OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .name = "paint", .kind = PP_PASS_COMPUTE, .uses = &painted,
                                         .use_count = 1, .record = paint, .user = &painted), NULL));
 
     pp_frame_desc black = PP_DESC(pp_frame_desc, .flags = PP_FRAME_CLEAR_COLOR, .clear_color = {0, 0, 0, 1});
@@ -109,12 +111,12 @@ static void compute_then_chain(pp_instance invert, pp_buffer buffer) {
     pp_picture source = PP_INIT(pp_picture);
     host_rect corner = {&test.host, 0, 0, 4, 4, {1, 1, 1, 1}};
     OK(pp_graph_import_image(test.ctx, "target", test.target, UNDEFINED, COPIED, &tree.color));
-    OK(pp_graph_as_image(test.ctx, painted.resource, &source.image));
-    OK(pp_graph_tree_begin(test.ctx, &tree));
+    OK(pp_resource_as_image(test.ctx, painted.resource, &source.image));
+    OK(pp_tree_begin(test.ctx, &tree));
     OK(pp_chain_begin(test.ctx, &PP_DESC(pp_chain_desc, .source = &source, .effects = &invert, .effect_count = 1), 0.5f));
     OK(pp_chain_end(test.ctx));
     OK(pp_draw(test.ctx, rig_draw_rect, &corner));
-    OK(pp_graph_tree_end(test.ctx));
+    OK(pp_tree_end(test.ctx));
 
     read_back(tree.color, buffer);
     PIXEL(&test, 16, 32, 0, 128, 128);
@@ -136,14 +138,14 @@ static void check_dump(void) {
 // Each frame clears a history to its own shade, and reads back the one before.
 static void history(pp_buffer buffer) {
     for (int frame = 0; frame < 3; frame++) {
-        pp_use cleared = {.access = PP_ACCESS_COLOR, .load = PP_LOAD_CLEAR};
+        pp_use cleared = USE(.access = PP_ACCESS_COLOR, .load = PP_LOAD_CLEAR);
         const float shade[4] = {0.2f * (float)(frame + 1), 0, 0, 1};
         pp_resource previous;
         host_begin(&test.host);
         begin();
-        OK(pp_graph_history(test.ctx, &PP_DESC(pp_graph_image_desc, .name = "trail", .format = PP_FORMAT_RGBA8_UNORM),
+        OK(pp_graph_add_history(test.ctx, &PP_DESC(pp_graph_image_desc, .name = "trail", .format = PP_FORMAT_RGBA8_UNORM),
                             VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT, &cleared.resource, &previous));
-        OK(pp_graph_pass(test.ctx, &PP_DESC(pp_pass_desc, .uses = &cleared, .use_count = 1, .clear_colors = shade,
+        OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .uses = &cleared, .use_count = 1, .clear_colors = shade,
                                             .clear_color_count = 1), NULL));
         CHECK((previous.id == 0) == (frame == 0));
         read_back(frame == 0 ? cleared.resource : previous, buffer);
@@ -153,12 +155,12 @@ static void history(pp_buffer buffer) {
 
 static void render_passes_come_ahead_of_time(void) {
     begin();
-    pp_use written = {.resource = image("albedo", 0), .access = PP_ACCESS_COLOR, .load = PP_LOAD_CLEAR};
-    pp_use lit[] = {{.resource = written.resource, .access = PP_ACCESS_INPUT},
-                    {.resource = image("light", 0), .access = PP_ACCESS_COLOR, .load = PP_LOAD_DISCARD}};
+    pp_use written = USE(.resource = image("albedo", 0), .access = PP_ACCESS_COLOR, .load = PP_LOAD_CLEAR);
+    pp_use lit[] = {USE(.resource = written.resource, .access = PP_ACCESS_INPUT),
+                    USE(.resource = image("light", 0), .access = PP_ACCESS_COLOR, .load = PP_LOAD_DISCARD)};
     pp_pass passes[2];
-    OK(pp_graph_pass(test.ctx, &PP_DESC(pp_pass_desc, .uses = &written, .use_count = 1), &passes[0]));
-    OK(pp_graph_pass(test.ctx, &PP_DESC(pp_pass_desc, .uses = lit, .use_count = 2, .flags = PP_PASS_KEEP), &passes[1]));
+    OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .uses = &written, .use_count = 1), &passes[0]));
+    OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .uses = lit, .use_count = 2, .flags = PP_PASS_KEEP), &passes[1]));
     VkRenderPass render_passes[2];
     for (uint32_t index = 0, subpass; index < 2; index++) {
         OK(pp_graph_vulkan_subpass(test.ctx, passes[index], &render_passes[index], &subpass));
@@ -170,29 +172,29 @@ static void render_passes_come_ahead_of_time(void) {
 static void mistakes(void) {
     pp_resource unused;
     pp_image stale_image;
-    FAILS(pp_graph_buffer(test.ctx, "early", 4, &unused), INVALID_STATE, "no graph is open");
+    FAILS(pp_graph_add_buffer(test.ctx, "early", 4, &unused), INVALID_STATE, "no graph is open");
     FAILS(pp_graph_begin(test.ctx, NULL), INVALID_ARGUMENT, "null");
     begin();
     pp_resource stale = image("old", 0);
-    OK(pp_graph_as_image(test.ctx, stale, &stale_image));
+    OK(pp_resource_as_image(test.ctx, stale, &stale_image));
     OK(pp_graph_discard(test.ctx));
 
     host_begin(&test.host);
     begin();
-    pp_use use = {.resource = stale, .access = PP_ACCESS_COLOR};
+    pp_use use = USE(.resource = stale, .access = PP_ACCESS_COLOR);
     pp_pass_desc pass = PP_DESC(pp_pass_desc, .name = "reader", .uses = &use, .use_count = 1);
-    FAILS(pp_graph_pass(test.ctx, &pass, NULL), INVALID_HANDLE, "pass `reader`");
-    FAILS(pp_graph_as_image(test.ctx, stale, &(pp_image){0}), INVALID_HANDLE, "stale");
+    FAILS(pp_graph_add_pass(test.ctx, &pass, NULL), INVALID_HANDLE, "pass `reader`");
+    FAILS(pp_resource_as_image(test.ctx, stale, &(pp_image){0}), INVALID_HANDLE, "stale");
     FAILS(pp_graph_import_image(test.ctx, "old", stale_image, COPIED, COPIED, &unused), INVALID_HANDLE, "image");
     FAILS(pp_graph_import_buffer(test.ctx, "none", (pp_buffer){0}, ON_CPU, ON_CPU, &unused), INVALID_HANDLE, "null");
-    FAILS(pp_graph_buffer(test.ctx, "void", 0, &unused), GRAPH, "`void`");
+    FAILS(pp_graph_add_buffer(test.ctx, "void", 0, &unused), GRAPH, "`void`");
     FAILS(pp_draw(test.ctx, rig_draw_rect, &test.white), INVALID_STATE, "no open tree");
-    FAILS(pp_graph_tree_end(test.ctx), INVALID_STATE, "none is open");
+    FAILS(pp_tree_end(test.ctx), INVALID_STATE, "none is open");
     FAILS(pp_frame_end(test.ctx), INVALID_STATE, "pp_graph_end");
-    use = (pp_use){.resource = image("empty", 0)};
-    FAILS(pp_graph_pass(test.ctx, &pass, NULL), INVALID_ARGUMENT, "pp_access");
+    use = USE(.resource = image("empty", 0));
+    FAILS(pp_graph_add_pass(test.ctx, &pass, NULL), INVALID_ARGUMENT, "pp_access");
     use.access = PP_ACCESS_COLOR;
-    OK(pp_graph_pass(test.ctx, &pass, NULL));
+    OK(pp_graph_add_pass(test.ctx, &pass, NULL));
     FAILS(pp_graph_end(test.ctx), GRAPH, "pass `reader`, resource `empty`");
     rig_submit(&test);
     rig_check_next_frame(&test);

@@ -111,11 +111,11 @@ static void calls_out_of_order(void) {
     FAILS(pp_chain_end(ctx), INVALID_STATE, "no frame is open");
     FAILS(pp_draw(ctx, rig_draw_rect, &test.white), INVALID_STATE, "no frame is open");
     FAILS(pp_frame_layer(ctx, &layer), INVALID_STATE, "no inline frame");
-    FAILS(pp_frame_draw_root(ctx, NULL), INVALID_STATE, "no hosted frame");
+    FAILS(pp_frame_record_root(ctx, NULL), INVALID_STATE, "no hosted frame");
     rig_begin(&test);
     FAILS(pp_chain_end(ctx), INVALID_STATE, "");
     FAILS(pp_context_trim(ctx), INVALID_STATE, "a frame is still open");
-    FAILS(pp_frame_draw_root(ctx, NULL), INVALID_STATE, "no hosted frame");
+    FAILS(pp_frame_record_root(ctx, NULL), INVALID_STATE, "no hosted frame");
     OK(pp_chain_begin(ctx, CHAIN(.source = &PP_DESC(pp_picture, .image = test.texture)), 1));
     FAILS(pp_draw(ctx, rig_draw_rect, &test.white), INVALID_STATE, "a chain from an image");
     OK(pp_chain_end(ctx));

@@ -205,7 +205,7 @@ static void draw_root(void) {
     bool due = frame.phase == AWAITING_ROOT;
     require(due);
     if (due) host_begin_pass(&test.host);
-    JUDGE(pp_frame_draw_root(test.ctx, NULL));
+    JUDGE(pp_frame_record_root(test.ctx, NULL));
     if (due) vkCmdEndRenderPass(test.host.commands), frame.phase = IDLE;
 }
 

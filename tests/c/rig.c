@@ -62,7 +62,7 @@ static void create_texture(rig *self) {
     pp_vulkan_image_desc desc = rig_image_desc(self, self->texture_memory);
     OK(pp_image_import_vulkan(self->ctx, &desc, &self->texture));
     pp_frame_desc frame = rig_frame_desc(self);
-    frame.target.color = (pp_attachment){.image = self->texture, .after.layout = PP_LAYOUT_SHADER_READ_ONLY};
+    frame.target.color = (pp_attachment){.image = self->texture, .after.layout = PP_LAYOUT_SHADER_READ};
     frame.clear_color[3] = 0;
     host_rect red = {&self->host, 0, 0, RIG_SIDE / 2, RIG_SIDE, {1, 0, 0, 1}};
     host_begin(&self->host);
@@ -123,9 +123,9 @@ void rig_begin(rig *self) {
     OK(pp_frame_begin(self->ctx, &desc));
 }
 
-pp_result rig_draw_root(rig *self) {
+pp_result rig_record_root(rig *self) {
     host_begin_pass(&self->host);
-    pp_result result = pp_frame_draw_root(self->ctx, NULL);
+    pp_result result = pp_frame_record_root(self->ctx, NULL);
     vkCmdEndRenderPass(self->host.commands);
     return result;
 }
@@ -136,7 +136,7 @@ void rig_end(rig *self) {
 }
 
 void rig_show(rig *self) {
-    if (self->mode == PP_MODE_HOSTED) OK(rig_draw_root(self));
+    if (self->mode == PP_MODE_HOSTED) OK(rig_record_root(self));
     host_read_back(&self->host);
     rig_submit(self);
 }

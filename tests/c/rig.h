@@ -51,7 +51,7 @@ pp_frame_desc rig_frame_desc(const rig *self);
 // Begins the command buffer, and such a frame.
 void rig_begin(rig *self);
 // Records the root of a hosted frame, in the host's own pass.
-pp_result rig_draw_root(rig *self);
+pp_result rig_record_root(rig *self);
 // Ends the frame, and runs it.
 void rig_end(rig *self);
 // Runs a frame that has been ended, and reads it back.

@@ -16,7 +16,7 @@ static void owners_move_and_free() {
         std::vector<pp::Instance> list;
         for (int index = 0; index < 5; index++) list.push_back(blur.instance());
         first = list[0], second = list[1];
-        OK(list[1].set(blur.parameter("sigma"), 2));
+        OK(list[1].set(blur.find_parameter("sigma"), 2));
         list[0] = std::move(list[1]);
         CHECK(list[0] && !list[1] && list[0].clone().reach().left == 6);
         FAILS(pp_instance_set_enabled(test.ctx, first, true), INVALID_HANDLE, "no longer exists");
@@ -62,9 +62,32 @@ static void scopes_pair() {
     PIXEL(&test, 15, 15, 64, 64, 64), PIXEL(&test, 30, 8, 0, 0, 0), PIXEL(&test, 48, 8, 0, 128, 0);
 }
 
+static void graphs_and_trees_end() {
+    const auto white = [](const pp_layer &layer) { rig_draw_rect(&layer, &test.white); };
+    pp_graph_desc desc = PP_INIT(pp_graph_desc);
+    desc.width = desc.height = RIG_SIDE;
+    desc.vulkan.command_buffer = test.host.commands;
+    test.mode = PP_MODE_PLANNED;
+    const pp_frame_desc black = rig_frame_desc(&test);
+    pp_tree_desc drawn = PP_INIT(pp_tree_desc);
+    drawn.frame = &black;
+
+    host_begin(&test.host);
+    {
+        pp::Graph graph(test.ctx, desc);
+        OK(pp_graph_import_image(test.ctx, "target", test.target, pp_state(), black.target.color.after, &drawn.color));
+        pp::Tree tree(test.ctx, drawn);
+        pp::Chain chain(test.ctx, pp::ChainDesc(), 0.5f);
+        OK(pp::draw(test.ctx, white));
+    }
+    rig_show(&test);
+    PIXEL(&test, 48, 8, 128, 128, 128);
+}
+
 int main() {
     rig_create(&test, 0);
     owners_move_and_free();
     for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) scopes_pair();
+    graphs_and_trees_end();
     rig_destroy(&test);
 }

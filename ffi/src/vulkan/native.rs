@@ -61,8 +61,8 @@ pub(super) unsafe fn create(desc: &pp_vulkan_desc, options: &Options) -> Result<
 pub(super) fn image(desc: &pp_vulkan_image_desc) -> Result<ImageInfo> {
     let shape = ImageDesc {
         samples: count("samples", desc.samples)?,
-        mips: count("mip levels", desc.mip_levels)?,
-        layers: count("array layers", desc.array_layers)?,
+        mips: count("mip levels", desc.mips)?,
+        layers: count("array layers", desc.layers)?,
         ..ImageDesc::new(desc.width, desc.height, format(desc.format)?)
     };
     let (image, usage) = (vk::Image::from_raw(desc.image), vk::ImageUsageFlags::from_raw(desc.usage).into());

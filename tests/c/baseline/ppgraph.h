@@ -20,10 +20,11 @@
 //            PP_ERROR_INVALID_HANDLE. Only the context itself is a plain pointer, which cannot be checked.
 // Structs.   Zero is the default of every field. A struct that starts with `struct_size` may grow, so make it with
 //            PP_INIT or PP_DESC. A newer library takes an older struct; an older library takes a newer one if the
-//            fields that it does not know are zero. The other structs never change.
+//            fields that it does not know are zero. An array of them has the stride of its first `struct_size`.
+//            The other structs never change.
 // Threads.   "Any thread" calls may be made at any time, also during a frame. The others are "recording" calls: a
 //            context takes one at a time, from any thread, and refuses one that comes during another or from a
-//            draw callback. Contexts share nothing.
+//            draw callback. In OpenGL they need the GL context to be current. Contexts share nothing.
 // Callbacks. They return normally: no exception or longjmp leaves one.
 
 #ifndef PPGRAPH_H
@@ -60,11 +61,13 @@ typedef struct VkDevice_T *pp_vk_device;
 typedef struct VkCommandBuffer_T *pp_vk_command_buffer;
 typedef struct VkSubpassDependency pp_vk_subpass_dependency;
 #if UINTPTR_MAX > UINT32_MAX
+typedef struct VkBuffer_T *pp_vk_buffer;
 typedef struct VkImage_T *pp_vk_image;
 typedef struct VkImageView_T *pp_vk_image_view;
 typedef struct VkRenderPass_T *pp_vk_render_pass;
 typedef struct VkPipelineCache_T *pp_vk_pipeline_cache;
 #else
+typedef uint64_t pp_vk_buffer;
 typedef uint64_t pp_vk_image;
 typedef uint64_t pp_vk_image_view;
 typedef uint64_t pp_vk_render_pass;
@@ -99,6 +102,8 @@ typedef uint32_t pp_features;
 #define PP_FEATURE_GL 2
 // Effects from GLSL source.
 #define PP_FEATURE_GLSL 4
+// Plans as JSON.
+#define PP_FEATURE_JSON 8
 
 // The library's PP_ABI_VERSION, which must be the header's. Any thread.
 uint32_t pp_abi_version(void);
@@ -241,10 +246,10 @@ typedef struct pp_layer_format {
 typedef uint32_t pp_layout;
 #define PP_LAYOUT_UNDEFINED 0
 #define PP_LAYOUT_GENERAL 1
-#define PP_LAYOUT_COLOR_ATTACHMENT 2
-#define PP_LAYOUT_DEPTH_ATTACHMENT 3
-#define PP_LAYOUT_DEPTH_READ_ONLY 4
-#define PP_LAYOUT_SHADER_READ_ONLY 5
+#define PP_LAYOUT_COLOR 2
+#define PP_LAYOUT_DEPTH 3
+#define PP_LAYOUT_DEPTH_READ 4
+#define PP_LAYOUT_SHADER_READ 5
 #define PP_LAYOUT_TRANSFER_SOURCE 6
 #define PP_LAYOUT_TRANSFER_DESTINATION 7
 #define PP_LAYOUT_PRESENT 1000001002
@@ -294,6 +299,8 @@ typedef struct pp_layer {
     int32_t offset[2];
     // The size of that image.
     uint32_t image_size[2];
+    // The library's own, for pp_layer_vulkan_resource(). Null outside a graph.
+    const void *graph;
 } pp_layer;
 
 // Records the host's draws into a layer, inside its render pass, which it must not end. The layer's viewport and
@@ -458,8 +465,8 @@ typedef struct pp_vulkan_image_desc {
     uint32_t usage;
     // Each is 1 by default.
     uint32_t samples;
-    uint32_t mip_levels;
-    uint32_t array_layers;
+    uint32_t mips;
+    uint32_t layers;
 } pp_vulkan_image_desc;
 
 // Makes a context on the host's device. `desc` may be null.
@@ -474,7 +481,78 @@ pp_result pp_image_import_vulkan(pp_context *ctx, const pp_vulkan_image_desc *de
 
 // A render pass that all layers of a format are compatible with, and the target's pass too, for making pipelines.
 // It is the context's, and lives as long. Under dynamic rendering, make pipelines from the format alone. Recording.
-pp_result pp_vulkan_render_pass(pp_context *ctx, const pp_layer_format *format, pp_vk_render_pass *render_pass);
+pp_result pp_context_vulkan_render_pass(pp_context *ctx, const pp_layer_format *format, pp_vk_render_pass *render_pass);
+
+// ==== OpenGL =========================================================================================================
+
+// Any OpenGL function.
+typedef void (*pp_gl_function)(void);
+
+// Finds a function of the current OpenGL context, or gives null. It has to find core functions too, which
+// wglGetProcAddress, and eglGetProcAddress before EGL 1.5, do not.
+typedef pp_gl_function (*pp_gl_get_proc_address)(const char *name, void *user);
+
+// The current OpenGL context: ES 2.0 or later, or desktop 2.1 or later.
+typedef struct pp_gl_desc {
+    uint32_t struct_size;
+    pp_gl_get_proc_address get_proc_address;
+    void *user;
+} pp_gl_desc;
+
+// A GL_TEXTURE_2D of the host's. Only level 0 is used.
+typedef struct pp_gl_texture_desc {
+    uint32_t struct_size;
+    uint32_t name;
+    uint32_t width;
+    uint32_t height;
+    // By default PP_FORMAT_RGBA8_UNORM, which will do for any colour texture that is only sampled.
+    pp_format format;
+} pp_gl_texture_desc;
+
+// A complete framebuffer of the host's, with whatever depth and stencil it has.
+typedef struct pp_gl_framebuffer_desc {
+    uint32_t struct_size;
+    // Its size, which OpenGL cannot tell.
+    uint32_t width;
+    uint32_t height;
+    // By default OpenGL is asked, which takes up to a dozen glGet calls.
+    pp_layer_format format;
+    // Its name, which may be 0. By default it is whichever is bound for drawing as each frame begins.
+    const uint32_t *name;
+} pp_gl_framebuffer_desc;
+
+// Makes a context that draws in the current OpenGL context. `desc` may be null.
+//
+// That GL context is current in every recording call, pp_context_destroy() too unless none at all is. A frame leaves
+// GL state as it found it. Within one, the host sees its own state but for the framebuffer, viewport, scissor and
+// stencil test, which are its layer's. An inline chain's composite obeys the scissor and stencil test that GL held at
+// pp_chain_begin(), and pp_chain_end() puts them back. Any thread.
+pp_result pp_context_create_gl(const pp_gl_desc *gl, const pp_context_desc *desc, pp_context **ctx);
+
+// Carries on in the current OpenGL context, after the old one was lost, and compiles all that was warm.
+//
+// Every handle stays valid. An imported texture needs pp_image_replace_gl() before it is used, and a framebuffer that
+// was imported by a name other than 0 has to be imported again. An open frame is dropped, and effects lose their
+// history. Nothing of the old GL context is deleted. Recording.
+pp_result pp_context_rebuild_gl(pp_context *ctx, const pp_gl_desc *gl);
+
+// Imports a texture, to sample or to draw to. It lives until the image is released or replaced. Its parameters are
+// left as they are, and are not used. Recording.
+pp_result pp_image_import_gl(pp_context *ctx, const pp_gl_texture_desc *desc, pp_image *image);
+
+// Makes an imported texture's handle stand for another texture. Not during a frame. Recording.
+pp_result pp_image_replace_gl(pp_context *ctx, pp_image image, const pp_gl_texture_desc *desc);
+
+// Imports a framebuffer with all its attachments, as a target that is drawn over as it is. This makes no GL object,
+// so it is cheap enough for every frame. Recording.
+pp_result pp_target_import_gl(pp_context *ctx, const pp_gl_framebuffer_desc *desc, pp_target *target);
+
+// pp_image_release() for each image of a target. Recording.
+pp_result pp_target_release(pp_context *ctx, const pp_target *target);
+
+// pp_warm_chain() can only translate shaders for OpenGL. This has the driver compile at most `most` of them, and only
+// then are they warm. `left`, which may be null, gets the number that still wait. Recording.
+pp_result pp_warm_finish_gl(pp_context *ctx, uint32_t most, uint32_t *left);
 
 // ==== Effects ========================================================================================================
 
@@ -501,6 +579,8 @@ typedef struct pp_shader_source {
 typedef uint32_t pp_shader_flags;
 // It reads and writes straight colour, not premultiplied.
 #define PP_SHADER_STRAIGHT_ALPHA 1
+// It samples all but textures with no filter.
+#define PP_SHADER_NEAREST 2
 
 // An effect of one shader. Its uniforms are the parameters, and its samplers read the effect's input unless they
 // are given a texture.
@@ -552,7 +632,7 @@ typedef struct pp_parameter_info {
 } pp_parameter_info;
 
 // The name of a built-in effect, which lasts for ever; null past the last. Any thread.
-const char *pp_builtin_name(uint32_t index);
+const char *pp_effect_builtin_name(uint32_t index);
 
 // Makes a built-in effect, such as "blur". Any thread.
 pp_result pp_effect_create_builtin(pp_context *ctx, const char *name, pp_effect *effect);
@@ -629,18 +709,12 @@ typedef uint32_t pp_stage_kind;
 // A Gaussian blur, in as many passes and at as low a resolution as its size calls for.
 #define PP_STAGE_BLUR 1
 
-// How a stage's shader works.
-typedef uint32_t pp_stage_flags;
-// It reads and writes straight colour, not premultiplied.
-#define PP_STAGE_STRAIGHT_ALPHA 1
-// It samples all but textures with no filter.
-#define PP_STAGE_NEAREST 2
-
 // One image that an effect makes.
 typedef struct pp_stage_desc {
     uint32_t struct_size;
     pp_stage_kind kind;
-    pp_stage_flags flags;
+    // A shader's.
+    pp_shader_flags flags;
     // How many times its resolution is halved.
     uint32_t downscale;
     // By default the layer's.
@@ -760,13 +834,13 @@ typedef struct pp_lut_info {
 //
 // Set `info`'s size first. Call it with both arrays null to learn the strip's size, and again with one or both,
 // each with room for `capacity` texels of four components. Any thread.
-pp_result pp_lut_read(const char *name,
-                      const void *bytes,
-                      size_t size,
-                      pp_lut_info *info,
-                      uint8_t *rgba8,
-                      float *floats,
-                      size_t capacity);
+pp_result pp_lut_read_cube(const char *name,
+                           const void *bytes,
+                           size_t size,
+                           pp_lut_info *info,
+                           uint8_t *rgba8,
+                           float *floats,
+                           size_t capacity);
 
 // ==== Frames =========================================================================================================
 
@@ -780,7 +854,7 @@ typedef uint32_t pp_mode;
 // which tile-based GPUs pay for.
 #define PP_MODE_INLINE 1
 // Planned, for a host that begins and ends the target's pass itself. pp_frame_end() records the layers, before that
-// pass, and pp_frame_draw_root() the rest, inside it. No outermost chain can read what is behind it.
+// pass, and pp_frame_record_root() the rest, inside it. No outermost chain can read what is behind it.
 #define PP_MODE_HOSTED 2
 
 // How far the picture is turned in the target, clockwise: a surface's pre-rotation.
@@ -821,6 +895,7 @@ typedef struct pp_frame_desc {
     pp_frame_flags flags;
     // Premultiplied.
     float clear_color[4];
+    // Usually 1.
     float clear_depth;
     uint32_t clear_stencil;
     // Just as the host gives it to its graphics API. By default the whole target.
@@ -862,7 +937,7 @@ pp_result pp_frame_end(pp_context *ctx);
 // Finishes a hosted frame that pp_frame_end() has ended: records, inside the host's own pass, the draws and
 // composites that go straight into it. `vulkan` runs after the frame's command buffer, or is null for that same
 // one. Recording.
-pp_result pp_frame_draw_root(pp_context *ctx, const pp_vulkan_commands *vulkan);
+pp_result pp_frame_record_root(pp_context *ctx, const pp_vulkan_commands *vulkan);
 
 // The number of the latest frame that has recorded anything; the first is 1. Keep it with the submission's fence.
 // On an error it is 0. Recording.
@@ -985,6 +1060,294 @@ pp_result pp_chain_begin(pp_context *ctx, const pp_chain_desc *desc, float opaci
 // composites. Recording.
 pp_result pp_chain_end(pp_context *ctx);
 
+// ==== A graph's resources ============================================================================================
+
+// An image or a buffer in one graph, from pp_graph_begin() to its end.
+typedef struct pp_resource {
+    uint64_t id;
+} pp_resource;
+
+// A 2D image that the library makes.
+typedef struct pp_graph_image_desc {
+    uint32_t struct_size;
+    pp_format format;
+    // By default the graph's size times `scale`, rounded up.
+    uint32_t width;
+    uint32_t height;
+    // Each is 1 by default.
+    float scale;
+    uint32_t samples;
+    uint32_t mips;
+    uint32_t layers;
+    // For errors, debuggers and the plan.
+    const char *name;
+} pp_graph_image_desc;
+
+// How a pass touches a resource.
+typedef uint32_t pp_access;
+// A colour attachment. They are numbered in the order of the uses.
+#define PP_ACCESS_COLOR 1
+// Receives the resolved samples of the colour attachment numbered `resolves`.
+#define PP_ACCESS_RESOLVE 2
+// The depth and stencil attachment.
+#define PP_ACCESS_DEPTH 3
+// The same, tested and not written.
+#define PP_ACCESS_DEPTH_READ 4
+// An input attachment. They are numbered in the order of the uses.
+#define PP_ACCESS_INPUT 5
+// Sampled.
+#define PP_ACCESS_SAMPLED 6
+// A storage image or buffer that is read.
+#define PP_ACCESS_STORAGE_READ 7
+// One that is written; what the pass leaves alone stays.
+#define PP_ACCESS_STORAGE_WRITE 8
+// One that is read and written.
+#define PP_ACCESS_STORAGE_READ_WRITE 9
+// The source of a transfer.
+#define PP_ACCESS_TRANSFER_READ 10
+// The destination of a transfer; what it leaves alone stays.
+#define PP_ACCESS_TRANSFER_WRITE 11
+// A uniform buffer.
+#define PP_ACCESS_UNIFORM 12
+// A vertex buffer.
+#define PP_ACCESS_VERTEX 13
+// An index buffer.
+#define PP_ACCESS_INDEX 14
+// Indirect arguments.
+#define PP_ACCESS_INDIRECT 15
+
+// What a pass wants to find in a colour or depth attachment.
+typedef uint32_t pp_load;
+// What was there.
+#define PP_LOAD_KEEP 0
+// The pass's clear value.
+#define PP_LOAD_CLEAR 1
+// Anything: it writes all that will be read.
+#define PP_LOAD_DISCARD 2
+
+// Mip levels and array layers. All zero is the whole image; otherwise each count is 1 by default.
+typedef struct pp_subresources {
+    uint32_t mip;
+    uint32_t mips;
+    uint32_t layer;
+    uint32_t layers;
+} pp_subresources;
+
+// One thing that a pass does with a resource.
+typedef struct pp_use {
+    uint32_t struct_size;
+    pp_access access;
+    pp_resource resource;
+    pp_load load;
+    // VkPipelineStageFlags: the shaders that see it. By default the fragment shader, or the compute shader.
+    uint32_t stages;
+    uint32_t resolves;
+    // An attachment is one level of one layer.
+    pp_subresources range;
+} pp_use;
+
+// Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
+// Recording.
+pp_result pp_graph_add_image(pp_context *ctx, const pp_graph_image_desc *desc, pp_resource *resource);
+
+// Declares a transient buffer of `size` bytes. Recording.
+pp_result pp_graph_add_buffer(pp_context *ctx, const char *name, uint64_t size, pp_resource *resource);
+
+// Brings an image of the host's into the graph, which finds it as `before` says and leaves it as `after` does.
+// Passes that write it are never culled, unless `after` is undefined. Recording.
+pp_result pp_graph_import_image(pp_context *ctx,
+                                const char *name,
+                                pp_image image,
+                                pp_state before,
+                                pp_state after,
+                                pp_resource *resource);
+
+// A handle to one of the graph's images, for a chain's source or mask, or an effect's texture. It lasts as long as
+// the graph, and needs no releasing. Recording.
+pp_result pp_resource_as_image(pp_context *ctx, pp_resource resource, pp_image *image);
+
+// ==== Graphs: the host's own passes and its chains, as one plan ======================================================
+
+// The order that a graph's passes run in. All give the same results.
+typedef uint32_t pp_order;
+// Short lifetimes and batched barriers.
+#define PP_ORDER_BEST 0
+// As they were added, but for those that merge into one render pass.
+#define PP_ORDER_DECLARED 1
+// Any legal order, from `seed`. A picture that changes with it shows a use that a pass has not declared.
+#define PP_ORDER_RANDOM 2
+
+// How a graph works.
+typedef uint32_t pp_graph_flags;
+// As PP_FRAME_FORBID_COMPILING, for all its trees.
+#define PP_GRAPH_FORBID_COMPILING 1
+
+// A frame that the host declares as a graph.
+typedef struct pp_graph_desc {
+    uint32_t struct_size;
+    pp_graph_flags flags;
+    // The target's size, which images can be relative to.
+    uint32_t width;
+    uint32_t height;
+    pp_order order;
+    uint32_t seed;
+    // Outside any render pass by pp_graph_end(), until when it is kept.
+    pp_vulkan_commands vulkan;
+} pp_graph_desc;
+
+// What a pass records.
+typedef uint32_t pp_pass_kind;
+// Draws. Its render pass is begun, and a viewport and scissor are set that cover its attachments.
+#define PP_PASS_GRAPHICS 0
+// Dispatches.
+#define PP_PASS_COMPUTE 1
+// Copies, blits and clears.
+#define PP_PASS_TRANSFER 2
+
+// How a pass is treated.
+typedef uint32_t pp_pass_flags;
+// It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
+#define PP_PASS_KEEP 1
+
+// A pass of the host's in one graph.
+typedef struct pp_pass {
+    uint64_t id;
+} pp_pass;
+
+// A pass of the host's. It is culled if nothing reads its results.
+typedef struct pp_pass_desc {
+    uint32_t struct_size;
+    pp_pass_kind kind;
+    pp_pass_flags flags;
+    uint32_t use_count;
+    // All that it reads and writes. A read sees the writes of the passes that were added before.
+    const pp_use *uses;
+    // For errors, debuggers and the plan.
+    const char *name;
+    // For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
+    const float *clear_colors;
+    uint32_t clear_color_count;
+    // Usually 1.
+    float clear_depth;
+    uint32_t clear_stencil;
+    // Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
+    pp_draw_fn record;
+    void *user;
+} pp_pass_desc;
+
+// A tree of chains and draws over images of a graph.
+typedef struct pp_tree_desc {
+    uint32_t struct_size;
+    uint32_t read_count;
+    // What is drawn to. All have one size, and only the colour is needed.
+    pp_resource color;
+    pp_resource depth;
+    pp_resource resolve;
+    // What the host's own draws in the tree read.
+    const pp_use *reads;
+    // Optional: its time, clears, viewport, rotation, scale and layer format count, and nothing else of it.
+    const pp_frame_desc *frame;
+} pp_tree_desc;
+
+// Begins a graph, in place of pp_frame_begin(). A graph is declared anew in every frame, which allocates nothing;
+// only a change to its structure or its sizes compiles it again. Recording.
+pp_result pp_graph_begin(pp_context *ctx, const pp_graph_desc *desc);
+
+// Adds a pass. `pass` may be null.
+//
+// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless that is
+// a tree's, or something between the two needs a barrier. Recording.
+pp_result pp_graph_add_pass(pp_context *ctx, const pp_pass_desc *desc, pp_pass *pass);
+
+// Begins a tree. Describe it with pp_draw() and the chain calls, as a planned frame; its chains can read the graph's
+// images through pp_resource_as_image(). A graph may have any number of trees, one after another. Recording.
+pp_result pp_tree_begin(pp_context *ctx, const pp_tree_desc *desc);
+
+// Adds the passes of the open tree, whose chains must all be ended. If they cannot be planned, the whole graph is
+// dropped. Recording.
+pp_result pp_tree_end(pp_context *ctx);
+
+// Ends the graph, even if it fails: compiles it if it is new, records it, and calls its passes and draws. A read of
+// what nobody wrote, a feedback loop, or attachments that do not match give PP_ERROR_GRAPH, and then nothing is
+// recorded. Recording.
+pp_result pp_graph_end(pp_context *ctx);
+
+// Ends the graph, and records nothing. Recording.
+pp_result pp_graph_discard(pp_context *ctx);
+
+// The plan of the latest frame or graph as JSON, for `ppgraph plan`. An inline frame has none. `size` gets the bytes
+// that the text takes, with its NUL, and the text is written if `capacity` is enough. Not during a frame. Recording.
+pp_result pp_context_plan_json(pp_context *ctx, char *text, size_t capacity, size_t *size);
+
+// ==== Graphs in Vulkan ===============================================================================================
+
+// A buffer of the host's that a context has imported.
+typedef struct pp_buffer {
+    uint64_t id;
+} pp_buffer;
+
+// A buffer of the host's.
+typedef struct pp_vulkan_buffer_desc {
+    uint32_t struct_size;
+    // The VkBufferUsageFlags that it was created with.
+    uint32_t usage;
+    pp_vk_buffer buffer;
+    uint64_t size;
+} pp_vulkan_buffer_desc;
+
+// What stands behind one use of a resource, for this frame's commands. It may differ in the next frame, and an
+// equal handle may then be another object.
+typedef struct pp_vulkan_resource {
+    uint32_t struct_size;
+    // With `view`, for a descriptor: of an image that is sampled, or is storage or an input attachment. The view
+    // shows depth alone if the image has depth, and is an array if the use has several layers.
+    pp_layout layout;
+    pp_vk_image_view view;
+    // One of the two is null.
+    pp_vk_image image;
+    pp_vk_buffer buffer;
+} pp_vulkan_resource;
+
+// Imports a buffer: once, and not every frame. It lives until the context is destroyed, or until it is released and
+// the frames so far are retired. Recording.
+pp_result pp_buffer_import_vulkan(pp_context *ctx, const pp_vulkan_buffer_desc *desc, pp_buffer *buffer);
+
+// Ends the life of a handle. An open graph that has imported the buffer will fail. Recording.
+pp_result pp_buffer_release(pp_context *ctx, pp_buffer buffer);
+
+// Brings a buffer of the host's into the graph. Passes that write it are never culled. The states' layouts are
+// ignored; by default each is any access in any stage of the GPU. Recording.
+pp_result pp_graph_import_buffer(pp_context *ctx,
+                                 const char *name,
+                                 pp_buffer buffer,
+                                 pp_state before,
+                                 pp_state after,
+                                 pp_resource *resource);
+
+// Declares a pair of images that the context keeps under `desc`'s name, and makes with `usage`, which is
+// VkImageUsageFlags. `current` starts with no contents. `previous` is what was last written as `current`: it is null
+// at first, and after the description changes.
+//
+// They swap after each recorded graph that writes `current`, which must then be submitted. They are let go once 256
+// graphs in a row have not declared them. Recording.
+pp_result pp_graph_add_history(pp_context *ctx,
+                               const pp_graph_image_desc *desc,
+                               uint32_t usage,
+                               pp_resource *current,
+                               pp_resource *previous);
+
+// The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph first; then it may
+// be ended or discarded.
+//
+// The render pass lives until the next call on the context but this one. The pipelines suit every graph in which the
+// same passes merge and have the same formats, whatever their sizes, loads and order. Under dynamic rendering the
+// render pass is null, unless it has input attachments. Recording.
+pp_result pp_graph_vulkan_subpass(pp_context *ctx, pp_pass pass, pp_vk_render_pass *render_pass, uint32_t *subpass);
+
+// From a graph's callback, with the layer that it was given: the objects behind one of its uses. Set `resource`'s
+// size first. Any thread, until the callback returns.
+pp_result pp_layer_vulkan_resource(const pp_layer *layer, const pp_use *used, pp_vulkan_resource *resource);
+
 // ==== Warming up =====================================================================================================
 
 // Where a chain will be drawn.
@@ -1032,10 +1395,10 @@ typedef struct pp_stats {
 } pp_stats;
 
 // How long the GPU took over one pass.
-typedef struct pp_timing {
+typedef struct pp_pass_timing {
     uint64_t nanoseconds;
     char name[56];
-} pp_timing;
+} pp_pass_timing;
 
 // Two stages of which the second reads the first, and whether they became one shader. Names are cut to fit.
 typedef struct pp_fusion {
@@ -1046,7 +1409,7 @@ typedef struct pp_fusion {
     char first[56];
     char second[56];
     // Why they are not fused, or "" if they are.
-    char obstacle[128];
+    char unfused[128];
 } pp_fusion;
 
 // What the latest frame cost. Set `stats`' size first. Recording.
@@ -1054,7 +1417,7 @@ pp_result pp_context_stats(pp_context *ctx, pp_stats *stats);
 
 // The passes of the latest retired frame, under PP_CONTEXT_TIMINGS. `count` gets how many there are, and at most
 // `capacity` are written. Recording.
-pp_result pp_context_timings(pp_context *ctx, pp_timing *timings, uint32_t capacity, uint32_t *count);
+pp_result pp_context_timings(pp_context *ctx, pp_pass_timing *timings, uint32_t capacity, uint32_t *count);
 
 // Which stages of the latest frame were fused, and why the others were not. `count` gets how many pairs there are,
 // and at most `capacity` are written. Not during a frame. Recording.
