@@ -227,6 +227,7 @@ mod tests {
     fn errors_name_the_line_and_the_cause() {
         for (from, to, message) in [
             ("SIZE 2", "SIZE 129", "a.cube:2: the size is 129; the limit is 128"),
+            ("3D_SIZE 2", "1D_SIZE 65537", "a.cube:2: the size is 65537; the limit is 65536"),
             ("SIZE 2", "SIZE 1", "a.cube:2: the size `1`"),
             ("SIZE 2", "SIZE 3", "a.cube:13: the file ends after 8 of 27"),
             ("LUT_3D_SIZE 2", "", "a.cube:6: there is no LUT_3D_SIZE"),
@@ -242,6 +243,8 @@ mod tests {
             assert!(error.contains(message), "{error}");
         }
         assert!(read(b"\xff\xfeL\0").unwrap_err().to_string().contains("UTF-16"));
+        let error = read(vec![0; Lut::MAX_BYTES + 1]).unwrap_err();
+        assert_eq!(error.to_string(), "a.cube: the file has 134217729 bytes; the limit is 134217728");
     }
 
     #[test]

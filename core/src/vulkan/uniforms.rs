@@ -76,10 +76,11 @@ impl Uniforms {
                 }
                 capacity = space.capacity * 2;
             }
+            let needed = capacity.max(bytes);
             ensure!(
-                capacity.max(bytes) <= MAX_CAPACITY,
+                needed <= MAX_CAPACITY,
                 Limit,
-                "the uniforms of the frames that are not retired are past the limit of {MAX_CAPACITY} bytes: \
+                "the uniforms of the frames that are not retired need {needed} bytes; the limit is {MAX_CAPACITY}: \
                  retire each frame once the GPU has finished it"
             );
             // Room for three frames in flight and the one being recorded.

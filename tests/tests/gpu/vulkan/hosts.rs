@@ -258,7 +258,7 @@ fn a_host_that_never_retires_is_told_so() {
         results.into_iter().find_map(Result::err).expect("a limit")
     });
     assert_eq!(error.kind(), ErrorKind::Limit);
-    assert!(error.to_string().contains("retire"), "{error}");
+    assert!(error.to_string().contains("4096 frames are not retired"), "{error}");
     engine.finish();
     frame(&mut engine).unwrap();
 }
