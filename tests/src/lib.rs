@@ -5,6 +5,7 @@ mod compare;
 pub mod conformance;
 pub mod engine;
 pub mod heap;
+mod layer;
 pub mod random;
 pub mod reference;
 mod rig;

@@ -244,20 +244,37 @@ impl Engine {
         }
     }
 
+    /// Runs all frames with no wait between them, so that only their own barriers order them. Returns what
+    /// validation finds.
+    pub fn run_together(&mut self) -> Vec<String> {
+        self.run(self.pending.len())
+    }
+
     fn run_oldest(&mut self) {
+        let findings = self.run(1);
+        assert!(findings.is_empty(), "validation found:\n{}", findings.join("\n"));
+    }
+
+    fn run(&mut self, count: usize) -> Vec<String> {
         // Invalid commands could crash the driver, and take the finding with them.
         self.gpu.assert_clean();
-        let mut slot = self.pending.pop_front().expect("a frame is pending");
-        let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&slot.commands));
-        // SAFETY: the buffer has been ended, and only this thread uses the queue.
-        unsafe {
-            self.gpu.device().queue_submit(self.gpu.queue(), &[submit], vk::Fence::null()).unwrap();
-            self.gpu.device().queue_wait_idle(self.gpu.queue()).unwrap();
+        let (device, queue) = (self.gpu.device(), self.gpu.queue());
+        let results = self.pending.range(..count).map(|slot| {
+            let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&slot.commands));
+            // SAFETY: the buffer has been ended, and only this thread uses the queue.
+            unsafe { device.queue_submit(queue, &[submit], vk::Fence::null()) }
+        });
+        let submitted = results.collect::<Result<(), _>>();
+        // SAFETY: as above.
+        unsafe { device.queue_wait_idle(queue) }.unwrap();
+        for mut slot in self.pending.drain(..count) {
+            self.context.retire(slot.frame);
+            slot.screens.clear();
+            self.idle.push(slot);
         }
-        self.context.retire(slot.frame);
-        slot.screens.clear();
-        self.idle.push(slot);
-        self.gpu.assert_clean();
+        let findings = self.gpu.take_findings();
+        assert!(submitted.is_ok() || !findings.is_empty(), "{submitted:?}");
+        findings
     }
 }
 

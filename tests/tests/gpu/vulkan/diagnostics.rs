@@ -1,46 +1,12 @@
-//! Timings, labels and garbage; and proof that validation would see a fault.
+//! Timings, labels and garbage.
 
 use std::rc::Rc;
 
 use ash::vk;
-use ppgraph::{ChainDesc, Format, ImageDesc, Options, State, Usage, View};
+use ppgraph::{ChainDesc, Options, View};
 use ppgraph_tests::engine::scenes::{Nested, RED, chain, effect, rect};
-use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Setup, Surface};
+use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Setup};
 use ppgraph_tests::spy::spy;
-
-#[test]
-fn the_validation_layer_reports_a_planted_hazard() {
-    let mut engine = Engine::new(&Setup { options: Options::default(), ..Setup::default() });
-    let gpu = Rc::clone(&engine.gpu);
-    let nested = Nested::default();
-    for mode in Mode::BOTH {
-        engine.record(|recording| {
-            // The first frame leaves the target just drawn to, and the second is told that nothing is pending.
-            let mut target = recording.screen.target;
-            target.color.after = State::COLOR;
-            recording.frame_to(target, mode, &View::default(), &|canvas| nested.draw(canvas)).unwrap();
-            gpu.assert_clean();
-            target.color.before =
-                State::new(ppgraph::Layout::Undefined, Default::default(), Default::default());
-            recording.frame_to(target, mode, &View::default(), &|_| {}).unwrap();
-        });
-        assert!(gpu.take_findings().concat().contains("SYNC-HAZARD-WRITE-AFTER-WRITE"));
-    }
-}
-
-#[test]
-fn the_validation_layer_reports_a_render_pass_that_is_not_compatible() {
-    let mut engine = Engine::new(&Setup::default());
-    let surface = Surface::new(&engine.gpu, ImageDesc::new(8, 8, Format::Rgba8Unorm), Usage::COLOR);
-    let render_pass = engine.context.vulkan_render_pass(Format::Rgba16Float.into()).unwrap();
-    let views = [surface.info.view];
-    let info =
-        vk::FramebufferCreateInfo { render_pass, width: 8, height: 8, layers: 1, ..Default::default() };
-    // SAFETY: the framebuffer is wrong on purpose, and is never used.
-    let made = unsafe { engine.gpu.device().create_framebuffer(&info.attachments(&views), None) };
-    engine.gpu.keep(made.or(Ok(vk::Framebuffer::null())), ash::Device::destroy_framebuffer);
-    assert!(engine.gpu.take_findings().concat().contains("VkFramebufferCreateInfo"));
-}
 
 #[test]
 fn garbage_shows_what_nobody_wrote_and_changes_no_count() {
