@@ -8,6 +8,8 @@
 
 mod analysis;
 mod file;
+#[cfg(any(fuzzing, clippy))]
+mod fuzz;
 #[cfg(feature = "glsl")]
 mod glsl;
 mod link;
@@ -124,12 +126,6 @@ impl Shader {
     /// The whole shader as a file, which [`Self::new`] loads even in a build without the GLSL compiler.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.0.compiled.to_bytes()
-    }
-
-    /// Links the shader alone, and panics if that fails.
-    #[cfg(fuzzing)]
-    pub fn fuzz_link(&self) {
-        link(&Recipe::of(self, Boundary::Transparent)).unwrap();
     }
 
     pub(crate) fn reflection(&self) -> &Reflection {

@@ -20,7 +20,7 @@ pub(crate) struct Recipe {
     pub opacity: bool,
 }
 
-#[cfg(any(fuzzing, all(test, feature = "glsl")))]
+#[cfg(all(test, feature = "glsl"))]
 impl Recipe {
     /// One shader, whose sampler `n` reads texture `n`.
     pub(super) fn of(shader: &Shader, boundary: Boundary) -> Self {

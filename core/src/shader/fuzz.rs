@@ -1,0 +1,39 @@
+//! The way into the linker for `fuzz/`.
+
+use super::{Boundary, MAX_STEPS, MAX_TEXTURES, Reads, Recipe, Shader, Source, Step, link};
+
+const BOUNDARIES: [Boundary; 5] =
+    [Boundary::Transparent, Boundary::Open, Boundary::Cut, Boundary::Clamp, Boundary::Mirror];
+
+impl Shader {
+    /// Links a legal recipe of `shaders`, which `choices` pick, and gives its two modules. Panics if that fails.
+    /// With no choices it is the first shader alone. Only a shader that is alone may have a vertex shader.
+    pub fn fuzz_link(shaders: &[Self], choices: &[u8]) -> [Vec<u32>; 2] {
+        let mut choices = choices.iter();
+        let mut below = |count: usize| choices.next().map_or(0, |&choice| usize::from(choice) % count);
+        let mut recipe = Recipe { opacity: below(2) == 1, ..Recipe::default() };
+        let textures = MAX_TEXTURES - below(MAX_TEXTURES);
+        recipe.textures.extend((0..textures).map(|_| BOUNDARIES[below(BOUNDARIES.len())]));
+        for (shader, index) in shaders.iter().cycle().zip(0..=below(MAX_STEPS)) {
+            let mut sources = [Source::Nothing; MAX_TEXTURES];
+            for (slot, sampler) in shader.reflection().samplers.iter().enumerate() {
+                sources[slot] = match below(4) {
+                    1 => Source::Nothing,
+                    2.. if index > 0 && sampler.reads != Reads::Anywhere => Source::Step(below(index) as u8),
+                    _ => Source::Texture(((slot + below(textures)) % textures) as u8),
+                };
+            }
+            let (straight_inputs, flags) = (below(256) as u8, below(4));
+            let (straight_output, float) = (flags & 1 != 0, flags & 2 != 0);
+            recipe.steps.push(Step {
+                shader: shader.clone(),
+                sources,
+                straight_inputs,
+                straight_output,
+                float,
+            });
+        }
+        let program = link(&recipe).unwrap();
+        [program.vertex, program.fragment]
+    }
+}
