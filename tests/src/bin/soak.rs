@@ -1,13 +1,15 @@
 //! Plays changing frames, three in flight, and fails unless memory and object counts stay flat.
 //!
-//! Usage: `soak [FRAMES] [--validate]`. The default is 100,000 frames.
+//! The chains, the target's size and the mode change, and new effects come and go, so that the caches overflow.
+//!
+//! Usage: `soak [FRAMES] [--validate]`. The default is 100,000 frames; with far fewer, the caches are still filling.
 
 use std::process::ExitCode;
 
 use ppgraph::vulkan::HeadlessOptions;
-use ppgraph::{Options, View};
-use ppgraph_tests::engine::scenes::Changing;
-use ppgraph_tests::engine::{Engine, Gpu, Mode, Setup};
+use ppgraph::{Effect, EffectDesc, Input, Instance, Options, Shader, ShaderSource, Stage, View, WarmUp};
+use ppgraph_tests::engine::scenes::{Changing, RED, chain, rect};
+use ppgraph_tests::engine::{Engine, Gpu, Mode, Paint, Setup};
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::spy::spy;
 
@@ -16,6 +18,15 @@ static HEAP: Counting = Counting;
 
 const PARTS: u64 = 10;
 const MEASURES: [&str; 3] = ["Vulkan objects", "device bytes", "heap bytes"];
+
+/// An effect that keeps a history, and that shares no program with one of another name.
+fn trail(name: &str) -> ppgraph::Result<Instance> {
+    let code = b"varying vec2 v_texCoord; uniform sampler2D now, before;
+        void main() { gl_FragColor = max(texture2D(now, v_texCoord), 0.9 * texture2D(before, v_texCoord)); }";
+    let stage =
+        Stage::shader(Shader::new(ShaderSource { name, code }, None)?).reading("before", Input::History(0));
+    Ok(Effect::new(&EffectDesc { stages: vec![stage], ..EffectDesc::default() })?.instance())
+}
 
 fn main() -> anyhow::Result<ExitCode> {
     let (flags, counts): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it == "--validate");
@@ -38,14 +49,26 @@ fn main() -> anyhow::Result<ExitCode> {
     let first = first_frame(&mut engine)?;
 
     let mut random = fastrand::Rng::with_seed(1);
+    let (warmer, bounds, mut drawn) = (engine.context.warmer(), rect(4, 4, 20, 20), trail("first")?);
     let mut peaks = [[0; MEASURES.len()]; PARTS as usize];
     for (part, peak) in (0..).zip(&mut peaks) {
         for frame in frames * part / PARTS..frames * (part + 1) / PARTS {
             if random.u32(..50) == 0 {
                 engine.resize([random.u32(1..160), random.u32(1..160)]);
             }
+            if frame % 20 == 0 {
+                let new = trail(&frame.to_string())?;
+                warmer.warm(&chain(bounds, &[&new]), &WarmUp::default())?;
+                // A CPU driver is slow to draw with a new pipeline, so most are only warmed.
+                if frame % 500 == 0 {
+                    drawn = new;
+                }
+            }
             let view = View { time: frame as f64 / 60.0, ..View::default() };
-            engine.frame(Mode::BOTH[random.usize(..2)], &view, &|canvas| changing.draw(canvas, frame))?;
+            engine.frame(Mode::BOTH[random.usize(..2)], &view, &|canvas| {
+                changing.draw(canvas, frame);
+                canvas.chain(&chain(bounds, &[&drawn]), 0.5, |canvas| canvas.paint(Paint::new(bounds, RED)));
+            })?;
             let now = spy(|spy| [spy.alive, spy.bytes(), Counting::bytes().max(0) as u64]);
             *peak = std::array::from_fn(|index| peak[index].max(now[index]));
         }
