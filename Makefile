@@ -1,11 +1,15 @@
-# make demo    renders the showcase scene to target/demo.png
-# make gallery renders docs/images/ again
-# make install installs the C library; it takes PREFIX, DESTDIR, LIBDIR and FEATURES
-# make test    runs all tests; c-test runs only those in C and C++
-# make cross   builds the static library for Android, and type-checks for other platforms
-# make bench   measures the library against its targets and its peers; ROWS=--help lists the rows to choose from
-# make abi     holds the C ABI against its baseline, which abi-baseline renews
-# make lint    checks format, lints, docs and generated files
+# make demo        renders the showcase scene to target/demo.png
+# make install     installs the C library; it takes PREFIX, DESTDIR, LIBDIR and FEATURES
+# make test        runs all tests; c-test runs only those in C and C++
+# make test-newer  runs the Vulkan tests on a newer driver and validation layer; it needs micromamba, and takes TESTS
+# make soak        plays 100,000 changing frames, and fails unless memory stays flat
+# make fuzz        fuzzes the readers and the rewriter; it takes TARGETS, and SECONDS for each
+# make bench       measures the library against its targets and its peers; ROWS=--help lists the rows to choose from
+# make lint        checks format, lints, docs and generated files
+# make abi         holds the C ABI against its baseline, which abi-baseline renews
+# make package     packs the published crates, and builds each from its archive
+# make cross       builds the static library for Android, and type-checks for other platforms
+# make gallery     renders docs/images/ again
 #
 # On Debian and Ubuntu each installs what is missing first; elsewhere it names it.
 
@@ -25,27 +29,24 @@ LIBDIR ?= lib
 FEATURES ?= vulkan,gl,glsl,json
 
 CLIPPY := cargo clippy --locked
+PYTHON := $(TARGET)/python/bin
+PYTHON_SCRIPTS := $(shell grep -l '^\#!.*python' scripts/*)
+SHELL_SCRIPTS := .ci/run $(shell grep -l '^\#!.*bash' scripts/*)
 
-.PHONY: bench cross demo gallery command test lint conformance
-.PHONY: library install c-test abi abi-baseline
+.PHONY: demo gallery command library install bench
+.PHONY: test c-test test-newer soak fuzz conformance lint abi abi-baseline package cross
 .NOTPARALLEL:
 
 demo: command
 	$(PPGRAPH) render docs/showcase/showcase.json -o $(TARGET)/demo.png
 	@echo "Wrote $(TARGET)/demo.png"
 
-gallery: command
-	@scripts/setup conformance
-	python=python3; $$python -c 'import PIL' 2>/dev/null || python=/usr/bin/python3; $$python scripts/gallery $(PPGRAPH)
+gallery: command $(PYTHON)/installed
+	$(PYTHON)/python scripts/gallery $(PPGRAPH)
 
 command:
 	@scripts/setup run
 	cargo build --locked --profile $(PROFILE) -p ppgraph-cli
-
-test:
-	@scripts/setup run test
-	cargo test --locked --workspace --no-fail-fast
-	$(MAKE) c-test
 
 library:
 	@scripts/setup build
@@ -53,6 +54,15 @@ library:
 
 install: library
 	PREFIX='$(PREFIX)' LIBDIR='$(LIBDIR)' DESTDIR='$(DESTDIR)' scripts/install $(BUILT)
+
+bench:
+	@scripts/setup run test bench
+	@cargo run --locked --release -p ppgraph-benches -- $(ROWS)
+
+test:
+	@scripts/setup run test
+	cargo test --locked --workspace --no-fail-fast
+	$(MAKE) c-test
 
 # The library is used from somewhere other than its prefix, which shows that it can be moved.
 c-test:
@@ -63,18 +73,40 @@ c-test:
 	cmake --build $(TARGET)/c/build --parallel $$(nproc)
 	cd $(TARGET)/c/build && ctest --output-on-failure --parallel $$(nproc)
 
-abi: library
-	scripts/abi $(BUILT)/libppgraph.so
+test-newer:
+	@command -v micromamba >/dev/null || { echo "make test-newer needs micromamba" >&2; exit 1; }
+	@scripts/setup run test
+	cargo test --locked --workspace --test gpu \
+	    --config "target.'cfg(unix)'.runner = ['$(CURDIR)/scripts/newer-vulkan', '$(abspath $(TARGET))/newer']" \
+	    -- --include-ignored --skip gl:: $(TESTS)
 
-abi-baseline: library
-	scripts/abi $(BUILT)/libppgraph.so --renew
+soak:
+	@scripts/setup run
+	cargo run --locked --profile $(PROFILE) -p ppgraph-tests --bin soak
 
-lint:
+fuzz:
+	@scripts/setup run test
+	$(MAKE) command PROFILE=dev
+	command -v cargo-fuzz || cargo install --locked --root $(TARGET)/tools cargo-fuzz@0.13.2
+	PATH="$$PATH:$(abspath $(TARGET))/tools/bin" scripts/fuzz $(TARGET)/debug/ppgraph $(or $(SECONDS),120) $(TARGETS)
+
+# make conformance SUITE=DIR runs DIR/run, an outside suite of scenes, in each way that a scene can be played.
+conformance: command $(PYTHON)/installed
+	for options in '' --no-optimize '--mode inline' '--backend gl --gl-version es2 --es2-limits' \
+	    '--backend gl --gl-version core --mode inline'; do \
+	    echo "conformance: --validate $$options"; \
+	    $(PYTHON)/python $(SUITE)/run $(PPGRAPH) --keep $(TARGET)/failed -- --validate $$options || exit; \
+	done
+
+lint: $(PYTHON)/installed
 	@scripts/setup run test lint
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check benches/peers/build.rs benches/peers/src/main.rs
-	shellcheck .ci/run $$(grep -lE '^#!.*(ba)?sh$$' scripts/*)
-	$(CLIPPY) --workspace --all-targets -- -D warnings
+	shellcheck $(SHELL_SCRIPTS)
+	$(PYTHON)/ruff check --no-cache $(PYTHON_SCRIPTS)
+	$(PYTHON)/ruff format --no-cache --check $(PYTHON_SCRIPTS)
+	$(PYTHON)/mypy --strict --scripts-are-modules --cache-dir $(TARGET)/mypy $(PYTHON_SCRIPTS)
+	$(CLIPPY) --workspace --all-targets --features ppgraph-fuzz/libfuzzer-sys -- -D warnings
 	for features in vulkan vulkan,glsl gl gl,glsl; do \
 	    $(CLIPPY) -p ppgraph -p ppgraph-ffi --no-default-features --features $$features -- -D warnings || exit; \
 	done
@@ -82,20 +114,18 @@ lint:
 	cargo run --locked -p ppgraph-tools -- shaders --check
 	cargo run --locked -p ppgraph-tools -- header --check
 
+abi: library
+	scripts/abi $(BUILT)/libppgraph.so
+
+abi-baseline: library
+	scripts/abi $(BUILT)/libppgraph.so --renew
+
 cross:
 	@scripts/setup run
 	scripts/cross
 
-bench:
-	@scripts/setup run test bench
-	@cargo run --locked --release -p ppgraph-benches -- $(ROWS)
-
-# make conformance SUITE=DIR runs DIR/run, an outside suite of scenes, in each way that a scene can be played.
-conformance: command
-	@scripts/setup conformance
-	python=python3; $$python -c 'import numpy, PIL' 2>/dev/null || python=/usr/bin/python3; \
-	for options in '' --no-optimize '--mode inline' '--backend gl --gl-version es2 --es2-limits' \
-	    '--backend gl --gl-version core --mode inline'; do \
-	    echo "conformance: --validate $$options"; \
-	    $$python $(SUITE)/run $(PPGRAPH) --keep $(TARGET)/failed -- --validate $$options || exit; \
-	done
+$(PYTHON)/installed: scripts/requirements.txt
+	@scripts/setup python
+	python3 -m venv $(TARGET)/python
+	$(PYTHON)/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
