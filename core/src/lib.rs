@@ -65,6 +65,14 @@
 //! which makes the compiler ask for `..Default::default()`, or `..Type::new(…)`, at the end of a literal. What
 //! the library reports, and enums that may gain variants, are `#[non_exhaustive]`. All other types keep their
 //! fields and variants. Hidden items are no part of the API.
+//!
+//! ```
+//! let tests = ppgraph::ParentState { scissor: None, stencil: None, depth: None, ..Default::default() };
+//! ```
+//!
+//! ```compile_fail
+//! let tests = ppgraph::ParentState { scissor: None, stencil: None, depth: None };
+//! ```
 
 mod error;
 mod format;
@@ -113,7 +121,9 @@ pub use chain::{
 };
 pub use context::{Attachment, Context, Frame, InlineFrame, Options, Stats, Target, WarmDesc, Warmer};
 pub use draw::{Compare, Filter};
-pub use effect::{Effect, EffectDesc, Input, Instance, Length, Parameter, ParameterId, ShaderOptions, Stage};
+pub use effect::{
+    Effect, EffectDesc, Input, Instance, Length, Parameter, ParameterId, ShaderOptions, StageDesc,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Format, LayerFormat};
 pub use geometry::{PixelRect, Rect, Sides, Transform, Viewport};

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use ppgraph::{Effect, EffectDesc, Input, Length, Parameter, Result, Stage};
+use ppgraph::{Effect, EffectDesc, Input, Length, Parameter, Result, StageDesc};
 
 use crate::effect::{create, pp_effect, pp_shader_flags, pp_shader_source, shader, shader_flags};
 use crate::formats::{optional_format, pp_format};
@@ -170,7 +170,7 @@ impl pp_effect_desc {
 }
 
 impl pp_stage_desc {
-    unsafe fn read(&self) -> Result<Stage> {
+    unsafe fn read(&self) -> Result<StageDesc> {
         let is_blur = choose("pp_stage_kind", self.kind, &[(PP_STAGE_SHADER, false), (PP_STAGE_BLUR, true)])?;
         let [straight_alpha, nearest] = shader_flags(self.flags)?;
         // SAFETY: the caller's promise.
@@ -191,23 +191,23 @@ impl pp_stage_desc {
         Ok(stage.downscaled(self.downscale.try_into().map_err(too_small)?))
     }
 
-    unsafe fn blur(&self, inputs: &[pp_input]) -> Result<Stage> {
+    unsafe fn blur(&self, inputs: &[pp_input]) -> Result<StageDesc> {
         let plain = !self.fragment.is_given() && self.flags == 0 && inputs.len() <= 1;
         require!(plain, InvalidArgument, "a blur has no shader, and at most one input");
         // SAFETY: the caller's promise.
         let (sigma, offset) = unsafe { (self.sigma.read()?, raw::optional_text(self.offset)) };
-        let stage = Stage::blur(inputs.first().map_or(Ok(Input::Previous), pp_input::read)?, sigma);
+        let stage = StageDesc::blur(inputs.first().map_or(Ok(Input::Previous), pp_input::read)?, sigma);
         Ok(offset.iter().fold(stage, |stage, offset| stage.moved_by(offset)))
     }
 
-    unsafe fn shader(&self, inputs: &[pp_input]) -> Result<Stage> {
+    unsafe fn shader(&self, inputs: &[pp_input]) -> Result<StageDesc> {
         // SAFETY: the caller's promise.
         unsafe {
-            let mut stage = Stage::shader(shader(&self.fragment, &self.vertex)?);
+            let mut stage = StageDesc::shader(shader(&self.fragment, &self.vertex)?);
             for input in inputs {
                 stage = stage.reading(&raw::text("input's sampler", input.sampler)?, input.read()?);
             }
-            Ok(unless_zero(self.read_radius.read()?).into_iter().fold(stage, Stage::reading_within))
+            Ok(unless_zero(self.read_radius.read()?).into_iter().fold(stage, StageDesc::reading_within))
         }
     }
 }

@@ -120,13 +120,13 @@ pub(super) fn effect(
 }
 
 impl Stage {
-    fn build(&self, folder: &Path, assets: &mut Assets) -> Result<ppgraph::Stage> {
+    fn build(&self, folder: &Path, assets: &mut Assets) -> Result<ppgraph::StageDesc> {
         let stage = match (&self.shader, &self.blur) {
             (Some(fragment), None) => {
                 ensure!(self.input.is_none(), "`input` goes with `blur`; a shader has `inputs`");
                 let vertex = self.vertex.as_ref().map(|vertex| folder.join(vertex));
                 let mut stage =
-                    ppgraph::Stage::shader(assets.shader(&folder.join(fragment), vertex.as_deref())?);
+                    ppgraph::StageDesc::shader(assets.shader(&folder.join(fragment), vertex.as_deref())?);
                 for (name, &input) in self.inputs.iter().flatten() {
                     stage = stage.reading(name, input.into());
                 }
@@ -146,7 +146,7 @@ impl Stage {
                     || self.filter.is_some();
                 ensure!(!stray, "a blur takes only `input`, `downscale` and `format`");
                 let input = self.input.unwrap_or(Input::Previous).into();
-                ppgraph::Stage::blur(input, sigma.0.clone())
+                ppgraph::StageDesc::blur(input, sigma.0.clone())
             }
             _ => bail!("a stage has either `shader` or `blur`"),
         };

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::draw::{Item, Limits};
-use crate::effect::{Effect, EffectDesc, Identity, Instance, Stage, builtin_shader};
+use crate::effect::{Effect, EffectDesc, Identity, Instance, StageDesc, builtin_shader};
 use crate::error::{ErrorKind, Result, error};
 use crate::format::LayerFormat;
 use crate::geometry::{PixelRect, Rect};
@@ -178,7 +178,7 @@ fn a_layer_is_what_is_seen_grown_by_what_is_read() {
 
 #[test]
 fn a_shader_that_may_read_anywhere_gets_its_bounds_up_to_the_cap() {
-    let stages = vec![Stage::shader(builtin_shader("downsample").unwrap())];
+    let stages = vec![StageDesc::shader(builtin_shader("downsample").unwrap())];
     let anywhere = Effect::new(&EffectDesc { stages, ..EffectDesc::default() }).unwrap().instance();
     let drawn = |bounds| Planner::new().frame(|tree| sprite(tree, &[&anywhere], bounds)).drawn();
     assert_eq!(drawn([-6000.0, 0.0, 6010.0, 10.0]), [PixelRect::new(-6000, 0, 6010, 10)]);

@@ -1,7 +1,7 @@
 //! The effects that the library adds to a chain by itself. Each is made when it is first needed.
 
 use super::Blend;
-use crate::effect::{Effect, EffectDesc, Parameter, Stage, builtin_shader};
+use crate::effect::{Effect, EffectDesc, Parameter, StageDesc, builtin_shader};
 use crate::error::Result;
 
 /// The pairs of texels, to either side, that each stage of [`Tool::Blur`] weighs.
@@ -40,7 +40,7 @@ impl Tool {
             }
         };
         let stages =
-            shaders.iter().map(|name| builtin_shader(name).map(Stage::shader)).collect::<Result<_>>()?;
+            shaders.iter().map(|name| builtin_shader(name).map(StageDesc::shader)).collect::<Result<_>>()?;
         Effect::new(&EffectDesc { name, stages, parameters, ..EffectDesc::default() })
     }
 }

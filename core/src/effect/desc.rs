@@ -117,13 +117,13 @@ pub(crate) enum Operation {
 
 /// One image that an effect makes: by default at the layer's resolution, and in its format.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stage {
+pub struct StageDesc {
     pub(crate) operation: Operation,
     pub(crate) downscale: u8,
     pub(crate) format: Option<Format>,
 }
 
-impl Stage {
+impl StageDesc {
     /// Runs a shader at every pixel of the effect's region. Its samplers read [`Input::Previous`], unless they are
     /// given a texture.
     pub fn shader(shader: Shader) -> Self {
@@ -188,7 +188,7 @@ impl Stage {
     }
 }
 
-impl From<Operation> for Stage {
+impl From<Operation> for StageDesc {
     fn from(operation: Operation) -> Self {
         Self { operation, downscale: 0, format: None }
     }
@@ -202,7 +202,7 @@ pub struct EffectDesc {
     /// What it does, in a line, for lists of effects.
     pub summary: String,
     /// At least one.
-    pub stages: Vec<Stage>,
+    pub stages: Vec<StageDesc>,
     /// Defaults and ranges. The shaders' other uniforms are parameters too, that start as they are initialised.
     pub parameters: Vec<Parameter>,
     /// How far it draws beyond its input.

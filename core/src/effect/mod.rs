@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub(crate) use builtin::builtin_shader;
 pub(crate) use desc::Operation;
-pub use desc::{EffectDesc, Input, Length, Parameter, ShaderOptions, Stage};
+pub use desc::{EffectDesc, Input, Length, Parameter, ShaderOptions, StageDesc};
 pub(crate) use instance::Identity;
 pub use instance::Instance;
 

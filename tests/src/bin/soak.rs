@@ -7,7 +7,9 @@
 use std::process::ExitCode;
 
 use ppgraph::vulkan::HeadlessOptions;
-use ppgraph::{Effect, EffectDesc, Input, Instance, Options, Shader, ShaderSource, Stage, View, WarmUp};
+use ppgraph::{
+    Effect, EffectDesc, Input, Instance, Options, Shader, ShaderSource, StageDesc, View, WarmDesc,
+};
 use ppgraph_tests::engine::scenes::{Changing, RED, chain, rect};
 use ppgraph_tests::engine::{Engine, Gpu, Mode, Paint, Setup};
 use ppgraph_tests::heap::Counting;
@@ -23,8 +25,8 @@ const MEASURES: [&str; 3] = ["Vulkan objects", "device bytes", "heap bytes"];
 fn trail(name: &str) -> ppgraph::Result<Instance> {
     let code = b"varying vec2 v_texCoord; uniform sampler2D now, before;
         void main() { gl_FragColor = max(texture2D(now, v_texCoord), 0.9 * texture2D(before, v_texCoord)); }";
-    let stage =
-        Stage::shader(Shader::new(ShaderSource { name, code }, None)?).reading("before", Input::History(0));
+    let stage = StageDesc::shader(Shader::new(ShaderSource { name, code }, None)?)
+        .reading("before", Input::History(0));
     Ok(Effect::new(&EffectDesc { stages: vec![stage], ..EffectDesc::default() })?.instance())
 }
 
@@ -58,7 +60,7 @@ fn main() -> anyhow::Result<ExitCode> {
             }
             if frame % 20 == 0 {
                 let new = trail(&frame.to_string())?;
-                warmer.warm(&chain(bounds, &[&new]), &WarmUp::default())?;
+                warmer.warm_chain(&chain(bounds, &[&new]), &WarmDesc::default())?;
                 // A CPU driver is slow to draw with a new pipeline, so most are only warmed.
                 if frame % 500 == 0 {
                     drawn = new;

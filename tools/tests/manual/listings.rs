@@ -30,9 +30,9 @@ fn an_effect_of_several_stages() -> Result<()> {
     let trail = Effect::new(&EffectDesc {
         name: "trail".into(),
         stages: vec![
-            Stage::shader(over.clone()).reading("before", Input::History(1)),
-            Stage::blur(Input::Previous, Length::of(1.0, "soft")).downscaled(1).in_format(Format::Rgba16Float),
-            Stage::shader(over).reading("source", Input::Source),
+            StageDesc::shader(over.clone()).reading("before", Input::History(1)),
+            StageDesc::blur(Input::Previous, Length::of(1.0, "soft")).downscaled(1).in_format(Format::Rgba16Float),
+            StageDesc::shader(over).reading("source", Input::Source),
         ],
         parameters: vec![Parameter::new("soft", &[2.0]).within(0.0, 50.0)],
         reach: Length::from(60.0) + Length::of(3.0, "soft"),

@@ -1,7 +1,7 @@
 //! The filter functions of CSS, and SVG's colour matrix.
 
 use super::{Entry, degrees, positive, recoloring, spreading, stage};
-use crate::effect::{EffectDesc, Input, Length, Operation, Parameter, Stage};
+use crate::effect::{EffectDesc, Input, Length, Operation, Parameter, StageDesc};
 use crate::error::Result;
 
 pub(super) const EFFECTS: &[Entry] = &[
@@ -31,7 +31,7 @@ fn color_matrix(name: &str) -> Result<EffectDesc> {
 }
 
 fn blur(_: &str) -> Result<EffectDesc> {
-    let stages = vec![Stage::blur(Input::Previous, Length::of(1.0, "sigma"))];
+    let stages = vec![StageDesc::blur(Input::Previous, Length::of(1.0, "sigma"))];
     spreading(stages, Length::of(SIGMAS, "sigma"), &[positive("sigma", &[0.0])])
 }
 

@@ -4,7 +4,7 @@ use super::{
     Entry, bending, center, degrees, fraction, moving, number, period, positive, recoloring, signed,
     spreading, stage,
 };
-use crate::effect::{EffectDesc, Input, Length, Parameter, Stage};
+use crate::effect::{EffectDesc, Input, Length, Parameter, StageDesc};
 use crate::error::Result;
 
 pub(super) const EFFECTS: &[Entry] = &[
@@ -41,11 +41,11 @@ fn bloom(name: &str) -> Result<EffectDesc> {
     let mut stages = vec![stage("bloom_bright")?.unfiltered()];
     // On the way down, a level's stage has the level's own number.
     for downscale in 1..=BLOOM_LEVELS {
-        stages.push(Stage { downscale, ..down.clone().reading_within(taps.clone()) });
+        stages.push(StageDesc { downscale, ..down.clone().reading_within(taps.clone()) });
     }
     for downscale in (1..BLOOM_LEVELS).rev() {
         let own = Input::Stage(downscale.into());
-        stages.push(Stage { downscale, ..up.clone().reading("level", own).reading_within(taps.clone()) });
+        stages.push(StageDesc { downscale, ..up.clone().reading("level", own).reading_within(taps.clone()) });
     }
     // The halo is filtered and the source is not, which takes two stages. They fuse.
     stages.extend([stage("copy")?, stage(name)?.reading("source", Input::Source).unfiltered()]);

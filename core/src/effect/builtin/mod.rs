@@ -5,7 +5,7 @@ mod light;
 mod sprite;
 mod style;
 
-use super::{EffectDesc, Input, Length, Operation, Parameter, Stage};
+use super::{EffectDesc, Input, Length, Operation, Parameter, StageDesc};
 use crate::error::{Result, error};
 use crate::shader::{Shader, ShaderSource};
 
@@ -36,7 +36,7 @@ pub(super) fn describe(name: &str) -> Result<EffectDesc> {
 }
 
 /// A sampler that a stage does not list would be offered to users as a texture.
-fn list_inputs(stage: &mut Stage) {
+fn list_inputs(stage: &mut StageDesc) {
     let Operation::Shader { shader, inputs, .. } = &mut stage.operation else { return };
     for sampler in &shader.reflection().samplers {
         if inputs.iter().all(|(name, _)| *name != sampler.name) {
@@ -52,12 +52,12 @@ pub(crate) fn builtin_shader(name: &str) -> Result<Shader> {
     Shader::new(ShaderSource { name, code }, None)
 }
 
-fn stage(shader: &str) -> Result<Stage> {
-    builtin_shader(shader).map(Stage::shader)
+fn stage(shader: &str) -> Result<StageDesc> {
+    builtin_shader(shader).map(StageDesc::shader)
 }
 
 /// An effect that draws nothing further than `reach` from what is there.
-fn spreading(stages: Vec<Stage>, reach: Length, parameters: &[Parameter]) -> Result<EffectDesc> {
+fn spreading(stages: Vec<StageDesc>, reach: Length, parameters: &[Parameter]) -> Result<EffectDesc> {
     let parameters = parameters.into();
     Ok(EffectDesc { stages, parameters, reach, keeps_transparency: true, ..EffectDesc::default() })
 }

@@ -1,7 +1,7 @@
 //! What games do to one sprite.
 
 use super::{Entry, degrees, fraction, number, period, positive, recoloring, signed, spreading, stage};
-use crate::effect::{EffectDesc, Input, Length, Stage};
+use crate::effect::{EffectDesc, Input, Length, StageDesc};
 use crate::error::Result;
 use crate::format::Format;
 
@@ -31,7 +31,7 @@ fn outline(_: &str) -> Result<EffectDesc> {
     let width = Length::of(1.0, "width");
     // The rows are numbers, not colours: they must not be encoded as sRGB, and need no floats.
     let rows =
-        Stage { format: Some(Format::Rgba8Unorm), ..stage("outline_1")?.reading_within(width.clone()) };
+        StageDesc { format: Some(Format::Rgba8Unorm), ..stage("outline_1")?.reading_within(width.clone()) };
     let line = stage("outline_2")?.reading("source", Input::Source).reading_within(width.clone());
     let parameters =
         [number("width", 2.0, 0.0, 256.0), positive("color", &[1.0; 4]), fraction("threshold", 0.1)];
@@ -40,7 +40,7 @@ fn outline(_: &str) -> Result<EffectDesc> {
 
 fn glow(name: &str) -> Result<EffectDesc> {
     let stages = vec![
-        Stage::blur(Input::Previous, Length::of(1.0, "sigma")),
+        StageDesc::blur(Input::Previous, Length::of(1.0, "sigma")),
         stage(name)?.reading("source", Input::Source),
     ];
     let parameters = [

@@ -156,7 +156,7 @@ fn a_history_outlasts_any_number_of_frames_with_one_time(driver: Driver) {
         in vec2 uv; out vec4 color; uniform sampler2D source, before;
         void main() { color = max(texture(source, uv), texture(before, uv)); }";
     let shader = Shader::new(ShaderSource { name: "keep", code }, None).unwrap();
-    let stages = vec![ppgraph::Stage::shader(shader).reading("before", Input::History(0))];
+    let stages = vec![ppgraph::StageDesc::shader(shader).reading("before", Input::History(0))];
     let keep =
         Effect::new(&EffectDesc { name: "keep".into(), stages, ..EffectDesc::default() }).unwrap().instance();
     let (effects, bounds) = ([&keep], Rect::new(8.0, 8.0, 8.0, 8.0));

@@ -10,7 +10,7 @@ use ppgraph_tests::engine::{Engine, Gpu, Mode, Setup, Surface};
 
 /// With no garbage, whose own barriers could hide a missing one.
 fn plain_engine(dynamic_rendering: bool) -> Engine {
-    let gpu = Gpu::new(HeadlessOptions { validate: true, dynamic_rendering });
+    let gpu = Gpu::new(HeadlessOptions { validate: true, dynamic_rendering, ..Default::default() });
     Engine::on(&gpu, &Setup { options: Options::default(), ..Setup::default() }).unwrap()
 }
 

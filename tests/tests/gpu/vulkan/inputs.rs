@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ash::vk;
 use ppgraph::{
     ChainDesc, Effect, EffectDesc, Format, ImageDesc, Input, Instance, LayerFormat, Picture, Shader,
-    ShaderSource, Stage, State, Usage, View,
+    ShaderSource, StageDesc, State, Usage, View,
 };
 use ppgraph_tests::engine::scenes::{RED, WHITE, chain, rect};
 use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Setup, Surface};
@@ -22,7 +22,7 @@ fn reading(input: Input, result: &str) -> Instance {
          }}"
     );
     let shader = Shader::new(ShaderSource { name: "reading.frag", code: code.as_bytes() }, None).unwrap();
-    let stages = vec![Stage::shader(shader).reading("u_other", input)];
+    let stages = vec![StageDesc::shader(shader).reading("u_other", input)];
     Effect::new(&EffectDesc { name: "reading".into(), stages, ..Default::default() }).unwrap().instance()
 }
 

@@ -2,7 +2,7 @@
 
 use ppgraph::{
     Access, ChainDesc, Commands, Effect, EffectDesc, ErrorKind, Format, Frame, GraphDesc, GraphFrame,
-    ImageDesc, Instance, Options, PassDesc, PassKind, Result, Shader, ShaderOptions, ShaderSource, Stage,
+    ImageDesc, Instance, Options, PassDesc, PassKind, Result, Shader, ShaderOptions, ShaderSource, StageDesc,
     Usage, View, Viewport,
 };
 use ppgraph_tests::engine::scenes::{Nested, RED, chain, effect, rect};
@@ -43,9 +43,9 @@ fn record_graph(engine: &mut Engine, declare: impl FnOnce(&mut GraphFrame<'_>) -
 #[test]
 fn of_an_effect() {
     let with_stages = |stages| Effect::new(&EffectDesc { stages, ..EffectDesc::default() });
-    let blur = Stage::blur(1.0.into());
+    let blur = StageDesc::blur(ppgraph::Input::Previous, 1.0.into());
     assert_limit(with_stages(vec![blur.clone(); 33]), "33 stages; the limit is 32");
-    assert_limit(with_stages(vec![Stage { downscale: 13, ..blur }]), "downscale is 13; the limit is 12");
+    assert_limit(with_stages(vec![blur.downscaled(13)]), "downscale is 13; the limit is 12");
 }
 
 #[test]
@@ -126,30 +126,33 @@ fn of_the_device() {
 fn of_a_graph() {
     with_engine(|engine| {
         let result =
-            record_graph(engine, |graph| (0..1 << 21).try_for_each(|_| graph.buffer("b", 4).map(drop)));
+            record_graph(engine, |graph| (0..1 << 21).try_for_each(|_| graph.add_buffer("b", 4).map(drop)));
         assert_limit(result, "resource number 1048577; the limit is 1048576");
 
         let pass = PassDesc::new("p", PassKind::Compute, 0, &[]);
-        let result = record_graph(engine, |graph| (0..1 << 21).try_for_each(|_| graph.pass(&pass).map(drop)));
+        let result =
+            record_graph(engine, |graph| (0..1 << 21).try_for_each(|_| graph.add_pass(&pass).map(drop)));
         assert_limit(result, "pass number 1048577; the limit is 1048576");
 
-        let result = record_graph(engine, |graph| graph.buffer("b", 1 << 41).map(drop));
+        let result = record_graph(engine, |graph| graph.add_buffer("b", 1 << 41).map(drop));
         assert_limit(result, "2199023255552 bytes, and the limit is 1099511627776");
 
         let layered = ImageDesc { layers: 2048, ..PIXEL };
         let result =
-            record_graph(engine, |graph| (0..2049).try_for_each(|_| graph.image("i", layered).map(drop)));
+            record_graph(engine, |graph| (0..2049).try_for_each(|_| graph.add_image("i", layered).map(drop)));
         assert_limit(result, "4196352 mip levels and layers in all, and the limit is 4194304");
 
         let result = record_graph(engine, |graph| {
-            let image = graph.image("i", ImageDesc { width: 65_536, ..PIXEL })?;
+            let image = graph.add_image("i", ImageDesc { width: 65_536, ..PIXEL })?;
             let uses = [image.used(Access::TransferWrite)];
-            graph.pass(&PassDesc { keep: true, ..PassDesc::new("p", PassKind::Transfer, 0, &uses) }).map(drop)
+            graph
+                .add_pass(&PassDesc { keep: true, ..PassDesc::new("p", PassKind::Transfer, 0, &uses) })
+                .map(drop)
         });
         assert_limit(result, "65536x1 is past the device's limit of");
 
         let result = record_graph(engine, |graph| {
-            (0..1025).try_for_each(|n| graph.history(&n.to_string(), PIXEL, Usage::COLOR).map(drop))
+            (0..1025).try_for_each(|n| graph.add_history(&n.to_string(), PIXEL, Usage::COLOR).map(drop))
         });
         assert_limit(result, "history number 1025; the limit is 1024");
     });
