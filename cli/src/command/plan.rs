@@ -10,6 +10,8 @@ use ppgraph_cli::{Assets, Mode, Player, Scene};
 
 use super::Playing;
 
+const MAX_DUMP_BYTES: u64 = 256 << 20;
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     /// The schedule, the memory and the fusions.
@@ -58,7 +60,7 @@ impl Plan {
 
     fn read(&self) -> Result<(Dump, Vec<u8>)> {
         let place = || self.input.display().to_string();
-        let json = std::fs::read(&self.input).with_context(place)?;
+        let json = Assets::default().read(&self.input, MAX_DUMP_BYTES)?;
         if let Some(dump) = Dump::parse(&json).with_context(place)? {
             return Ok((dump, json));
         }

@@ -77,7 +77,8 @@ impl Assets {
         cached(&mut self.builtins, name.to_owned(), || Ok(Effect::builtin(name)?))
     }
 
-    pub(super) fn read(&mut self, path: &Path, limit: u64) -> Result<Vec<u8>> {
+    /// The bytes of the file at `path`, unless it has more than `limit`.
+    pub fn read(&mut self, path: &Path, limit: u64) -> Result<Vec<u8>> {
         self.files.insert(std::path::absolute(path)?);
         read(path, limit)
     }

@@ -100,6 +100,8 @@ fn input_past_a_limit() {
 
     std::fs::File::create(folder.path("scene.json")).unwrap().set_len(1 << 30).unwrap();
     folder.fail(RENDER, 1, &["scene.json", "1073741824", "limit is 33554432"]);
+    folder.fail("plan scene.json", 1, &["scene.json", "1073741824", "limit is 268435456"]);
+    folder.fail("compile scene.json -o out", 1, &["scene.json", "1073741824", "limit is 16777216"]);
 }
 
 #[test]
