@@ -54,13 +54,15 @@ pub struct pp_vulkan_desc {
 #[derive(Clone, Copy)]
 pub struct pp_vulkan_image_desc {
     struct_size: u32,
+    /// PP_FORMAT_RGBA8_UNORM will do for any colour image that can be filtered, such as a compressed one, if it has a
+    /// `view` and `usage` is only sampled.
     format: pp_format,
     image: pp_vk_image,
-    /// A view of all of it, in `format`. By default the library makes its own.
+    /// A view of all of it. By default the library makes its own.
     view: pp_vk_image_view,
     width: u32,
     height: u32,
-    /// The VkImageUsageFlags that it was created with.
+    /// The VkImageUsageFlags that it was created with, or those of them that the library may use.
     usage: u32,
     /// Each is 1 by default.
     samples: u32,

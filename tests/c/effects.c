@@ -86,6 +86,24 @@ static void runs_a_shader(void) {
     PIXEL(&test, 10, 10, 255, 255, 255);
 }
 
+// The shader reads a quarter of a pixel across the edge of a white half.
+static void filters_unless_told_not_to(void) {
+    const char *text = "varying vec2 v_texCoord;\n"
+                       "void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord + vec2(0.25 / 64.0, 0.0)); }";
+    for (int nearest = 0; nearest < 2; nearest++) {
+        pp_effect effect;
+        pp_instance instance;
+        OK(pp_effect_create_shader(test.ctx, &PP_DESC(pp_shader_desc, .fragment = rig_source("nudge.fsh", text),
+                                                      .flags = nearest ? PP_SHADER_NEAREST : 0), &effect));
+        OK(pp_instance_create(test.ctx, effect, &instance));
+        test.white.width = RIG_SIDE / 2;
+        show(instance);
+        test.white.width = RIG_SIDE;
+        const int level = nearest ? 255 : 191;
+        PIXEL(&test, RIG_SIDE / 2 - 1, 10, level, level, level);
+    }
+}
+
 // Red is the source, green its blur moved right, and blue grows by a quarter each frame.
 static void runs_stages(void) {
     const char *text = "varying vec2 v_texCoord; uniform sampler2D sharp, soft, before;\n"
@@ -174,7 +192,8 @@ int main(void) {
     reads_a_table();
     for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) {
         runs_a_shader();
-        runs_stages();
+        filters_unless_told_not_to();
+    runs_stages();
     }
     warms_up();
     rig_destroy(&test);

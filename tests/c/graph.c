@@ -126,6 +126,7 @@ static void compute_then_chain(pp_instance invert, pp_buffer buffer) {
 
 static void check_dump(void) {
     size_t size;
+    CHECK(pp_build_features() & PP_FEATURE_JSON);
     OK(pp_context_plan_json(test.ctx, NULL, 0, &size));
     char *text = calloc(size, 1);
     OK(pp_context_plan_json(test.ctx, text, size - 1, &size));

@@ -1,4 +1,5 @@
-// What a Vulkan host may bring: dynamic rendering, a root pass that is unlike its others, and a pipeline cache.
+// What a Vulkan host may bring: a pipeline cache, textures of any format, a root pass that is unlike its others, and
+// dynamic rendering.
 
 #include <string.h>
 
@@ -62,6 +63,33 @@ static void makes_pipelines_through_the_cache(void) {
     vkDestroyPipelineCache(test.host.device, seen.cache, NULL);
 }
 
+static void samples_a_format_that_has_no_name(void) {
+    const VkFormat format = VK_FORMAT_B4G4R4A4_UNORM_PACK16;
+    const VkImageSubresourceRange all = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+    host_image image = host_create_image(&test.host, format, VK_SAMPLE_COUNT_1_BIT,
+                                         VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT);
+    VkImageViewCreateInfo view = {TYPE(IMAGE_VIEW_CREATE_INFO), .image = image.image, .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                  .format = format, .subresourceRange = all};
+    VK(vkCreateImageView(test.host.device, &view, NULL, &image.view));
+    VkImageMemoryBarrier writable = {TYPE(IMAGE_MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+                                     .newLayout = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, .image = image.image,
+                                     .subresourceRange = all};
+    host_begin(&test.host);
+    vkCmdPipelineBarrier(test.host.commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL,
+                         0, NULL, 1, &writable);
+    vkCmdClearColorImage(test.host.commands, image.image, writable.newLayout, &(VkClearColorValue){{1, 0.2f, 0, 1}}, 1, &all);
+    host_submit(&test.host);
+
+    pp_vulkan_image_desc desc = rig_image_desc(&test, image);
+    desc.usage = VK_IMAGE_USAGE_SAMPLED_BIT;
+    pp_picture picture = PP_DESC(pp_picture, .state.layout = PP_LAYOUT_TRANSFER_DESTINATION);
+    OK(pp_image_import_vulkan(test.ctx, &desc, &picture.image));
+    rig_show_chain(&test, &PP_DESC(pp_chain_desc, .source = &picture), 1);
+    PIXEL(&test, 32, 32, 255, 51, 0);
+    OK(pp_image_release(test.ctx, picture.image));
+    host_destroy_image(&test.host, image);
+}
+
 // The library composites in the second of two subpasses. Validation holds its pipelines against that one.
 static void composites_in_a_later_subpass(void) {
     host root = test.host;
@@ -121,6 +149,7 @@ static void renders_dynamically(void) {
 int main(void) {
     rig_create(&test, 0);
     makes_pipelines_through_the_cache();
+    samples_a_format_that_has_no_name();
     composites_in_a_later_subpass();
     rig_destroy(&test);
     renders_dynamically();

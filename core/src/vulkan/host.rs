@@ -90,9 +90,10 @@ pub struct RootPass {
 pub struct ImageInfo {
     /// The image.
     pub image: vk::Image,
-    /// A view of all of it, in `desc.format`. If it is null, the library makes its own.
+    /// A view of all of it. If it is null, the library makes its own.
     pub view: vk::ImageView,
-    /// Its shape.
+    /// Its shape. `Rgba8Unorm` will do for any colour image that can be filtered, such as a compressed one, if it has
+    /// a `view` and `usage` is only sampled.
     pub desc: ImageDesc,
     /// What it was created for, as far as the library may use it.
     pub usage: Usage,
