@@ -455,13 +455,15 @@ typedef struct pp_vulkan_desc {
 // A 2D image of the host's, with optimal tiling.
 typedef struct pp_vulkan_image_desc {
     uint32_t struct_size;
+    // PP_FORMAT_RGBA8_UNORM will do for any colour image that can be filtered, such as a compressed one, if it has a
+    // `view` and `usage` is only sampled.
     pp_format format;
     pp_vk_image image;
-    // A view of all of it, in `format`. By default the library makes its own.
+    // A view of all of it. By default the library makes its own.
     pp_vk_image_view view;
     uint32_t width;
     uint32_t height;
-    // The VkImageUsageFlags that it was created with.
+    // The VkImageUsageFlags that it was created with, or those of them that the library may use.
     uint32_t usage;
     // Each is 1 by default.
     uint32_t samples;
