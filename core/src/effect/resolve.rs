@@ -5,7 +5,7 @@ use super::resolved::{
 };
 use super::{EffectDesc, Input, Length, MAX_DOWNSCALE, MAX_STAGES, Operation, Parameter};
 use crate::error::{Result, ensure, error};
-use crate::shader::{Reads, Sampler, Scalar, Uniform};
+use crate::shader::{MODEL_VIEWS, PROJECTIONS, Reads, Sampler, Scalar, Uniform};
 
 pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     let count = desc.stages.len();
@@ -87,8 +87,8 @@ fn automatic(name: &str) -> Option<(Feed, u32)> {
         "CC_SinTime" => (Feed::CocosSinTime, 4),
         "CC_CosTime" => (Feed::CocosCosTime, 4),
         "CC_Random01" => (Feed::CocosRandom, 4),
-        "CC_PMatrix" | "CC_MVPMatrix" | "u_PMatrix" | "u_MVPMatrix" => (Feed::Projection, 16),
-        "CC_MVMatrix" | "u_MVMatrix" => (Feed::Identity(4), 16),
+        _ if PROJECTIONS.contains(&name) => (Feed::Projection, 16),
+        _ if MODEL_VIEWS.contains(&name) => (Feed::Identity(4), 16),
         "CC_NormalMatrix" => (Feed::Identity(3), 9),
         _ => return None,
     })

@@ -1,5 +1,11 @@
 //! What is known about a shader.
 
+/// The uniforms that the library sets to the matrix from local units to clip space.
+pub(crate) const PROJECTIONS: [&str; 5] =
+    ["CC_MVPMatrix", "CC_PMatrix", "u_MVPMatrix", "u_PMatrix", "pp_projection"];
+/// Those that it sets to the identity.
+pub(crate) const MODEL_VIEWS: [&str; 3] = ["CC_MVMatrix", "u_MVMatrix", "pp_model_view"];
+
 /// The type of one component of a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -65,6 +65,12 @@ fn legacy_cases() -> Vec<Case> {
             |x, y| half(input(x, y), CLEAR),
         ),
         case(
+            "sums into what it never set",
+            "varying vec2 v; void add(out vec4 sum) { sum += texture2D(CC_Texture0, v); }
+             void main() { mat2 m; vec3 gain; gain.x = 0.5; add(gl_FragColor); gl_FragColor *= gain.x + gain.y + m[1].x; }",
+            |x, y| half(input(x, y), CLEAR),
+        ),
+        case(
             "samplers through a helper",
             "varying vec2 v; uniform sampler2D u_unset; vec4 get(sampler2D s, vec2 at) { return texture2D(s, at); }
              void main() { vec2 p = v; p.y += 1.0 / 12.0; gl_FragColor = (get(CC_Texture0, p) + get(u_unset, v)) / 2.0; }",
@@ -129,7 +135,27 @@ fn modern_cases() -> Vec<Case> {
 
 fn vertex_cases() -> Vec<Case> {
     let with = |vertex, case| Case { vertex: Some(vertex), ..case };
+    let copy = "varying vec2 v; void main() { gl_FragColor = texture2D(CC_Texture0, v); }";
     vec![
+        with(
+            "attribute vec2 position; varying vec2 v;
+             void main() { gl_Position = vec4(position, 0.0, 1.0); v = position * 0.5 + 0.5; }",
+            case("corners in clip space", copy, input),
+        ),
+        with(
+            "attribute vec4 VertexCoord, TexCoord; uniform mat4 camera, model; uniform mat3 turn; varying vec2 v;
+             void main() { gl_Position = camera * model * VertexCoord; v = (turn * TexCoord.xyw).xy; }",
+            case("another engine's matrices", copy, input),
+        ),
+        with(
+            "void main() { gl_Position = gl_ModelViewProjectionMatrix * (gl_Vertex + vec4(2.0, 0.0, 0.0, 0.0));
+                           gl_TexCoord[0] = gl_TextureMatrix[0] * gl_MultiTexCoord0; gl_FrontColor = gl_Color * 0.5; }",
+            case(
+                "the fixed pipeline's names",
+                "uniform sampler2D texture; void main() { gl_FragColor = gl_Color * texture2D(texture, gl_TexCoord[0].xy); }",
+                |x, y| half(input(x - 2, y), CLEAR),
+            ),
+        ),
         with(
             "attribute vec4 a_position, a_color; attribute vec2 a_texCoord; varying vec4 tint; varying vec2 taps[2], at;
              void main() { gl_Position = CC_PMatrix * a_position; tint = a_color * 0.5; at = a_position.xy;

@@ -5,6 +5,7 @@ use rspirv::spirv::BuiltIn;
 use super::lanes::Lane;
 use crate::error::{Result, ensure};
 use crate::shader::spirv::{Class, Leaf, Module, Number, unsupported};
+use crate::shader::{MODEL_VIEWS, PROJECTIONS};
 
 /// Where `ppgraph.glsl` declares the input behind `pp_position()`.
 const LOCAL_LOCATION: u32 = 31;
@@ -33,20 +34,27 @@ fn name_has(leaf: &Leaf, parts: &[&str]) -> bool {
 pub(super) fn uniform(leaf: &Leaf) -> Vec<Lane> {
     let lane = match leaf.name.as_str() {
         _ if leaf.range.len() != 16 => Lane::Unknown,
-        "CC_MVPMatrix" | "CC_PMatrix" | "u_MVPMatrix" | "u_PMatrix" => Lane::Matrix { projects: true },
-        "CC_MVMatrix" | "u_MVMatrix" => Lane::Matrix { projects: false },
+        name if PROJECTIONS.contains(&name) => Lane::Matrix { projects: true },
+        name if MODEL_VIEWS.contains(&name) => Lane::Matrix { projects: false },
         _ => Lane::Unknown,
     };
     vec![lane; leaf.range.len()]
 }
 
-/// An input of a vertex shader.
-pub(super) fn attribute(module: &Module, leaf: &Leaf) -> Result<Vec<Lane>> {
+/// An input of a vertex shader. One that does not use the library's projection expects clip space.
+pub(super) fn attribute(module: &Module, leaf: &Leaf, projects: bool) -> Result<Vec<Lane>> {
+    let position = if projects { Lane::POSITION } else { Lane::CLIP };
     let lanes = match leaf.built_in {
+        Some(BuiltIn::VertexId | BuiltIn::VertexIndex) => {
+            return Err(unsupported(
+                "a vertex's index; a shader that only covers the screen can be left out, as an effect has a quad",
+            ));
+        }
         Some(other) => return Err(unsupported(format_args!("the built-in {other:?}"))),
+        None if name_has(leaf, &["vertexcoord"]) => position,
         None if name_has(leaf, &["coord", "uv"]) => Lane::UV,
         None if name_has(leaf, &["col"]) => [Lane::ONE; 4],
-        None if name_has(leaf, &["pos", "vertex"]) || leaf.location == Some(0) => Lane::POSITION,
+        None if name_has(leaf, &["pos", "vertex"]) || leaf.location == Some(0) => position,
         None if is_vec2(module, leaf) => Lane::UV,
         None if leaf.name.is_empty() => [Lane::ONE; 4],
         None => [Lane::ZERO, Lane::ZERO, Lane::ZERO, Lane::ONE],

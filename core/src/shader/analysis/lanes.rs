@@ -25,7 +25,7 @@ pub(crate) enum Lane {
     Local(u8),
     /// `a_position`.
     Position(u8),
-    /// The projection of `a_position`.
+    /// The corner in clip space: -1..1 over uv 0..1.
     Clip(u8),
     /// A scalar of an output of a custom vertex shader.
     Varying {
@@ -47,7 +47,7 @@ impl Lane {
     pub const ONE: Self = Self::Constant(1f32.to_bits());
     pub const UV: [Self; 4] = [Self::Uv(0), Self::Uv(1), Self::ZERO, Self::ONE];
     pub const POSITION: [Self; 4] = [Self::Position(0), Self::Position(1), Self::ZERO, Self::ONE];
-    pub const CLIP: [Self; 4] = [Self::Clip(0), Self::Clip(1), Self::Clip(2), Self::Clip(3)];
+    pub const CLIP: [Self; 4] = [Self::Clip(0), Self::Clip(1), Self::ZERO, Self::ONE];
 
     /// Widens `self` to cover `other`, and says whether that changed it.
     fn join(&mut self, other: Self) -> bool {

@@ -56,8 +56,9 @@ pub(super) fn prune(module: &mut Module, kept: Option<Id>) -> Vec<bool> {
     used.collect()
 }
 
-/// Starts at 0 each scalar or vector variable whose first mention is a read. GLSL leaves it undefined, but
-/// many drivers give 0, and shaders that sum into such a variable are common.
+/// Starts at 0 each scalar, vector or matrix whose first mention does not write all of it. GLSL leaves it
+/// undefined, but WebGL and many drivers give 0, and shaders often sum into it or into an `out` parameter.
+/// The others get no initialiser, which would keep a loop's counter out of its header in GLSL ES 1.00.
 pub(super) fn zero_unwritten(module: &mut Module) {
     let places = places(module);
     let (mut seen, mut unwritten) = (HashSet::default(), Vec::new());
@@ -65,7 +66,7 @@ pub(super) fn zero_unwritten(module: &mut Module) {
     for inst in module.functions.iter().rev().flat_map(|function| function.code()) {
         let accessed = inst.ids.iter().filter_map(|id| places.get(id)).filter(|_| inst.op != Op::AccessChain);
         for place in accessed {
-            if seen.insert(place.root) && inst.op == Op::Load {
+            if seen.insert(place.root) && !(inst.op == Op::Store && inst.ids[0] == place.root) {
                 unwritten.push(place.root);
             }
         }
@@ -73,7 +74,7 @@ pub(super) fn zero_unwritten(module: &mut Module) {
     let mut zeros = HashMap::default();
     for root in unwritten {
         let ty = module.pointee(root);
-        if matches!(module.ty(ty), Type::Scalar(_) | Type::Vector(..)) {
+        if matches!(module.ty(ty), Type::Scalar(_) | Type::Vector(..) | Type::Matrix(..)) {
             let zero = module.constant(ty, 0);
             zeros.insert(root, zero);
             module

@@ -8,8 +8,8 @@ use super::reads::{self, Read, Space};
 use super::tables::{self, Lookup};
 use super::{discard, inputs, prune};
 use crate::error::{Result, ensure};
-use crate::shader::spirv::{Class, Id, Instruction, Leaf, Module, Number, unsupported};
-use crate::shader::{MAX_TEXTURES, Reads, Reflection, Sampler, Scalar, Uniform};
+use crate::shader::spirv::{Class, Id, Instruction, Leaf, Module, Number, Type, unsupported};
+use crate::shader::{MAX_TEXTURES, PROJECTIONS, Reads, Reflection, Sampler, Scalar, Uniform};
 
 /// Vulkan promises 16 vectors. One is the library's, and flat and smooth floats do not share one.
 const MAX_VARYING_FLOATS: usize = 56;
@@ -47,7 +47,7 @@ pub(crate) fn analyse(
     vertex: Option<Module>,
 ) -> Result<Analysed> {
     let mut fragment = Stage::new(fragment, inputs::made_up)?;
-    let mut vertex = vertex.map(|module| Stage::new(module, inputs::attribute)).transpose()?;
+    let mut vertex = vertex.map(Stage::of_vertex).transpose()?;
     let custom_vertex = vertex.as_mut().map_or(Ok(false), |vertex| connect(vertex, &mut fragment))?;
 
     let mut samplers = fragment.number_samplers()?;
@@ -78,6 +78,7 @@ pub(crate) fn analyse(
             check_custom(vertex, &fragment)?;
         }
         vertex.list_uniforms(&mut uniforms)?;
+        vertex.default_matrices(&mut uniforms);
     }
     let name = name.to_owned();
     let reflection = Reflection { name, uniforms, samplers, bottom_up, custom_vertex, max_floats };
@@ -156,8 +157,7 @@ fn mentioned(module: &Module) -> HashSet<Id> {
 }
 
 impl Stage {
-    fn new(mut module: Module, input: fn(&Module, &Leaf) -> Result<Vec<Lane>>) -> Result<Self> {
-        prune::zero_unwritten(&mut module);
+    fn new(module: Module, input: impl Fn(&Module, &Leaf) -> Result<Vec<Lane>>) -> Result<Self> {
         let mentioned = mentioned(&module);
         let given = |leaf: &Leaf| match leaf.class {
             Class::Uniform => Ok(inputs::uniform(leaf)),
@@ -169,9 +169,18 @@ impl Stage {
         Ok(Self { module, given, used, uniforms, output: None, reads, lookups, discarded: None })
     }
 
+    fn of_vertex(module: Module) -> Result<Self> {
+        let mentioned = mentioned(&module);
+        let projection =
+            |leaf: &Leaf| PROJECTIONS.contains(&&*leaf.name) && mentioned.contains(&leaf.variable);
+        let projects = module.leaves.iter().any(projection);
+        Self::new(module, |module, leaf| inputs::attribute(module, leaf, projects))
+    }
+
     fn prune(&mut self) {
         self.lookups = tables::rewrite(&mut self.module);
         self.used = prune::prune(&mut self.module, self.discarded);
+        prune::zero_unwritten(&mut self.module);
         let left: HashSet<Id> = self.module.code().map(|inst| inst.id).collect();
         self.reads.retain(|id, _| left.contains(id));
         self.lookups.retain(|id, _| left.contains(id));
@@ -183,8 +192,11 @@ impl Stage {
 
     fn number_samplers(&mut self) -> Result<Vec<Sampler>> {
         let mentioned = mentioned(&self.module);
-        // Cocos2d-x declares its samplers whether or not a shader wants them.
-        let listed = |leaf: &Leaf| mentioned.contains(&leaf.variable) || !leaf.name.starts_with("CC_Texture");
+        // An unused sampler can be given a texture, unless Cocos2d-x declared it or there is no room for it.
+        let crowded = self.module.leaves.iter().filter(|leaf| leaf.number.is_none()).count() > MAX_TEXTURES;
+        let listed = |leaf: &Leaf| {
+            mentioned.contains(&leaf.variable) || !crowded && !leaf.name.starts_with("CC_Texture")
+        };
         let textures = self.module.leaves.iter().zip(&mut self.given);
         let textures: Vec<_> = textures.filter(|(leaf, _)| leaf.number.is_none() && listed(leaf)).collect();
         let count = textures.len();
@@ -222,6 +234,17 @@ impl Stage {
             self.uniforms.insert(at, index as u16);
         }
         Ok(())
+    }
+
+    /// Every engine has its own names for a vertex shader's matrices. As identities they leave the quad in place.
+    fn default_matrices(&self, list: &mut [Uniform]) {
+        for (&leaf, &index) in &self.uniforms {
+            if let &Type::Matrix(column, columns) = self.module.ty(self.module.leaves[leaf].ty) {
+                let rows = self.module.size(column);
+                let identity = (0..rows * columns).map(|n| f32::from(n / rows == n % rows));
+                list[usize::from(index)].initial.get_or_insert_with(|| identity.collect());
+            }
+        }
     }
 
     /// How the code reads a sampler.

@@ -3,34 +3,11 @@
 use foldhash::HashSet;
 
 use super::ShaderStage;
+use super::names::Names;
+use super::provided::{self, COCOS, FRAG_DATA, Removed};
 use super::text::Version;
 use super::tokens::{is_name, is_space, pieces, tokens};
 use crate::shader::spirv::RENAMED;
-
-/// What Cocos2d-x declares before a shader, by name and type.
-const COCOS: [(&str, &str); 13] = [
-    ("CC_Texture0", "sampler2D"),
-    ("CC_Texture1", "sampler2D"),
-    ("CC_Texture2", "sampler2D"),
-    ("CC_Texture3", "sampler2D"),
-    ("CC_PMatrix", "mat4"),
-    ("CC_MVMatrix", "mat4"),
-    ("CC_MVPMatrix", "mat4"),
-    ("CC_NormalMatrix", "mat3"),
-    ("CC_Time", "vec4"),
-    ("CC_SinTime", "vec4"),
-    ("CC_CosTime", "vec4"),
-    ("CC_Random01", "vec4"),
-    ("CC_alpha_value", "float"),
-];
-
-/// Variables that fragment shaders have lost: the old name, the new one and its declaration.
-const REMOVED: [(&str, &str, &str); 4] = [
-    ("gl_FragColor", "pp_FragColor", "layout(location = 0) out vec4 pp_FragColor;"),
-    ("gl_FragData", "pp_FragData", "layout(location = 0) out vec4 pp_FragData[4];"),
-    ("gl_TexCoord", "pp_TexCoord", "in vec4 pp_TexCoord[4];"),
-    ("gl_Color", "pp_Color", "in vec4 pp_Color;"),
-];
 
 /// Words that 4.60 reserves, and that some earlier version or lenient driver lets a shader use as names.
 const RESERVED: &str = "active asm atomic_uint buffer case cast centroid class coherent common default double \
@@ -44,6 +21,10 @@ const RESERVED: &str = "active asm atomic_uint buffer case cast centroid class c
 /// The functions that the legacy ones turn into, which a legacy shader's own names must not hide.
 const SAMPLING: [&str; 6] =
     ["texture", "textureProj", "textureLod", "textureProjLod", "textureGrad", "textureProjGrad"];
+
+/// Later built-ins that legacy shaders write for themselves, not always with the same result or qualifiers.
+const LATER: &str = "acosh asinh atanh cosh determinant fma frexp inverse isinf isnan ldexp modf round roundEven \
+    sinh tanh texelFetch textureGather textureOffset textureSize transpose trunc";
 
 pub(super) struct Modern {
     pub code: String,
@@ -61,21 +42,25 @@ pub(super) fn macros(version: &Version) -> String {
 pub(super) fn modernise(code: &str, version: &Version, stage: ShaderStage) -> Modern {
     let body = code.split_once('\n').map_or("", |(_version, body)| body);
     let words: Vec<&str> = tokens(body).collect();
-    let (declared, present) = (declared_names(&words), HashSet::from_iter(words.iter().copied()));
-    let renamed = RESERVED.split_whitespace().chain(SAMPLING.into_iter().filter(|_| version.is_legacy()));
-    let renamed: HashSet<&str> = renamed.filter(|name| declared.contains(name)).collect();
+    let (declared, present) = (Names::of(&words), HashSet::from_iter(words.iter().copied()));
+    let keywords: HashSet<&str> = RESERVED.split_whitespace().filter(|name| declared.has(name)).collect();
+    let is_renamed = |name: &str, called: bool| match called {
+        _ if keywords.contains(name) => true,
+        true if version.is_legacy() && declared.functions.contains(name) => {
+            LATER.split_whitespace().chain(SAMPLING).any(|later| later == name)
+        }
+        _ => !called && SAMPLING.contains(&name) && declared.objects.contains(name),
+    };
     let separate_samplers =
         !version.is_legacy() && words.windows(2).any(|pair| pair[0] == "texture2D" && is_name(pair[1]));
 
-    let mut out = String::from("#version 460\n");
-    for (name, ty) in COCOS.iter().filter(|(name, _)| present.contains(name) && !declared.contains(name)) {
-        out += &format!("uniform {ty} {name};");
+    let mut removed: Vec<Removed> =
+        provided::removed(stage).copied().filter(|(old, ..)| present.contains(old)).collect();
+    removed.retain(|(old, ..)| old.starts_with("gl_") || !declared.has(old));
+    if let [color @ ("gl_FragColor", ..), ("gl_FragData", ..), ..] = &mut removed[..] {
+        *color = (color.0, "pp_FragData[0]", &[FRAG_DATA]);
     }
-    let both_outputs = present.contains("gl_FragColor") && present.contains("gl_FragData");
-    let removed = REMOVED.iter().filter(|(old, ..)| stage == ShaderStage::Fragment && present.contains(old));
-    let removed: Vec<_> = removed.skip(usize::from(both_outputs)).collect();
-    out.extend(removed.iter().map(|(.., declaration)| *declaration));
-    out.push('\n');
+    let mut out = preamble(&removed, &present, &declared);
 
     let (mut index, mut in_layout, mut braces) = (0usize, false, Vec::new());
     for piece in pieces(body) {
@@ -85,10 +70,10 @@ pub(super) fn modernise(code: &str, version: &Version, stage: ShaderStage) -> Mo
         }
         let near =
             |by: isize| index.checked_add_signed(by).and_then(|at| words.get(at)).map_or("", |word| word);
-        in_layout = piece == "layout" && !renamed.contains(piece) || in_layout && piece != ")";
+        in_layout = piece == "layout" && !keywords.contains(piece) || in_layout && piece != ")";
         // Where Vulkan's resources are bound means nothing to an effect.
         let unbind = in_layout && !separate_samplers;
-        if renamed.contains(piece) && !in_layout {
+        if is_renamed(piece, near(1) == "(") && !in_layout {
             out += RENAMED;
         }
         // In ES 1.00 a function's body is a scope within that of its parameters, and may hide them.
@@ -108,16 +93,30 @@ pub(super) fn modernise(code: &str, version: &Version, stage: ShaderStage) -> Mo
             "varying" if stage == ShaderStage::Vertex => "out",
             "varying" => "in",
             "invariant" if near(1) == "varying" => "",
-            "gl_FragColor" if both_outputs => "pp_FragData[0]",
             "push_constant" | "std430" if unbind && !present.contains("buffer") => "std140",
             _ if unbind && near(-2) == "set" && near(-1) == "=" => "0",
-            _ if near(1) == "(" && !declared.contains(piece) => sampling_function(piece),
+            _ if near(1) == "(" && !declared.functions.contains(piece) => sampling_function(piece),
             _ => removed.iter().find(|(old, ..)| *old == piece).map_or(piece, |(_, new, _)| new),
         };
         index += 1;
     }
     let uses_cocos = COCOS.iter().any(|(name, _)| present.contains(name));
     Modern { code: out, uses_cocos, separate_samplers }
+}
+
+/// Declares what the shader uses and does not declare itself. The body starts with a `#line`.
+fn preamble(removed: &[Removed], present: &HashSet<&str>, declared: &Names<'_>) -> String {
+    let missing = |name: &str| present.contains(name) && !declared.globals.contains(name);
+    let mut lines = vec!["#version 460".to_owned()];
+    lines.extend(
+        COCOS.iter().filter(|(name, _)| missing(name)).map(|(name, ty)| format!("uniform {ty} {name};")),
+    );
+    for line in removed.iter().filter(|(old, ..)| missing(old)).flat_map(|(.., lines)| *lines) {
+        if !lines.iter().any(|known| known == line) {
+            lines.push((*line).to_owned());
+        }
+    }
+    lines.join("\n") + "\n"
 }
 
 fn sampling_function(name: &str) -> &str {
@@ -127,33 +126,4 @@ fn sampling_function(name: &str) -> &str {
     };
     let kind = kind.trim_end_matches("EXT").trim_end_matches("ARB");
     SAMPLING.into_iter().find(|new| new["texture".len()..] == *kind).unwrap_or(name)
-}
-
-/// The names of the shader's variables, parameters, members, functions and structs.
-fn declared_names<'a>(words: &[&'a str]) -> HashSet<&'a str> {
-    let built_in = |word: &str| {
-        let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'x');
-        matches!(word, "void" | "bool" | "int" | "uint" | "float" | "sampler2D" | "struct")
-            || stem.len() < word.len() && matches!(stem, "vec" | "ivec" | "uvec" | "bvec" | "mat")
-    };
-    let (mut names, mut structs) = (HashSet::default(), HashSet::default());
-    // The depth in brackets at which a comma continues a declaration.
-    let (mut depth, mut declaring) = (0i32, None);
-    for pair in words.windows(2) {
-        let (before, word) = (pair[0], pair[1]);
-        match before {
-            "(" | "[" => depth += 1,
-            ")" | "]" => depth -= 1,
-            ";" | "{" => declaring = None,
-            _ => {}
-        }
-        declaring = declaring.filter(|&at| at <= depth);
-        let typed = built_in(before) || structs.contains(before);
-        if is_name(word) && (typed || before == "," && declaring == Some(0) && depth == 0) {
-            names.insert(word);
-            declaring = declaring.or(Some(depth));
-            structs.extend((before == "struct").then_some(word));
-        }
-    }
-    names
 }

@@ -175,7 +175,11 @@ impl Job<'_> {
         let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: "));
         let causes = errors
             .filter(|line| !line.contains("compilation terminated") && !line.contains("compilation errors"));
-        let lines: Vec<_> = causes.take(MAX_REPORTED_ERRORS).map(locate).collect();
+        let mut lines: Vec<_> = causes.take(MAX_REPORTED_ERRORS).map(locate).collect();
+        // Preprocessing stops at an `#error`, and then misses every open `#endif`.
+        lines.truncate(
+            lines.iter().position(|line| line.contains("'#error'")).map_or(usize::MAX, |at| at + 1),
+        );
         if lines.is_empty() {
             error!(Shader, "it does not compile: {log}")
         } else {

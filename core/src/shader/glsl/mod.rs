@@ -7,6 +7,8 @@ mod bindings;
 mod dialect;
 mod glslang;
 mod limits;
+mod names;
+mod provided;
 mod text;
 mod tokens;
 

@@ -9,6 +9,9 @@ use crate::shader::Value;
 use crate::shader::analysis::{Lane, Stage};
 use crate::shader::spirv::{Class, Id, Instruction, Leaf, Module, Number, Piece, Type};
 
+/// The longest array that is copied element by element, which bounds how much longer the code gets.
+const MAX_COPIED_ELEMENTS: u32 = 32;
+
 /// What a shader's code needs from the program around it.
 pub(super) trait Surroundings {
     /// The value of a lane that is not a constant.
@@ -216,6 +219,8 @@ impl<'a> User<'a> {
                 let result = self.select(b, inst.ty, operands[0], [operands[1], operands[2]]);
                 (op, operands) = (Op::CopyObject, vec![result]);
             }
+            // glslang copies an array to pass it, and GLSL ES 1.00 cannot assign one.
+            Op::Store if self.is_copied_array(inst) => return self.store_elements(b, inst, &operands),
             // Only a texture may be passed as a part of a variable, and it is a float now.
             Op::FunctionCall => {
                 for (operand, id) in operands.iter_mut().zip(&inst.ids).filter(|(_, id)| chains.contains(id))
@@ -238,6 +243,27 @@ impl<'a> User<'a> {
             operands.splice(..0, [self.ty(b, inst.ty), self.id(b, inst.id)]);
         }
         b.statement(op, &operands);
+    }
+
+    fn is_copied_array(&self, store: &Instruction) -> bool {
+        let ty = self.module.type_of(store.ids[1]);
+        matches!(self.module.ty(ty), Type::Array(..))
+            && self.module.part_count(ty) <= MAX_COPIED_ELEMENTS
+            && !self.module.constants.contains_key(&store.ids[1])
+    }
+
+    fn store_elements(&mut self, b: &mut Builder<'_>, store: &Instruction, operands: &[Id]) {
+        let module = self.module;
+        let class = match module.ty(module.type_of(store.ids[0])) {
+            Type::Pointer { local: true, .. } => StorageClass::Function,
+            _ => StorageClass::Private,
+        };
+        for ((ty, _), index) in module.parts(module.type_of(store.ids[1])).zip(0..) {
+            let ty = self.ty(b, ty);
+            let element = b.emit(Op::CompositeExtract, ty, &[operands[1], index]);
+            let pointer = b.chain(class, operands[0], &[index], ty);
+            b.statement(Op::Store, &[pointer, element]);
+        }
     }
 
     /// Reads a large array where it lies. Indices are clamped, so it cannot see another step's values.

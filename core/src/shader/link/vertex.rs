@@ -161,6 +161,11 @@ impl Surroundings for Attributes {
                     (b.swizzle(self.uv, &[axis.into()]), b.value(Value::BoundsSize, axis.into(), 1));
                 b.mul(uv, size)
             }
+            Lane::Clip(axis) => {
+                let (uv, one) = (b.swizzle(self.uv, &[axis.into()]), b.splat(1.0, 1));
+                let twice = b.add(uv, uv);
+                b.sub(twice, one)
+            }
             _ => b.splat(0.0, 1),
         }
     }

@@ -48,6 +48,16 @@ pub const LEGACY: &[&str] = &[
                        * gl_TexCoord[0].s; }",
     "uniform vec3 palette[40]; uniform int uint[70];
      void main() { for (int i = 0; i < 40; i++) gl_FragColor.rgb += palette[i] * float(uint[i]) + palette[3].y; }",
+    "int round(float x) { return int(x + 0.5); } float modf(float x, float y) { return x * y; }
+     vec2 textureSize(sampler2D s, int level) { return vec2(8.0); }
+     vec4 read(sampler2D CC_Texture0, float CC_Time) { return texture2D(CC_Texture0, v_texCoord) * CC_Time; }
+     void main() { for (int flat = 0, patch = 2; flat < patch; flat++) gl_FragColor += read(CC_Texture0, CC_Time.x);
+                   gl_FragColor.rg *= textureSize(CC_Texture0, round(modf(noise1(1.0), 2.0))) + noise2(v_texCoord);
+                   gl_FragDepthEXT = 0.5; }",
+    "uniform sampler2D a, b, c, d, e, f, g, h, i; varying vec4 gl_TexCoord[1];
+     void fill(out float w[2]) { w[0] = 0.5; w[1] = gl_TexCoord[0].s; }
+     float sum(float[2] smooth) { return smooth[0] + smooth[1]; }
+     void main() { float w[2]; fill(w); gl_FragColor = texture2D(i, v_texCoord) * sum(w); }",
     "#include \"ppgraph.glsl\"
      void main() { gl_FragColor = pp_tap(CC_Texture0, vec2(1.0, 0.0)) * pp_position().x; }",
 ];

@@ -99,8 +99,8 @@ fn spirv_of_every_version_and_finish_links() {
 fn a_fused_run_reads_once_and_asks_for_one_map() {
     let program = link_valid(&run_of(&gain(), 3, true));
     let uniforms = [0, 1, 2].map(|step| Value::Uniform { step, index: 0 });
-    assert_eq!(program.fragment_values, [&[Value::QuadToTexture { texture: 0 }], &uniforms[..]].concat());
-    assert_eq!(program.vertex_values, [Value::Quad]);
+    assert_eq!(program.fragment_values, uniforms);
+    assert_eq!(program.vertex_values, [Value::Quad, Value::QuadToTexture { texture: 0 }]);
     assert_eq!(count(&program.fragment, Op::ImageSampleImplicitLod), 1);
     assert_eq!(count(&program.fragment, Op::FDiv), 1, "only the texture's colour is divided by alpha");
 }
@@ -109,15 +109,17 @@ fn a_fused_run_reads_once_and_asks_for_one_map() {
 fn a_read_at_the_pixel_skips_uv_in_a_shader_that_also_taps() {
     let code = "#include <ppgraph.glsl>
         void main() { gl_FragColor = texture2D(CC_Texture0, v_texCoord) + pp_tap(CC_Texture0, vec2(1.0)); }";
-    let values = link_valid(&Recipe::of(&legacy(code), Boundary::Open)).fragment_values;
-    assert_eq!(values, [Value::QuadToTexture { texture: 0 }, Value::TapToTexture { step: 0, texture: 0 }]);
+    let program = link_valid(&Recipe::of(&legacy(code), Boundary::Open));
+    assert_eq!(program.vertex_values, [Value::Quad, Value::QuadToTexture { texture: 0 }]);
+    assert_eq!(program.fragment_values, [Value::TapToTexture { step: 0, texture: 0 }]);
 }
 
 #[test]
 fn a_large_array_is_not_copied() {
     let code = "uniform vec4 table[200]; void main() { gl_FragColor = table[int(v_texCoord.x * 200.0)]; }";
     let program = link_valid(&Recipe::of(&legacy(code), Boundary::Open));
-    assert!(program.fragment_vectors > 200 && count(&program.fragment, Op::Store) < 10);
+    assert_eq!(program.fragment_vectors, 200);
+    assert!(count(&program.fragment, Op::Store) < 10);
 }
 
 #[test]

@@ -79,6 +79,11 @@ fn the_usual_vertex_shaders_pass_the_quad_through() {
         "CC_PMatrix * CC_MVMatrix * a_position",
         "CC_PMatrix * (CC_MVMatrix * vec4(a_position.xy, 0.0, 1.0))",
         "u_MVPMatrix * vec4(a_position.xyz, 1.0)",
+        "a_position",
+        "vec4(a_position.xy, 0.0, 1.0)",
+        "ftransform()",
+        "gl_ModelViewProjectionMatrix * gl_Vertex",
+        "gl_ProjectionMatrix * (gl_ModelViewMatrix * gl_Vertex)",
     ] {
         let shader = with_vertex(position, "v_texCoord = a_texCoord");
         assert!(!shader.reflection().custom_vertex, "{position}");
@@ -93,7 +98,7 @@ fn the_usual_vertex_shaders_pass_the_quad_through() {
 #[test]
 fn other_vertex_shaders_run() {
     for (position, rest) in [
-        ("a_position", "v_texCoord = a_texCoord"),
+        ("a_position * 0.5", "v_texCoord = a_texCoord"),
         ("u_other * a_position", "v_texCoord = a_texCoord"),
         ("a_position * CC_MVPMatrix", "v_texCoord = a_texCoord"),
         ("CC_PMatrix * CC_PMatrix * a_position", "v_texCoord = a_texCoord"),

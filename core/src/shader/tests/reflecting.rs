@@ -103,6 +103,8 @@ fn every_dialect_compiles_and_has_its_orientation() {
         ("// Licence\n\n  #  version 110", old, true),
         ("#version 120", old, true),
         ("#version 130", old, false),
+        ("#version 130", &old.replace(" s;", " texture;").replace("(s,", "(texture,"), false),
+        ("#version 330", &cocos.replace("out", "uniform Frame { vec4 CC_Time; }; out"), true),
         ("#version 150 compatibility", old, false),
         ("#version 300 es", new, false),
         ("#version 310 es", new, false),

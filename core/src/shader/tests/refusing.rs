@@ -55,6 +55,9 @@ fn what_an_effect_cannot_use_is_named() {
     ] {
         refused(&format!("#version 450\nout vec4 c;\n{code}"), ErrorKind::Shader, cause);
     }
+    let indexed =
+        load("void main() {}", Some("#version 330\nvoid main() { gl_Position = vec4(gl_VertexID); }"));
+    assert!(indexed.unwrap_err().to_string().contains("can be left out"));
     refused(b"\xff\xfev\0o\0", ErrorKind::Shader, "UTF-16");
     refused(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", ErrorKind::Shader, "neither text");
     refused("", ErrorKind::Shader, "entry point");
@@ -106,7 +109,10 @@ fn sources_past_a_limit_are_refused() {
             "1025 functions; the limit is 1024",
         ),
         (format!("void main() {{ float a; {} }}", "a++;".repeat(22_000)), "the limit of 65536 instructions"),
-        ("uniform sampler2D s[9]; void main() {}".to_owned(), "9 samplers; the limit is 8"),
+        (
+            "uniform sampler2D s[9]; void main() { gl_FragColor = texture2D(s[8], vec2(0)); }".to_owned(),
+            "9 samplers; the limit is 8",
+        ),
         ("uniform vec4 v[100000000]; void main() {}".to_owned(), "400000000 scalars; the limit is 16384"),
         ("uniform vec4 v[4000], w[4000]; void main() {}".to_owned(), "32000 scalars; the limit is 16384"),
         (
