@@ -15,7 +15,12 @@ pub struct Bitmap(pub RgbaImage);
 impl Bitmap {
     /// Reads a PNG or a JPEG, and turns it as its metadata says.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+        let reader = ImageReader::open(path)?.with_guessed_format()?;
+        ensure!(
+            reader.format().is_some_and(|format| format.reading_enabled()),
+            "it is neither a PNG nor a JPEG"
+        );
+        let mut decoder = reader.into_decoder()?;
         let (width, height) = decoder.dimensions();
         ensure!(
             width.max(height) <= MAX_SIDE,

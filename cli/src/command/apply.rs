@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use kurbo::Affine;
 use ppgraph::{Rotation, Sides};
 use ppgraph_cli::{Assets, Player, Scene};
 use serde_json::{Value, json};
 
-use super::{Playing, is_shader_file, save_png};
+use super::output::{png_path, save_png};
+use super::{Playing, is_shader_file};
 
 #[derive(clap::Args)]
 #[command(
@@ -22,14 +23,14 @@ pub struct Apply {
     #[arg(value_name = "EFFECT", required = true)]
     words: Vec<String>,
     /// The PNG to write.
-    #[arg(short, long, value_name = "OUT.png")]
+    #[arg(short, long, value_name = "OUT.png", value_parser = png_path())]
     output: PathBuf,
     /// Enlarge the picture by the effects' reach. They then read transparent beyond the image, and not its
     /// clamped edge.
     #[arg(long)]
     grow: bool,
     /// The time that animated effects see.
-    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = finite)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = finite, allow_negative_numbers = true)]
     time: f64,
     #[command(flatten)]
     playing: Playing,
@@ -69,11 +70,20 @@ fn effects(words: &[String]) -> Result<Vec<Value>> {
     let mut effects = Vec::new();
     for word in words {
         let Some((name, text)) = word.split_once('=') else {
+            let is_value = word.split(',').all(|number| finite(number).is_ok());
+            ensure!(
+                !is_value,
+                "`{word}` needs its parameter's name, as in NAME={word}; `ppgraph effects` lists them"
+            );
             effects.push(json!({if is_shader_file(word) { "shader" } else { "effect" }: word}));
             continue;
         };
         let effect = effects.last_mut().with_context(|| format!("`{word}` comes before any effect"))?;
         let numbers: Result<Vec<f64>, _> = text.split(',').map(finite).collect();
+        ensure!(
+            !name.starts_with('@') || effect.get("shader").is_some(),
+            "`{word}` goes with a shader's file, not with a built-in effect"
+        );
         match (name, numbers.as_deref()) {
             ("@vertex", _) => effect["vertex"] = text.into(),
             ("@alpha", _) if text == "straight" || text == "premultiplied" => effect["alpha"] = text.into(),
@@ -112,9 +122,6 @@ fn grow(scene: &mut Scene) {
 
 /// Takes the JSON path off an error, since the user wrote no JSON.
 fn without_place(error: anyhow::Error) -> anyhow::Error {
-    let causes: Vec<_> = error.chain().map(ToString::to_string).collect();
-    match &causes[..] {
-        [place, rest @ ..] if place.starts_with("nodes[") && !rest.is_empty() => anyhow!(rest.join(": ")),
-        _ => error,
-    }
+    let causes = error.chain().map(ToString::to_string).filter(|cause| !cause.starts_with("nodes["));
+    anyhow!(causes.collect::<Vec<_>>().join(": ").replace("chain `nodes[0]`: ", ""))
 }

@@ -9,6 +9,7 @@ use ppgraph_cli::{Host, Player, Scene};
 use serde::Serialize;
 
 use super::Playing;
+use super::output::{print, save};
 use super::render::median_microseconds;
 
 /// Enough to make every pipeline, and all that frames in flight need.
@@ -23,7 +24,7 @@ pub struct Bench {
     workloads: Vec<String>,
     /// Play each for this many milliseconds.
     #[arg(long, value_name = "MS", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(..=MAX_MILLISECONDS))]
-    time: u32,
+    duration: u32,
     /// Also write the results as JSON.
     #[arg(long, value_name = "OUT.json")]
     json: Option<PathBuf>,
@@ -60,10 +61,11 @@ impl Bench {
         }
         host.close()?;
 
-        print!("{device}\n\n{}", bench::markdown_table(Measured::HEAD, results.iter().map(Measured::row)));
+        let table = bench::markdown_table(Measured::HEAD, results.iter().map(Measured::row));
+        print(format!("{device}\n\n{table}"))?;
         let Some(path) = &self.json else { return Ok(()) };
         let json = serde_json::json!({"device": device, "workloads": results});
-        std::fs::write(path, format!("{json:#}\n")).with_context(|| path.display().to_string())
+        save(format!("{json:#}\n"), path)
     }
 
     fn measure<'a>(&self, name: &'a str, scene: Scene, host: &mut dyn Host) -> Result<Measured<'a>> {
@@ -76,7 +78,7 @@ impl Bench {
         while player.host().take_gpu_time().is_some() {}
 
         let (start, mut cpu_times, mut gpu_times) = (Instant::now(), Vec::new(), Vec::new());
-        while cpu_times.len() < MIN_FRAMES || start.elapsed() < Duration::from_millis(self.time.into()) {
+        while cpu_times.len() < MIN_FRAMES || start.elapsed() < Duration::from_millis(self.duration.into()) {
             cpu_times.push(player.play(self.playing.mode)?);
             gpu_times.extend(player.host().take_gpu_time());
         }

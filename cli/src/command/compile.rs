@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ppgraph_cli::Assets;
+
+use super::output::save;
 
 #[derive(clap::Args)]
 pub struct Compile {
@@ -20,6 +22,6 @@ pub struct Compile {
 impl Compile {
     pub fn run(self) -> Result<()> {
         let shader = Assets::default().shader(&self.fragment, self.vertex.as_deref())?;
-        std::fs::write(&self.output, shader.to_bytes()).with_context(|| self.output.display().to_string())
+        save(shader.to_bytes(), &self.output)
     }
 }

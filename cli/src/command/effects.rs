@@ -1,6 +1,5 @@
 //! `ppgraph effects`.
 
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,6 +7,7 @@ use ppgraph::{Effect, Parameter, Scalar, ShaderOptions};
 use ppgraph_cli::Assets;
 
 use super::is_shader_file;
+use super::output::print;
 
 #[derive(clap::Args)]
 pub struct Effects {
@@ -22,11 +22,7 @@ impl Effects {
             self.names.extend(Effect::builtin_names().map(String::from));
         }
         let entries = self.names.iter().map(|name| load(name).map(|effect| describe(&effect)));
-        match std::io::stdout().write_all(entries.collect::<Result<String>>()?.as_bytes()) {
-            // A reader such as `head` has seen enough.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            written => Ok(written?),
-        }
+        print(entries.collect::<Result<String>>()?)
     }
 }
 

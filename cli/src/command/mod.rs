@@ -4,6 +4,7 @@ mod apply;
 mod bench;
 mod compile;
 mod effects;
+mod output;
 mod plan;
 mod render;
 #[cfg(feature = "view")]
@@ -11,12 +12,10 @@ mod view;
 #[cfg(feature = "view")]
 mod watch;
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use ppgraph::{Limits, Optimizations, Options};
 use ppgraph_cli::host::GlVersion;
-use ppgraph_cli::{Backend, Bitmap, Host, HostOptions, Mode};
+use ppgraph_cli::{Backend, Host, HostOptions, Mode};
 
 /// Renders scenes of nested post-effect chains, and previews effects.
 #[derive(clap::Parser)]
@@ -77,9 +76,9 @@ struct Playing {
     /// Vulkan: use dynamic rendering in place of render pass objects.
     #[arg(long)]
     dynamic_rendering: bool,
-    /// OpenGL: which one.
-    #[arg(long, value_enum, default_value_t)]
-    gl_version: GlVersion,
+    /// OpenGL: which one. By default the newest ES.
+    #[arg(long, value_enum, value_name = "VERSION")]
+    gl_version: Option<GlVersion>,
     /// Keep within the least limits of OpenGL ES 2.0, on any backend.
     #[arg(long)]
     es2_limits: bool,
@@ -87,28 +86,28 @@ struct Playing {
 
 impl Playing {
     fn open_host(&self) -> Result<Box<dyn Host>> {
+        let Self { validate, flip_viewport, dynamic_rendering, gl_version, .. } = *self;
+        let on_gl = matches!(self.backend, Backend::Gl);
+        ensure!(on_gl || gl_version.is_none(), "--gl-version goes with --backend gl");
+        ensure!(
+            !on_gl || !(flip_viewport || dynamic_rendering),
+            "--flip-viewport and --dynamic-rendering go with --backend vulkan"
+        );
+        let gl = gl_version.unwrap_or_default();
         let mut context = Options::default();
         if self.no_optimize {
             context.optimizations = Optimizations::empty();
         }
         context.limits = self.es2_limits.then_some(Limits::GLES2);
-        if let Some((variable, version)) = self.gl_version.mesa_override() {
+        if let Some((variable, version)) = gl.mesa_override() {
             // SAFETY: no other thread runs before the first host is open.
             #[allow(unsafe_code)]
             unsafe {
                 std::env::set_var(variable, version);
             }
         }
-        let Self { validate, flip_viewport, dynamic_rendering, gl_version: gl, .. } = *self;
         self.backend.open(&HostOptions { context, validate, flip_viewport, dynamic_rendering, gl })
     }
-}
-
-fn save_png(picture: Bitmap, path: &Path) -> Result<()> {
-    picture
-        .into_straight()
-        .save_with_format(path, image::ImageFormat::Png)
-        .with_context(|| path.display().to_string())
 }
 
 /// Whether an effect on the command line is a file. No built-in's name has a dot or a slash.

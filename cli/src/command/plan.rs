@@ -1,6 +1,5 @@
 //! `ppgraph plan`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +8,7 @@ use ppgraph_cli::plan::{Dot, Dump, Svg, Text};
 use ppgraph_cli::{Assets, Mode, Player, Scene};
 
 use super::Playing;
+use super::output::{print, save};
 
 const MAX_DUMP_BYTES: u64 = 256 << 20;
 
@@ -53,8 +53,8 @@ impl Plan {
             Format::Json => json,
         };
         match &self.output {
-            Some(path) => std::fs::write(path, bytes).with_context(|| path.display().to_string()),
-            None => Ok(std::io::stdout().write_all(&bytes)?),
+            Some(path) => save(bytes, path),
+            None => print(bytes),
         }
     }
 

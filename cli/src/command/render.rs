@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use ppgraph::Rotation;
 use ppgraph_cli::{Assets, Player, Scene};
 
-use super::{Playing, save_png};
+use super::Playing;
+use super::output::{png_path, save, save_png};
 
 const MAX_FRAMES: i64 = 10_000_000;
 
@@ -16,7 +17,7 @@ pub struct Render {
     /// The scene, as JSON.
     scene: PathBuf,
     /// The PNG to write.
-    #[arg(short, long, value_name = "OUT.png")]
+    #[arg(short, long, value_name = "OUT.png", value_parser = png_path())]
     output: PathBuf,
     /// Play this many frames at 60 Hz.
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=MAX_FRAMES))]
@@ -61,7 +62,7 @@ impl Render {
             "cpu_us": median_microseconds(cpu_times),
             "gpu_us": median_microseconds(gpu_times),
         });
-        std::fs::write(path, format!("{stats:#}\n")).with_context(|| path.display().to_string())
+        save(format!("{stats:#}\n"), path)
     }
 }
 

@@ -290,7 +290,7 @@ impl TryFrom<serde_json::Value> for Values {
 }
 
 pub(super) fn parse(json: &[u8]) -> Result<Document> {
-    let text = str::from_utf8(json).context("the file is not UTF-8; save it as that")?;
+    let text = str::from_utf8(json).context("a scene is JSON in UTF-8, and this is not")?;
     let text = text.trim_start_matches('\u{feff}');
     screen(text)?;
     let mut reader = serde_json::Deserializer::from_str(text);

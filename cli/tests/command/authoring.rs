@@ -42,6 +42,10 @@ fn apply_names_a_bad_argument() {
     folder.fail("apply red.png -o out.png sigma=2 blur", 1, &["`sigma=2` comes before any effect"]);
     folder.fail("apply red.png -o out.png blur sigma=nan", 1, &["`sigma=nan`"]);
     folder.fail("apply red.png -o out.png blur radius=2", 1, &["ppgraph: effect `blur`", "sigma"]);
+    folder.fail("apply red.png -o out.png blur 2.5", 1, &["NAME=2.5"]);
+    folder.fail("apply red.png -o out.png blur @reach=2", 1, &["`@reach=2` goes with a shader"]);
+    folder.fail("apply red.png -o out.png lut", 1, &["ppgraph: effect `lut`"]);
+    folder.fail("apply paint.frag -o out.png blur", 1, &["paint.frag: it is neither a PNG nor a JPEG"]);
     folder.fail("apply red.png -o out.png paint.frag @reach=-1", 1, &["`@reach=-1`"]);
 }
 

@@ -14,7 +14,8 @@ fn it_tells_what_a_frame_loads_and_stores() {
     // Inline, the target is stored before the chain, and loaded again after it.
     let ways = [("--mode planned", 0, 2), ("--mode inline", 1, 3), ("--backend gl", 0, 2)];
     for (options, loaded, stored) in ways {
-        let table = folder.succeed(&format!("bench fade.json sprites-2 --time 0 --json out.json {options}"));
+        let table =
+            folder.succeed(&format!("bench fade.json sprites-2 --duration 0 --json out.json {options}"));
         let results: Value = serde_json::from_slice(&folder.read("out.json")).unwrap();
         let fade = &results["workloads"][0];
         assert_eq!(

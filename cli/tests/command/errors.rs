@@ -112,7 +112,23 @@ fn bad_options() {
     for option in ["--rotate 45", "--frames 0", "--mode eager", "--backend metal"] {
         folder.fail(&format!("{RENDER} {option}"), 2, &option.split(' ').collect::<Vec<_>>());
     }
+    folder.fail(&format!("{RENDER} --gl-version es2"), 1, &["--backend gl"]);
+    folder.fail(&format!("{RENDER} --backend gl --flip-viewport"), 1, &["--backend vulkan"]);
+}
+
+#[test]
+fn bad_outputs() {
+    let folder = Folder::new();
+    folder.write("scene.json", one_chain(json!([])).to_string());
     folder.fail("render scene.json -o no/out.png", 1, &["no/out.png"]);
+    folder.fail("render scene.json -o out.jpg", 2, &["out.jpg", "PNG"]);
+    #[cfg(target_os = "linux")]
+    folder.fail("render scene.json -o /dev/full", 1, &["/dev/full", "os error 28"]);
+
+    folder.write("old.png", "an earlier result");
+    folder.write("scene.json", one_chain(json!([{"effect": "lut"}])).to_string());
+    folder.fail("render scene.json -o old.png", 1, &["`table`"]);
+    assert_eq!(folder.read("old.png"), b"an earlier result");
 }
 
 #[test]
