@@ -10,9 +10,11 @@ const FAR: i32 = 1 << 29;
 
 /// Rounds down, with [`SNAP`]'s tolerance.
 pub(crate) fn floor(value: f64) -> i32 {
-    // Without SSE 4.1 `f64::floor` is a call; a cast of a number made positive is one instruction.
+    // Without SSE 4.1 `f64::floor` is a call. This sum has no bits left for a fraction, so the addition rounds to
+    // the nearest whole number, and leaves it in the low bits.
+    const NO_FRACTION: f64 = (3u64 << 51) as f64;
     let far = f64::from(FAR);
-    (value.clamp(-far, far) + (far + SNAP)) as i32 - FAR
+    (value.clamp(-far, far) + (SNAP - 0.5) + NO_FRACTION).to_bits() as i32
 }
 
 /// Rounds up, with [`SNAP`]'s tolerance.
@@ -102,10 +104,6 @@ impl Affine {
         };
         let (x, y) = (side(0), side(1));
         Bounds { min: [x.0, y.0], max: [x.1, y.1] }
-    }
-
-    pub fn to_floats(self) -> Transform {
-        [self.x[0], self.x[1], self.y[0], self.y[1], self.origin[0], self.origin[1]].map(|value| value as f32)
     }
 }
 
@@ -253,6 +251,13 @@ impl Area {
         self.add(Self { min: by, max: by })
     }
 
+    /// A shift that leaves endless sides so. It must take no other side out of range.
+    pub fn moved(self, by: [i32; 2]) -> Self {
+        let start = |axis: usize| if self.min[axis] == -FAR { -FAR } else { self.min[axis] + by[axis] };
+        let end = |axis: usize| if self.max[axis] == FAR { FAR } else { self.max[axis] + by[axis] };
+        Self { min: [start(0), start(1)], max: [end(0), end(1)] }
+    }
+
     /// The same, with no end along `axis`.
     pub fn endless(mut self, axis: usize) -> Self {
         (self.min[axis], self.max[axis]) = (-FAR, FAR);
@@ -261,6 +266,9 @@ impl Area {
 
     /// The texels that it touches in a grid whose texels are `2^shrink` pixels wide.
     pub fn shrink(self, shrink: [u8; 2]) -> Self {
+        if shrink == [0; 2] {
+            return self;
+        }
         let scale = |value: i32, axis: usize| if value == -FAR { value } else { value >> shrink[axis] };
         Self {
             min: [0, 1].map(|axis| scale(self.min[axis], axis)),

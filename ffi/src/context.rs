@@ -28,6 +28,8 @@ pub const PP_CONTEXT_NO_ATLAS: pp_context_flags = 0x200;
 pub const PP_CONTEXT_NO_ALIASING: pp_context_flags = 0x400;
 /// Draw what cannot be seen, too.
 pub const PP_CONTEXT_NO_CULLING: pp_context_flags = 0x800;
+/// Plan each chain by itself, even if an earlier one of the frame is just like it.
+pub const PP_CONTEXT_NO_REUSE: pp_context_flags = 0x1000;
 
 /// What frames are planned within.
 #[repr(C)]
@@ -110,9 +112,10 @@ impl pp_context_desc {
             PP_CONTEXT_NO_ATLAS,
             PP_CONTEXT_NO_ALIASING,
             PP_CONTEXT_NO_CULLING,
+            PP_CONTEXT_NO_REUSE,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
-        let each = [Optimizations::FUSE, Optimizations::ATLAS, Optimizations::ALIAS, Optimizations::CULL];
+        let each = [Optimizations::FUSE, Optimizations::ATLAS, Optimizations::ALIAS, Optimizations::CULL, Optimizations::REUSE];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
         each.into_iter()
             .zip(off)

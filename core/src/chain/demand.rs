@@ -21,6 +21,15 @@ pub(crate) struct Planning {
     pub budget: u64,
 }
 
+/// The part of a chain's composite that can be seen.
+#[derive(Clone, Copy)]
+pub(super) struct Sight {
+    area: Area,
+    /// That of the layer that it is drawn into.
+    pub level: u32,
+    pub is_whole: bool,
+}
+
 impl Tree {
     /// The part of the target's pixels that a chain's layer holds; empty if it has none.
     pub(super) fn stored(&self, id: ChainId) -> Area {
@@ -36,34 +45,34 @@ impl Tree {
             .is_some_and(|composite| !self.node(composite).need.is_empty())
     }
 
-    /// Works out a chain's demand, after its parent's. With `plain`, nothing is fused.
-    pub(super) fn demand(&mut self, id: ChainId, planning: &Planning, plain: bool) {
+    /// What can be seen of a lowered chain, after its parent's demand; none if nothing.
+    pub(super) fn sight(&self, id: ChainId, planning: &Planning) -> Option<Sight> {
+        let chain = self.chain(id);
+        let extent = match chain.model {
+            Self::ROOT => self.node(chain.nodes.clone().next_back()?).extent,
+            _ => self.twin_extent(id),
+        };
+        let parent = self.node(self.chain(chain.parent).capture?);
+        let mut area = extent.intersect(parent.need);
+        if let Some(scissor) = chain.parent_state.scissor {
+            area = area.intersect(scissor.into());
+        }
+        let culled = chain.opacity == 0.0 && planning.optimizations.contains(Optimizations::CULL);
+        (!area.is_empty() && !culled).then_some(Sight { area, level: parent.level, is_whole: area == extent })
+    }
+
+    /// Works out the demand of a chain that has its nodes. With `plain`, nothing is fused. Says whether it would
+    /// be the same wherever all of the chain is seen.
+    pub(super) fn demand(&mut self, id: ChainId, sight: Sight, planning: &Planning, plain: bool) -> bool {
         self.chains[id as usize].plain = plain;
         let chain = self.chain(id);
         let (nodes, capture, seed) = (chain.nodes.clone(), chain.capture, chain.seed);
-        let (Some(composite), Some(parent)) = (nodes.clone().next_back(), self.chain(chain.parent).capture)
-        else {
-            return;
-        };
+        let (composite, mut is_whole) = (nodes.end - 1, sight.is_whole);
         let cull = planning.optimizations.contains(Optimizations::CULL);
-        let mut visible = self.node(composite).extent.intersect(self.node(parent).need);
-        if let Some(scissor) = chain.parent_state.scissor {
-            visible = visible.intersect(scissor.into());
-        }
-        if visible.is_empty() || (cull && chain.opacity == 0.0) {
-            return;
-        }
         // A backdrop inside may read any of the layer that is on screen, however little of it is seen.
         let backdrops = if chain.read_by_child { self.screen.area } else { Area::EMPTY };
-        if plain {
-            for index in nodes.clone() {
-                let node = &mut self.nodes[index as usize];
-                (node.need, node.group, node.level) = (Area::EMPTY, index, 0);
-            }
-        }
-        let level = self.node(parent).level;
         let node = &mut self.nodes[composite as usize];
-        (node.need, node.level) = (visible, level);
+        (node.need, node.level) = (sight.area, sight.level);
 
         let mut bytes = 0;
         for index in nodes.rev() {
@@ -87,7 +96,9 @@ impl Tree {
             }
             if node.group == index && node.op != Op::Composite {
                 let whole = !cull && node.extent.is_bounded() && !self.reads_backdrop(node);
-                need = self.cap(if whole { node.extent } else { need }, planning);
+                let wanted = if whole { node.extent } else { need };
+                need = self.cap(wanted, planning);
+                is_whole &= need == wanted;
                 let format = if node.op == Op::Capture { self.chain(id).format } else { node.format.into() };
                 let own_image = node.op == Op::Capture && self.chain(id).own_image;
                 bytes += estimate_bytes(if own_image { self.screen.size } else { need.size() }, format);
@@ -100,6 +111,16 @@ impl Tree {
             }
         }
         self.chains[id as usize].own_bytes = bytes;
+        is_whole && capture.is_some_and(|capture| self.node(capture).need == self.node(capture).extent)
+    }
+
+    /// Leaves a chain's nodes as lowering made them.
+    pub(super) fn forget_demand(&mut self, id: ChainId) {
+        for index in self.chain(id).nodes.clone() {
+            let node = &mut self.nodes[index as usize];
+            (node.need, node.group, node.level, node.unfused) = (Area::EMPTY, index, 0, None);
+            (node.original, node.print) = (index, None);
+        }
     }
 
     /// Whether it is, or reads, a copy of the parent, which holds only what is needed of it.

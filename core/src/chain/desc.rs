@@ -212,6 +212,8 @@ bitflags::bitflags! {
         const ALIAS = 1 << 2;
         /// Only what can be seen is drawn.
         const CULL = 1 << 3;
+        /// Chains of one size, with the same effects, are planned once a frame.
+        const REUSE = 1 << 4;
     }
 }
 

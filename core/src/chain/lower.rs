@@ -33,7 +33,6 @@ pub(super) struct Lowering<'a> {
     images: &'a mut dyn Images,
     id: ChainId,
     pub to_pixels: Affine,
-    /// Neither a camera chain, nor upright: its region's pixels are not all within its local region.
     turned: bool,
     /// What stages read outside their inputs.
     pub boundary: Boundary,
@@ -71,16 +70,38 @@ impl Tree {
             unfused: None,
             level: 0,
             slot: Slot::default(),
+            original: id,
+            print: None,
         });
         id
     }
 
     /// Lowers a chain whose layer's region is known, and adds its own region to its parent's.
     pub fn lower(&mut self, id: ChainId, images: &mut dyn Images) -> Result<()> {
-        let chain = self.chain(id);
-        if chain.dead {
+        if self.chain(id).dead {
             return Ok(());
         }
+        let can_be_twin = self.can_be_twin(id);
+        if can_be_twin && let Some(covered) = self.adopt_model(id) {
+            let parent = self.chain(id).parent as usize;
+            self.chains[parent].region = self.chains[parent].region.union(covered);
+            return self.check_node_count().map_err(|error| self.fail(id, &error));
+        }
+        self.make_nodes(id, images).map_err(|error| self.fail(id, &error))?;
+        if can_be_twin {
+            self.offer_as_model(id);
+        }
+        Ok(())
+    }
+
+    fn check_node_count(&self) -> Result<()> {
+        let count = self.nodes.len() + self.models.owed_nodes;
+        ensure!(count <= MAX_NODES, Limit, "the frame has {count} stages; the limit is {MAX_NODES}");
+        Ok(())
+    }
+
+    fn make_nodes(&mut self, id: ChainId, images: &mut dyn Images) -> Result<()> {
+        let chain = self.chain(id);
         // Stages need the alpha that a camera chain's layer can do without.
         let format = match chain.format.color {
             format if format.has_alpha() => format,
@@ -91,7 +112,7 @@ impl Tree {
             id,
             images,
             to_pixels: chain.to_pixels,
-            turned: !chain.camera && !chain.to_pixels.is_axis_aligned(),
+            turned: chain.turned,
             boundary: Boundary::Mirror,
             shape: Shape {
                 extent: Area::EMPTY,
@@ -102,7 +123,7 @@ impl Tree {
             local_region: chain.local_region,
             tree: self,
         };
-        lowering.chain().map_err(|error| self.fail(id, &error))
+        lowering.chain()
     }
 }
 
@@ -118,7 +139,7 @@ impl Lowering<'_> {
         self.composite(result)?;
 
         let end = self.tree.nodes.len();
-        ensure!(end <= MAX_NODES, Limit, "the frame has {end} stages; the limit is {MAX_NODES}");
+        self.tree.check_node_count()?;
         let capture = (self.tree.node(layer).op == Op::Capture).then_some(layer);
         let chain = &mut self.tree.chains[self.id as usize];
         (chain.nodes, chain.capture, chain.seed) = (first..end as NodeId, capture, seed);
@@ -133,7 +154,7 @@ impl Lowering<'_> {
             region = region.union(chain.area);
         }
         let parent = self.tree.chain(parent_id);
-        if !parent.camera && !parent.to_pixels.is_axis_aligned() && !region.is_empty() {
+        if parent.turned && !region.is_empty() {
             let local_region = parent.local_region.union(self.region_in(&parent.to_pixels, region));
             // The corners of the parent's rectangle need not be near any of its children.
             region = region.union(parent.to_pixels.bounds(local_region).round_out());

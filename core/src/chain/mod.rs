@@ -7,6 +7,8 @@
 //! | demand | `demand` | the part of each node that can matter, and which nodes fuse |
 //! | schedule | `schedule`, `pages`, `atlas` | batches under the budget, pages and passes |
 //! | emit | `recipe`, `quad`, `uniforms` | programs, and the values that they read |
+//!
+//! `twins` and `print` spare a chain that is an earlier one over again most of those steps.
 
 mod atlas;
 mod blur;
@@ -17,6 +19,7 @@ mod lower;
 mod node;
 mod output;
 mod pages;
+mod print;
 mod programs;
 mod quad;
 mod recipe;
@@ -26,6 +29,7 @@ mod screen;
 mod tests;
 mod tools;
 mod tree;
+mod twins;
 mod uniforms;
 
 pub(crate) use atlas::{PageSizes, quantize};

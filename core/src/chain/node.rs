@@ -170,12 +170,21 @@ pub(super) struct Node {
     /// The most passes between it and the target. Nodes of one level never read each other.
     pub level: u32,
     pub slot: Slot,
+    /// The node that it is a twin's copy of, demand and all; otherwise itself.
+    pub original: NodeId,
+    /// The latest print of one of its copies.
+    pub print: Option<u32>,
 }
 
 impl Node {
     /// Target pixels in one of its texels.
     pub fn texel(&self) -> [f64; 2] {
         self.shrink.map(|shrink| f64::from(1u32 << shrink))
+    }
+
+    /// Where some of its texels are in its surface.
+    pub fn in_slot(&self, texels: Area) -> Area {
+        texels.moved([self.slot.offset[0] - self.need.min[0], self.slot.offset[1] - self.need.min[1]])
     }
 
     pub fn shade(&self) -> Option<&Shade> {

@@ -12,6 +12,9 @@ use crate::graph::{
 use crate::shader::Recipe;
 use crate::space::Area;
 
+/// So many are found sooner by looking than by hashing.
+const FEW_PIPELINES: usize = 8;
+
 /// The parts, one after another, as far as they fit.
 pub(crate) fn name(parts: &[&str]) -> Name {
     let mut name = Name::new();
@@ -99,6 +102,9 @@ pub(crate) struct Output {
     host_reads: Vec<Use>,
     /// One more than the last pass that declared them.
     host_reader: usize,
+    /// Counts the graphs, so that indices into an earlier one can be told.
+    pub(super) graphs: u32,
+    /// Those of [`Draws::pipelines`] past the first [`FEW_PIPELINES`].
     pipelines: HashMap<Pipeline, u32>,
     /// The last quad's, which the next one mostly shares.
     pub(super) last_pipeline: Option<(Recipe, PipelineState, u32)>,
@@ -127,7 +133,7 @@ impl Output {
         self.surfaces.clear();
         self.last_reader.clear();
         self.pipelines.clear();
-        self.last_pipeline = None;
+        (self.last_pipeline, self.graphs) = (None, self.graphs.wrapping_add(1));
     }
 
     pub fn add_resource(
@@ -281,10 +287,19 @@ impl Output {
     }
 
     /// The pipeline's index in the draws.
-    pub(super) fn add_pipeline(&mut self, pipeline: Pipeline) -> u32 {
-        *self.pipelines.entry(pipeline).or_insert_with_key(|pipeline| {
-            self.draws.pipelines.push(pipeline.clone());
-            self.draws.pipelines.len() as u32 - 1
-        })
+    pub(super) fn add_pipeline(&mut self, pipeline: &Pipeline) -> u32 {
+        let known = &mut self.draws.pipelines;
+        if let Some(index) = known.iter().take(FEW_PIPELINES).position(|known| known == pipeline) {
+            return index as u32;
+        }
+        let next = known.len() as u32;
+        let index = match known.len() {
+            ..FEW_PIPELINES => next,
+            _ => *self.pipelines.entry(pipeline.clone()).or_insert(next),
+        };
+        if index == next {
+            known.push(pipeline.clone());
+        }
+        index
     }
 }

@@ -22,18 +22,15 @@ impl Key {
     const ALONE: u64 = 1 << (Self::NODE_BITS + Self::HEIGHT_BITS);
 
     fn new(id: NodeId, node: &Node, format: LayerFormat, alone: bool) -> Self {
-        let down = |value: u32, bits: u32| (u64::from((1 << bits) - 1 - value.min((1 << bits) - 1)), bits);
-        let fields = [
-            down(node.level, Self::NODE_BITS),
-            (format.color as u64, 5),
-            (format.depth.map_or(31, |depth| depth as u64), 5),
-            (format.samples.ilog2().into(), 3),
-            ((node.op == Op::Backdrop).into(), 1),
-            (alone.into(), 1),
-            down(node.need.size()[1] / 4, Self::HEIGHT_BITS),
-            (id.into(), Self::NODE_BITS),
-        ];
-        Self(fields.iter().fold(0, |key, (value, bits)| key << bits | value))
+        let down = |value: u32, bits: u32| u64::from(((1u32 << bits) - 1).saturating_sub(value));
+        let mut key = down(node.level, Self::NODE_BITS);
+        key = key << 5 | format.color as u64;
+        key = key << 5 | format.depth.map_or(31, |depth| depth as u64);
+        key = key << 3 | u64::from(format.samples.trailing_zeros());
+        key = key << 1 | u64::from(node.op == Op::Backdrop);
+        key = key << 1 | u64::from(alone);
+        key = key << Self::HEIGHT_BITS | down(node.need.size()[1] / 4, Self::HEIGHT_BITS);
+        Self(key << Self::NODE_BITS | u64::from(id))
     }
 
     fn node(self) -> NodeId {
@@ -197,8 +194,7 @@ impl Scheduler<'_> {
                 let parent = self
                     .tree
                     .node(self.tree.chain(chain.parent).capture.expect("a visible chain is in a layer"));
-                let area =
-                    node.need.shift([0, 1].map(|axis| parent.slot.offset[axis] - parent.need.min[axis]));
+                let area = parent.in_slot(node.need);
                 let [from, to] =
                     [parent, node].map(|node| self.output.surfaces[node.slot.surface as usize].readable());
                 self.output.read(from, Access::TransferRead);

@@ -1,18 +1,37 @@
 //! Draws one node into the pass that is being filled.
 
+use arrayvec::ArrayVec;
+
 use super::Scheduler;
 use super::node::{NodeId, Op, Read};
 use super::output::Output;
 use super::recipe::Group;
 use super::schedule::Compiling;
-use super::tree::{Placed, Tree};
+use super::tree::{Chain, Placed, Tree};
 use super::uniforms::Uniforms;
 use crate::draw::{Filter, Pipeline, PipelineState, Quad, Texture, TextureImage};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Access, Stages};
 use crate::shader::Recipe;
+use crate::space::Area;
 
 const SAMPLED: Access = Access::Sampled(Stages::FRAGMENT_SHADER);
+
+/// Where a quad lands, in an attachment of what size.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spot {
+    pub place: Area,
+    pub size: [u32; 2],
+}
+
+/// The draws that a node takes, one over the other. They share their uniforms and textures.
+#[derive(Debug)]
+pub(super) struct Coats {
+    /// Indices into the graph's pipelines.
+    pub pipelines: ArrayVec<u32, 2>,
+    /// A shader's own vertices can go anywhere; the library's end at the slot.
+    pub strays: bool,
+}
 
 impl Tree {
     pub(super) fn picture_of(&self, read: &Read) -> Option<&Placed> {
@@ -22,71 +41,90 @@ impl Tree {
             None
         }
     }
+}
 
-    /// Declares a read, and says what to bind for it.
-    fn texture(&self, read: &Read, output: &mut Output) -> Texture {
-        let Some(picture) = self.picture_of(read) else {
-            let surface = &output.surfaces[self.node(read.node).slot.surface as usize];
-            let resource = surface.depth.filter(|_| read.depth).unwrap_or(surface.readable());
-            output.read(resource, SAMPLED);
-            return Texture { image: TextureImage::Resource(resource), filter: read.filter, repeat: false };
-        };
+impl Output {
+    /// Declares a read of a surface, and makes it the next quad's next texture.
+    pub(super) fn sample(&mut self, surface: u32, read: &Read) {
+        let surface = &self.surfaces[surface as usize];
+        let resource = surface.depth.filter(|_| read.depth).unwrap_or(surface.readable());
+        self.read(resource, SAMPLED);
+        let image = TextureImage::Resource(resource);
+        self.draws.textures.push(Texture { image, filter: read.filter, repeat: false });
+    }
+
+    /// The same for a picture.
+    fn sample_picture(&mut self, picture: &Placed, read: &Read) {
         let key = picture.image.key;
-        let resource = picture.image.in_graph().or_else(|| output.imported(key));
+        let resource = picture.image.in_graph().or_else(|| self.imported(key));
         let resource = resource
-            .or_else(|| picture.state.map(|state| output.import(key, picture.desc, state, state, "picture")));
+            .or_else(|| picture.state.map(|state| self.import(key, picture.desc, state, state, "picture")));
         let image = resource.map_or(TextureImage::Resting(key), |resource| {
-            output.read(resource, SAMPLED);
+            self.read(resource, SAMPLED);
             TextureImage::Resource(resource)
         });
         // Where filtering would change nothing, a stage that asks for none gets none: it would spread a NaN.
         let unfiltered = read.filter == Filter::Nearest && picture.is_on_grid();
         let filter = if unfiltered { Filter::Nearest } else { picture.filter };
-        Texture { image, filter, repeat: picture.repeat }
+        self.draws.textures.push(Texture { image, filter, repeat: picture.repeat });
+    }
+
+    /// Adds a node's draws, whose textures start at `textures` and whose uniforms are the next to be written.
+    pub(super) fn add_quads(&mut self, coats: &Coats, chain: &Chain, spot: Spot, textures: usize) {
+        let scissor = if coats.strays { spot.place.into() } else { self.pass().area };
+        let stencil = chain.parent_state.stencil.map_or([0; 2], |test| [test.reference, test.mask]);
+        let depth = chain.parent_state.depth.map_or(0.0, |test| test.depth);
+        let (uniforms, textures) = (self.draws.uniforms.len() as u32, textures as u32);
+        for &pipeline in &coats.pipelines {
+            self.add_quad(Quad { pipeline, uniforms, textures, scissor, stencil, depth });
+        }
     }
 }
 
 impl Scheduler<'_> {
     /// Draws a node, and those fused into it, into the slot of `canvas`: the node itself, or a layer.
     pub(super) fn draw_node(&mut self, id: NodeId, canvas: NodeId) -> Result<()> {
-        let tree = &*self.tree;
-        let (node, canvas) = (tree.node(id), tree.node(canvas));
+        let (node, canvas) = (self.tree.node(id), self.tree.node(canvas));
+        let size = self.output.surfaces[canvas.slot.surface as usize].size;
+        let spot = Spot { place: canvas.in_slot(node.need), size };
+        if node.original != id && self.stamp(id, spot) { Ok(()) } else { self.draw_afresh(id, spot) }
+    }
+
+    #[inline(never)]
+    fn draw_afresh(&mut self, id: NodeId, spot: Spot) -> Result<()> {
+        let (tree, node) = (&*self.tree, self.tree.node(id));
         let mut group = Group::default();
         group.gather(tree, id);
-        let textures = self.output.draws.textures.len() as u32;
-        for read in &group.textures {
-            let texture = tree.texture(read, self.output);
-            self.output.draws.textures.push(texture);
+        let textures = self.output.draws.textures.len();
+        for read in &group.parts.textures {
+            match tree.picture_of(read) {
+                Some(picture) => self.output.sample_picture(picture, read),
+                None => self.output.sample(tree.node(read.node).slot.surface, read),
+            }
         }
 
-        let place = node.need.shift([0, 1].map(|axis| canvas.slot.offset[axis] - canvas.need.min[axis]));
-        // A shader's own vertices can go anywhere; the library's end at the slot.
-        let strays = group.steps.last().is_some_and(|(_, stage)| stage.shader.reflection().custom_vertex);
-        let scissor = if strays { place.into() } else { self.output.pass().area };
-        let parent = tree.chain(node.chain).parent_state;
-        let stencil = parent.stencil.map_or([0; 2], |test| [test.reference, test.mask]);
-        let depth = parent.depth.map_or(0.0, |test| test.depth);
-        let uniforms = self.output.draws.uniforms.len() as u32;
-        let mut pipeline = 0;
+        let strays = group.recipe.steps.last().is_some_and(|step| step.shader.reflection().custom_vertex);
+        let mut coats = Coats { pipelines: ArrayVec::new(), strays };
         for state in tree.states_of(id) {
-            pipeline = match &self.output.last_pipeline {
+            coats.pipelines.push(match &self.output.last_pipeline {
                 Some((recipe, last, index)) if *last == state && *recipe == group.recipe => *index,
                 _ => {
-                    let pipeline = self.pipeline(&group.recipe, state)?;
-                    let index = self.output.add_pipeline(pipeline);
+                    let index = self.output.add_pipeline(&self.pipeline(&group.recipe, state)?);
                     self.output.last_pipeline = Some((group.recipe.clone(), state, index));
                     index
                 }
-            };
-            self.output.add_quad(Quad { pipeline, uniforms, textures, scissor, stencil, depth });
+            });
         }
+        self.output.add_quads(&coats, tree.chain(node.chain), spot, textures);
 
         let Output { draws, surfaces, .. } = &mut *self.output;
-        let size = surfaces[canvas.slot.surface as usize].size;
-        let values = Uniforms { tree, group: &group, surfaces, node, place, size };
-        let program = &draws.pipelines[pipeline as usize].program;
-        values.write(&program.vertex_values, program.vertex_vectors, &mut draws.uniforms);
-        values.write(&program.fragment_values, program.fragment_vectors, &mut draws.uniforms);
+        let (program, uniforms) =
+            (&draws.pipelines[coats.pipelines[0] as usize].program, draws.uniforms.len());
+        Uniforms { tree, parts: &group.parts, later: 0, surfaces, node, spot }
+            .write(program, &mut draws.uniforms);
+        if node.original != id {
+            self.take_print(id, spot, group.parts, coats, uniforms);
+        }
         Ok(())
     }
 

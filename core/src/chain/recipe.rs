@@ -11,33 +11,49 @@ use crate::effect::resolved::ShaderStage;
 use crate::shader::{Boundary, MAX_STEPS, MAX_TEXTURES, Recipe, Source, Step};
 use crate::space::Area;
 
-/// A recipe, with what its steps and textures stand for.
-#[derive(Default)]
-pub(super) struct Group<'a> {
-    pub recipe: Recipe,
-    pub steps: ArrayVec<(&'a Node, &'a ShaderStage), MAX_STEPS>,
+/// What a recipe's steps and textures stand for.
+#[derive(Debug, Default)]
+pub(super) struct Parts {
+    /// Each step's node, and which stage of that node's effect it runs.
+    pub steps: ArrayVec<(NodeId, u8), MAX_STEPS>,
     pub textures: ArrayVec<Read, MAX_TEXTURES>,
 }
 
-impl<'a> Group<'a> {
+impl Parts {
+    /// A step's use of an effect, and its stage, for the twin whose nodes come `later` than these.
+    pub fn stage<'a>(&self, tree: &'a Tree, step: u8, later: NodeId) -> (u32, &'a ShaderStage) {
+        let (node, stage) = self.steps[usize::from(step)];
+        let effect = tree.node(node.wrapping_add(later)).shade().expect("a step is a stage").effect;
+        (effect, tree.uses[effect as usize].effect.resolved().shader_stage(stage))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Group {
+    pub recipe: Recipe,
+    pub parts: Parts,
+}
+
+impl Group {
     /// Fills an empty group, in place since it is large.
-    pub fn gather(&mut self, tree: &'a Tree, id: NodeId) {
+    pub fn gather(&mut self, tree: &Tree, id: NodeId) {
         let node = tree.node(id);
         if node.op == Op::Composite {
             self.recipe.opacity = tree.chain(node.chain).seed != Some(id);
             self.source(tree, node, &tree.reads_of(node)[0]);
         } else {
-            self.step(tree, node);
+            self.step(tree, id);
         }
     }
 
-    fn step(&mut self, tree: &'a Tree, node: &'a Node) -> Source {
+    fn step(&mut self, tree: &Tree, id: NodeId) -> Source {
+        let node = tree.node(id);
         let shade = node.shade().expect("only stages are fused");
         let effect = &tree.uses[shade.effect as usize].effect;
         // The widest blur can stand in for any: its other taps weigh nothing.
         let widest = tree.chain(node.chain).plain && tree.tools.is(Tool::Blur, effect);
-        let stage =
-            effect.resolved().shader_stage(if widest { BLUR_PAIRS.len() as u8 - 1 } else { shade.stage });
+        let number = if widest { BLUR_PAIRS.len() as u8 - 1 } else { shade.stage };
+        let stage = effect.resolved().shader_stage(number);
         let (mut sources, mut straight_inputs) = ([Source::Nothing; MAX_TEXTURES], 0);
         for read in tree.reads_of(node) {
             let source = self.source(tree, node, read);
@@ -55,14 +71,14 @@ impl<'a> Group<'a> {
         }
         let (shader, straight_output) = (stage.shader.clone(), stage.straight_alpha);
         self.recipe.steps.push(Step { shader, sources, straight_inputs, straight_output, float: node.float });
-        self.steps.push((node, stage));
-        Source::Step(self.steps.len() as u8 - 1)
+        self.parts.steps.push((id, number));
+        Source::Step(self.parts.steps.len() as u8 - 1)
     }
 
-    fn source(&mut self, tree: &'a Tree, reader: &Node, read: &Read) -> Source {
+    fn source(&mut self, tree: &Tree, reader: &Node, read: &Read) -> Source {
         let source = tree.node(read.node);
         if source.group != read.node {
-            return self.step(tree, source);
+            return self.step(tree, read.node);
         }
         // Reads that stay inside need no window. The choice rests on extents, which stay in step as a chain moves,
         // so that its programs stay too.
@@ -81,8 +97,8 @@ impl<'a> Group<'a> {
             }
         }
         self.recipe.textures.push(read.boundary);
-        self.textures.push(read);
-        Source::Texture(self.textures.len() as u8 - 1)
+        self.parts.textures.push(read);
+        Source::Texture(self.parts.textures.len() as u8 - 1)
     }
 }
 

@@ -39,11 +39,26 @@ pub(crate) struct Scheduler<'a> {
 impl Scheduler<'_> {
     /// Works out what is drawn of a lowered chain, after its parent.
     pub fn demand(&mut self, id: ChainId) {
-        self.tree.demand(id, self.planning, matches!(self.compiling, Compiling::Plain));
+        let Some(sight) = self.tree.sight(id, self.planning) else { return };
+        let model = self.tree.chain(id).model;
+        if model != Tree::ROOT {
+            let uncut = self.tree.chain(model).uncut;
+            if sight.is_whole && uncut != Tree::ROOT && !self.tree.chain(uncut).dead {
+                return self.tree.copy_nodes(id, uncut, sight.level);
+            }
+            self.tree.copy_nodes(id, model, sight.level);
+            self.tree.forget_demand(id);
+        }
+        let mut is_whole =
+            self.tree.demand(id, sight, self.planning, matches!(self.compiling, Compiling::Plain));
         if let Compiling::Forbidden(is_warm) = self.compiling
             && !self.is_warm(self.tree.chain(id).nodes.clone(), is_warm)
         {
-            self.tree.demand(id, self.planning, true);
+            self.tree.forget_demand(id);
+            is_whole = self.tree.demand(id, sight, self.planning, true);
+        }
+        if is_whole {
+            self.tree.chains[if model == Tree::ROOT { id } else { model } as usize].uncut = id;
         }
     }
 

@@ -5,8 +5,12 @@ use std::ops::Range;
 use super::blur::Kernels;
 use super::check::check_chain;
 use super::node::{Node, NodeId, Op, Read};
+use super::print::Prints;
 use super::tools::Tools;
-use super::{Blend, ChainDesc, Edge, MAX_CHAINS, MAX_DEPTH, MAX_DRAWS, ParentState, Screen, name};
+use super::twins::Models;
+use super::{
+    Blend, ChainDesc, Edge, MAX_CHAINS, MAX_DEPTH, MAX_DRAWS, Optimizations, ParentState, Screen, name,
+};
 use crate::draw::{Filter, ImageKey, Name};
 use crate::effect::resolved::ShaderStage;
 use crate::effect::{Effect, Identity, Instance};
@@ -97,7 +101,11 @@ pub(super) struct Chain {
     pub blend: Blend,
     pub edge: Edge,
     pub camera: bool,
+    /// Neither a camera chain, nor upright: its region's pixels are not all within its local region.
+    pub turned: bool,
     pub own_image: bool,
+    /// It has a source or a mask, or one of its effects a texture or a history.
+    pub reads_images: bool,
     pub format: LayerFormat,
     pub parent_state: ParentState,
     /// From local units to the target's pixels.
@@ -127,7 +135,11 @@ pub(super) struct Chain {
     /// What is inside it, at any depth: a run of [`Tree::entries`].
     pub entries: Range<u32>,
 
-    /// Empty until it is lowered. The last is its composite, unless it is the root.
+    /// The chain that it is a twin of; the root if none.
+    pub model: ChainId,
+    /// Of a model: the first of its family that nothing cuts; the root if none.
+    pub uncut: ChainId,
+    /// Empty until it is lowered, or for a twin until its demand. The last is its composite, unless it is the root.
     pub nodes: Range<NodeId>,
     pub capture: Option<NodeId>,
     /// The composite of its backdrop.
@@ -151,7 +163,9 @@ impl Chain {
             blend: Blend::Normal,
             edge: Edge::Transparent,
             camera: false,
+            turned: false,
             own_image: false,
+            reads_images: false,
             format,
             parent_state: ParentState::default(),
             to_pixels: Affine::IDENTITY,
@@ -168,6 +182,8 @@ impl Chain {
             dead: true,
             read_by_child: false,
             entries: entry..entry,
+            model: Tree::ROOT,
+            uncut: Tree::ROOT,
             nodes: 0..0,
             capture: None,
             seed: None,
@@ -201,6 +217,9 @@ pub(crate) struct Tree {
     pub(super) reads: Vec<Read>,
     pub(super) tools: Tools,
     pub(super) kernels: Kernels,
+    pub(super) models: Models,
+    pub(super) prints: Prints,
+    pub(super) finds_twins: bool,
     /// The innermost open chain.
     current: ChainId,
     depth: usize,
@@ -212,8 +231,8 @@ impl Tree {
     /// The chain that stands for the target.
     pub const ROOT: ChainId = 0;
 
-    pub fn reset(&mut self, screen: Screen) {
-        self.screen = screen;
+    pub fn reset(&mut self, screen: Screen, optimizations: Optimizations) {
+        (self.screen, self.finds_twins) = (screen, optimizations.contains(Optimizations::REUSE));
         self.chains.clear();
         self.entries.clear();
         self.uses.clear();
@@ -223,6 +242,8 @@ impl Tree {
         self.nodes.clear();
         self.reads.clear();
         self.kernels.forget_uses();
+        self.models.clear();
+        self.prints.clear();
         (self.current, self.depth, self.refused) = (Self::ROOT, 0, 0);
         let root = self.push_node(Self::ROOT, Op::Capture, screen.area, screen.format.color, &[]);
         self.nodes[root as usize].need = screen.area;
@@ -326,7 +347,7 @@ impl Tree {
     #[cold]
     pub fn fail(&mut self, id: ChainId, error: &Error) -> Error {
         let chain = &mut self.chains[id as usize];
-        (chain.dead, chain.nodes, chain.capture) = (true, 0..0, None);
+        (chain.dead, chain.nodes, chain.capture, chain.model) = (true, 0..0, None, Self::ROOT);
         let label = if chain.name.is_empty() { id.to_string() } else { format!("`{}`", chain.name) };
         Error::new(error.kind(), format!("chain {label}: {error}"))
     }
@@ -357,10 +378,15 @@ impl Tree {
         };
         let dead = parent.dead || bounds.is_empty() || to_pixels.determinant().abs() < MIN_SCALE;
         let scissor = area.intersect(parent.scissor);
+        let turned = !camera && !to_pixels.is_axis_aligned();
+        let first_texture = self.textures.len();
         let (effects, backdrop) = (self.copy_effects(desc.effects), self.copy_effects(desc.backdrop));
         let (source, mask) = (self.copy_picture(desc.source), self.copy_picture(desc.mask));
+        let reads_images = self.textures[first_texture..].iter().any(Option::is_some)
+            || self.uses[effects.start as usize..].iter().any(|effect| effect.identity.is_some());
 
         let chain = &mut self.chains[id as usize];
+        (chain.turned, chain.reads_images) = (turned, reads_images);
         chain.opacity = opacity.clamp(0.0, 1.0);
         chain.edge = desc.edge.unwrap_or(if camera { Edge::Clamp } else { Edge::Transparent });
         (chain.blend, chain.parent_state, chain.clip) =

@@ -4,12 +4,13 @@
 use std::hash::BuildHasher;
 
 use super::Tree;
-use super::node::{Node, Op, Read};
+use super::node::{Node, NodeId, Op, Read};
 use super::output::Surface;
-use super::recipe::Group;
+use super::quad::Spot;
+use super::recipe::Parts;
 use super::tree::Chain;
 use crate::effect::resolved::{COUNT_PERIOD, Feed};
-use crate::shader::Value;
+use crate::shader::{Program, Value};
 use crate::space::{Affine, Area, Bounds, ceil, floor};
 
 /// A copy has no clear texel around it, and even a weight of 0 would let a NaN through. Its window keeps
@@ -19,163 +20,188 @@ const COPY_INSET: f64 = 1.0 / 512.0;
 /// One quad.
 pub(super) struct Uniforms<'a> {
     pub tree: &'a Tree,
-    pub group: &'a Group<'a>,
+    /// They may be those of a twin, whose nodes this quad's come `later` than.
+    pub parts: &'a Parts,
+    pub later: NodeId,
     pub surfaces: &'a [Surface],
-    /// What is drawn, and where in an attachment of what size.
     pub node: &'a Node,
-    pub place: Area,
-    pub size: [u32; 2],
+    pub spot: Spot,
 }
 
-fn push<const N: usize>(out: &mut Vec<f32>, values: [f64; N]) {
-    out.extend_from_slice(&values.map(|value| value as f32));
+/// Like all that write a value, it returns the number of floats.
+fn put<const N: usize>(out: &mut [f32], values: [f64; N]) -> usize {
+    out[..N].iter_mut().zip(values).for_each(|(out, value)| *out = value as f32);
+    N
 }
 
-fn push_map(out: &mut Vec<f32>, map: Affine) {
-    out.extend_from_slice(&map.to_floats());
+fn put_each(out: &mut [f32], values: &[f32], of: impl Fn(f32) -> f32) -> usize {
+    out[..values.len()].iter_mut().zip(values).for_each(|(out, value)| *out = of(*value));
+    values.len()
 }
 
-fn push_linear(out: &mut Vec<f32>, Affine { x, y, .. }: Affine) {
-    push(out, [x[0], x[1], y[0], y[1]]);
+fn put_map(out: &mut [f32], Affine { x, y, origin }: Affine) -> usize {
+    put(out, [x[0], x[1], y[0], y[1], origin[0], origin[1]])
 }
 
-fn reciprocal(size: [u32; 2]) -> [f64; 2] {
+fn put_linear(out: &mut [f32], Affine { x, y, .. }: Affine) -> usize {
+    put(out, [x[0], x[1], y[0], y[1]])
+}
+
+pub(super) fn reciprocal(size: [u32; 2]) -> [f64; 2] {
     size.map(|side| f64::from(side).recip())
 }
 
-impl Uniforms<'_> {
-    /// Appends an array of `vectors` vectors.
-    pub fn write(&self, values: &[Value], vectors: u32, out: &mut Vec<f32>) {
-        let end = out.len() + 4 * vectors as usize;
-        for value in values {
-            self.value(*value, out);
+impl Tree {
+    /// Writes a uniform of an effect that has these values, in the program that draws `node`.
+    #[inline]
+    pub(super) fn feed(&self, feed: Feed, values: &[f32], node: &Node, out: &mut [f32]) -> usize {
+        match feed {
+            Feed::Parameter(span) => put_each(out, span.of(values), |value| value),
+            _ => self.derive(feed, values, node, out),
         }
-        debug_assert_eq!(out.len().next_multiple_of(4), end);
-        out.resize(end, 0.0);
     }
 
-    fn value(&self, value: Value, out: &mut Vec<f32>) {
-        let read = |texture: u8| &self.group.textures[usize::from(texture)];
+    #[inline(never)]
+    fn derive(&self, feed: Feed, values: &[f32], node: &Node, out: &mut [f32]) -> usize {
+        let (time, chain) = (self.screen.time, self.chain(node.chain));
+        match feed {
+            Feed::Parameter(_) => self.feed(feed, values, node, out),
+            Feed::Phase(rate) => {
+                put_each(out, rate.of(values), |rate| (time * f64::from(rate)).rem_euclid(1.0) as f32)
+            }
+            Feed::Count(rate) => {
+                let count = |rate: f32| (time * f64::from(rate)).floor().rem_euclid(COUNT_PERIOD) as f32;
+                put_each(out, rate.of(values), count)
+            }
+            Feed::CosSin(degrees) => {
+                let (sin, cos) = f64::from(degrees.of(values)[0]).to_radians().sin_cos();
+                put(out, [cos, sin])
+            }
+            Feed::Time => put(out, [time]),
+            Feed::Size => put(out, chain.bounds.size()),
+            Feed::Scale => put(out, chain.to_pixels.lengths()),
+            Feed::Texel => put_linear(out, Affine::scale(node.texel()).then(&chain.to_pixels.inverse())),
+            Feed::CocosTime => put(out, [time / 10.0, time, time * 2.0, time * 4.0]),
+            Feed::CocosSinTime => put(out, [time / 8.0, time / 4.0, time / 2.0, time.sin()]),
+            Feed::CocosCosTime => put(out, [time / 8.0, time / 4.0, time / 2.0, time.cos()]),
+            Feed::CocosRandom => {
+                // Of the time alone, so that a frame can be drawn again.
+                let bits = foldhash::quality::FixedState::default().hash_one(time.to_bits());
+                put(out, [0, 16, 32, 48].map(|shift| f64::from((bits >> shift) as u16) / 65536.0))
+            }
+            Feed::Projection => {
+                let [x, y] = chain.bounds.size().map(|side| 2.0 / side);
+                put(
+                    out,
+                    [x, 0.0, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, 0.0, -1.0 / 1024.0, 0.0, -1.0, -1.0, 0.0, 1.0],
+                )
+            }
+            Feed::Identity(side) => {
+                let side = usize::from(side);
+                let matrix = out[..side * side].iter_mut().enumerate();
+                matrix.for_each(|(index, out)| *out = f32::from(index % (side + 1) == 0));
+                side * side
+            }
+        }
+    }
+}
+
+impl Uniforms<'_> {
+    /// Appends a program's two arrays.
+    pub fn write(&self, program: &Program, out: &mut Vec<f32>) {
+        let (start, vertex) = (out.len(), 4 * program.vertex_vectors as usize);
+        out.resize(start + vertex + 4 * program.fragment_vectors as usize, 0.0);
+        for (values, mut at) in [(&program.vertex_values, start), (&program.fragment_values, start + vertex)]
+        {
+            for value in values {
+                at += self.value(*value, &mut out[at..]);
+            }
+        }
+    }
+
+    /// The values that nearly every quad has are here, and the others apart, so that they cost it nothing.
+    #[inline(always)]
+    pub fn value(&self, value: Value, out: &mut [f32]) -> usize {
         match value {
             Value::Quad => {
-                let ([x, y], place) =
-                    (reciprocal(self.size).map(|pixel| 2.0 * pixel), Bounds::from(self.place));
-                push(
-                    out,
-                    [
-                        place.min[0] * x - 1.0,
-                        place.min[1] * y - 1.0,
-                        place.size()[0] * x,
-                        place.size()[1] * y,
-                    ],
-                );
+                let ([x, y], place) = (reciprocal(self.spot.size), Bounds::from(self.spot.place));
+                let ([left, top], [width, height], [x, y]) = (place.min, place.size(), [2.0 * x, 2.0 * y]);
+                put(out, [left * x - 1.0, top * y - 1.0, width * x, height * y])
             }
-            Value::Opacity => out.push(self.chain().opacity),
+            Value::Opacity => put_each(out, &[self.chain().opacity], |opacity| opacity),
             Value::Uniform { step, index } => {
-                let (node, stage) = self.group.steps[usize::from(step)];
-                let values = self.tree.values_of(node.shade().expect("a step is a stage").effect);
-                self.feed(stage.feeds[usize::from(index)], values, out);
+                let (effect, stage) = self.parts.stage(self.tree, step, self.later);
+                self.tree.feed(stage.feeds[usize::from(index)], self.tree.values_of(effect), self.node, out)
             }
-            Value::QuadToUv { step } => push_map(out, self.quad().then(&self.uv(step).inverse())),
+            Value::QuadToTexture { texture } => {
+                put_map(out, self.quad().then(&self.to_texture(&self.read(texture))))
+            }
+            Value::TapToTexture { step, texture } => {
+                let taps = self.step(step).shade().and_then(|shade| shade.taps);
+                let taps =
+                    taps.map_or_else(|| self.chain().to_pixels, |[a, b, c, d]| [a, b, c, d, 0.0, 0.0].into());
+                put_linear(out, taps.then(&self.to_texture(&self.read(texture))))
+            }
+            Value::Window { texture } => put(out, self.window(&self.read(texture))),
+            Value::TextureSize { texture } => put(out, self.texture_size(&self.read(texture)).map(f64::from)),
+            _ => self.coordinates(value, out),
+        }
+    }
+
+    /// The values that give a shader coordinates of its own.
+    #[inline(never)]
+    fn coordinates(&self, value: Value, out: &mut [f32]) -> usize {
+        match value {
+            Value::QuadToUv { step } => put_map(out, self.quad().then(&self.uv(step).inverse())),
             Value::QuadToGrid { step } => {
-                push_map(out, self.quad().then(&self.grid(step, self.node).0.inverse()))
+                put_map(out, self.quad().then(&self.grid(step, self.node).0.inverse()))
             }
             Value::QuadToLocal => {
                 let chain = self.chain();
                 let from_corner = Affine::scale_offset([1.0; 2], chain.bounds.min.map(|start| -start));
-                push_map(out, self.quad().then(&chain.to_pixels.inverse()).then(&from_corner));
+                put_map(out, self.quad().then(&chain.to_pixels.inverse()).then(&from_corner))
             }
             Value::GridAxes { step } => {
-                push_linear(
-                    out,
-                    self.grid(step, self.node).0.then(&Affine::scale(self.node.texel().map(f64::recip))),
-                );
+                let to_texels = Affine::scale(self.node.texel().map(f64::recip));
+                put_linear(out, self.grid(step, self.node).0.then(&to_texels))
             }
-            Value::GridSize { step, sampler } => push(out, self.grid_size(step, sampler)),
-            Value::QuadToTexture { texture } => {
-                push_map(out, self.quad().then(&self.to_texture(read(texture))))
-            }
+            Value::GridSize { step, sampler } => put(out, self.grid_size(step, sampler)),
             Value::UvToTexture { step, texture } => {
-                push_map(out, self.uv(step).then(&self.to_texture(read(texture))))
+                put_map(out, self.uv(step).then(&self.to_texture(&self.read(texture))))
             }
             Value::GridToTexture { step, texture } => {
-                let read = read(texture);
+                let read = &self.read(texture);
                 let map = match self.tree.picture_of(read).and_then(|picture| picture.raw) {
                     Some(to_texels) => to_texels.then(&Affine::scale(reciprocal(self.texture_size(read)))),
                     None => self.grid(step, self.tree.node(read.node)).0.then(&self.to_texture(read)),
                 };
-                push_map(out, map);
+                put_map(out, map)
             }
-            Value::TapToTexture { step, texture } => {
-                let taps = self.group.steps[usize::from(step)].0.shade().and_then(|shade| shade.taps);
-                let taps =
-                    taps.map_or(self.chain().to_pixels, |[a, b, c, d]| Affine::from([a, b, c, d, 0.0, 0.0]));
-                push_linear(out, taps.then(&self.to_texture(read(texture))));
-            }
-            Value::Window { texture } => push(out, self.window(read(texture))),
-            Value::TextureSize { texture } => push(out, self.texture_size(read(texture)).map(f64::from)),
             Value::VertexUv => {
-                let uv = Affine::scale(self.node.texel())
-                    .then(&self.uv(0).inverse())
-                    .bounds(self.node.extent.into());
-                push(out, [uv.min[0], uv.min[1], uv.size()[0], uv.size()[1]]);
+                let to_uv = Affine::scale(self.node.texel()).then(&self.uv(0).inverse());
+                let uv = to_uv.bounds(self.node.extent.into());
+                put(out, [uv.min[0], uv.min[1], uv.size()[0], uv.size()[1]])
             }
-            Value::BoundsSize => push(out, self.chain().bounds.size()),
+            Value::BoundsSize => put(out, self.chain().bounds.size()),
             Value::ClipToQuad => {
-                push_map(
-                    out,
-                    Affine::scale_offset([0.5; 2], [0.5; 2]).then(&self.uv(0)).then(&self.quad().inverse()),
-                );
+                let to_uv = Affine::scale_offset([0.5; 2], [0.5; 2]);
+                put_map(out, to_uv.then(&self.uv(0)).then(&self.quad().inverse()))
             }
-        }
-    }
-
-    fn feed(&self, feed: Feed, values: &[f32], out: &mut Vec<f32>) {
-        let time = self.tree.screen.time;
-        match feed {
-            Feed::Parameter(span) => out.extend_from_slice(span.of(values)),
-            Feed::Phase(rate) => {
-                out.extend(
-                    rate.of(values).iter().map(|&rate| (time * f64::from(rate)).rem_euclid(1.0) as f32),
-                );
-            }
-            Feed::Count(rate) => {
-                let count = |&rate: &f32| (time * f64::from(rate)).floor().rem_euclid(COUNT_PERIOD) as f32;
-                out.extend(rate.of(values).iter().map(count));
-            }
-            Feed::CosSin(degrees) => {
-                let (sin, cos) = f64::from(degrees.of(values)[0]).to_radians().sin_cos();
-                push(out, [cos, sin]);
-            }
-            Feed::Time => push(out, [time]),
-            Feed::Size => push(out, self.chain().bounds.size()),
-            Feed::Scale => push(out, self.chain().to_pixels.lengths()),
-            Feed::Texel => {
-                push_linear(out, Affine::scale(self.node.texel()).then(&self.chain().to_pixels.inverse()));
-            }
-            Feed::CocosTime => push(out, [time / 10.0, time, time * 2.0, time * 4.0]),
-            Feed::CocosSinTime => push(out, [time / 8.0, time / 4.0, time / 2.0, time.sin()]),
-            Feed::CocosCosTime => push(out, [time / 8.0, time / 4.0, time / 2.0, time.cos()]),
-            Feed::CocosRandom => {
-                // Of the time alone, so that a frame can be drawn again.
-                let bits = foldhash::quality::FixedState::default().hash_one(time.to_bits());
-                push(out, [0, 16, 32, 48].map(|shift| f64::from((bits >> shift) as u16) / 65536.0));
-            }
-            Feed::Projection => {
-                let [x, y] = self.chain().bounds.size().map(|side| 2.0 / side);
-                push(
-                    out,
-                    [x, 0.0, 0.0, 0.0, 0.0, y, 0.0, 0.0, 0.0, 0.0, -1.0 / 1024.0, 0.0, -1.0, -1.0, 0.0, 1.0],
-                );
-            }
-            Feed::Identity(side) => {
-                out.extend((0..side * side).map(|index| f32::from(index % (side + 1) == 0)))
-            }
+            _ => unreachable!("{value:?} is no coordinate"),
         }
     }
 
     fn chain(&self) -> &Chain {
         self.tree.chain(self.node.chain)
+    }
+
+    fn step(&self, step: u8) -> &Node {
+        self.tree.node(self.parts.steps[usize::from(step)].0.wrapping_add(self.later))
+    }
+
+    fn read(&self, texture: u8) -> Read {
+        let read = self.parts.textures[usize::from(texture)];
+        Read { node: read.node.wrapping_add(self.later), ..read }
     }
 
     /// From the quad to the target's pixels.
@@ -187,7 +213,7 @@ impl Uniforms<'_> {
     /// From a step's uv to the target's pixels.
     fn uv(&self, step: u8) -> Affine {
         let upright = self.chain().unit_to_pixels(&self.tree.screen);
-        let bottom_up = self.group.steps[usize::from(step)].1.shader.reflection().bottom_up;
+        let bottom_up = self.parts.stage(self.tree, step, self.later).1.shader.reflection().bottom_up;
         if bottom_up { Affine::FLIP.then(&upright) } else { upright }
     }
 
@@ -212,7 +238,7 @@ impl Uniforms<'_> {
     }
 
     fn grid_size(&self, step: u8, sampler: u8) -> [f64; 2] {
-        let node = self.group.steps[usize::from(step)].0;
+        let node = self.step(step);
         let read = self.tree.reads_of(node).iter().find(|read| read.samplers & (1 << sampler) != 0);
         match read.and_then(|read| self.tree.picture_of(read)) {
             Some(picture) if picture.raw.is_some() => picture.part.size().map(f64::from),

@@ -203,7 +203,10 @@ impl Context {
             "the target is {width}x{height}; the limit is {longest} a side"
         );
         self.store.begin_frame(screen.time);
-        self.tree.reset(screen.with_alpha_layers(self.store.backend.has_free_formats()));
+        self.tree.reset(
+            screen.with_alpha_layers(self.store.backend.has_free_formats()),
+            self.planning.optimizations,
+        );
         self.graph.forget_trees();
         self.plan = None;
         self.output.begin_frame(inline);

@@ -113,7 +113,7 @@ impl Warmer {
         for has_history in [false, true] {
             let mut images = StandIns { has_history };
             let screen = Screen::new([SIDE; 2], place.parent, &view, self.bottom_up)?;
-            tree.reset(screen.with_alpha_layers(self.free_formats));
+            tree.reset(screen.with_alpha_layers(self.free_formats), self.planning.optimizations);
             tree.open(chain, 1.0, &images)?;
             tree.close()?.map_or(Ok(()), |id| tree.lower(id, &mut images))?;
             pages.begin_frame([SIDE; 2], self.planning.limits.image_size, false);

@@ -66,6 +66,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     effect.stages.iter_mut().zip(kept).for_each(|(stage, kept)| stage.kept = kept);
     effect.reach = effect.formula(&desc.reach)?;
     effect.reach_offset = effect.offset(desc.reach_offset.as_deref())?;
+    effect.shaping = effect.find_shaping();
     Ok(effect)
 }
 

@@ -1,5 +1,7 @@
 //! An effect with its names resolved to indices, so that a frame looks nothing up.
 
+use std::collections::BTreeSet;
+
 use super::{Input, Parameter};
 use crate::draw::Filter;
 use crate::format::Format;
@@ -129,6 +131,8 @@ pub(crate) struct Resolved {
     pub textures: Vec<TextureSlot>,
     pub reach: Formula,
     pub reach_offset: Option<Span>,
+    /// The indices of the values that lengths and offsets are made of. The others only feed uniforms.
+    pub shaping: Vec<u32>,
     pub keeps_transparency: bool,
     pub reads_depth: bool,
     pub has_history: bool,
@@ -140,6 +144,18 @@ impl Resolved {
         let [x, y] = offset_of(self.reach_offset, values);
         let side = |offset: f32| (spread + offset).max(0.0);
         Sides { left: side(-x), top: side(-y), right: side(x), bottom: side(y) }
+    }
+
+    pub(super) fn find_shaping(&self) -> Vec<u32> {
+        let lengths = self.stages.iter().map(|stage| match &stage.work {
+            Work::Shader(stage) => (stage.read_radius.as_ref(), None),
+            Work::Blur { sigma, offset, .. } => (Some(sigma), *offset),
+        });
+        let spans = lengths.chain([(Some(&self.reach), self.reach_offset)]).flat_map(|(length, offset)| {
+            length.into_iter().flat_map(|length| &length.terms).map(|(_, span)| *span).chain(offset)
+        });
+        let indices: BTreeSet<u32> = spans.flat_map(|span| span.start..span.start + span.len).collect();
+        indices.into_iter().collect()
     }
 
     /// The stage with this index, which must be a shader.

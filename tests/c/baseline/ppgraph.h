@@ -328,6 +328,8 @@ typedef uint32_t pp_context_flags;
 #define PP_CONTEXT_NO_ALIASING 1024
 // Draw what cannot be seen, too.
 #define PP_CONTEXT_NO_CULLING 2048
+// Plan each chain by itself, even if an earlier one of the frame is just like it.
+#define PP_CONTEXT_NO_REUSE 4096
 
 // What frames are planned within.
 typedef struct pp_limits {

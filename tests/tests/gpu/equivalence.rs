@@ -130,3 +130,23 @@ fn in_both_modes_when_an_effect_paints_the_region_of_a_turned_chain() {
         assert_close("turned region", &inline, &planned, Tolerance::EXACT);
     }
 }
+
+#[test]
+fn when_one_chain_comes_many_times_over() {
+    let (mut plain, mut optimized, mut faults) = (plain_rig(), Rig::vulkan(), Vec::new());
+    for seed in random::seeds(10) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let nodes = random::scene(seed, Variety::Upright)["nodes"].take();
+        let moved = |_| {
+            let [x, y] = [(); 2].map(|()| rng.i32(-1..10) * 16 + rng.i32(0..=1));
+            json!({"type": "chain", "transform": [1, 0, 0, 1, x, y], "nodes": nodes})
+        };
+        let scene = plain.scene(&json!({"size": [208, 192], "nodes": (0..8).map(moved).collect::<Vec<_>>()}));
+        let expected = plain.play(&scene, Mode::Planned, Rotation::None).unwrap();
+        for mode in MODES {
+            let name = format!("crowd {seed}");
+            faults.extend(optimized.fault(&name, &scene, (mode, Rotation::None), &expected, ROUNDING));
+        }
+    }
+    assert_no_faults(&faults);
+}

@@ -163,7 +163,10 @@ impl GraphFrame<'_> {
         let GraphState { trees, tree_count, uses, .. } = &mut context.graph;
         trees.resize_with(trees.len().max(*tree_count + 1), Tree::default);
         std::mem::swap(&mut context.tree, &mut trees[*tree_count]);
-        context.tree.reset(screen.with_alpha_layers(context.store.backend.has_free_formats()));
+        context.tree.reset(
+            screen.with_alpha_layers(context.store.backend.has_free_formats()),
+            context.planning.optimizations,
+        );
         context.output.set_host_reads(uses);
         let [color, depth, resolve] = [Some(color), depth, resolve].map(|image| image.map(Resource::id));
         context.phase = Phase::Describing(

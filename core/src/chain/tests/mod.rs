@@ -1,5 +1,7 @@
 //! What chains are planned into, with no GPU.
 
+mod twins;
+
 use super::*;
 use crate::draw::{Item, Limits};
 use crate::effect::{Effect, EffectDesc, Identity, Instance, StageDesc, builtin_shader};
@@ -50,7 +52,8 @@ impl Planner {
 
     fn frame(&mut self, describe: impl FnOnce(&mut Tree)) -> &mut Self {
         let format = LayerFormat::default();
-        self.tree.reset(Screen::new(SIZE, format, &View::default(), false).unwrap());
+        self.tree
+            .reset(Screen::new(SIZE, format, &View::default(), false).unwrap(), self.planning.optimizations);
         self.output.begin_frame(false);
         self.pages.begin_frame(SIZE, self.planning.limits.image_size, true);
         describe(&mut self.tree);
@@ -172,7 +175,7 @@ fn a_layer_is_what_is_seen_grown_by_what_is_read() {
     );
     assert_eq!(
         Planner::new().frame(|tree| sprite(tree, &[&blur], huge)).drawn(),
-        [PixelRect::new(-6, -6, 1292, 732)]
+        [PixelRect::new(-5, -5, 1290, 730)]
     );
 }
 
