@@ -7,7 +7,7 @@ use crate::chain::ParentState;
 pub use crate::draw::Limits;
 use crate::draw::{Copy, Draws, ImageKey, Item, Pipeline, Quad};
 use crate::error::Result;
-use crate::graph::{ImageDesc, Memory, PassId, Plan, RenderPass, Transition, Usage, Work};
+use crate::graph::{ImageDesc, Memory, PassId, Plan, PlanId, RenderPass, Transition, Usage, Work};
 use crate::layer::Layer;
 
 /// Where a frame's commands go.
@@ -146,11 +146,16 @@ pub(crate) trait Backend: Any + Memory + Send {
     /// The GPU has finished this frame and all before it, or will never run them.
     fn retire(&mut self, frame: u64);
     /// The plan will not run again.
-    fn forget_plan(&mut self, plan: u64);
+    fn forget_plan(&mut self, plan: PlanId);
     /// Lets go of every heap and cached object, once the frames so far are retired. Images with keys stay.
     fn trim(&mut self);
     /// The bytes of device memory that it holds.
     fn allocated_bytes(&self) -> u64;
+
+    /// No backend overrides this. It is here so that each gets a copy of the loop, with no dynamic call in it.
+    fn walk(&mut self, job: Job<'_>, stop: Stop, host: Host<'_>) {
+        walk_steps(self, job, stop, host);
+    }
 }
 
 /// Called for each of the host's draws, with its tag.
@@ -167,6 +172,10 @@ pub(crate) enum Stop {
 
 /// Records a job that `backend` has prepared.
 pub(crate) fn walk(backend: &mut dyn Backend, job: Job<'_>, stop: Stop, host: Host<'_>) {
+    backend.walk(job, stop, host);
+}
+
+fn walk_steps<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, stop: Stop, host: Host<'_>) {
     for (index, step) in job.plan.steps.iter().enumerate() {
         backend.barrier(job, &step.transitions);
         match &step.work {
@@ -202,7 +211,8 @@ pub(crate) fn walk_external(backend: &mut dyn Backend, job: Job<'_>, commands: C
     }
 }
 
-fn walk_pass(backend: &mut dyn Backend, job: Job<'_>, pass: PassId, host: Host<'_>) {
+#[inline(always)]
+fn walk_pass<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, pass: PassId, host: Host<'_>) {
     for item in job.draws.items_of(pass) {
         match item {
             Item::Host { tag, layer } => {

@@ -242,6 +242,23 @@ impl Draws {
         more.map_or(self.passes[pass.index()].clear.color, |(_, color)| *color)
     }
 
+    /// `count` is the number that the quad's program samples.
+    pub fn textures_of(&self, quad: &Quad, count: u32) -> &[Texture] {
+        &self.textures[quad.textures as usize..][..count as usize]
+    }
+
+    /// How many of `quads`, from the first on, differ only in their uniforms. `textures` are the first one's.
+    pub fn count_alike(&self, quads: &[Quad], textures: &[Texture]) -> usize {
+        let Some((first, rest)) = quads.split_first() else { return 0 };
+        let state = |quad: &Quad| (quad.pipeline, quad.scissor, quad.stencil, quad.depth.to_bits());
+        let differs = |quad: &Quad| {
+            state(quad) != state(first)
+                || quad.textures != first.textures
+                    && self.textures_of(quad, textures.len() as u32) != textures
+        };
+        1 + rest.iter().position(differs).unwrap_or(rest.len())
+    }
+
     pub fn items_of(&self, pass: PassId) -> &[Item] {
         let items = &self.passes[pass.index()].items;
         &self.items[items.start as usize..items.end as usize]

@@ -115,7 +115,13 @@ impl pp_context_desc {
             PP_CONTEXT_NO_REUSE,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
-        let each = [Optimizations::FUSE, Optimizations::ATLAS, Optimizations::ALIAS, Optimizations::CULL, Optimizations::REUSE];
+        let each = [
+            Optimizations::FUSE,
+            Optimizations::ATLAS,
+            Optimizations::ALIAS,
+            Optimizations::CULL,
+            Optimizations::REUSE,
+        ];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
         each.into_iter()
             .zip(off)

@@ -140,7 +140,12 @@ impl Log {
     /// Runs the body of the C call `name`. No panic leaves it, and its messages and its error are reported.
     #[inline]
     pub fn guard(self, name: &str, body: impl FnOnce() -> Result<()>) -> pp_result {
-        let outcome = catch_unwind(AssertUnwindSafe(body));
+        self.report(name, catch_unwind(AssertUnwindSafe(body)))
+    }
+
+    /// One copy serves every call.
+    #[inline(never)]
+    fn report(self, name: &str, outcome: std::thread::Result<Result<()>>) -> pp_result {
         for (level, note) in NOTES.try_with(Cell::take).unwrap_or_default() {
             self.send(level, &note);
         }

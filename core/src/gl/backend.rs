@@ -19,7 +19,7 @@ use crate::draw::{Clear, Copy, ImageKey, Name, Quad};
 use crate::error::{Result, ensure};
 use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{
-    ImageDesc, Layout, Memory, PassId, RenderPass, Requirements, ResourceDesc, Transition, Usage,
+    ImageDesc, Layout, Memory, PassId, PlanId, RenderPass, Requirements, ResourceDesc, Transition, Usage,
 };
 use crate::layer::Layer;
 
@@ -255,32 +255,35 @@ impl Backend for Gl {
     fn draw_quads(&mut self, job: Job<'_>, run: &[Quad]) {
         let Self { api, state, quads, images, prepared, pass, .. } = self;
         quads.begin(api, state);
-        for run in run.chunk_by(|a, b| a.pipeline == b.pipeline) {
-            let pipeline = &job.draws.pipelines[run[0].pipeline as usize];
-            let linked = &prepared.programs[run[0].pipeline as usize];
+        let (mut rest, mut last_pipeline) = (run, None);
+        while let Some(first) = rest.first() {
+            let pipeline = &job.draws.pipelines[first.pipeline as usize];
+            let linked = &prepared.programs[first.pipeline as usize];
             let (program, fixed) = (&*pipeline.program, &pipeline.state);
-            passes::write_plainly(api, state, fixed.format.color);
-            if fixed.format.samples > 1 {
-                quads::cover_all_samples(api, state);
-            }
-            quads::set_pipeline(api, state, linked, fixed);
-            for quad in run {
-                state.aim(
-                    api,
-                    Destination { stencil_test: fixed.stencil.is_some(), ..pass.destination(quad.scissor) },
-                );
-                quads::set_tests(api, state, fixed, quad);
-                quads.make_room(api, state);
-                let textures = &job.draws.textures[quad.textures as usize..][..program.textures as usize];
-                for (unit, texture) in (0..).zip(textures) {
-                    if let Some(image) = images.get_mut(prepared.texture(texture)) {
-                        quads.bind(api, state, unit, texture, image);
-                    }
+            if last_pipeline.replace(first.pipeline) != Some(first.pipeline) {
+                passes::write_plainly(api, state, fixed.format.color);
+                if fixed.format.samples > 1 {
+                    quads::cover_all_samples(api, state);
                 }
+                quads::set_pipeline(api, state, linked, fixed);
+            }
+            let stencil_test = fixed.stencil.is_some();
+            state.aim(api, Destination { stencil_test, ..pass.destination(first.scissor) });
+            quads::set_tests(api, state, fixed, first);
+            quads.make_room(api, state);
+            let textures = job.draws.textures_of(first, program.textures);
+            for (unit, texture) in (0..).zip(textures) {
+                if let Some(image) = images.get_mut(prepared.texture(texture)) {
+                    quads.bind(api, state, unit, texture, image);
+                }
+            }
+            let (alike, later) = rest.split_at(job.draws.count_alike(rest, textures));
+            for quad in alike {
                 let floats = &job.draws.uniforms[quad.uniforms as usize..];
                 let (vertex, rest) = floats.split_at(4 * program.vertex_vectors as usize);
                 quads::draw(api, linked, [vertex, &rest[..4 * program.fragment_vectors as usize]]);
             }
+            rest = later;
         }
         self.counts.draws += run.len() as u32;
     }
@@ -365,7 +368,7 @@ impl Backend for Gl {
     }
 
     /// Nothing is keyed by a plan.
-    fn forget_plan(&mut self, _: u64) {}
+    fn forget_plan(&mut self, _: PlanId) {}
 
     fn trim(&mut self) {
         self.images.empty_pool();

@@ -51,6 +51,11 @@ impl ImageDesc {
     pub const fn new(width: u32, height: u32, format: Format) -> Self {
         Self { width, height, format, samples: 1, mips: 1, layers: 1 }
     }
+
+    /// The size of a mip level, even of one that it lacks.
+    pub(crate) fn size_at(&self, mip: u8) -> [u32; 2] {
+        [self.width, self.height].map(|side| (side >> mip.min(31)).max(1))
+    }
 }
 
 // This and the other hashes here pack their fields: a hasher takes as long over a byte as over a word.
@@ -105,7 +110,7 @@ impl Hash for Subresources {
 }
 
 /// How a resource that outlives the graph enters and leaves it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Import {
     pub before: State,
     /// With none, it stays as its last use left it, which [`super::PlannedResource::exit`] tells.
@@ -114,7 +119,7 @@ pub(crate) struct Import {
     pub preserve: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Resource {
     pub desc: ResourceDesc,
     /// With none it is transient: the plan places it, and it starts with no contents.
@@ -147,14 +152,7 @@ pub(crate) struct Pass {
     pub uses: Range<u32>,
 }
 
-impl Hash for Pass {
-    #[inline]
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_u64(u64::from(self.uses.end) << 16 | (self.kind as u64) << 8 | u64::from(self.keep));
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Use {
     pub resource: ResourceId,
     pub range: Subresources,
@@ -175,7 +173,7 @@ pub enum Order {
 }
 
 /// Passes and what they use. A read sees the writes that were declared before it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Graph {
     pub resources: Vec<Resource>,
     pub passes: Vec<Pass>,
@@ -186,6 +184,27 @@ pub(crate) struct Graph {
 impl Default for Graph {
     fn default() -> Self {
         Self { resources: Vec::new(), passes: Vec::new(), uses: Vec::new(), order: Order::Declared }
+    }
+}
+
+// It takes in what tends to tell graphs apart, a word or two at a time, and leaves the rest to `eq`.
+impl Hash for Graph {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for Resource { desc, import } in &self.resources {
+            let entry = import.map_or(0, |import| 1 + import.before.layout as u64);
+            let shape = match *desc {
+                ResourceDesc::Image(ImageDesc { width, height, format, .. }) => {
+                    u64::from(width) << 32 | u64::from(height) << 8 | format as u64
+                }
+                ResourceDesc::Buffer { size } => size,
+            };
+            hasher.write_u128(u128::from(shape) << 64 | u128::from(entry));
+        }
+        for Use { resource, range, .. } in &self.uses {
+            hasher
+                .write_u64(u64::from(resource.0) << 32 | u64::from(range.mip) << 16 | u64::from(range.layer));
+        }
+        self.order.hash(hasher);
     }
 }
 

@@ -2,6 +2,11 @@
 
 use super::{Layout, Load, PassId, ResourceDesc, ResourceId, Scope, State, Subresources, Usage};
 
+slotmap::new_key_type! {
+    /// Differs between any two plans of one context, so a backend can key its objects by it.
+    pub(crate) struct PlanId;
+}
+
 /// What a resource takes, as its backend tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Requirements {
@@ -184,12 +189,23 @@ pub struct Step {
     pub work: Work,
 }
 
+/// What a plan moves between memory and a tiler's tiles, but for the areas, which change from frame to frame.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Traffic {
+    /// The first pass of each render pass, with the bytes that it loads and stores for a pixel of its area.
+    pub render_passes: Vec<(PassId, [u32; 2])>,
+    /// The passes that may hold copies.
+    pub transfers: Vec<PassId>,
+}
+
 /// The schedule, the barriers and the memory of one graph.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Plan {
-    /// Differs between any two plans of one context, so a backend can key its objects by it.
-    pub(crate) id: u64,
+    pub(crate) id: PlanId,
+    /// The passes of all steps, in order.
+    pub(crate) passes: Vec<PassId>,
+    pub(crate) traffic: Traffic,
     /// What is recorded, in order.
     pub steps: Vec<Step>,
     /// The last barrier call, which leaves imported resources as they are wanted. Empty if the last step is

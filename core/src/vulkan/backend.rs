@@ -17,8 +17,8 @@ use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{
-    ImageDesc, Memory, PassId, Plan, RenderPass, Requirements, ResourceDesc, ResourceId, Subresources,
-    Transition, Usage,
+    ImageDesc, Memory, PassId, Plan, PlanId, RenderPass, Requirements, ResourceDesc, ResourceId,
+    Subresources, Transition, Usage,
 };
 use crate::layer::Layer;
 use crate::shader::MAX_TEXTURES;
@@ -91,25 +91,26 @@ impl VulkanBackend {
         self.objects.pipelines.layer_pass(format)
     }
 
-    /// The render pass that a step of a plan will run in; null if it has none.
-    pub fn render_pass_of(&mut self, plan: &Plan, step: usize) -> Result<vk::RenderPass> {
-        let passes = self.objects.render_passes.of_plan(plan)?;
-        Ok(passes[step].as_ref().map(|pass| pass.raw()).unwrap_or_default())
+    /// What one of a plan's render passes will run in; null under dynamic rendering.
+    pub fn render_pass_of(&mut self, plan: &Plan, pass: &RenderPass) -> Result<vk::RenderPass> {
+        Ok(self.objects.binder.render_passes.get(plan, pass)?.map(|pass| pass.raw()).unwrap_or_default())
     }
 
-    /// The image that a resource of the prepared job is, or null. This and the next three hold for the frame.
-    pub fn prepared_image(&self, resource: ResourceId) -> vk::Image {
-        self.recorder.prepared.resources[resource.index()].image
+    /// While it stays the same, the next three give what they gave before, but for imported resources.
+    pub fn generation(&self) -> u64 {
+        self.objects.binder.generation()
     }
 
-    /// The buffer that a resource of the prepared job is, or null.
-    pub fn prepared_buffer(&self, resource: ResourceId) -> vk::Buffer {
-        self.recorder.prepared.resources[resource.index()].buffer
+    /// The image and the buffer that a resource of the prepared job is; at least one is null. This and the next
+    /// two hold for the frame.
+    pub fn prepared_resource(&self, resource: ResourceId) -> (vk::Image, vk::Buffer) {
+        let bound = &self.objects.binder.current.resources[resource.index()];
+        (bound.image, bound.buffer)
     }
 
     /// A view of part of an image of the prepared job, for a descriptor: of depth alone, if it has depth.
     pub fn prepared_view(&mut self, resource: ResourceId, range: Subresources) -> Result<vk::ImageView> {
-        let key = self.recorder.prepared.resources[resource.index()].key;
+        let key = self.objects.binder.current.resources[resource.index()].key;
         let image = self.objects.resources.images.get_mut(key);
         let image =
             image.ok_or_else(|| error!(InvalidHandle, "the resource is no image that a pass uses"))?;
@@ -118,7 +119,7 @@ impl VulkanBackend {
 
     /// The render pass of a step of the prepared job; null if it has none, as under dynamic rendering.
     pub fn prepared_render_pass(&self, step: usize) -> vk::RenderPass {
-        self.recorder.prepared.steps[step].render_pass
+        self.objects.binder.current.steps[step].render_pass
     }
 }
 
@@ -132,7 +133,7 @@ fn command_buffer(commands: Commands) -> Option<vk::CommandBuffer> {
 
 impl Memory for VulkanBackend {
     fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements> {
-        self.objects.heaps.requirements(&self.objects.resources, desc, usage)
+        self.objects.binder.heaps.requirements(&self.objects.resources, desc, usage)
     }
 }
 
@@ -182,7 +183,7 @@ impl Backend for VulkanBackend {
             self.objects.review(self.review.0);
             self.review = (self.frame, 0);
         }
-        self.objects.heaps.bound_tenants(&mut self.objects.resources, self.frame);
+        self.objects.binder.heaps.bound_tenants(&mut self.objects.resources, self.frame);
         self.objects.sweep();
 
         self.objects.device.graveyard.begin_frame(frame);
@@ -205,18 +206,21 @@ impl Backend for VulkanBackend {
         self.recorder.enter_external(job.draws.passes[pass.index()].size, commands);
     }
 
+    #[inline(always)]
     fn barrier(&mut self, job: Job<'_>, transitions: &[Transition]) {
-        self.recorder.barrier(job.plan, transitions);
+        self.recorder.barrier(job.plan, &self.objects.binder.current, transitions);
     }
 
+    #[inline(always)]
     fn begin_render_pass(&mut self, job: Job<'_>, step: usize, render_pass: &RenderPass) {
-        self.recorder.begin_render_pass(job, step, render_pass);
+        self.recorder.begin_render_pass(job, &self.objects.binder.current, step, render_pass);
     }
 
     fn next_subpass(&mut self, job: Job<'_>, pass: PassId) {
         self.recorder.next_subpass(&job.draws.passes[pass.index()].name);
     }
 
+    #[inline(always)]
     fn end_render_pass(&mut self) {
         self.recorder.end_render_pass();
     }
@@ -237,14 +241,16 @@ impl Backend for VulkanBackend {
     }
 
     fn copy(&mut self, _: Job<'_>, copy: &Copy) {
-        self.recorder.copy(copy);
+        self.recorder.copy(&self.objects.binder.current, copy);
     }
 
+    #[inline(always)]
     fn yield_to_host(&mut self, layer: &Layer) {
         self.recorder.yield_to_host(layer);
     }
 
     fn end_frame(&mut self) {
+        self.objects.end_frame();
         self.recording = false;
     }
 
@@ -270,8 +276,8 @@ impl Backend for VulkanBackend {
         }
     }
 
-    fn forget_plan(&mut self, plan: u64) {
-        self.objects.render_passes.forget_plan(plan);
+    fn forget_plan(&mut self, plan: PlanId) {
+        self.objects.binder.forget(plan);
     }
 
     fn trim(&mut self) {

@@ -1,11 +1,13 @@
 //! A step's transitions as one `vkCmdPipelineBarrier`, and the order between plans that share the heaps.
 
+use std::ops::Range;
+
 use ash::vk;
 
+use super::bound::Bound;
 use super::device::Device;
-use super::prepare::Bound;
 use super::resources::subresource_range;
-use crate::graph::{Accesses, Layout, Plan, Scope, State, Subresources, Transition};
+use crate::graph::{Accesses, Layout, Plan, PlanId, Scope, State, Subresources, Transition};
 
 const WRITES: Accesses = Accesses::SHADER_WRITE
     .union(Accesses::COLOR_WRITE)
@@ -13,7 +15,18 @@ const WRITES: Accesses = Accesses::SHADER_WRITE
     .union(Accesses::TRANSFER_WRITE)
     .union(Accesses::MEMORY_WRITE);
 
-/// A barrier call that is being gathered.
+/// The arguments of one `vkCmdPipelineBarrier`.
+struct Call {
+    from: vk::PipelineStageFlags,
+    to: vk::PipelineStageFlags,
+    /// Left out if it makes nothing available.
+    global: vk::MemoryBarrier<'static>,
+    /// Runs of its [`Barrier`]'s lists.
+    images: Range<u32>,
+    buffers: Range<u32>,
+}
+
+/// A barrier call that is being gathered, after the lists of those that were closed.
 #[derive(Default)]
 pub(super) struct Barrier {
     /// The call's stages, and the accesses of its global memory barrier.
@@ -21,6 +34,8 @@ pub(super) struct Barrier {
     to: Scope,
     images: Vec<vk::ImageMemoryBarrier<'static>>,
     buffers: Vec<vk::BufferMemoryBarrier<'static>>,
+    /// How many of the images and the buffers belong to closed calls.
+    closed: (u32, u32),
 }
 
 impl Barrier {
@@ -59,34 +74,113 @@ impl Barrier {
         self.to = self.to | to;
     }
 
+    /// Adds what the first use of a transient resource needs beyond its transition: earlier tenants wrote through
+    /// other objects, which a barrier on this one does not cover.
+    pub fn add_handover(&mut self, resource: &Bound, from: Scope, to: Scope) {
+        let accesses = if resource.buffer == vk::Buffer::null() { Accesses::empty() } else { to.accesses };
+        self.add_global(from, Scope { accesses, ..to });
+    }
+
+    /// Ends the call that is being gathered. None if nothing was.
+    fn close(&mut self) -> Option<Call> {
+        let (from, to) = (std::mem::take(&mut self.from), std::mem::take(&mut self.to));
+        let end = (self.images.len() as u32, self.buffers.len() as u32);
+        let start = std::mem::replace(&mut self.closed, end);
+        let stages = |scope: Scope, none| if scope.stages.is_empty() { none } else { scope.stages.into() };
+        (!from.stages.is_empty() || start != end).then(|| Call {
+            from: stages(from, vk::PipelineStageFlags::TOP_OF_PIPE),
+            to: stages(to, vk::PipelineStageFlags::BOTTOM_OF_PIPE),
+            global: vk::MemoryBarrier::default()
+                .src_access_mask(from.accesses.into())
+                .dst_access_mask(to.accesses.into()),
+            images: start.0..end.0,
+            buffers: start.1..end.1,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `commands` is recording, outside a render pass, and the call's handles were prepared for this frame.
+    #[inline(always)]
+    unsafe fn record(&self, call: &Call, device: &Device, commands: vk::CommandBuffer) {
+        let Call { from, to, global, images, buffers } = call;
+        // SAFETY: the caller's promise.
+        unsafe {
+            device.raw.cmd_pipeline_barrier(
+                commands,
+                *from,
+                *to,
+                vk::DependencyFlags::empty(),
+                &std::slice::from_ref(global)[..usize::from(!global.src_access_mask.is_empty())],
+                &self.buffers[buffers.start as usize..buffers.end as usize],
+                &self.images[images.start as usize..images.end as usize],
+            );
+        }
+    }
+
     /// Records what was gathered, if anything, and tells whether it did.
     ///
     /// # Safety
     ///
     /// `commands` is recording; outside a render pass, unless nothing was gathered.
     pub unsafe fn flush(&mut self, device: &Device, commands: vk::CommandBuffer) -> bool {
-        let (from, to) = (std::mem::take(&mut self.from), std::mem::take(&mut self.to));
-        if from.stages.is_empty() && self.images.is_empty() && self.buffers.is_empty() {
-            return false;
-        }
-        let global = [vk::MemoryBarrier::default()
-            .src_access_mask(from.accesses.into())
-            .dst_access_mask(to.accesses.into())];
-        let stages = |scope: Scope, none| if scope.stages.is_empty() { none } else { scope.stages.into() };
-        // SAFETY: the handles were prepared for this frame.
-        unsafe {
-            device.raw.cmd_pipeline_barrier(
-                commands,
-                stages(from, vk::PipelineStageFlags::TOP_OF_PIPE),
-                stages(to, vk::PipelineStageFlags::BOTTOM_OF_PIPE),
-                vk::DependencyFlags::empty(),
-                if from.accesses.is_empty() { &[] } else { &global },
-                &self.buffers,
-                &self.images,
-            );
-        }
+        // SAFETY: the caller's promise; and only what was prepared for this frame is gathered.
+        let call = self.close().inspect(|call| unsafe { self.record(call, device, commands) });
         self.images.clear();
         self.buffers.clear();
+        self.closed = (0, 0);
+        call.is_some()
+    }
+}
+
+/// A plan's barrier calls, as they are when it waits for no other plan and fills nothing with garbage.
+#[derive(Default)]
+pub(super) struct PlanBarriers {
+    lists: Barrier,
+    /// The one before each step, and the one after the last.
+    calls: Vec<Option<Call>>,
+}
+
+impl PlanBarriers {
+    /// Works the calls out the first time, and after that only gives them the resources' new handles.
+    pub fn update(&mut self, plan: &Plan, resources: &[Bound]) {
+        let calls = plan.steps.iter().map(|step| &step.transitions).chain([&plan.exit_transitions]);
+        let lists = &mut self.lists;
+        if !self.calls.is_empty() {
+            let (mut images, mut buffers) = (lists.images.iter_mut(), lists.buffers.iter_mut());
+            for resource in calls.flatten().map(|transition| &resources[transition.resource.index()]) {
+                if resource.buffer == vk::Buffer::null() {
+                    images.next().expect("each transition has a barrier").image = resource.image;
+                } else {
+                    buffers.next().expect("each transition has a barrier").buffer = resource.buffer;
+                }
+            }
+            return;
+        }
+        lists.images.reserve_exact(calls.clone().map(Vec::len).sum());
+        self.calls.reserve_exact(plan.steps.len() + 1);
+        for (step, transitions) in calls.enumerate() {
+            for transition in transitions {
+                let resource = &resources[transition.resource.index()];
+                if moves_in(plan, step, transition, resource) {
+                    lists.add_handover(resource, transition.from.scope, transition.to.scope);
+                }
+                lists.add(resource, transition.range, transition.from, transition.to);
+            }
+            self.calls.push(lists.close());
+        }
+    }
+
+    /// Records the call before `step`, if there is one, and tells whether it did.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is recording; outside a render pass, if there is a call. The plan was prepared in this frame.
+    #[inline(always)]
+    pub unsafe fn record(&self, step: usize, device: &Device, commands: vk::CommandBuffer) -> bool {
+        let Some(call) = &self.calls[step] else { return false };
+        // SAFETY: the caller's promise.
+        unsafe { self.lists.record(call, device, commands) };
         true
     }
 }
@@ -103,7 +197,7 @@ pub(super) fn moves_in(plan: &Plan, step: usize, transition: &Transition, resour
 /// Who has used the heaps. A plan's own transitions order it only after its own last run.
 #[derive(Default)]
 pub(super) struct HeapOrder {
-    plan: u64,
+    plan: PlanId,
     frame: u64,
     /// All that was done to the heaps since they were last idle.
     scope: Scope,
@@ -138,7 +232,7 @@ mod tests {
 
     fn plan(id: u64, state: State) -> Plan {
         let heaps = vec![Heap { class: 0, size: 1, alignment: 1, lazy: false }];
-        Plan { id, heaps, heap_scope: state.scope, ..Plan::default() }
+        Plan { id: slotmap::KeyData::from_ffi(id).into(), heaps, heap_scope: state.scope, ..Plan::default() }
     }
 
     #[test]

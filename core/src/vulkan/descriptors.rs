@@ -1,10 +1,12 @@
 //! The layouts that all programs share, and the descriptor sets of their textures.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 use ash::vk;
 use foldhash::HashMap;
+use slotmap::Key;
 
 use super::convert::failed;
 use super::device::Device;
@@ -83,11 +85,20 @@ pub(super) fn new_set(
 }
 
 /// An image, and how it is sampled.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Sampled {
     pub image: ImageKey,
     pub filter: Filter,
     pub repeat: bool,
+}
+
+impl Hash for Sampled {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(
+            self.image.data().as_ffi() ^ (self.filter as u64) << 30 ^ u64::from(self.repeat) << 31,
+        );
+    }
 }
 
 pub(super) struct TextureSets {

@@ -34,6 +34,21 @@ struct Tenant {
 }
 
 #[derive(Default)]
+struct Tenants {
+    by_place: HashMap<Place, Tenant>,
+    evictions: u64,
+}
+
+impl Tenants {
+    fn evict(&mut self, resources: &mut Resources, goes: impl Fn(&Place, &Tenant) -> bool) {
+        self.evictions += 1;
+        for (_, tenant) in self.by_place.extract_if(|place, tenant| goes(place, tenant)) {
+            resources.remove(tenant.binding);
+        }
+    }
+}
+
+#[derive(Default)]
 struct Heap {
     block: Option<Block>,
     /// The most that a plan has asked for since the last review.
@@ -45,7 +60,7 @@ struct Heap {
 pub(super) struct Heaps {
     device: Arc<Device>,
     by_class: HashMap<u32, Heap>,
-    tenants: HashMap<Place, Tenant>,
+    tenants: Tenants,
     requirements: LruCache<(ResourceDesc, Usage), Requirements>,
 }
 
@@ -87,7 +102,7 @@ impl Heaps {
             let memory_type_bits = 1 << (needed.class / 2);
             let requirements = vk::MemoryRequirements { size, alignment: needed.alignment, memory_type_bits };
             heap.block = Some(Block::new(&self.device, requirements, Purpose::Heap)?);
-            evict(&mut self.tenants, resources, |place, _| place.class == needed.class);
+            self.tenants.evict(resources, |place, _| place.class == needed.class);
         }
         heap.peak = heap.peak.max(needed.size);
         Ok(())
@@ -101,7 +116,7 @@ impl Heaps {
         frame: u64,
         name: &str,
     ) -> Result<Binding> {
-        if let Some(tenant) = self.tenants.get_mut(&place) {
+        if let Some(tenant) = self.tenants.by_place.get_mut(&place) {
             tenant.last_frame = frame;
             return Ok(tenant.binding);
         }
@@ -115,19 +130,19 @@ impl Heaps {
                 Binding::Buffer(resources.create_buffer(size, place.usage, heap, name)?)
             }
         };
-        self.tenants.insert(place, Tenant { binding, last_frame: frame });
+        self.tenants.by_place.insert(place, Tenant { binding, last_frame: frame });
         Ok(binding)
     }
 
-    /// Whether those that a frame does not ask for are dropped after it.
-    pub fn is_crowded(&self) -> bool {
-        self.tenants.len() > MAX_TENANTS
+    /// While it stays the same, what a plan has reserved and was given is still there.
+    pub fn generation(&self) -> u64 {
+        self.tenants.evictions
     }
 
     /// Keeps the number of transient resources bounded, once `frame` has been recorded.
     pub fn bound_tenants(&mut self, resources: &mut Resources, frame: u64) {
-        if self.is_crowded() {
-            evict(&mut self.tenants, resources, |_, tenant| tenant.last_frame < frame);
+        if self.tenants.by_place.len() > MAX_TENANTS {
+            self.tenants.evict(resources, |_, tenant| tenant.last_frame < frame);
         }
     }
 
@@ -136,32 +151,23 @@ impl Heaps {
         for (class, heap) in &mut self.by_class {
             heap.earlier_peak = std::mem::take(&mut heap.peak);
             if heap.block.take_if(|block| block.size() > with_slack(heap.earlier_peak)).is_some() {
-                evict(&mut self.tenants, resources, |place, _| place.class == *class);
+                self.tenants.evict(resources, |place, _| place.class == *class);
             }
         }
-        if self.tenants.len() > IDLE_TENANTS {
-            evict(&mut self.tenants, resources, |_, tenant| tenant.last_frame <= since);
-        }
+        // Even if none goes, the new generation has each plan ask for its memory again before the next review.
+        let too_many = self.tenants.by_place.len() > IDLE_TENANTS;
+        self.tenants.evict(resources, |_, tenant| too_many && tenant.last_frame <= since);
     }
 
     pub fn trim(&mut self, resources: &mut Resources) {
-        evict(&mut self.tenants, resources, |_, _| true);
-        *self = Self::new(&self.device);
+        self.tenants.evict(resources, |_, _| true);
+        self.tenants.by_place.shrink_to_fit();
+        (self.by_class, self.requirements) = (HashMap::default(), LruCache::new(MAX_REQUIREMENTS));
     }
 }
 
 fn with_slack(size: u64) -> u64 {
     size.saturating_add(size / 4)
-}
-
-fn evict(
-    tenants: &mut HashMap<Place, Tenant>,
-    resources: &mut Resources,
-    goes: impl Fn(&Place, &Tenant) -> bool,
-) {
-    for (_, tenant) in tenants.extract_if(|place, tenant| goes(place, tenant)) {
-        resources.remove(tenant.binding);
-    }
 }
 
 /// The best of the allowed memory types, and whether it is lazily allocated. Vulkan allows such memory only

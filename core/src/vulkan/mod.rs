@@ -7,6 +7,7 @@
 
 mod backend;
 mod barriers;
+mod bound;
 mod convert;
 mod descriptors;
 mod device;

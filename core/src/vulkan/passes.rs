@@ -12,10 +12,9 @@ use crate::draw::ImageKey;
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::graph::{
-    AttachmentRef, Layout, Load, Plan, RenderPass, ResourceDesc, SubpassDependency, Subresources, Work,
+    AttachmentRef, Layout, Load, Plan, RenderPass, ResourceDesc, Subpass, SubpassDependency, Subresources,
 };
 
-const MAX_PLANS: usize = 4096;
 const MAX_RENDER_PASSES: usize = 256;
 const MAX_FRAMEBUFFERS: usize = 8192;
 
@@ -48,27 +47,42 @@ struct Shape {
     dependencies: Vec<SubpassDependency>,
 }
 
+fn attachment_shapes(plan: &Plan, pass: &RenderPass, garbage: bool) -> impl Iterator<Item = AttachmentShape> {
+    (0..).zip(&pass.attachments).map(move |(index, attachment)| {
+        // A resolve leaves no garbage, and validation refuses to clear its image if a later subpass reads it.
+        let resolves = || pass.subpasses.iter().flat_map(|subpass| subpass.resolves.iter().flatten());
+        let garbage = garbage && !resolves().any(|resolve| resolve.index == index);
+        let ResourceDesc::Image(desc) = plan.resources[attachment.resource.index()].desc else {
+            unreachable!("a plan attaches only images")
+        };
+        AttachmentShape {
+            format: desc.format,
+            samples: desc.samples,
+            load: load_op(attachment.load, garbage),
+            store: store_op(attachment.store),
+            first_layout: attachment.first_layout,
+            last_layout: attachment.last_layout,
+        }
+    })
+}
+
 impl Shape {
+    fn is_that_of(&self, plan: &Plan, pass: &RenderPass, garbage: bool) -> bool {
+        let same = |(shape, subpass): (&SubpassShape, &Subpass)| {
+            let SubpassShape { colors, resolves, depth, inputs, preserves } = shape;
+            (colors, resolves, depth, inputs, preserves)
+                == (&subpass.colors, &subpass.resolves, &subpass.depth, &subpass.inputs, &subpass.preserves)
+        };
+        (self.attachments.len(), self.subpasses.len()) == (pass.attachments.len(), pass.subpasses.len())
+            && attachment_shapes(plan, pass, garbage).zip(&self.attachments).all(|(new, known)| new == *known)
+            && self.subpasses.iter().zip(&pass.subpasses).all(same)
+            && self.dependencies == pass.dependencies
+    }
+
     /// Becomes the shape of `pass`, in the memory that it has.
     fn take_on(&mut self, plan: &Plan, pass: &RenderPass, garbage: bool) {
-        let attachments = (0..).zip(&pass.attachments).map(|(index, attachment)| {
-            // A resolve leaves no garbage, and validation refuses to clear its image if a later subpass reads it.
-            let mut resolves = pass.subpasses.iter().flat_map(|subpass| subpass.resolves.iter().flatten());
-            let garbage = garbage && !resolves.any(|resolve| resolve.index == index);
-            let ResourceDesc::Image(desc) = plan.resources[attachment.resource.index()].desc else {
-                unreachable!("a plan attaches only images")
-            };
-            AttachmentShape {
-                format: desc.format,
-                samples: desc.samples,
-                load: load_op(attachment.load, garbage),
-                store: store_op(attachment.store),
-                first_layout: attachment.first_layout,
-                last_layout: attachment.last_layout,
-            }
-        });
         self.attachments.clear();
-        self.attachments.extend(attachments);
+        self.attachments.extend(attachment_shapes(plan, pass, garbage));
         self.subpasses.resize_with(pass.subpasses.len(), SubpassShape::default);
         for (shape, subpass) in self.subpasses.iter_mut().zip(&pass.subpasses) {
             shape.colors.clone_from(&subpass.colors);
@@ -169,37 +183,23 @@ pub(super) fn layer_pass(device: &Arc<Device>, format: LayerFormat) -> Result<Ow
     Shape { attachments, subpasses: vec![subpass], dependencies: Vec::new() }.create(device)
 }
 
-/// The render passes of the plans that have run.
+/// The render passes that plans have asked for.
 pub(super) struct RenderPasses {
     device: Arc<Device>,
     garbage: bool,
     by_shape: LruCache<Shape, SharedPass>,
-    by_plan: LruCache<u64, Arc<[Option<SharedPass>]>>,
     /// Scratch.
     shape: Shape,
 }
 
 impl RenderPasses {
     pub fn new(device: &Arc<Device>, garbage: bool) -> Self {
-        let (by_shape, by_plan) = (LruCache::new(MAX_RENDER_PASSES), LruCache::new(MAX_PLANS));
-        Self { device: Arc::clone(device), garbage, by_shape, by_plan, shape: Shape::default() }
+        let by_shape = LruCache::new(MAX_RENDER_PASSES);
+        Self { device: Arc::clone(device), garbage, by_shape, shape: Shape::default() }
     }
 
-    /// One for each step, but for those that need no `VkRenderPass`.
-    pub fn of_plan(&mut self, plan: &Plan) -> Result<Arc<[Option<SharedPass>]>> {
-        if let Some(passes) = self.by_plan.get(&plan.id) {
-            return Ok(Arc::clone(passes));
-        }
-        let passes = plan.steps.iter().map(|step| match &step.work {
-            Work::Render(pass) => self.of_step(plan, pass),
-            _ => Ok(None),
-        });
-        let passes: Arc<[_]> = passes.collect::<Result<_>>()?;
-        self.by_plan.insert(plan.id, Arc::clone(&passes));
-        Ok(passes)
-    }
-
-    fn of_step(&mut self, plan: &Plan, pass: &RenderPass) -> Result<Option<SharedPass>> {
+    /// None if it needs no `VkRenderPass`.
+    pub fn get(&mut self, plan: &Plan, pass: &RenderPass) -> Result<Option<SharedPass>> {
         let most = self.device.limits.max_color_attachments;
         for colors in pass.subpasses.iter().map(|subpass| subpass.colors.len()) {
             ensure!(
@@ -211,23 +211,19 @@ impl RenderPasses {
         if self.device.dynamic.is_some() && matches!(&pass.subpasses[..], [only] if only.inputs.is_empty()) {
             return Ok(None);
         }
-        self.shape.take_on(plan, pass, self.garbage);
-        // Neighbours are mostly alike, and comparing is cheaper than hashing.
-        if let Some((_, known)) =
-            self.by_shape.iter().next_back().filter(|(latest, _)| **latest == self.shape)
+        // Neighbours are mostly alike, and comparing is cheaper than copying and hashing.
+        if let Some((latest, known)) = self.by_shape.iter().next_back()
+            && latest.is_that_of(plan, pass, self.garbage)
         {
             return Ok(Some(Arc::clone(known)));
         }
+        self.shape.take_on(plan, pass, self.garbage);
         if let Some(known) = self.by_shape.get(&self.shape) {
             return Ok(Some(Arc::clone(known)));
         }
         let made = Arc::new(self.shape.create(&self.device)?);
         self.by_shape.insert(self.shape.clone(), Arc::clone(&made));
         Ok(Some(made))
-    }
-
-    pub fn forget_plan(&mut self, plan: u64) {
-        self.by_plan.remove(&plan);
     }
 
     pub fn trim(&mut self) {
@@ -244,11 +240,14 @@ pub(super) struct Attached {
 }
 
 /// Each holds its render pass, so that the handle in its key stays that pass's.
-pub(super) struct Framebuffers(LruCache<Box<[Attached]>, (Owned<vk::Framebuffer>, SharedPass)>);
+pub(super) struct Framebuffers {
+    cache: LruCache<Box<[Attached]>, (Owned<vk::Framebuffer>, SharedPass)>,
+    evictions: u64,
+}
 
 impl Default for Framebuffers {
     fn default() -> Self {
-        Self(LruCache::new(MAX_FRAMEBUFFERS))
+        Self { cache: LruCache::new(MAX_FRAMEBUFFERS), evictions: 0 }
     }
 }
 
@@ -262,7 +261,7 @@ impl Framebuffers {
         views: &[vk::ImageView],
         [width, height, layers]: [u32; 3],
     ) -> Result<vk::Framebuffer> {
-        if let Some((framebuffer, _)) = self.0.get(attached) {
+        if let Some((framebuffer, _)) = self.cache.get(attached) {
             return Ok(framebuffer.raw());
         }
         let info = vk::FramebufferCreateInfo::default()
@@ -275,17 +274,22 @@ impl Framebuffers {
         let made =
             Owned::new(device, "vkCreateFramebuffer", unsafe { device.raw.create_framebuffer(&info, None) })?;
         let raw = made.raw();
-        self.0.insert(attached.into(), (made, Arc::clone(pass)));
+        self.evictions += u64::from(self.cache.len() == MAX_FRAMEBUFFERS);
+        self.cache.insert(attached.into(), (made, Arc::clone(pass)));
         Ok(raw)
     }
 
-    /// Whether making one may have dropped another.
-    pub fn is_full(&self) -> bool {
-        self.0.len() >= MAX_FRAMEBUFFERS
+    /// While it stays the same, a framebuffer lives as long as its images do.
+    pub fn generation(&self) -> u64 {
+        self.evictions
+    }
+
+    pub fn trim(&mut self) {
+        *self = Self { evictions: self.evictions + 1, ..Self::default() };
     }
 
     /// Drops those that have lost an image.
     pub fn sweep(&mut self, resources: &Resources) {
-        self.0.retain(|attached, _| attached.iter().all(|it| resources.images.contains_key(it.image)));
+        self.cache.retain(|attached, _| attached.iter().all(|it| resources.images.contains_key(it.image)));
     }
 }

@@ -69,15 +69,8 @@ impl Pipelines {
         })))
     }
 
-    /// Fills `compiled` with one entry for each of `pipelines`.
-    pub fn get_all(&self, pipelines: &[Pipeline], compiled: &mut Vec<Compiled>) -> Result<()> {
-        compiled.clear();
-        self.with(|factory| {
-            for pipeline in pipelines {
-                compiled.push(factory.get(pipeline)?);
-            }
-            Ok(())
-        })
+    pub fn get(&self, pipeline: &Pipeline) -> Result<Compiled> {
+        self.with(|factory| factory.get(pipeline))
     }
 
     pub fn layer_pass(&self, format: LayerFormat) -> Result<vk::RenderPass> {
@@ -103,7 +96,7 @@ impl Pipelines {
 
 impl Compiler for Pipelines {
     fn warm(&self, pipeline: &Pipeline) -> Result<()> {
-        self.with(|factory| factory.get(pipeline).map(drop))
+        self.get(pipeline).map(drop)
     }
 
     fn is_warm(&self, pipeline: &Pipeline) -> bool {

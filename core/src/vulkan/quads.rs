@@ -3,10 +3,13 @@
 use ash::vk;
 
 use super::device::Device;
-use super::prepare::Prepared;
+use super::pipelines::Compiled;
+use super::prepare::{Batch, Prepared};
 use super::uniforms::Ring;
 use crate::draw::{Draws, Quad};
 use crate::geometry::PixelRect;
+
+const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 
 /// What the command buffer is known to have bound. The default knows nothing.
 #[derive(Default)]
@@ -51,59 +54,95 @@ impl QuadRecorder {
         draws: &Draws,
         quads: &[Quad],
     ) {
-        const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
-        const BOTH_FACES: vk::StencilFaceFlags = vk::StencilFaceFlags::FRONT_AND_BACK;
-        let (raw, bound) = (&device.raw, &mut self.bound);
-        let first = (quads.as_ptr().addr() - draws.quads.as_ptr().addr()) / size_of::<Quad>();
+        let raw = &device.raw;
+        let mut first = (quads.as_ptr().addr() - draws.quads.as_ptr().addr()) / size_of::<Quad>();
+        let end = first + quads.len();
         let values: &[u8] = bytemuck::cast_slice(&draws.uniforms);
-        let mapped = ring.memory.bytes();
+        let (mapped, mut offset) = (ring.memory.bytes(), prepared.uniform_offset);
 
-        if !std::mem::replace(&mut bound.corners, true) {
+        if !std::mem::replace(&mut self.bound.corners, true) {
             // SAFETY: the ring's buffer starts with the corners.
             unsafe { raw.cmd_bind_vertex_buffers(commands, 0, &[ring.buffer.raw()], &[0]) };
         }
-        for (quad, &textures) in quads.iter().zip(&prepared.sets[first..]) {
-            let pipeline = &prepared.pipelines[quad.pipeline as usize];
-            let offsets = [prepared.uniform_offset, prepared.uniform_offset + pipeline.fragment_offset];
-            prepared.uniform_offset += pipeline.stride;
-            let (vertex, rest) =
-                values[quad.uniforms as usize * 4..].split_at(pipeline.vertex_bytes as usize);
-            let fragment = &rest[..pipeline.fragment_bytes as usize];
-            mapped[offsets[0] as usize..][..vertex.len()].copy_from_slice(vertex);
-            mapped[offsets[1] as usize..][..fragment.len()].copy_from_slice(fragment);
-
-            let handle = pipeline.handles[usize::from(self.hosted)];
-            let new_textures = pipeline.textures > 0 && textures != bound.textures;
-            if new_textures {
-                bound.textures = textures;
-            }
-            // SAFETY: the caller's promise. The ring has a whole window after any offset within it.
-            unsafe {
-                if handle != bound.pipeline {
-                    raw.cmd_bind_pipeline(commands, GRAPHICS, handle);
-                    // A pipeline with no stencil test overwrites that state.
-                    (bound.pipeline, bound.stencil) = (handle, None);
+        while first < end {
+            let Batch { quads, textures } = prepared.batches[first];
+            let quads = &draws.quads[first..][..quads as usize];
+            first += quads.len();
+            let pipeline = prepared.pipelines[quads[0].pipeline as usize];
+            // SAFETY: the caller's promise.
+            unsafe { self.set_state(raw, commands, &pipeline, &quads[0]) };
+            let new_textures =
+                pipeline.textures > 0 && std::mem::replace(&mut self.bound.textures, textures) != textures;
+            let sets = [ring.set, textures];
+            let mut sets = &sets[..1 + usize::from(new_textures)];
+            for quad in quads {
+                write_uniforms(
+                    &pipeline,
+                    &values[quad.uniforms as usize * 4..],
+                    &mut mapped[offset as usize..],
+                );
+                let offsets = [offset, offset + pipeline.fragment_offset];
+                // SAFETY: the caller's promise. The ring has a whole window after any offset within it.
+                unsafe {
+                    raw.cmd_bind_descriptor_sets(commands, GRAPHICS, pipeline.layout, 0, sets, &offsets);
+                    raw.cmd_draw(commands, 4, 1, 0, 0);
                 }
-                if bound.depth != Some(quad.depth) {
-                    let ([width, height], depth) = (self.size.map(|side| side as f32), quad.depth);
-                    let viewport =
-                        vk::Viewport { x: 0.0, y: 0.0, width, height, min_depth: depth, max_depth: depth };
-                    raw.cmd_set_viewport(commands, 0, &[viewport]);
-                    bound.depth = Some(depth);
-                }
-                if bound.scissor != Some(quad.scissor) {
-                    raw.cmd_set_scissor(commands, 0, &[quad.scissor.into()]);
-                    bound.scissor = Some(quad.scissor);
-                }
-                if pipeline.tests_stencil && bound.stencil != Some(quad.stencil) {
-                    raw.cmd_set_stencil_reference(commands, BOTH_FACES, quad.stencil[0].into());
-                    raw.cmd_set_stencil_compare_mask(commands, BOTH_FACES, quad.stencil[1].into());
-                    bound.stencil = Some(quad.stencil);
-                }
-                let sets = &[ring.set, textures][..1 + usize::from(new_textures)];
-                raw.cmd_bind_descriptor_sets(commands, GRAPHICS, pipeline.layout, 0, sets, &offsets);
-                raw.cmd_draw(commands, 4, 1, 0, 0);
+                (sets, offset) = (&sets[..1], offset + pipeline.stride);
             }
         }
+        prepared.uniform_offset = offset;
+    }
+
+    /// Sets all that a quad needs, but for its descriptors.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is recording in this subpass, which `pipeline` was made for.
+    unsafe fn set_state(
+        &mut self,
+        raw: &ash::Device,
+        commands: vk::CommandBuffer,
+        pipeline: &Compiled,
+        quad: &Quad,
+    ) {
+        const BOTH_FACES: vk::StencilFaceFlags = vk::StencilFaceFlags::FRONT_AND_BACK;
+        let (bound, handle) = (&mut self.bound, pipeline.handles[usize::from(self.hosted)]);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if handle != bound.pipeline {
+                raw.cmd_bind_pipeline(commands, GRAPHICS, handle);
+                // A pipeline with no stencil test overwrites that state.
+                (bound.pipeline, bound.stencil) = (handle, None);
+            }
+            if bound.depth != Some(quad.depth) {
+                let ([width, height], depth) = (self.size.map(|side| side as f32), quad.depth);
+                let viewport =
+                    vk::Viewport { x: 0.0, y: 0.0, width, height, min_depth: depth, max_depth: depth };
+                raw.cmd_set_viewport(commands, 0, &[viewport]);
+                bound.depth = Some(depth);
+            }
+            if bound.scissor != Some(quad.scissor) {
+                raw.cmd_set_scissor(commands, 0, &[quad.scissor.into()]);
+                bound.scissor = Some(quad.scissor);
+            }
+            if pipeline.tests_stencil && bound.stencil != Some(quad.stencil) {
+                raw.cmd_set_stencil_reference(commands, BOTH_FACES, quad.stencil[0].into());
+                raw.cmd_set_stencil_compare_mask(commands, BOTH_FACES, quad.stencil[1].into());
+                bound.stencil = Some(quad.stencil);
+            }
+        }
+    }
+}
+
+/// Copies a quad's vertex and fragment vectors, each to its aligned place.
+fn write_uniforms(pipeline: &Compiled, values: &[u8], place: &mut [u8]) {
+    let [vertex, fragment, gap_end] =
+        [pipeline.vertex_bytes, pipeline.fragment_bytes, pipeline.fragment_offset]
+            .map(|bytes| bytes as usize);
+    if gap_end == vertex {
+        place[..vertex + fragment].copy_from_slice(&values[..vertex + fragment]);
+    } else {
+        place[..vertex].copy_from_slice(&values[..vertex]);
+        place[gap_end..][..fragment].copy_from_slice(&values[vertex..][..fragment]);
     }
 }

@@ -8,18 +8,18 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::barriers::{Barrier, moves_in};
+use super::bound::{Bound, BoundPlan, BoundStep};
 use super::device::{Device, DynamicRendering};
 use super::garbage::{self, Garbage};
 use super::passes::{load_op, store_op};
-use super::prepare::{Bound, Prepared, PreparedStep};
+use super::prepare::Prepared;
 use super::quads::QuadRecorder;
 use super::timer::Timer;
 use super::uniforms::Ring;
 use crate::backend::{Counts, Diagnostics, Job};
 use crate::draw::{Copy, Name, Quad};
-use crate::graph::{
-    Accesses, AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Scope, Subresources, Transition,
-};
+use crate::geometry::PixelRect;
+use crate::graph::{AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Scope, Subresources, Transition};
 use crate::layer::Layer;
 
 /// What the command buffer is inside of.
@@ -38,6 +38,10 @@ pub(super) struct Recorder {
     pub prepared: Prepared,
     pub counts: Counts,
     pub timer: Option<Timer>,
+    /// Whether steps are timed or labelled.
+    marks_steps: bool,
+    /// The widest and the highest that a viewport may be.
+    viewport_size: [f32; 2],
     /// The step that the next barrier comes before.
     step: usize,
     step_name: Name,
@@ -63,6 +67,8 @@ impl Recorder {
             prepared: Prepared::default(),
             counts: Counts::default(),
             timer: diagnostics.timings.then(|| Timer::new(device)).flatten(),
+            marks_steps: diagnostics.timings || diagnostics.labels,
+            viewport_size: device.limits.max_viewport_dimensions.map(|side| side as f32),
             step: 0,
             step_name: Name::new(),
             heap_wait: None,
@@ -93,9 +99,28 @@ impl Recorder {
         self.quads = QuadRecorder::new(size, self.inside == Inside::HostsPass);
     }
 
-    pub fn barrier(&mut self, plan: &Plan, transitions: &[Transition]) {
+    #[inline(always)]
+    pub fn barrier(&mut self, plan: &Plan, bound: &BoundPlan, transitions: &[Transition]) {
         let step = self.step;
         self.step += 1;
+        let recorded = if self.follows_other_plan || self.garbage.is_some() {
+            self.amended_barrier(plan, &bound.resources, step, transitions)
+        } else {
+            // SAFETY: see the module's note.
+            unsafe { bound.barriers.record(step, &self.device, self.commands) }
+        };
+        self.counts.barrier_calls += u32::from(recorded);
+    }
+
+    /// Records the plan's barrier with the wait for other plans and the garbage in it, and tells whether there was one.
+    #[inline(never)]
+    fn amended_barrier(
+        &mut self,
+        plan: &Plan,
+        resources: &[Bound],
+        step: usize,
+        transitions: &[Transition],
+    ) -> bool {
         let uses_heaps =
             || plan.resources.iter().flat_map(|it| it.placement).any(|it| it.first_step as usize <= step);
         let heap_wait = self.heap_wait.take_if(|_| !transitions.is_empty() || uses_heaps());
@@ -104,7 +129,7 @@ impl Recorder {
         }
         for transition in transitions {
             let Transition { range, mut from, to, .. } = *transition;
-            let resource = &self.prepared.resources[transition.resource.index()];
+            let resource = &resources[transition.resource.index()];
             let is_buffer = resource.buffer != vk::Buffer::null();
             let moves_in = moves_in(plan, step, transition, resource);
             if moves_in {
@@ -115,9 +140,7 @@ impl Recorder {
                     // validation layer sees the chain only if the two share an access too.
                     from.scope = from.scope | plan.heap_scope;
                 }
-                // Earlier tenants wrote through other objects, which a barrier on this one does not cover.
-                let accesses = if is_buffer { to.scope.accesses } else { Accesses::empty() };
-                self.barrier.add_global(from.scope, Scope { accesses, ..to.scope });
+                self.barrier.add_handover(resource, from.scope, to.scope);
             }
             match &mut self.garbage {
                 Some(garbage) if moves_in || !is_buffer && from.layout == Layout::Undefined => {
@@ -126,8 +149,7 @@ impl Recorder {
                 _ => self.barrier.add(resource, range, from, to),
             }
         }
-        let recorded = self.flush_barrier();
-        self.counts.barrier_calls += u32::from(recorded);
+        self.flush_barrier()
     }
 
     fn flush_barrier(&mut self) -> bool {
@@ -141,7 +163,22 @@ impl Recorder {
         }
     }
 
+    #[inline]
     pub fn begin_step(&mut self, name: &Name) {
+        if self.marks_steps {
+            self.mark_start(name);
+        }
+    }
+
+    #[inline]
+    pub fn end_step(&mut self) {
+        if self.marks_steps {
+            self.mark_end();
+        }
+    }
+
+    #[cold]
+    fn mark_start(&mut self, name: &Name) {
         // SAFETY: see the module's note.
         unsafe {
             if let Some(timer) = &mut self.timer {
@@ -152,7 +189,8 @@ impl Recorder {
         }
     }
 
-    pub fn end_step(&mut self) {
+    #[cold]
+    fn mark_end(&mut self) {
         // SAFETY: see the module's note.
         unsafe {
             self.device.end_label(self.commands);
@@ -162,12 +200,42 @@ impl Recorder {
         }
     }
 
-    pub fn begin_render_pass(&mut self, job: Job<'_>, step: usize, pass: &RenderPass) {
-        self.begin_step(&job.draws.passes[pass.subpasses[0].pass.index()].name);
+    #[inline(always)]
+    pub fn begin_render_pass(&mut self, job: Job<'_>, bound: &BoundPlan, step: usize, pass: &RenderPass) {
+        let (step, draws) = (&bound.steps[step], &job.draws.passes[pass.subpasses[0].pass.index()]);
+        self.begin_step(&draws.name);
         self.clears.clear();
+        if step.clears || self.garbage.is_some() {
+            self.choose_clears(job, &bound.resources, pass);
+        }
+        let area = render_area(draws.area, pass);
+        match self.device.dynamic {
+            Some(dynamic) if step.render_pass == vk::RenderPass::null() => {
+                self.begin_rendering(dynamic, bound, step, pass, area)
+            }
+            _ => {
+                let info = vk::RenderPassBeginInfo::default()
+                    .render_pass(step.render_pass)
+                    .framebuffer(step.framebuffer)
+                    .render_area(area)
+                    .clear_values(&self.clears);
+                // SAFETY: see the module's note.
+                unsafe {
+                    self.device.raw.cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE)
+                };
+                self.inside = Inside::RenderPass;
+            }
+        }
+        self.quads = QuadRecorder::new([pass.width, pass.height], false);
+        self.counts.render_passes += 1;
+    }
+
+    /// Gives each attachment its clear value, and notes those that get garbage after the pass.
+    #[inline(never)]
+    fn choose_clears(&mut self, job: Job<'_>, resources: &[Bound], pass: &RenderPass) {
         self.unstored.clear();
         for (index, attachment) in (0..).zip(&pass.attachments) {
-            let resource = self.prepared.resources[attachment.resource.index()];
+            let resource = resources[attachment.resource.index()];
             let (user, number) = first_user(pass, index);
             let clear = &job.draws.passes[user.index()].clear;
             self.clears.push(match attachment.load {
@@ -186,31 +254,18 @@ impl Recorder {
                 self.unstored.push((resource, attachment.range, attachment.last_layout));
             }
         }
-
-        let step = self.prepared.steps[step];
-        match self.device.dynamic {
-            Some(dynamic) if step.render_pass == vk::RenderPass::null() => {
-                self.begin_rendering(dynamic, step, pass)
-            }
-            _ => {
-                let info = vk::RenderPassBeginInfo::default()
-                    .render_pass(step.render_pass)
-                    .framebuffer(step.framebuffer)
-                    .render_area(step.area)
-                    .clear_values(&self.clears);
-                // SAFETY: see the module's note.
-                unsafe {
-                    self.device.raw.cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE)
-                };
-                self.inside = Inside::RenderPass;
-            }
-        }
-        self.quads = QuadRecorder::new([pass.width, pass.height], false);
-        self.counts.render_passes += 1;
     }
 
-    fn begin_rendering(&mut self, dynamic: DynamicRendering, step: PreparedStep, pass: &RenderPass) {
-        let (subpass, views) = (&pass.subpasses[0], &self.prepared.views[step.views..]);
+    #[inline(never)]
+    fn begin_rendering(
+        &mut self,
+        dynamic: DynamicRendering,
+        bound: &BoundPlan,
+        step: &BoundStep,
+        pass: &RenderPass,
+        area: vk::Rect2D,
+    ) {
+        let (subpass, views) = (&pass.subpasses[0], &bound.views[step.views as usize..]);
         let describe = |used: AttachmentRef| {
             let index = used.index as usize;
             vk::RenderingAttachmentInfo::default()
@@ -218,7 +273,7 @@ impl Recorder {
                 .image_layout(used.layout.into())
                 .load_op(load_op(pass.attachments[index].load, self.garbage.is_some()))
                 .store_op(store_op(pass.attachments[index].store))
-                .clear_value(self.clears[index])
+                .clear_value(self.clears.get(index).copied().unwrap_or_default())
         };
         self.colors.clear();
         self.colors.extend(subpass.colors.iter().copied().map(describe));
@@ -230,13 +285,13 @@ impl Recorder {
             }
         }
         let mut info = vk::RenderingInfo::default()
-            .render_area(step.area)
+            .render_area(area)
             .layer_count(step.layers)
             .color_attachments(&self.colors);
         let depth =
             subpass.depth.map(|used| (describe(used), pass.attachments[used.index as usize].resource));
         if let Some((depth, resource)) = &depth {
-            let format = self.prepared.resources[resource.index()].format;
+            let format = bound.resources[resource.index()].format;
             if format.has_depth() {
                 info = info.depth_attachment(depth);
             }
@@ -260,6 +315,7 @@ impl Recorder {
     }
 
     /// Ends the library's render pass, if one is open.
+    #[inline(always)]
     pub fn end_render_pass(&mut self) {
         // SAFETY: see the module's note.
         unsafe {
@@ -270,6 +326,13 @@ impl Recorder {
             }
         }
         self.end_step();
+        if !self.unstored.is_empty() {
+            self.fill_unstored();
+        }
+    }
+
+    #[cold]
+    fn fill_unstored(&mut self) {
         if let Some(garbage) = &mut self.garbage {
             for (resource, range, layout) in self.unstored.drain(..) {
                 garbage.add_unstored(&mut self.barrier, &resource, range, layout);
@@ -284,8 +347,8 @@ impl Recorder {
         self.counts.draws += quads.len() as u32;
     }
 
-    pub fn copy(&mut self, copy: &Copy) {
-        let [from, to] = [copy.from, copy.to].map(|resource| &self.prepared.resources[resource.index()]);
+    pub fn copy(&mut self, bound: &BoundPlan, copy: &Copy) {
+        let [from, to] = [copy.from, copy.to].map(|resource| &bound.resources[resource.index()]);
         let subresource =
             vk::ImageSubresourceLayers::default().aspect_mask(from.format.into()).layer_count(1);
         let region = vk::ImageCopy {
@@ -312,6 +375,7 @@ impl Recorder {
     }
 
     /// An empty scissor is set too, so that a host which draws regardless spoils nothing.
+    #[inline(always)]
     pub fn yield_to_host(&mut self, layer: &Layer) {
         self.quads.forget_state();
         if self.inside == Inside::Nothing {
@@ -333,10 +397,24 @@ impl Recorder {
     /// A layer that lies very far off screen has a viewport that the device may refuse.
     fn allows(&self, &vk::Viewport { x, y, width, height, .. }: &vk::Viewport) -> bool {
         let [low, high] = self.device.limits.viewport_bounds_range;
-        let [most_wide, most_high] = self.device.limits.max_viewport_dimensions.map(|side| side as f32);
-        let fits = width > 0.0 && width <= most_wide && height.abs() <= most_high;
-        fits && x >= low && x + width <= high && y.min(y + height) >= low && y.max(y + height) <= high
+        let [most_wide, most_high] = self.viewport_size;
+        // Every edge is tested, with no branch between, so that all four are tested at once.
+        let inside = [x, y, x + width, y + height]
+            .iter()
+            .fold(true, |all, &edge| all & (low <= edge) & (edge <= high));
+        inside && width > 0.0 && width <= most_wide && height.abs() <= most_high
     }
+}
+
+/// `area` is the first subpass's. Only the host's passes merge, and those cover their attachments.
+///
+/// A render area past the framebuffer could crash the GPU, so it is cut, though no scheduler asks for one.
+fn render_area(area: PixelRect, pass: &RenderPass) -> vk::Rect2D {
+    let (x, y) = ((area.x as u32).min(pass.width), (area.y as u32).min(pass.height));
+    let cut =
+        PixelRect::new(x as i32, y as i32, area.width.min(pass.width - x), area.height.min(pass.height - y));
+    debug_assert_eq!(cut, area, "a pass draws outside its attachments");
+    cut.into()
 }
 
 /// The pass that an attachment is loaded for, whose clear values it takes, and its number there.

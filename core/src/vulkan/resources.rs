@@ -37,6 +37,7 @@ impl Image {
         Subresources { mip: 0, mips: self.desc.mips, layer: 0, layers: self.desc.layers }
     }
 
+    #[inline]
     pub fn view(
         &mut self,
         device: &Arc<Device>,
@@ -53,6 +54,17 @@ impl Image {
         if let Some((.., view)) = self.views.iter().find(|view| (view.0, view.1) == (range, aspects)) {
             return Ok(view.raw());
         }
+        self.create_view(device, range, aspects)
+    }
+
+    #[cold]
+    fn create_view(
+        &mut self,
+        device: &Arc<Device>,
+        range: Subresources,
+        aspects: vk::ImageAspectFlags,
+    ) -> Result<vk::ImageView> {
+        let format = self.desc.format;
         let info = vk::ImageViewCreateInfo::default()
             .image(self.raw)
             .view_type(if range.layers > 1 {
@@ -162,6 +174,15 @@ impl Resources {
         bind_buffer(&self.device, &buffer, heap.0, heap.1)?;
         self.device.name(&buffer, name);
         Ok(self.buffers.insert(Buffer { raw: buffer.raw(), size, usage, _owned: Some(buffer) }))
+    }
+
+    /// Whether it has not been removed.
+    pub fn contains(&self, binding: Binding) -> bool {
+        match binding {
+            Binding::Image(key) => self.images.contains_key(key),
+            Binding::Buffer(key) => self.buffers.contains_key(key),
+            Binding::Transient => true,
+        }
     }
 
     pub fn remove(&mut self, binding: Binding) {

@@ -2,20 +2,28 @@
 
 use super::{GraphFrame, History, Pass, PassDesc, Resource, Use};
 use crate::chain::{self, Images};
-use crate::context::Attachment;
-use crate::draw::{Binding, Clear, Item};
+use crate::context::images::Declared;
+use crate::context::{Attachment, Context};
+use crate::draw::{Binding, Clear, Draws, Item, Name, PassDraws};
 use crate::error::{Error, Result, ensure, error};
 use crate::format::{Format, LayerFormat};
-use crate::geometry::Viewport;
+use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{
-    self, Access, ImageDesc, Import, Layout, MAX_ITEMS, PassKind, ResourceDesc, Usage, check_desc,
+    self, Access, ImageDesc, Import, Layout, MAX_ITEMS, PassId, PassKind, ResourceDesc, Usage, check_desc,
 };
 use crate::layer::Layer;
-use crate::space::Area;
 
 /// Puts what an error is about before its message.
 pub(super) fn about<'a>(what: &'a str, name: &'a str) -> impl Fn(Error) -> Error + 'a {
     move |error| Error::new(error.kind(), format!("{what} `{name}`: {error}"))
+}
+
+/// Fills an empty name where it lies, which spares copying it.
+#[inline(always)]
+fn set_name(name: &mut Name, text: &str) {
+    if name.try_push_str(text).is_err() {
+        *name = chain::name(&[text]);
+    }
 }
 
 impl GraphFrame<'_> {
@@ -42,9 +50,12 @@ impl GraphFrame<'_> {
         self.transient(name, ResourceDesc::Buffer { size })
     }
 
+    #[inline(always)]
     fn transient(&mut self, name: &str, desc: ResourceDesc) -> Result<Resource> {
         self.check_resource(name, &desc)?;
-        let id = self.context.output.add_resource(desc, None, Binding::Transient, chain::name(&[name]));
+        let output = &mut self.context.output;
+        let id = output.add_resource(desc, None, Binding::Transient, Name::new());
+        set_name(&mut output.draws.resources[id.index()].1, name);
         Ok(self.register(id, Usage::all()))
     }
 
@@ -94,6 +105,7 @@ impl GraphFrame<'_> {
         })
     }
 
+    #[inline(always)]
     pub(super) fn check_resource(&self, name: &str, desc: &ResourceDesc) -> Result<()> {
         self.check_no_tree()?;
         let count = self.context.output.graph.resources.len() + 1;
@@ -102,29 +114,14 @@ impl GraphFrame<'_> {
     }
 
     /// Gives the host a handle to a resource that allows `usage`.
+    #[inline(always)]
     pub(super) fn register(&mut self, id: graph::ResourceId, usage: Usage) -> Resource {
         let declared = &mut self.context.store.declared;
-        declared.resources.resize(id.index(), None);
+        if declared.resources.len() < id.index() {
+            declared.resources.resize(id.index(), None);
+        }
         declared.resources.push(Some((self.context.output.graph.resources[id.index()].desc, usage)));
         Resource { id, graph: declared.graph }
-    }
-
-    /// Checks a use's handle, and that its resource was made for it. The compiler checks the rest.
-    pub(super) fn resolve(&self, number: usize, used: &Use) -> Result<graph::Use> {
-        let Use { resource: Resource { id, graph }, access, range, .. } = *used;
-        let (desc, usage) = self.context.store.declared.get(graph, id).ok_or_else(|| {
-            error!(
-                InvalidHandle,
-                "its use {number}, as {access:?}, has a stale handle: the resource is of another graph"
-            )
-        })?;
-        let name = &self.context.output.draws.resources[id.index()].1;
-        ensure!(
-            usage.contains(access.usage()),
-            Graph,
-            "resource `{name}` has {usage:?}, so it cannot be used as {access:?}"
-        );
-        Ok(graph::Use { resource: id, range: range.unwrap_or(desc.whole()), access })
     }
 
     /// Adds a pass.
@@ -146,52 +143,103 @@ impl GraphFrame<'_> {
             InvalidArgument,
             "it clears depth to {depth}; that runs from 0 to 1"
         );
-        self.resolve_all(desc.uses)?;
 
-        let context = &mut *self.context;
-        let (output, uses) = (&mut context.output, &context.graph.uses);
-        let layer = layer_of(&output.graph, uses);
-        let clear = Clear { color: desc.clear_colors.first().copied().unwrap_or_default(), depth, stencil };
-        let size = layer.image_size;
-        let id = output.add_pass(desc.kind, chain::name(&[desc.name]), Area::of_size(size), size, clear);
-        let pass = &mut output.graph.passes[id.index()];
-        (pass.keep, pass.merges) = (desc.keep, true);
-        uses.iter().for_each(|used| output.graph.add_use(used.resource, used.range, used.access));
-        let colors = uses.iter().filter(|used| matches!(used.access, Access::Color(_))).count();
-        let color = |number| (id, desc.clear_colors.get(number).copied().unwrap_or_default());
-        output.draws.more_clears.extend((1..colors).map(color));
-        output.draws.layers.push(layer);
-        output.add_item(Item::Host { tag: desc.tag, layer: output.draws.layers.len() as u32 - 1 });
-        Ok(Pass { id, graph: context.store.declared.graph })
+        let Context { output, store, .. } = self.context;
+        let first = output.graph.uses.len();
+        let mut attached = Attached::default();
+        for (number, used) in desc.uses.iter().enumerate() {
+            let (used, shape) = resolve(&store.declared, &output.draws, number, used)
+                .inspect_err(|_| output.graph.uses.truncate(first))?;
+            attached.add(&used, shape);
+            output.graph.uses.push(used);
+        }
+
+        let (graph, draws) = (&mut output.graph, &mut output.draws);
+        let id = PassId(graph.passes.len() as u32);
+        let uses = first as u32..graph.uses.len() as u32;
+        graph.passes.push(graph::Pass { kind: desc.kind, keep: desc.keep, merges: true, uses });
+        let color = |number| desc.clear_colors.get(number).copied().unwrap_or_default();
+        for number in 1..attached.colors {
+            draws.more_clears.push((id, color(number)));
+        }
+        let (size, item) = (attached.size, draws.items.len() as u32);
+        let area = PixelRect::new(0, 0, size[0], size[1]);
+        let clear = Clear { color: color(0), depth, stencil };
+        draws.passes.push(PassDraws { name: Name::new(), area, size, clear, items: item..item + 1 });
+        set_name(&mut draws.passes[id.index()].name, desc.name);
+        let viewport = Viewport { x: 0.0, y: 0.0, width: size[0] as f32, height: size[1] as f32 };
+        draws.items.push(Item::Host { tag: desc.tag, layer: draws.layers.len() as u32 });
+        draws.layers.push(Layer::whole(viewport, area, size, attached.format));
+        Ok(Pass { id, graph: store.declared.graph })
     }
 
     /// Leaves the uses in the context's scratch list.
     pub(super) fn resolve_all(&mut self, uses: &[Use]) -> Result<()> {
-        self.context.graph.uses.clear();
+        let Context { output, store, graph, .. } = self.context;
+        graph.uses.clear();
         for (number, used) in uses.iter().enumerate() {
-            let used = self.resolve(number, used)?;
-            self.context.graph.uses.push(used);
+            graph.uses.push(resolve(&store.declared, &output.draws, number, used)?.0);
         }
         Ok(())
     }
 }
 
-/// All of a pass's attachments; empty if it has none.
-fn layer_of(graph: &graph::Graph, uses: &[graph::Use]) -> Layer {
-    let (mut size, mut color, mut format) = ([0; 2], None, LayerFormat::default());
-    for used in uses.iter().filter(|used| used.access.load().is_some()) {
-        let ResourceDesc::Image(image) = graph.resources[used.resource.index()].desc else { continue };
-        size = graph.size_of(used);
+/// Checks a use's handle, and that its resource was made for it. The compiler checks the rest.
+#[inline(always)]
+fn resolve<'a>(
+    declared: &'a Declared,
+    draws: &Draws,
+    number: usize,
+    used: &Use,
+) -> Result<(graph::Use, &'a ResourceDesc)> {
+    let Resource { id, graph } = used.resource;
+    match declared.resources.get(id.index()) {
+        Some(Some((desc, usage))) if graph == declared.graph && usage.contains(used.access.usage()) => {
+            let range = used.range.unwrap_or_else(|| desc.whole());
+            Ok((graph::Use { resource: id, range, access: used.access }, desc))
+        }
+        _ => Err(refusal(declared, draws, number, used)),
+    }
+}
+
+/// Why [`resolve`] fails.
+#[cold]
+fn refusal(declared: &Declared, draws: &Draws, number: usize, used: &Use) -> Error {
+    let Use { resource: Resource { id, graph }, access, .. } = *used;
+    let Some((_, usage)) = declared.get(graph, id) else {
+        return error!(
+            InvalidHandle,
+            "its use {number}, as {access:?}, has a stale handle: the resource is of another graph"
+        );
+    };
+    let name = &draws.resources[id.index()].1;
+    error!(Graph, "resource `{name}` has {usage:?}, so it cannot be used as {access:?}")
+}
+
+/// What a pass's attachments make of its layer; it is empty if there are none.
+#[derive(Default)]
+struct Attached {
+    size: [u32; 2],
+    format: LayerFormat,
+    colors: usize,
+}
+
+impl Attached {
+    fn add(&mut self, used: &graph::Use, desc: &ResourceDesc) {
+        let ResourceDesc::Image(image) = desc else { return };
         match used.access {
             Access::Color(_) => {
-                (format.color, format.samples) = (*color.get_or_insert(image.format), image.samples)
+                if self.colors == 0 {
+                    self.format.color = image.format;
+                }
+                (self.colors, self.format.samples) = (self.colors + 1, image.samples);
             }
             Access::Depth(_) | Access::DepthRead => {
-                (format.depth, format.samples) = (Some(image.format), image.samples)
+                (self.format.depth, self.format.samples) = (Some(image.format), image.samples)
             }
-            _ => {}
+            Access::Resolve(_) | Access::Input => {}
+            _ => return,
         }
+        self.size = image.size_at(used.range.mip);
     }
-    let viewport = Viewport { x: 0.0, y: 0.0, width: size[0] as f32, height: size[1] as f32 };
-    Layer::whole(viewport, Area::of_size(size).into(), size, format)
 }

@@ -11,7 +11,9 @@ use crate::chain;
 use crate::context::Context;
 use crate::draw::{Binding, BufferKey};
 use crate::error::{Result, ensure, error};
-use crate::graph::{Import, Plan, ResourceDesc, ResourceId, State, Subresources, Usage, Work};
+use crate::graph::{
+    self, Graph, Import, Plan, PlanId, ResourceDesc, ResourceId, State, Subresources, Usage, Work,
+};
 use crate::vulkan::{BufferInfo, VulkanBackend};
 
 /// A buffer that a context has imported. Once it is released, or in another context, it is an error to use.
@@ -61,6 +63,11 @@ struct Object {
 #[derive(Debug, Default)]
 pub(super) struct Table {
     graph: u32,
+    /// The plan that the rest is for, and the backend's generation. While they stay, only imports can change.
+    of: Option<(PlanId, u64)>,
+    imports: Vec<ResourceId>,
+    /// The parts of imports that shaders see.
+    imported_views: Vec<(ResourceId, Subresources)>,
     /// By resource.
     objects: Vec<Object>,
     /// Those of parts of images.
@@ -74,39 +81,68 @@ pub(super) struct Table {
 pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
     let backend: &mut dyn Any = &mut *context.store.backend;
     let Some(backend) = backend.downcast_mut::<VulkanBackend>() else { return Ok(()) };
-    let (table, declared, graph) =
-        (&mut context.graph.handles.vulkan, &context.store.declared, &context.output.graph);
-    table.graph = declared.graph;
-    table.objects.clear();
-    let resources = (0..declared.resources.len() as u32).map(ResourceId).zip(&plan.resources);
-    table.objects.extend(resources.map(|(id, planned)| Object {
-        image: backend.prepared_image(id),
-        buffer: backend.prepared_buffer(id),
-        desc: planned.desc,
-        view: vk::ImageView::null(),
-    }));
-    table.views.clear();
-    table.subpasses.clear();
-    table.subpasses.resize(graph.passes.len(), Default::default());
-    for (index, step) in plan.steps.iter().enumerate() {
-        for (subpass, pass) in (0..).zip(step.work.passes()) {
-            table.subpasses[pass.index()] = (backend.prepared_render_pass(index), subpass);
-            for used in graph.uses_of(pass) {
-                if used.access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
-                    && let Some((ResourceDesc::Image(_), _)) = declared.get(table.graph, used.resource)
+    let table = &mut context.graph.handles.vulkan;
+    let of = Some((plan.id, backend.generation()));
+    if table.of.take() == of {
+        for &id in &table.imports {
+            let object = &mut table.objects[id.index()];
+            (object.image, object.buffer) = backend.prepared_resource(id);
+        }
+        for index in 0..table.imported_views.len() {
+            let (id, range) = table.imported_views[index];
+            table.set_view(id, range, backend.prepared_view(id, range)?);
+        }
+    } else {
+        table.fill(backend, &context.output.graph, plan)?;
+    }
+    (table.graph, table.of) = (context.store.declared.graph, of);
+    Ok(())
+}
+
+impl Table {
+    fn fill(&mut self, backend: &mut VulkanBackend, graph: &Graph, plan: &Plan) -> Result<()> {
+        let resources = (0..graph.resources.len() as u32).map(ResourceId).zip(&graph.resources);
+        self.imports.clear();
+        self.imports.extend(resources.clone().filter(|(_, it)| it.import.is_some()).map(|(id, _)| id));
+        self.objects.clear();
+        self.objects.extend(resources.map(|(id, resource)| {
+            let (image, buffer) = backend.prepared_resource(id);
+            Object { image, buffer, desc: resource.desc, view: vk::ImageView::null() }
+        }));
+        self.views.clear();
+        self.imported_views.clear();
+        self.subpasses.clear();
+        self.subpasses.resize(graph.passes.len(), Default::default());
+        for (index, step) in plan.steps.iter().enumerate() {
+            let Work::Render(render_pass) = &step.work else { continue };
+            for (number, subpass) in (0..).zip(&render_pass.subpasses) {
+                self.subpasses[subpass.pass.index()] = (backend.prepared_render_pass(index), number);
+            }
+        }
+        for &pass in &plan.passes {
+            for &graph::Use { resource: id, range, access } in graph.uses_of(pass) {
+                let resource = &graph.resources[id.index()];
+                if access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
+                    && matches!(resource.desc, ResourceDesc::Image(_))
                 {
-                    let object = &mut table.objects[used.resource.index()];
-                    let view = backend.prepared_view(used.resource, used.range)?;
-                    if used.range == object.desc.whole() {
-                        object.view = view;
-                    } else {
-                        table.views.insert((used.resource, used.range), view);
+                    self.set_view(id, range, backend.prepared_view(id, range)?);
+                    if resource.import.is_some() {
+                        self.imported_views.push((id, range));
                     }
                 }
             }
         }
+        Ok(())
     }
-    Ok(())
+
+    fn set_view(&mut self, id: ResourceId, range: Subresources, view: vk::ImageView) {
+        let object = &mut self.objects[id.index()];
+        if range == object.desc.whole() {
+            object.view = view;
+        } else {
+            self.views.insert((id, range), view);
+        }
+    }
 }
 
 /// Each gives null for a stale handle, and for what the graph does not use in that way. What they give is good for
@@ -128,6 +164,7 @@ impl Handles {
 
     /// The view and the layout for a descriptor, of an image that a pass samples, or uses as storage or as an
     /// input attachment. It shows depth alone if the image has depth, and is an array if the use has several layers.
+    #[inline]
     pub fn vulkan_view(&self, used: &Use) -> (vk::ImageView, vk::ImageLayout) {
         let found = self.object(used.resource).and_then(|Object { desc, view, .. }| {
             let view = match used.range.filter(|range| *range != desc.whole()) {
@@ -178,12 +215,12 @@ impl GraphFrame<'_> {
         let name = name.filter(|_| pass.graph == self.context.store.declared.graph);
         let name =
             name.ok_or_else(|| error!(InvalidHandle, "the handle is stale: the pass is of another graph"))?;
-        let found = plan.steps.iter().enumerate().find_map(|(index, step)| {
-            let subpass = step.work.passes().position(|other| other == pass.id)?;
-            matches!(step.work, Work::Render(_)).then_some((index, subpass as u32))
+        let found = plan.steps.iter().find_map(|step| {
+            let Work::Render(render_pass) = &step.work else { return None };
+            Some((render_pass, render_pass.subpasses.iter().position(|subpass| subpass.pass == pass.id)?))
         });
-        let (step, subpass) =
+        let (render_pass, subpass) =
             found.ok_or_else(|| error!(Graph, "pass `{name}` is culled, or is no graphics pass"))?;
-        Ok((self.context.backend::<VulkanBackend>()?.render_pass_of(&plan, step)?, subpass))
+        Ok((self.context.backend::<VulkanBackend>()?.render_pass_of(&plan, render_pass)?, subpass as u32))
     }
 }

@@ -45,7 +45,23 @@ pub fn check(graph: &Graph, names: &dyn Names) -> Result<Cells> {
 }
 
 /// Checks the shape of a resource.
+#[inline]
 pub(crate) fn check_desc(desc: &ResourceDesc, name: impl Fn() -> String) -> Result<()> {
+    let is_plain = matches!(
+        desc,
+        ResourceDesc::Image(ImageDesc {
+            width: 1..=MAX_SIDE,
+            height: 1..=MAX_SIDE,
+            samples: 1,
+            mips: 1,
+            layers: 1,
+            ..
+        })
+    );
+    if is_plain { Ok(()) } else { check_any_desc(desc, &name) }
+}
+
+fn check_any_desc(desc: &ResourceDesc, name: &dyn Fn() -> String) -> Result<()> {
     match *desc {
         ResourceDesc::Buffer { size } => {
             ensure!(size > 0, Graph, "buffer `{}` has no bytes", name());

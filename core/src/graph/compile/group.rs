@@ -1,8 +1,6 @@
 //! From passes to the units of scheduling: culling, dependencies, and merging into subpasses.
 
-use std::cmp::Reverse;
-
-use super::tables::{Cells, Lists, NONE};
+use super::tables::{Cells, Lists, NONE, sort_by};
 use crate::graph::{Access, Graph, Load, PassId, PassKind, ResourceId, Subresources, Use};
 
 /// Passes in one render pass. A longer run starts another.
@@ -153,15 +151,16 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
         draft_of[pass as usize] = own as u32;
     }
 
-    drafts.sort_by_key(|draft| draft.position);
-    let mut group_of = draft_of;
+    let at_position =
+        |(pass, &draft): (u32, &u32)| drafts.get(draft as usize).filter(|draft| draft.position == pass);
+    let mut group_of = vec![NONE; live.len()];
     let mut listed_for = vec![NONE; drafts.len()];
     let mut depths: Vec<u32> = Vec::with_capacity(drafts.len());
     let mut groups = Groups {
         passes: Lists::with_capacity(drafts.len()),
         predecessors: Lists::with_capacity(drafts.len()),
     };
-    for (group, draft) in (0..).zip(&drafts) {
+    for (group, draft) in (0..).zip((0..).zip(&draft_of).filter_map(at_position)) {
         listed_for[group as usize] = group;
         for &pass in &draft.passes {
             group_of[pass as usize] = group;
@@ -173,7 +172,7 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
             }
         }
         let others = groups.predecessors.open();
-        others.sort_unstable_by_key(|&other| (Reverse(depths[other as usize]), other));
+        sort_by(others, |&other| u64::from(u32::MAX - depths[other as usize]) << 32 | u64::from(other));
         depths.push(others.first().map_or(0, |&deepest| depths[deepest as usize] + 1));
         groups.passes.close();
         groups.predecessors.close();

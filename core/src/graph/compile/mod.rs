@@ -12,7 +12,7 @@ mod work;
 
 pub(crate) use check::{MAX_ITEMS, check_desc};
 
-use super::{CompileOptions, Graph, Memory, Names, Plan};
+use super::{CompileOptions, Graph, Memory, Names, PassId, Plan};
 use crate::error::Result;
 
 /// Compiles a graph. `names` serve only its errors.
@@ -30,7 +30,13 @@ pub(crate) fn compile(
         needs.iter().map(|need| need.filter(|need| !need.lazy).map_or(0, |need| need.size)).collect();
     let order = order::order(graph, &groups, &bytes, graph.order);
 
-    let mut plan = Plan { steps: work::steps(graph, &cells, &groups, &order), resources, ..Plan::default() };
+    let steps = work::steps(graph, &cells, &groups, &order);
+    let mut passes = Vec::with_capacity(graph.passes.len());
+    for &group in &order {
+        passes.extend(groups.passes.get(group).iter().map(|&pass| PassId(pass)));
+    }
+    let mut plan =
+        Plan { traffic: work::traffic(graph, &steps), passes, steps, resources, ..Plan::default() };
     let placed = place::place(graph, &groups, &order, &needs, options.alias, &mut plan);
     barrier::synchronize(graph, &cells, &placed, &mut plan);
     Ok(plan)

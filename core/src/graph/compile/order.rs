@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use super::group::Groups;
-use super::tables::{Lists, NONE};
+use super::tables::{Lists, NONE, sort_by};
 use crate::graph::{Graph, Order};
 
 /// How far ahead to look for a step that needs no barrier.
@@ -12,14 +12,17 @@ const WINDOW: usize = 16;
 /// `bytes` is the memory that each resource costs while it is alive.
 pub fn order(graph: &Graph, groups: &Groups, bytes: &[u64], order: Order) -> Vec<u32> {
     let mut declared: Vec<u32> = (0..groups.passes.len() as u32).collect();
-    if declared.len() <= 2 {
+    // Where each group must follow the one before it, there is nothing to choose.
+    let is_line =
+        || declared[1..].iter().all(|&group| groups.predecessors.get(group).first() == Some(&(group - 1)));
+    if declared.len() <= 2 || is_line() {
         return declared;
     }
     match order {
         Order::Declared => declared,
         Order::Random(seed) => {
             let (hasher, last) = (foldhash::quality::FixedState::with_seed(seed), declared.len() - 1);
-            declared[..last].sort_by_key(|group| hasher.hash_one(group));
+            sort_by(&mut declared[..last], |group| hasher.hash_one(group));
             on_demand(groups, &declared)
         }
         Order::Best => {

@@ -3,10 +3,9 @@
 //! Every offset is the end of another block, rounded up to the alignment. So where all blocks have one size, as
 //! in a class of OpenGL's, offsets are multiples of it.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::tables::Lists;
+use super::tables::{Lists, sort_by};
 
 /// The pairs of blocks alive together, per block, up to which whole orders are tried.
 const PAIRS_PER_BLOCK: usize = 48;
@@ -44,7 +43,10 @@ pub fn heap_size(blocks: &[Block], offsets: &[u64]) -> u64 {
 /// The offsets of `blocks`, which are sorted by their first step.
 pub fn overlapping(blocks: &[Block]) -> Vec<u64> {
     let mut by_end: Vec<u32> = (0..blocks.len() as u32).collect();
-    by_end.sort_by_key(|&index| blocks[index as usize].last);
+    sort_by(&mut by_end, |&index| blocks[index as usize].last.into());
+    if blocks.iter().all(|block| (block.size, block.alignment) == (blocks[0].size, blocks[0].alignment)) {
+        return in_slots(blocks, &by_end);
+    }
     let (mut ended, mut alive, mut bound, mut pairs) = (0, 0, 0, 0);
     for (index, block) in blocks.iter().enumerate() {
         while blocks[by_end[ended] as usize].last < block.first {
@@ -62,6 +64,20 @@ pub fn overlapping(blocks: &[Block]) -> Vec<u64> {
     }
 }
 
+/// Blocks of one shape need no search: each takes a slot that is free, or else a new one, and none could do better.
+fn in_slots(blocks: &[Block], by_end: &[u32]) -> Vec<u64> {
+    let mut offsets: Vec<u64> = Vec::with_capacity(blocks.len());
+    let mut ending = by_end.iter().map(|&index| index as usize).peekable();
+    let mut top = 0;
+    for block in blocks {
+        let freed = ending.next_if(|&index| blocks[index].last < block.first).map(|ended| offsets[ended]);
+        let offset = freed.unwrap_or(block.align(top));
+        top = top.max(offset + block.size);
+        offsets.push(offset);
+    }
+    offsets
+}
+
 /// Tries best fit in several orders, until one reaches `bound`, the most bytes alive at once.
 fn best_of_orders(blocks: &[Block], bound: u64) -> Vec<u64> {
     let priorities: [fn(&Block) -> u64; 4] = [
@@ -72,16 +88,16 @@ fn best_of_orders(blocks: &[Block], bound: u64) -> Vec<u64> {
     ];
     let neighbours = neighbours(blocks);
     let mut best = (u64::MAX, Vec::new());
-    let (mut order, mut taken) = (Vec::new(), Vec::new());
+    let (mut order, mut taken) = (Vec::<(u64, u64)>::new(), Vec::new());
     for priority in priorities {
         order.clear();
-        order.extend((0..).zip(blocks).map(|(index, block)| (Reverse(priority(block)), index)));
+        order.extend((0..).zip(blocks).map(|(index, block)| (u64::MAX - priority(block), index)));
         order.sort_unstable();
         let mut offsets = vec![UNPLACED; blocks.len()];
         let mut size = 0;
         for &(_, index) in &order {
             taken.clear();
-            for &other in neighbours.get(index) {
+            for &other in neighbours.get(index as u32) {
                 let offset = offsets[other as usize];
                 if offset != UNPLACED {
                     taken.push((offset, offset + blocks[other as usize].size));
@@ -123,7 +139,7 @@ fn neighbours(blocks: &[Block]) -> Lists {
 
 /// The offset of the smallest gap between `taken` ranges that holds the block, or else the one above them all.
 fn tightest_gap(block: &Block, taken: &mut [(u64, u64)]) -> u64 {
-    taken.sort_unstable_by_key(|range| range.0);
+    taken.sort_unstable();
     let (mut free, mut best) = (0, (u64::MAX, 0));
     for &(start, end) in &*taken {
         if start >= free + block.size && start >= block.align(free) + block.size {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::check::MAX_BYTES;
 use super::group::Groups;
 use super::pack::{self, Block};
-use super::tables::NONE;
+use super::tables::{NONE, sort_by};
 use crate::error::{Error, Result, ensure};
 use crate::graph::{
     Graph, Heap, Memory, Names, Placement, Plan, PlannedResource, Requirements, ResourceId, Scope, State,
@@ -36,6 +36,8 @@ pub fn requirements(
         }
     }
     let mut needs = vec![None; planned.len()];
+    // Neighbours are mostly alike, and the backend would have to look them up.
+    let mut last = None;
     for (index, resource) in planned.iter_mut().enumerate() {
         if resource.usage.is_empty() || graph.resources[index].import.is_some() {
             continue;
@@ -46,8 +48,12 @@ pub fn requirements(
             resource.usage |= Usage::TILE_ONLY;
         }
         let name = || names.resource(ResourceId(index as u32));
-        let need = (memory.requirements(&resource.desc, resource.usage))
-            .map_err(|error| Error::new(error.kind(), format!("resource `{}`: {error}", name())))?;
+        let need = match last {
+            Some((desc, usage, need)) if (desc, usage) == (resource.desc, resource.usage) => need,
+            _ => (memory.requirements(&resource.desc, resource.usage))
+                .map_err(|error| Error::new(error.kind(), format!("resource `{}`: {error}", name())))?,
+        };
+        last = Some((resource.desc, resource.usage, need));
         let size = need.size;
         ensure!(
             size <= MAX_BYTES,
@@ -96,7 +102,7 @@ pub fn place(
         plan.peak_live_bytes = plan.peak_live_bytes.max(alive as u64);
     }
 
-    placed.sort_by_key(|(_, need, _)| need.class);
+    sort_by(&mut placed, |(_, need, _)| need.class.into());
     for class in placed.chunk_by(|a, b| a.1.class == b.1.class) {
         let blocks: Vec<Block> = class.iter().map(|entry| entry.2).collect();
         let mut offsets = pack::side_by_side(&blocks);
@@ -141,48 +147,69 @@ pub fn handovers(resources: &[PlannedResource], placed: &[u32], leaving: &[Scope
     let mut handovers = vec![Handover::default(); resources.len()];
     let placement = |resource: u32| resources[resource as usize].placement.expect("it was placed");
     for heap in placed.chunk_by(|&a, &b| placement(a).heap == placement(b).heap) {
-        // Each entry holds from its offset up to the next.
-        let mut tenants = BTreeMap::from([(0, Handover::default())]);
+        let mut tenants = Tenants::new();
         // The ranges that nothing has used before them in the frame.
         let mut openers = Vec::new();
         for &resource in heap {
             let Placement { offset, size, last_step, .. } = placement(resource);
-            let (handover, end) = (&mut handovers[resource as usize], offset + size);
-            let mut above = None;
-            let mut opens = false;
-            let mut top = end + 1;
-            while let Some((&start, &tenant)) = tenants.range(..top).next_back() {
-                above.get_or_insert((start, tenant));
-                if start < end {
-                    *handover = Handover {
-                        scope: handover.scope | tenant.scope,
-                        ready: handover.ready.max(tenant.ready),
-                    };
-                    opens |= tenant.ready == 0;
-                }
-                if start <= offset {
-                    break;
-                } else if start < end {
-                    tenants.remove(&start);
-                }
-                top = start;
-            }
-            if let Some((_, tenant)) = above.filter(|(start, _)| *start < end) {
-                tenants.insert(end, tenant);
-            }
-            tenants.insert(offset, Handover { scope: leaving[resource as usize], ready: last_step + 1 });
+            let (handover, mut opens) = (&mut handovers[resource as usize], false);
+            let own = Handover { scope: leaving[resource as usize], ready: last_step + 1 };
+            tenants.replace(offset, offset + size, own, |earlier| {
+                *handover = Handover {
+                    scope: handover.scope | earlier.scope,
+                    ready: handover.ready.max(earlier.ready),
+                };
+                opens |= earlier.ready == 0;
+            });
             if opens {
-                openers.push((resource, offset, end));
+                openers.push((resource, offset, offset + size));
             }
         }
         for (resource, offset, end) in openers {
-            for (&start, tenant) in tenants.range(..end).rev() {
-                handovers[resource as usize].scope = handovers[resource as usize].scope | tenant.scope;
-                if start <= offset {
-                    break;
-                }
-            }
+            let scope = &mut handovers[resource as usize].scope;
+            *scope = tenants.within(offset, end).fold(*scope, |scope, last| scope | last.scope);
         }
     }
     handovers
+}
+
+/// What the latest tenant of each byte of a heap hands over: runs of bytes by their start, each with its end.
+struct Tenants(BTreeMap<u64, (u64, Handover)>);
+
+impl Tenants {
+    fn new() -> Self {
+        let mut runs = BTreeMap::new();
+        runs.insert(0, (u64::MAX, Handover::default()));
+        Self(runs)
+    }
+
+    /// Gives a range a new tenant, and calls `evicted` with those that it had.
+    fn replace(&mut self, start: u64, end: u64, tenant: Handover, mut evicted: impl FnMut(Handover)) {
+        // Mostly it takes just the place of one other.
+        if let Some((_, earlier)) = self.0.get_mut(&start).filter(|run| run.0 == end) {
+            return evicted(std::mem::replace(earlier, tenant));
+        }
+        self.split(start);
+        self.split(end);
+        let mut next = start;
+        while next < end {
+            let (run_end, earlier) = self.0.remove(&next).expect("the runs leave no gap");
+            evicted(earlier);
+            next = run_end;
+        }
+        self.0.insert(start, (end, tenant));
+    }
+
+    /// Makes a run start at `offset`.
+    fn split(&mut self, offset: u64) {
+        if let Some((_, below)) = self.0.range_mut(..offset).next_back().filter(|(_, run)| run.0 > offset) {
+            let above = *below;
+            below.0 = offset;
+            self.0.insert(offset, above);
+        }
+    }
+
+    fn within(&self, start: u64, end: u64) -> impl Iterator<Item = Handover> {
+        self.0.range(..end).rev().map(|(_, run)| *run).take_while(move |run| run.0 > start).map(|run| run.1)
+    }
 }

@@ -107,6 +107,14 @@ impl ResourceDesc {
         }
     }
 
+    /// What all samples of a pixel nominally take. A buffer has no pixels.
+    pub(crate) fn pixel_bytes(&self) -> u32 {
+        match self {
+            Self::Image(image) => image.format.texel_bytes() * u32::from(image.samples),
+            Self::Buffer { .. } => 0,
+        }
+    }
+
     /// Drops the layout from a buffer's state.
     pub(super) fn fit(&self, state: State) -> State {
         match self {
@@ -131,11 +139,9 @@ impl Graph {
     }
 
     /// The size of the first mip level that an image's use takes in.
-    pub(crate) fn size_of(&self, used: &Use) -> [u32; 2] {
+    pub(super) fn size_of(&self, used: &Use) -> [u32; 2] {
         match self.desc_of(used) {
-            ResourceDesc::Image(image) => {
-                [image.width, image.height].map(|side| (side >> used.range.mip).max(1))
-            }
+            ResourceDesc::Image(image) => image.size_at(used.range.mip),
             ResourceDesc::Buffer { .. } => [0; 2],
         }
     }
@@ -163,24 +169,37 @@ impl Cells {
         Self { resources: resources.collect(), count }
     }
 
-    pub fn at(&self, resource: ResourceId, mip: u8, layer: u16) -> usize {
-        let (first, layers) = self.resources[resource.index()];
-        (first + u32::from(mip) * layers + u32::from(layer)) as usize
-    }
-
-    /// Calls `visit` with each cell of `range`, and that cell as a range of its own.
-    #[inline]
+    /// Calls `visit` with each cell of `range`, which is not empty, and that cell as a range of its own.
+    #[inline(always)]
     pub fn each(
         &self,
         resource: ResourceId,
         range: Subresources,
         mut visit: impl FnMut(usize, Subresources),
     ) {
-        for mip in range.mip..range.mip + range.mips {
-            for layer in range.layer..range.layer + range.layers {
-                visit(self.at(resource, mip, layer), Subresources { mip, mips: 1, layer, layers: 1 });
+        let (first, layers) = self.resources[resource.index()];
+        // One loop, tested at its end, since nearly every range is one cell.
+        let mut at = Subresources { mips: 1, layers: 1, ..range };
+        loop {
+            visit((first + u32::from(at.mip) * layers + u32::from(at.layer)) as usize, at);
+            at.layer += 1;
+            if at.layer == range.layer + range.layers {
+                (at.mip, at.layer) = (at.mip + 1, range.layer);
+                if at.mip == range.mip + range.mips {
+                    return;
+                }
             }
         }
+    }
+}
+
+/// A stable sort. It goes through pairs of words, since each type that is sorted costs kilobytes of code.
+pub fn sort_by<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
+    if !items.is_sorted_by_key(&key) {
+        let mut keys: Vec<(u64, u64)> = items.iter().map(key).zip(0..).collect();
+        keys.sort_unstable();
+        let sorted: Vec<T> = keys.iter().map(|&(_, index)| items[index as usize]).collect();
+        items.copy_from_slice(&sorted);
     }
 }
 

@@ -1,10 +1,10 @@
 //! The work of each step: render passes with their attachments, loads, stores and subpass dependencies.
 
 use super::group::{Demand, Groups};
-use super::tables::{Cells, WRITES};
+use super::tables::{Cells, WRITES, sort_by};
 use crate::graph::{
-    Access, Attachment, AttachmentRef, Graph, PassId, PassKind, RenderPass, Scope, Step, Subpass,
-    SubpassDependency, Use, Work,
+    Access, Attachment, AttachmentRef, Graph, Load, PassId, PassKind, RenderPass, Scope, Step, Subpass,
+    SubpassDependency, Traffic, Use, Work,
 };
 
 /// The steps, as yet without transitions.
@@ -26,8 +26,31 @@ pub fn steps(graph: &Graph, cells: &Cells, groups: &Groups, order: &[u32]) -> Ve
     steps
 }
 
+/// What the steps load and store.
+pub fn traffic(graph: &Graph, steps: &[Step]) -> Traffic {
+    let mut traffic = Traffic { render_passes: Vec::with_capacity(steps.len()), transfers: Vec::new() };
+    for step in steps {
+        match &step.work {
+            Work::Render(render_pass) => {
+                let (mut loaded, mut stored) = (0, 0);
+                for attachment in &render_pass.attachments {
+                    let bytes = graph.resources[attachment.resource.index()].desc.pixel_bytes();
+                    loaded += if attachment.load == Load::Keep { bytes } else { 0 };
+                    stored += if attachment.store { bytes } else { 0 };
+                }
+                traffic.render_passes.push((render_pass.subpasses[0].pass, [loaded, stored]));
+            }
+            Work::Commands(pass) if graph.passes[pass.index()].kind == PassKind::Transfer => {
+                traffic.transfers.push(*pass)
+            }
+            Work::Commands(_) | Work::External(_) => {}
+        }
+    }
+    traffic
+}
+
 fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass {
-    let mut attachments: Vec<Attachment> = Vec::new();
+    let mut attachments: Vec<Attachment> = Vec::with_capacity(passes.len());
     let mut size = [0; 2];
     let mut subpasses = Vec::with_capacity(passes.len());
     for pass in passes.iter().map(|&pass| PassId(pass)) {
@@ -51,19 +74,26 @@ fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass 
             AttachmentRef { index: index as u32, layout }
         };
         let uses = graph.uses_of(pass);
-        let colors: Vec<_> =
-            uses.iter().filter(|used| matches!(used.access, Access::Color(_))).map(&mut attach).collect();
-        let depth = uses
-            .iter()
-            .find(|used| matches!(used.access, Access::Depth(_) | Access::DepthRead))
-            .map(&mut attach);
+        let (mut colors, mut depth, mut resolved, mut inputs) =
+            (Vec::with_capacity(1), None, false, Vec::new());
+        for used in uses {
+            match used.access {
+                Access::Color(_) => colors.push(attach(used)),
+                Access::Depth(_) | Access::DepthRead => depth = Some(used),
+                Access::Resolve(_) => resolved = true,
+                _ => {}
+            }
+        }
+        let depth = depth.map(&mut attach);
         let mut resolves = Vec::new();
-        if uses.iter().any(|used| matches!(used.access, Access::Resolve(_))) {
+        if resolved {
             let resolve =
                 |number| uses.iter().find(|used| used.access == Access::Resolve(number)).map(&mut attach);
             resolves.extend((0..colors.len() as u8).map(resolve));
         }
-        let inputs = uses.iter().filter(|used| used.access == Access::Input).map(&mut attach).collect();
+        for used in uses.iter().filter(|used| used.access == Access::Input) {
+            inputs.push(attach(used));
+        }
         subpasses.push(Subpass { pass, colors, resolves, depth, inputs, preserves: Vec::new() });
     }
     let [width, height] = size;
@@ -104,5 +134,7 @@ fn link_subpasses(graph: &Graph, render_pass: &mut RenderPass) {
             }
         }
     }
-    dependencies.sort_unstable_by_key(|dependency| (dependency.to_subpass, dependency.from_subpass));
+    sort_by(dependencies, |dependency| {
+        u64::from(dependency.to_subpass) << 32 | u64::from(dependency.from_subpass)
+    });
 }

@@ -1,6 +1,5 @@
 //! Reads functions, and turns what later versions of SPIR-V added into what 1.0 has.
 
-use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use rspirv::spirv::{ImageOperands, Op};
 
 use super::decode::Decoder;
@@ -51,11 +50,7 @@ impl Decoder {
         );
         let mut inst = Instruction::new(plain(raw.op), &[]);
         let mut raw = raw;
-        let grammar = INSTRUCTION_TABLE.lookup_opcode(raw.op as u32);
-        if grammar
-            .and_then(|g| g.operands.first())
-            .is_some_and(|first| first.kind == OperandKind::IdResultType)
-        {
+        if gives_value(raw.op) {
             (inst.ty, inst.id) = self.define_value(raw)?;
             raw.operands = raw.from(2);
         }
@@ -133,6 +128,37 @@ impl Decoder {
         }
         Ok((vec![raw.get(0)?, raw.get(1)?, offset], vec![literal]))
     }
+}
+
+/// Whether an operation in a block has a type and a result. The grammar's tables would add a tenth to the library,
+/// so this knows only what a fragment or vertex shader can hold. Typing refuses all else, however it was read.
+fn gives_value(op: Op) -> bool {
+    use Op::*;
+    !matches!(
+        op,
+        Nop | Store
+            | CopyMemory
+            | CopyMemorySized
+            | ImageWrite
+            | ControlBarrier
+            | MemoryBarrier
+            | AtomicStore
+            | LoopMerge
+            | SelectionMerge
+            | Label
+            | Branch
+            | BranchConditional
+            | Switch
+            | Kill
+            | Return
+            | ReturnValue
+            | Unreachable
+            | FunctionEnd
+            | TerminateInvocation
+            | DemoteToHelperInvocation
+            | BeginInvocationInterlockEXT
+            | EndInvocationInterlockEXT
+    )
 }
 
 /// The first two bits of a control ask for opposite things, such as to unroll and not to.

@@ -1,7 +1,7 @@
 //! Reads one stage of untrusted SPIR-V into a [`Module`] that later passes can rely on.
 //!
 //! Only what an effect can use is accepted, and everything accepted is checked: a driver may crash on
-//! invalid SPIR-V. rspirv gives the grammar; its parser is not used because it panics on damaged input.
+//! invalid SPIR-V. rspirv gives the names; its parser is not used because it panics on damaged input.
 
 mod calls;
 mod constants;

@@ -1,0 +1,283 @@
+//! A plan in Vulkan's terms. It is worked out when the plan first runs, and kept for as long as the plan is, so
+//! that a later run looks up nothing but what it imports.
+
+use std::sync::Arc;
+
+use ash::vk;
+use slotmap::{Key, SecondaryMap};
+
+use super::barriers::PlanBarriers;
+use super::device::Device;
+use super::heaps::{Heaps, Place};
+use super::passes::{Attached, Framebuffers, RenderPasses, SharedPass};
+use super::resources::{Resources, Viewer};
+use crate::backend::Job;
+use crate::draw::{Binding, ImageKey};
+use crate::error::{Result, ensure, error};
+use crate::format::Format;
+use crate::graph::{Load, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Usage, Work};
+
+/// One of a plan's resources. The handle of the other kind is null; both are, if it is unused.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bound {
+    pub image: vk::Image,
+    pub buffer: vk::Buffer,
+    pub key: ImageKey,
+    pub format: Format,
+    pub usage: Usage,
+}
+
+/// A step's render pass. The handles are null under dynamic rendering, and for a step of another kind.
+#[derive(Default)]
+pub(super) struct BoundStep {
+    pub render_pass: vk::RenderPass,
+    pub framebuffer: vk::Framebuffer,
+    pub layers: u32,
+    /// Where its attachments start in [`BoundPlan::views`].
+    pub views: u32,
+    /// Whether it clears an attachment.
+    pub clears: bool,
+    shared: Option<SharedPass>,
+}
+
+/// A resource that has no place in the heaps.
+struct Import {
+    resource: ResourceId,
+    /// What it was in the last run.
+    binding: Binding,
+}
+
+/// A plan's handles. Those of its latest run stay valid through that frame, whatever the caches drop.
+#[derive(Default)]
+pub(super) struct BoundPlan {
+    /// Null once the plan is forgotten.
+    id: PlanId,
+    pub resources: Vec<Bound>,
+    pub steps: Vec<BoundStep>,
+    pub views: Vec<vk::ImageView>,
+    pub barriers: PlanBarriers,
+    /// That of the caches when the handles were found. None if a failure has left them in doubt.
+    generation: Option<u64>,
+    imports: Vec<Import>,
+    /// The steps that attach an import.
+    importing_steps: Vec<u32>,
+}
+
+/// The bound plans, and the caches that their handles come from.
+pub(super) struct Binder {
+    device: Arc<Device>,
+    /// The latest job's.
+    pub current: Box<BoundPlan>,
+    others: SecondaryMap<PlanId, Box<BoundPlan>>,
+    pub heaps: Heaps,
+    pub render_passes: RenderPasses,
+    pub framebuffers: Framebuffers,
+    /// Scratch.
+    attached: Vec<Attached>,
+}
+
+impl Binder {
+    pub fn new(device: &Arc<Device>, garbage: bool) -> Self {
+        Self {
+            device: Arc::clone(device),
+            current: Box::default(),
+            others: SecondaryMap::new(),
+            heaps: Heaps::new(device),
+            render_passes: RenderPasses::new(device, garbage),
+            framebuffers: Framebuffers::default(),
+            attached: Vec::new(),
+        }
+    }
+
+    /// It grows whenever a transient resource or a framebuffer may have been dropped from under a plan.
+    pub fn generation(&self) -> u64 {
+        self.heaps.generation() + self.framebuffers.generation()
+    }
+
+    pub fn trim(&mut self, resources: &mut Resources) {
+        (self.current, self.others) = Default::default();
+        self.framebuffers.trim();
+        self.render_passes.trim();
+        self.heaps.trim(resources);
+    }
+
+    pub fn forget(&mut self, plan: PlanId) {
+        self.others.remove(plan);
+        if self.current.id == plan {
+            self.current.id = PlanId::null();
+        }
+    }
+
+    /// Makes the job's plan the current one, with handles that are good for this frame.
+    pub fn bind(&mut self, resources: &mut Resources, job: Job<'_>, frame: u64) -> Result<()> {
+        if self.current.id != job.plan.id {
+            let next = self.others.remove(job.plan.id).map_or_else(|| self.outline(job.plan), Ok)?;
+            let last = std::mem::replace(&mut self.current, next);
+            if !last.id.is_null() {
+                self.others.insert(last.id, last);
+            }
+        }
+        let holds = |Import { resource, binding }: &Import| {
+            job.draws.resources[resource.index()].0 == *binding && resources.contains(*binding)
+        };
+        if self.current.generation == Some(self.generation()) && self.current.imports.iter().all(holds) {
+            return Ok(());
+        }
+        let mut bound = std::mem::take(&mut *self.current);
+        let result = self.rebind(resources, job, frame, &mut bound);
+        *self.current = bound;
+        result
+    }
+
+    /// All that follows from the plan alone.
+    #[inline(never)]
+    fn outline(&mut self, plan: &Plan) -> Result<Box<BoundPlan>> {
+        let is_imported = |resource: ResourceId| plan.resources[resource.index()].placement.is_none();
+        let (mut steps, mut importing_steps, mut views) = (Vec::with_capacity(plan.steps.len()), vec![], 0);
+        for (index, step) in (0..).zip(&plan.steps) {
+            let Work::Render(pass) = &step.work else {
+                steps.push(BoundStep::default());
+                continue;
+            };
+            let shared = self.render_passes.get(plan, pass)?;
+            steps.push(BoundStep {
+                render_pass: shared.as_ref().map(|shared| shared.raw()).unwrap_or_default(),
+                framebuffer: vk::Framebuffer::null(),
+                layers: pass.attachments.iter().map(|it| it.range.layers.into()).min().unwrap_or(1),
+                views,
+                clears: pass.attachments.iter().any(|it| it.load == Load::Clear),
+                shared,
+            });
+            views += pass.attachments.len() as u32;
+            if pass.attachments.iter().any(|it| is_imported(it.resource)) {
+                importing_steps.push(index);
+            }
+        }
+        let imports = (0..plan.resources.len() as u32).map(ResourceId).filter(|id| is_imported(*id));
+        Ok(Box::new(BoundPlan {
+            id: plan.id,
+            resources: vec![Bound::default(); plan.resources.len()],
+            steps,
+            views: vec![vk::ImageView::null(); views as usize],
+            barriers: PlanBarriers::default(),
+            generation: None,
+            imports: imports.map(|resource| Import { resource, binding: Binding::Transient }).collect(),
+            importing_steps,
+        }))
+    }
+
+    /// Finds the handles again: only the imports', unless the caches have moved on.
+    #[inline(never)]
+    fn rebind(
+        &mut self,
+        resources: &mut Resources,
+        job: Job<'_>,
+        frame: u64,
+        bound: &mut BoundPlan,
+    ) -> Result<()> {
+        let plan = job.plan;
+        let is_stale = bound.generation.take() != Some(self.generation());
+        if is_stale {
+            self.place(resources, job, frame, &mut bound.resources)?;
+        }
+        // Taken first, since one of the plan's framebuffers may push another out of the cache.
+        let generation = self.generation();
+        for Import { resource, binding } in &mut bound.imports {
+            let (now, name) = &job.draws.resources[resource.index()];
+            let planned = &plan.resources[resource.index()];
+            let (desc, found) = match now {
+                // No pass that runs uses it.
+                Binding::Transient => (planned.desc, Bound::default()),
+                _ => find(resources, *now).ok_or_else(|| error!(InvalidHandle, "\"{name}\" was released"))?,
+            };
+            ensure!(
+                desc == planned.desc,
+                InvalidArgument,
+                "\"{name}\" is {desc:?}, and not {:?}",
+                planned.desc
+            );
+            let missing = planned.usage - found.usage;
+            ensure!(
+                missing.is_empty(),
+                InvalidArgument,
+                "\"{name}\" needs {missing:?}, which it was not imported with"
+            );
+            (*binding, bound.resources[resource.index()]) = (*now, found);
+        }
+
+        let BoundPlan { resources: found, steps, views, importing_steps, .. } = bound;
+        let mut attach = |index: usize| match &plan.steps[index].work {
+            Work::Render(pass) => self.attach(resources, found, pass, &mut steps[index], views),
+            _ => Ok(()),
+        };
+        if is_stale {
+            (0..plan.steps.len()).try_for_each(attach)?;
+        } else {
+            importing_steps.iter().try_for_each(|&index| attach(index as usize))?;
+        }
+        bound.barriers.update(plan, &bound.resources);
+        bound.generation = Some(generation);
+        Ok(())
+    }
+
+    /// Finds or makes the transient resources.
+    fn place(
+        &mut self,
+        resources: &mut Resources,
+        job: Job<'_>,
+        frame: u64,
+        out: &mut [Bound],
+    ) -> Result<()> {
+        for heap in &job.plan.heaps {
+            self.heaps.reserve(resources, heap)?;
+        }
+        for ((planned, (_, name)), bound) in job.plan.resources.iter().zip(&job.draws.resources).zip(out) {
+            let Some(placement) = &planned.placement else { continue };
+            let class = job.plan.heaps[placement.heap as usize].class;
+            let place = Place { desc: planned.desc, usage: planned.usage, class, offset: placement.offset };
+            let tenant = self.heaps.tenant(resources, place, frame, name)?;
+            *bound = find(resources, tenant).expect("a heap's tenants are alive").1;
+        }
+        Ok(())
+    }
+
+    /// Finds or makes a step's views and its framebuffer.
+    fn attach(
+        &mut self,
+        resources: &mut Resources,
+        found: &[Bound],
+        pass: &RenderPass,
+        step: &mut BoundStep,
+        views: &mut [vk::ImageView],
+    ) -> Result<()> {
+        let views = &mut views[step.views as usize..][..pass.attachments.len()];
+        self.attached.clear();
+        for (attachment, view) in pass.attachments.iter().zip(&mut *views) {
+            let (image, range) = (found[attachment.resource.index()].key, attachment.range);
+            *view = resources.images[image].view(&self.device, range, Viewer::Attachment)?;
+            self.attached.push(Attached { pass: step.render_pass, image, range });
+        }
+        if let Some(shared) = &step.shared {
+            let size = [pass.width, pass.height, step.layers];
+            step.framebuffer = self.framebuffers.get(&self.device, shared, &self.attached, views, size)?;
+        }
+        Ok(())
+    }
+}
+
+fn find(resources: &Resources, binding: Binding) -> Option<(ResourceDesc, Bound)> {
+    match binding {
+        Binding::Transient => None,
+        Binding::Image(key) => resources.images.get(key).map(|image| {
+            let (format, usage) = (image.desc.format, image.usage);
+            (
+                ResourceDesc::Image(image.desc),
+                Bound { image: image.raw, key, format, usage, ..Bound::default() },
+            )
+        }),
+        Binding::Buffer(key) => resources.buffers.get(key).map(|buffer| {
+            let bound = Bound { buffer: buffer.raw, usage: buffer.usage, ..Bound::default() };
+            (ResourceDesc::Buffer { size: buffer.size }, bound)
+        }),
+    }
+}
