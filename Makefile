@@ -120,6 +120,10 @@ abi: library
 abi-baseline: library
 	scripts/abi $(BUILT)/libppgraph.so --renew
 
+package:
+	@scripts/setup build
+	cargo package --locked --allow-dirty -p ppgraph-shaders -p ppgraph -p ppgraph-ffi -p ppgraph-cli
+
 cross:
 	@scripts/setup run
 	scripts/cross

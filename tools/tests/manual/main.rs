@@ -19,6 +19,7 @@ fn listings(page: &str, language: &str) -> Vec<String> {
 fn each_listing_is_in_a_source_that_is_compiled() {
     let unindented = |text: &str| text.lines().map(|line| line.trim().to_owned() + "\n").collect::<String>();
     for (page, language, source) in [
+        ("README.md", "c", "samples/c/fade.c"),
         ("docs/guide.md", "c", "samples/c/fade.c"),
         ("docs/guide.md", "cpp", "samples/imgui/main.cpp"),
         ("docs/opengl.md", "c", "tests/c/gl.c"),
