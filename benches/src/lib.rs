@@ -19,6 +19,7 @@ use ppgraph_harness::Contender;
 /// |---|---|---|
 /// | `play`, `play-gl` | a workload or a scene file | draws it |
 /// | `record`, `record-inline` | the same | describes and records it, and submits nothing |
+/// | `record-no-reuse` | the same | as `record`, with every chain planned by itself |
 /// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
 /// | `floor` | a number of passes | draws them by hand |
 /// | `graph`, `fresh-graph` | the same | draws them as a graph, which is the last frame's or a new one |
@@ -34,6 +35,11 @@ pub fn with_contender<T>(
         "play" => (Backend::Vulkan.open(options)?, Mode::Planned),
         "play-gl" => (Backend::Gl.open(options)?, Mode::Planned),
         "record" => (Box::new(recorder::Recorder::new(options)?), Mode::Planned),
+        "record-no-reuse" => {
+            let mut options = options.clone();
+            options.context.optimizations -= ppgraph::Optimizations::REUSE;
+            (Box::new(recorder::Recorder::new(&options)?), Mode::Planned)
+        }
         "record-inline" => (Box::new(recorder::Recorder::new(options)?), Mode::Inline),
         "full-screen" => return visit(&mut by_hand::FullScreen::new(&Workload::named(subject)?, options)?),
         "floor" => return visit(&mut by_hand::Floor::new(passes()?, options)?),

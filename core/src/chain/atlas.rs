@@ -27,7 +27,7 @@ pub(crate) fn quantize(size: [u32; 2], target: [u32; 2], longest: u32) -> [u32; 
 /// The room that a node takes on a shared page: a clear texel parts it from the next, which filtering may
 /// touch with a weight of next to nothing, and sizes that flicker by a texel mostly come out the same.
 pub(super) fn padded(size: [u32; 2]) -> [u32; 2] {
-    size.map(|side| (side + 1).next_multiple_of(4))
+    size.map(|side| (side | 3) + 1)
 }
 
 pub(super) fn shares_pages(size: [u32; 2], longest: u32) -> bool {

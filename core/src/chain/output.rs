@@ -16,15 +16,21 @@ use crate::space::Area;
 const FEW_PIPELINES: usize = 8;
 
 /// The parts, one after another, as far as they fit.
+#[inline(always)]
 pub(crate) fn name(parts: &[&str]) -> Name {
     let mut name = Name::new();
-    for part in parts {
+    for part in parts.iter().filter(|part| !part.is_empty()) {
         if name.try_push_str(part).is_err() {
-            part.chars().try_for_each(|letter| name.try_push(letter)).ok();
+            fill_up(&mut name, part);
             break;
         }
     }
     name
+}
+
+#[cold]
+fn fill_up(name: &mut Name, text: &str) {
+    text.chars().try_for_each(|letter| name.try_push(letter)).ok();
 }
 
 /// The attachments of a page, of a layer, or of the target.
@@ -238,17 +244,20 @@ impl Output {
     }
 
     /// Declares a read by the last pass, unless it has done so.
+    #[inline(always)]
     pub(super) fn read(&mut self, resource: ResourceId, access: Access) {
         let pass = self.graph.passes.len() as u32;
         if std::mem::replace(&mut self.last_reader[resource.index()], pass) != pass {
-            // A sampler's view has every mip level.
-            let whole = self.graph.resources[resource.index()].desc.whole();
-            self.graph.add_use(
-                resource,
-                if access == Access::TransferRead { Subresources::FIRST } else { whole },
-                access,
-            );
+            self.declare_read(resource, access);
         }
+    }
+
+    #[inline(never)]
+    fn declare_read(&mut self, resource: ResourceId, access: Access) {
+        // A sampler's view has every mip level.
+        let whole = self.graph.resources[resource.index()].desc.whole();
+        let range = if access == Access::TransferRead { Subresources::FIRST } else { whole };
+        self.graph.add_use(resource, range, access);
     }
 
     pub fn set_host_reads(&mut self, reads: &[Use]) {

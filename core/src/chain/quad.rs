@@ -45,6 +45,7 @@ impl Tree {
 
 impl Output {
     /// Declares a read of a surface, and makes it the next quad's next texture.
+    #[inline(always)]
     pub(super) fn sample(&mut self, surface: u32, read: &Read) {
         let surface = &self.surfaces[surface as usize];
         let resource = surface.depth.filter(|_| read.depth).unwrap_or(surface.readable());
@@ -70,6 +71,7 @@ impl Output {
     }
 
     /// Adds a node's draws, whose textures start at `textures` and whose uniforms are the next to be written.
+    #[inline(always)]
     pub(super) fn add_quads(&mut self, coats: &Coats, chain: &Chain, spot: Spot, textures: usize) {
         let scissor = if coats.strays { spot.place.into() } else { self.pass().area };
         let stencil = chain.parent_state.stencil.map_or([0; 2], |test| [test.reference, test.mask]);

@@ -69,7 +69,8 @@ impl Context {
         self.store.guard(&surface);
         let mut root =
             OpenLayer { chain: Tree::ROOT, surface, kept: [None; 3], layer: Layer::default(), decoy: false };
-        root.layer = self.place(&root);
+        self.place(&root);
+        root.layer = self.schedule(|scheduler| scheduler.host_layer(Tree::ROOT));
         self.schedule(|scheduler| scheduler.begin_layer_pass(Tree::ROOT, start));
         self.switch().inspect_err(|_| self.end_frame(false))?;
         self.open.push(root);
@@ -88,13 +89,10 @@ impl Context {
     }
 
     /// Brings an open layer into the graph.
-    fn place(&mut self, open: &OpenLayer) -> Layer {
+    fn place(&mut self, open: &OpenLayer) {
         let surface =
             open.surface.surface(&mut self.output, if open.chain == Tree::ROOT { "target" } else { "layer" });
-        self.schedule(|scheduler| {
-            scheduler.place(open.chain, surface);
-            scheduler.host_layer(open.chain)
-        })
+        self.schedule(|scheduler| scheduler.place(open.chain, surface));
     }
 
     /// Ends the open pass, if there is one, and records the graph, whose last pass takes its place. On an error
@@ -139,7 +137,8 @@ impl Context {
                 if self.tree.has_backdrop(id) {
                     self.place(&self.innermost().clone());
                 }
-                open.layer = self.place(&open);
+                self.place(&open);
+                open.layer = self.schedule(|scheduler| scheduler.host_layer(id));
                 self.schedule(|scheduler| scheduler.before_contents(id))?;
             }
             self.switch()

@@ -1,11 +1,16 @@
 //! A compiled graph: plain data that a backend runs without deciding anything.
 
+use smallvec::SmallVec;
+
 use super::{Layout, Load, PassId, ResourceDesc, ResourceId, Scope, State, Subresources, Usage};
 
 slotmap::new_key_type! {
     /// Differs between any two plans of one context, so a backend can key its objects by it.
     pub(crate) struct PlanId;
 }
+
+/// A list that mostly has one item or two, and then costs no allocation.
+pub(crate) type Few<T> = SmallVec<[T; 2]>;
 
 /// What a resource takes, as its backend tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,16 +120,30 @@ pub struct AttachmentRef {
 pub struct Subpass {
     /// The pass.
     pub pass: PassId,
-    /// Its colour attachments.
-    pub colors: Vec<AttachmentRef>,
-    /// Empty, or where each colour attachment is resolved to.
-    pub resolves: Vec<Option<AttachmentRef>>,
     /// Its depth and stencil attachment.
     pub depth: Option<AttachmentRef>,
-    /// Its input attachments.
-    pub inputs: Vec<AttachmentRef>,
+    pub(crate) colors: Few<AttachmentRef>,
+    pub(crate) resolves: Vec<Option<AttachmentRef>>,
+    pub(crate) inputs: Vec<AttachmentRef>,
     /// Attachments that it leaves alone, and that must outlive it.
     pub(crate) preserves: Vec<u32>,
+}
+
+impl Subpass {
+    /// Its colour attachments.
+    pub fn colors(&self) -> &[AttachmentRef] {
+        &self.colors
+    }
+
+    /// Empty, or where each colour attachment is resolved to.
+    pub fn resolves(&self) -> &[Option<AttachmentRef>] {
+        &self.resolves
+    }
+
+    /// Its input attachments.
+    pub fn inputs(&self) -> &[AttachmentRef] {
+        &self.inputs
+    }
 }
 
 /// A dependency, pixel by pixel, between two subpasses of one render pass.
@@ -148,17 +167,28 @@ pub struct RenderPass {
     pub width: u32,
     /// Their height.
     pub height: u32,
-    /// By subpass, and within one: colours, depth, resolves, inputs.
-    pub attachments: Vec<Attachment>,
-    /// One or more.
-    pub subpasses: Vec<Subpass>,
+    pub(crate) attachments: Few<Attachment>,
+    pub(crate) subpasses: SmallVec<[Subpass; 1]>,
     /// Empty if there is one subpass: all other ordering is done by transitions.
     pub(crate) dependencies: Vec<SubpassDependency>,
+}
+
+impl RenderPass {
+    /// By subpass, and within one: colours, depth, resolves, inputs.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.attachments
+    }
+
+    /// One or more.
+    pub fn subpasses(&self) -> &[Subpass] {
+        &self.subpasses
+    }
 }
 
 /// What a step records.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "nearly every step is a render pass")]
 pub enum Work {
     /// A render pass.
     Render(RenderPass),
@@ -183,10 +213,16 @@ impl Work {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Step {
-    /// The barrier call; none if this is empty.
-    pub transitions: Vec<Transition>,
+    pub(crate) transitions: Few<Transition>,
     /// The work.
     pub work: Work,
+}
+
+impl Step {
+    /// The barrier call; none if this is empty.
+    pub fn transitions(&self) -> &[Transition] {
+        &self.transitions
+    }
 }
 
 /// What a plan moves between memory and a tiler's tiles, but for the areas, which change from frame to frame.
@@ -208,9 +244,7 @@ pub struct Plan {
     pub(crate) traffic: Traffic,
     /// What is recorded, in order.
     pub steps: Vec<Step>,
-    /// The last barrier call, which leaves imported resources as they are wanted. Empty if the last step is
-    /// [`Work::External`]: nothing can follow that, so these are then among its own transitions.
-    pub exit_transitions: Vec<Transition>,
+    pub(crate) exit_transitions: Few<Transition>,
     /// One for each of the graph's resources.
     pub resources: Vec<PlannedResource>,
     /// At most one of each class.
@@ -224,6 +258,12 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The last barrier call, which leaves imported resources as they are wanted. Empty if the last step is
+    /// [`Work::External`]: nothing can follow that, so these are then among its own transitions.
+    pub fn exit_transitions(&self) -> &[Transition] {
+        &self.exit_transitions
+    }
+
     /// What the heaps take, lazy memory aside.
     pub fn transient_bytes(&self) -> u64 {
         self.heaps.iter().filter(|heap| !heap.lazy).map(|heap| heap.size).sum()

@@ -157,7 +157,7 @@ impl PlanBarriers {
             }
             return;
         }
-        lists.images.reserve_exact(calls.clone().map(Vec::len).sum());
+        lists.images.reserve_exact(calls.clone().map(|call| call.len()).sum());
         self.calls.reserve_exact(plan.steps.len() + 1);
         for (step, transitions) in calls.enumerate() {
             for transition in transitions {

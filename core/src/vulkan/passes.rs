@@ -12,7 +12,8 @@ use crate::draw::ImageKey;
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::graph::{
-    AttachmentRef, Layout, Load, Plan, RenderPass, ResourceDesc, Subpass, SubpassDependency, Subresources,
+    AttachmentRef, Few, Layout, Load, Plan, RenderPass, ResourceDesc, Subpass, SubpassDependency,
+    Subresources,
 };
 
 const MAX_RENDER_PASSES: usize = 256;
@@ -32,7 +33,7 @@ struct AttachmentShape {
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct SubpassShape {
-    colors: Vec<AttachmentRef>,
+    colors: Few<AttachmentRef>,
     resolves: Vec<Option<AttachmentRef>>,
     depth: Option<AttachmentRef>,
     inputs: Vec<AttachmentRef>,
@@ -113,7 +114,7 @@ impl Shape {
             None => vk::AttachmentReference::default().attachment(vk::ATTACHMENT_UNUSED),
         };
         let references = Vec::from_iter(self.subpasses.iter().map(|shape| {
-            let [colors, inputs] = [&shape.colors, &shape.inputs]
+            let [colors, inputs] = [&shape.colors[..], &shape.inputs]
                 .map(|all| Vec::from_iter(all.iter().map(|it| reference(Some(*it)))));
             let resolves = Vec::from_iter(shape.resolves.iter().copied().map(reference));
             (colors, inputs, resolves, shape.depth.map(|depth| reference(Some(depth))))
@@ -176,7 +177,7 @@ pub(super) fn layer_pass(device: &Arc<Device>, format: LayerFormat) -> Result<Ow
     let mut attachments = vec![attachment(format.color, Layout::Color)];
     attachments.extend(format.depth.map(|depth| attachment(depth, Layout::Depth)));
     let subpass = SubpassShape {
-        colors: vec![AttachmentRef { index: 0, layout: Layout::Color }],
+        colors: Few::from_slice(&[AttachmentRef { index: 0, layout: Layout::Color }]),
         depth: format.depth.map(|_| AttachmentRef { index: 1, layout: Layout::Depth }),
         ..Default::default()
     };

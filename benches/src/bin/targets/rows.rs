@@ -66,9 +66,12 @@ impl Table {
                 self.per_pass("vk-graph", "vk-graph", None)?;
                 self.per_pass("libplacebo", "libplacebo", None)
             }
-            Row::Chains => self.per_chain("record", "planned", 4000.0),
-            Row::Inline => self.per_chain("record-inline", "inline", 10_000.0),
-            Row::Gl => self.per_chain("play-gl", "OpenGL", 10_000.0),
+            Row::Chains => {
+                self.per_chain("record", "planned", Some(4000.0))?;
+                self.per_chain("record-no-reuse", "planned, without twins", None)
+            }
+            Row::Inline => self.per_chain("record-inline", "inline", Some(10_000.0)),
+            Row::Gl => self.per_chain("play-gl", "OpenGL", Some(10_000.0)),
             Row::Scaling => {
                 self.scaling("chain", "record", "sprites-")?;
                 self.scaling("pass, graph unchanged", "record-graph", "")?;
@@ -118,15 +121,13 @@ impl Table {
         Ok(())
     }
 
-    fn per_chain(&mut self, kind: &'static str, what: &str, limit: f64) -> Result<()> {
+    fn per_chain(&mut self, kind: &'static str, what: &str, limit: Option<f64>) -> Result<()> {
         let chains = ppgraph_cli::bench::scene(&self.scene)?.chains.len();
         ensure!(chains > 0, "{} has no chains", self.scene);
-        let count = self.runner.count(&case(kind, &self.scene), chains)?.library;
-        self.add_count(
-            &format!("Instructions per chain in the library, {}, {what}", self.scene),
-            Some(limit),
-            count,
-        );
+        let count = self.runner.count(&case(kind, &self.scene), chains)?;
+        // With the host's, since the optimiser moves some of the library's code into its caller.
+        let measure = format!("Instructions per chain outside the driver, {}, {what}", self.scene);
+        self.add_count(&measure, limit, count.library + count.host);
         Ok(())
     }
 

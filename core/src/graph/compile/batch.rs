@@ -98,13 +98,7 @@ pub fn distribute(graph: &Graph, pending: &[Pending], plan: &mut Plan) {
             .steps
             .get_mut(call.index as usize)
             .map_or(&mut plan.exit_transitions, |step| &mut step.transitions);
-        let added = batch.iter().map(|pending| pending.transition);
-        // Making a list of the right size is much cheaper than growing an empty one.
-        if transitions.is_empty() {
-            *transitions = added.collect();
-        } else {
-            transitions.extend(added);
-        }
+        batch.iter().for_each(|pending| transitions.push(pending.transition));
         latest = Some(call);
     }
 }

@@ -1,9 +1,11 @@
 //! The work of each step: render passes with their attachments, loads, stores and subpass dependencies.
 
+use smallvec::SmallVec;
+
 use super::group::{Demand, Groups};
 use super::tables::{Cells, WRITES, sort_by};
 use crate::graph::{
-    Access, Attachment, AttachmentRef, Graph, Load, PassId, PassKind, RenderPass, Scope, Step, Subpass,
+    Access, Attachment, AttachmentRef, Few, Graph, Load, PassId, PassKind, RenderPass, Scope, Step, Subpass,
     SubpassDependency, Traffic, Use, Work,
 };
 
@@ -19,7 +21,7 @@ pub fn steps(graph: &Graph, cells: &Cells, groups: &Groups, order: &[u32]) -> Ve
             PassKind::Compute | PassKind::Transfer => Work::Commands(first),
             PassKind::External => Work::External(first),
         };
-        steps.push(Step { transitions: Vec::new(), work });
+        steps.push(Step { transitions: Few::new(), work });
         passes.iter().rev().for_each(|&pass| demand.step_back(PassId(pass)));
     }
     steps.reverse();
@@ -50,9 +52,9 @@ pub fn traffic(graph: &Graph, steps: &[Step]) -> Traffic {
 }
 
 fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass {
-    let mut attachments: Vec<Attachment> = Vec::with_capacity(passes.len());
+    let mut attachments = Few::<Attachment>::new();
     let mut size = [0; 2];
-    let mut subpasses = Vec::with_capacity(passes.len());
+    let mut subpasses = SmallVec::new();
     for pass in passes.iter().map(|&pass| PassId(pass)) {
         let mut attach = |used: &Use| {
             let (Use { resource, range, access }, layout) = (*used, graph.state_of(used).layout);
@@ -74,8 +76,7 @@ fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass 
             AttachmentRef { index: index as u32, layout }
         };
         let uses = graph.uses_of(pass);
-        let (mut colors, mut depth, mut resolved, mut inputs) =
-            (Vec::with_capacity(1), None, false, Vec::new());
+        let (mut colors, mut depth, mut resolved, mut inputs) = (Few::new(), None, false, Vec::new());
         for used in uses {
             match used.access {
                 Access::Color(_) => colors.push(attach(used)),

@@ -137,7 +137,7 @@ fn render_passes(plan: &mut Plan) -> impl Iterator<Item = &mut RenderPass> {
 }
 
 /// The barrier calls that are not empty.
-fn calls(plan: &mut Plan) -> impl Iterator<Item = &mut Vec<Transition>> {
+fn calls(plan: &mut Plan) -> impl Iterator<Item = &mut Few<Transition>> {
     let steps = plan.steps.iter_mut().map(|step| &mut step.transitions);
     steps.chain([&mut plan.exit_transitions]).filter(|call| !call.is_empty())
 }

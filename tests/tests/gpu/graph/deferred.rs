@@ -34,9 +34,9 @@ fn the_g_buffer_and_the_lighting_are_one_render_pass_that_stores_only_light() {
             passes.len(),
             "as counted at the Vulkan calls"
         );
-        let names = Vec::from_iter(passes[0].subpasses.iter().map(|subpass| plan.pass_name(subpass.pass)));
+        let names = Vec::from_iter(passes[0].subpasses().iter().map(|subpass| plan.pass_name(subpass.pass)));
         assert_eq!(names, ["geometry", "lighting"]);
-        let attachments = passes[0].attachments.iter().map(|it| {
+        let attachments = passes[0].attachments().iter().map(|it| {
             (
                 plan.resource_name(it.resource),
                 it.store,

@@ -94,16 +94,20 @@ fn pipeline_key(job: &Job, plan: &PlanView<'_>) -> String {
     }
     let step = plan.steps.iter().find(|step| step.work.passes().any(|pass| pass == job.pass.id()));
     if let Some(Work::Render(pass)) = step.map(|step| &step.work) {
-        for attachment in &pass.attachments {
+        for attachment in pass.attachments() {
             let ppgraph::plan::ResourceDesc::Image(image) = plan.resources[attachment.resource.index()].desc
             else {
                 unreachable!()
             };
             write!(key, "{:?} {}", image.format, image.samples).unwrap();
         }
-        for it in &pass.subpasses {
-            write!(key, "{:?}", (it.pass == job.pass.id(), &it.colors, &it.resolves, it.depth, &it.inputs))
-                .unwrap();
+        for it in pass.subpasses() {
+            write!(
+                key,
+                "{:?}",
+                (it.pass == job.pass.id(), it.colors(), it.resolves(), it.depth, it.inputs())
+            )
+            .unwrap();
         }
     }
     key
