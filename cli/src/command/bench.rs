@@ -1,6 +1,6 @@
 //! `ppgraph bench`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -9,7 +9,7 @@ use ppgraph_cli::{Host, Player, Scene};
 use serde::Serialize;
 
 use super::Playing;
-use super::output::{print, save};
+use super::output::{print, save, spare_inputs};
 use super::render::median_microseconds;
 
 /// Enough to make every pipeline, and all that frames in flight need.
@@ -54,6 +54,7 @@ struct Measured<'a> {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let scenes = self.workloads.iter().map(|name| bench::scene(name)).collect::<Result<Vec<_>>>()?;
+        self.json.iter().try_for_each(|json| spare_inputs(json, self.workloads.iter().map(Path::new)))?;
         let mut host = self.playing.open_host()?;
         let (device, mut results) = (host.device_name(), Vec::new());
         for (name, scene) in self.workloads.iter().zip(scenes) {

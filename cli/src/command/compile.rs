@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use ppgraph_cli::Assets;
 
-use super::output::save;
+use super::output::{save, spare_inputs};
 
 #[derive(clap::Args)]
 pub struct Compile {
@@ -21,7 +21,9 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self) -> Result<()> {
-        let shader = Assets::default().shader(&self.fragment, self.vertex.as_deref())?;
+        let mut assets = Assets::default();
+        let shader = assets.shader(&self.fragment, self.vertex.as_deref())?;
+        spare_inputs(&self.output, assets.files())?;
         save(shader.to_bytes(), &self.output)
     }
 }

@@ -54,7 +54,7 @@ impl Command {
 }
 
 /// How a scene is played.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Playing")]
 struct Playing {
     /// The graphics API.

@@ -3,9 +3,18 @@
 use std::io::{Cursor, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use image::ImageFormat;
 use ppgraph_cli::Bitmap;
+
+/// Refuses an output that would replace a file that the command reads.
+pub fn spare_inputs<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    // An output that cannot be resolved does not exist yet.
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let is_input = inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
+    ensure!(!is_input, "{}: it is an input too, and would be overwritten", output.display());
+    Ok(())
+}
 
 pub fn save(bytes: impl AsRef<[u8]>, path: &Path) -> Result<()> {
     std::fs::write(path, bytes).with_context(|| path.display().to_string())

@@ -8,7 +8,7 @@ use ppgraph_cli::plan::{Dot, Dump, Svg, Text};
 use ppgraph_cli::{Assets, Mode, Player, Scene};
 
 use super::Playing;
-use super::output::{print, save};
+use super::output::{print, save, spare_inputs};
 
 const MAX_DUMP_BYTES: u64 = 256 << 20;
 
@@ -43,8 +43,12 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(self) -> Result<()> {
-        let (dump, json) = self.read()?;
         let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str());
+        let promises_bitmap = extension.and_then(image::ImageFormat::from_extension).is_some();
+        ensure!(!promises_bitmap, "a plan is not saved as a bitmap; for the chart, end its name with .svg");
+        let mut assets = Assets::default();
+        let (dump, json) = self.read(&mut assets)?;
+        self.output.iter().try_for_each(|output| spare_inputs(output, assets.files()))?;
         let implied = extension.and_then(|extension| clap::ValueEnum::from_str(extension, true).ok());
         let bytes = match self.format.or(implied).unwrap_or(Format::Text) {
             Format::Text => Text(&dump).to_string().into(),
@@ -58,14 +62,16 @@ impl Plan {
         }
     }
 
-    fn read(&self) -> Result<(Dump, Vec<u8>)> {
+    fn read(&self, assets: &mut Assets) -> Result<(Dump, Vec<u8>)> {
         let place = || self.input.display().to_string();
-        let json = Assets::default().read(&self.input, MAX_DUMP_BYTES)?;
+        let json = assets.read(&self.input, MAX_DUMP_BYTES)?;
         if let Some(dump) = Dump::parse(&json).with_context(place)? {
+            let is_untouched = self.playing == Playing::default();
+            ensure!(is_untouched, "{}: it is a dump, and the options for playing go with a scene", place());
             return Ok((dump, json));
         }
         ensure!(self.playing.mode == Mode::Planned, "an inline frame is many small plans, and none is kept");
-        let scene = Scene::load(&self.input, &mut Assets::default())?;
+        let scene = Scene::load(&self.input, assets)?;
         let mut host = self.playing.open_host()?;
         Player::new(scene, &mut *host, Rotation::None)
             .and_then(|mut player| player.play(Mode::Planned))

@@ -8,7 +8,7 @@ use ppgraph::Rotation;
 use ppgraph_cli::{Assets, Player, Scene};
 
 use super::Playing;
-use super::output::{png_path, save, save_png};
+use super::output::{png_path, save, save_png, spare_inputs};
 
 const MAX_FRAMES: i64 = 10_000_000;
 
@@ -34,7 +34,12 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let scene = Scene::load(&self.scene, &mut Assets::default())?;
+        let mut assets = Assets::default();
+        let scene = Scene::load(&self.scene, &mut assets)?;
+        self.stats
+            .iter()
+            .chain([&self.output])
+            .try_for_each(|output| spare_inputs(output, assets.files()))?;
         let mut host = self.playing.open_host()?;
         let (mut cpu_times, mut gpu_times) = (Vec::new(), Vec::new());
         let play = || {

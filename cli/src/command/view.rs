@@ -37,7 +37,14 @@ impl View {
         let mut assets = Assets::default();
         let scene = Scene::load(&self.scene, &mut assets)?;
         let mut host = self.playing.open_host()?;
-        let events = EventLoop::new().context("there is no display to open a window on")?;
+        let events = EventLoop::new().map_err(|error| {
+            // winit puts a line of its own source before the cause.
+            let error = error.to_string();
+            anyhow!(
+                "there is no display to open a window on: {}",
+                error.split_once(": ").map_or(&*error, |(_, cause)| cause)
+            )
+        })?;
         let proxy = events.create_proxy();
         // It fails only once the loop has ended.
         let mut watch = Watch::new(move || proxy.send_event(()).unwrap_or(()))?;

@@ -112,6 +112,9 @@ fn bad_options() {
     for option in ["--rotate 45", "--frames 0", "--mode eager", "--backend metal"] {
         folder.fail(&format!("{RENDER} {option}"), 2, &option.split(' ').collect::<Vec<_>>());
     }
+    folder.fail("plan scene.json -o out.png", 1, &[".svg"]);
+    folder.succeed("plan scene.json -o dump.json");
+    folder.fail("plan dump.json --backend gl", 1, &["dump.json", "go with a scene"]);
     folder.fail(&format!("{RENDER} --gl-version es2"), 1, &["--backend gl"]);
     folder.fail(&format!("{RENDER} --backend gl --flip-viewport"), 1, &["--backend vulkan"]);
 }
@@ -129,6 +132,25 @@ fn bad_outputs() {
     folder.write("scene.json", one_chain(json!([{"effect": "lut"}])).to_string());
     folder.fail("render scene.json -o old.png", 1, &["`table`"]);
     assert_eq!(folder.read("old.png"), b"an earlier result");
+}
+
+#[test]
+fn no_input_is_overwritten() {
+    let folder = Folder::new();
+    let shader = "void main() { gl_FragColor = vec4(1.0); }";
+    let scene = one_chain(json!([{"shader": "white.frag"}])).to_string();
+    folder.write("white.frag", shader);
+    folder.write("scene.json", &scene);
+    for command in [
+        "compile white.frag -o ./white.frag",
+        "plan scene.json -o scene.json",
+        "plan scene.json -o white.frag",
+        "render scene.json -o out.png --stats scene.json",
+        "bench scene.json --json scene.json",
+    ] {
+        folder.fail(command, 1, &["would be overwritten"]);
+    }
+    assert_eq!((folder.read("white.frag"), folder.read("scene.json")), (shader.into(), scene.into()));
 }
 
 #[test]
