@@ -329,7 +329,7 @@ typedef uint32_t pp_context_flags;
 // Draw what cannot be seen, too.
 #define PP_CONTEXT_NO_CULLING 2048
 // Plan each chain by itself, even if an earlier one of the frame is just like it.
-#define PP_CONTEXT_NO_REUSE 4096
+#define PP_CONTEXT_NO_TWINS 4096
 
 // What frames are planned within.
 typedef struct pp_limits {
@@ -348,7 +348,7 @@ typedef struct pp_context_desc {
     // The bytes that layers may take at once; by default 64 MiB. Past it their parent's pass is split. It is soft: a
     // chain that needs more by itself gets it.
     uint64_t memory_budget;
-    // Hears every error, and warnings. Both are kept.
+    // Hears every error, with warnings and debug detail. The context keeps both pointers.
     pp_log_fn log;
     void *log_user;
     // Keep within these as well as within the device's, to see how a weaker one would fare.
@@ -899,7 +899,7 @@ typedef struct pp_frame_desc {
     pp_frame_flags flags;
     // Premultiplied.
     float clear_color[4];
-    // Usually 1.
+    // Mostly 1, which is not the default.
     float clear_depth;
     uint32_t clear_stencil;
     // Just as the host gives it to its graphics API. By default the whole target.
@@ -1231,7 +1231,7 @@ typedef struct pp_pass_desc {
     // For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
     const float *clear_colors;
     uint32_t clear_color_count;
-    // Usually 1.
+    // Mostly 1, which is not the default.
     float clear_depth;
     uint32_t clear_stencil;
     // Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
@@ -1260,7 +1260,8 @@ pp_result pp_graph_begin(pp_context *ctx, const pp_graph_desc *desc);
 // Adds a pass. `pass` may be null.
 //
 // A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless that is
-// a tree's, or something between the two needs a barrier. Recording.
+// a tree's or has eight subpasses, the pass clears one of its attachments, or something between the two needs a
+// barrier. Recording.
 pp_result pp_graph_add_pass(pp_context *ctx, const pp_pass_desc *desc, pp_pass *pass);
 
 // Begins a tree. Describe it with pp_draw() and the chain calls, as a planned frame; its chains can read the graph's

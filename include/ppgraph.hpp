@@ -279,9 +279,9 @@ public:
 // frame is recorded; that is why a temporary is refused. An exception that leaves it ends the program.
 template <typename Callable> pp_result draw(pp_context *ctx, Callable &callable) noexcept {
     struct Thunk {
-        static void call(const pp_layer *layer, void *user) noexcept { (*static_cast<Callable *>(user))(*layer); }
+        static void call(const pp_layer *layer, void *user) noexcept { (*reinterpret_cast<Callable *>(user))(*layer); }
     };
-    return pp_draw(ctx, Thunk::call, const_cast<void *>(static_cast<const void *>(std::addressof(callable))));
+    return pp_draw(ctx, Thunk::call, const_cast<void *>(reinterpret_cast<const void *>(std::addressof(callable))));
 }
 template <typename Callable> pp_result draw(pp_context *, const Callable &&) = delete;
 

@@ -19,7 +19,7 @@ use ppgraph_harness::Contender;
 /// |---|---|---|
 /// | `play`, `play-gl` | a workload or a scene file | draws it |
 /// | `record`, `record-inline` | the same | describes and records it, and submits nothing |
-/// | `record-no-reuse` | the same | as `record`, with every chain planned by itself |
+/// | `record-no-twins` | the same | as `record`, with every chain planned by itself |
 /// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
 /// | `floor` | a number of passes | draws them by hand |
 /// | `graph`, `fresh-graph` | the same | draws them as a graph, which is the last frame's or a new one |
@@ -35,9 +35,9 @@ pub fn with_contender<T>(
         "play" => (Backend::Vulkan.open(options)?, Mode::Planned),
         "play-gl" => (Backend::Gl.open(options)?, Mode::Planned),
         "record" => (Box::new(recorder::Recorder::new(options)?), Mode::Planned),
-        "record-no-reuse" => {
+        "record-no-twins" => {
             let mut options = options.clone();
-            options.context.optimizations -= ppgraph::Optimizations::REUSE;
+            options.context.optimizations -= ppgraph::Optimizations::TWINS;
             (Box::new(recorder::Recorder::new(&options)?), Mode::Planned)
         }
         "record-inline" => (Box::new(recorder::Recorder::new(options)?), Mode::Inline),

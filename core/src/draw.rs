@@ -17,7 +17,8 @@ slotmap::new_key_type! {
     pub(crate) struct BufferKey;
 }
 
-/// What a device can do. A host may ask for less, to see how a weaker one would fare.
+/// What a device can do. A host may ask for less, to see how a weaker one would fare: end such a literal with
+/// `..Limits::GLES2`, or with what [`Context::limits`](crate::Context::limits) gave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// The longest side of an image that can be drawn to and sampled.
@@ -26,12 +27,14 @@ pub struct Limits {
     pub fragment_vectors: u32,
     /// Textures in a fragment shader.
     pub textures: u32,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Limits {
     /// The least that OpenGL ES 2.0 promises a shader. It promises images of only 64 pixels, which would hold no
     /// frame, so these have 2048.
-    pub const GLES2: Self = Self { image_size: 2048, fragment_vectors: 16, textures: 8 };
+    pub const GLES2: Self = Self { image_size: 2048, fragment_vectors: 16, textures: 8, _non_exhaustive: () };
 }
 
 /// What one of the graph's resources is in this frame.

@@ -29,7 +29,7 @@ pub const PP_CONTEXT_NO_ALIASING: pp_context_flags = 0x400;
 /// Draw what cannot be seen, too.
 pub const PP_CONTEXT_NO_CULLING: pp_context_flags = 0x800;
 /// Plan each chain by itself, even if an earlier one of the frame is just like it.
-pub const PP_CONTEXT_NO_REUSE: pp_context_flags = 0x1000;
+pub const PP_CONTEXT_NO_TWINS: pp_context_flags = 0x1000;
 
 /// What frames are planned within.
 #[repr(C)]
@@ -52,7 +52,7 @@ pub struct pp_context_desc {
     /// The bytes that layers may take at once; by default 64 MiB. Past it their parent's pass is split. It is soft: a
     /// chain that needs more by itself gets it.
     memory_budget: u64,
-    /// Hears every error, and warnings. Both are kept.
+    /// Hears every error, with warnings and debug detail. The context keeps both pointers.
     log: pp_log_fn,
     log_user: *mut c_void,
     /// Keep within these as well as within the device's, to see how a weaker one would fare.
@@ -95,7 +95,7 @@ pub unsafe extern "C" fn pp_context_limits(ctx: *mut pp_context, limits: *mut pp
     // SAFETY: the header's rules.
     unsafe {
         recording(ctx, "pp_context_limits", |_, recorder| {
-            let Limits { image_size, fragment_vectors, textures } = recorder.context.limits();
+            let Limits { image_size, fragment_vectors, textures, .. } = recorder.context.limits();
             raw::output("limits", limits, pp_limits { image_size, fragment_vectors, textures }).map(drop)
         })
     }
@@ -112,7 +112,7 @@ impl pp_context_desc {
             PP_CONTEXT_NO_ATLAS,
             PP_CONTEXT_NO_ALIASING,
             PP_CONTEXT_NO_CULLING,
-            PP_CONTEXT_NO_REUSE,
+            PP_CONTEXT_NO_TWINS,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
         let each = [
@@ -120,7 +120,7 @@ impl pp_context_desc {
             Optimizations::ATLAS,
             Optimizations::ALIAS,
             Optimizations::CULL,
-            Optimizations::REUSE,
+            Optimizations::TWINS,
         ];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
         each.into_iter()
@@ -132,6 +132,7 @@ impl pp_context_desc {
             image_size: limit(self.limits.image_size),
             fragment_vectors: limit(self.limits.fragment_vectors),
             textures: limit(self.limits.textures),
+            ..Limits::GLES2
         });
         Ok(options)
     }

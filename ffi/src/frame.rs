@@ -65,7 +65,7 @@ pub struct pp_frame_desc {
     flags: pp_frame_flags,
     /// Premultiplied.
     clear_color: [f32; 4],
-    /// Usually 1.
+    /// Mostly 1, which is not the default.
     clear_depth: f32,
     clear_stencil: u32,
     /// Just as the host gives it to its graphics API. By default the whole target.

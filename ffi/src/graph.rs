@@ -76,7 +76,7 @@ pub struct pp_pass_desc {
     /// For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
     clear_colors: *const f32,
     clear_color_count: u32,
-    /// Usually 1.
+    /// Mostly 1, which is not the default.
     clear_depth: f32,
     clear_stencil: u32,
     /// Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
@@ -136,7 +136,8 @@ pub unsafe extern "C" fn pp_graph_begin(ctx: *mut pp_context, desc: *const pp_gr
 /// Adds a pass. `pass` may be null.
 ///
 /// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless that is
-/// a tree's, or something between the two needs a barrier. Recording.
+/// a tree's or has eight subpasses, the pass clears one of its attachments, or something between the two needs a
+/// barrier. Recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_graph_add_pass(
     ctx: *mut pp_context,

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
-use ppgraph::Result;
+use ppgraph::{Error, ErrorKind, Result};
 
 /// A larger `struct_size` was never set by a header.
 const MAX_STRUCT_SIZE: usize = 4096;
@@ -14,8 +15,15 @@ const MAX_COUNT: u32 = 1 << 16;
 /// Makes an error from the name of an `ErrorKind` and a format string.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        ppgraph::Error::new(ppgraph::ErrorKind::$kind, format!($($message)+))
+        $crate::raw::formatted(ppgraph::ErrorKind::$kind, format_args!($($message)+))
     };
+}
+
+/// Kept out of line, so that a check costs its caller little code.
+#[cold]
+#[inline(never)]
+pub(crate) fn formatted(kind: ErrorKind, message: std::fmt::Arguments<'_>) -> Error {
+    Error::new(kind, message.to_string())
 }
 
 /// Returns an error unless the condition holds.
@@ -96,17 +104,22 @@ pub(crate) unsafe fn read<T: Tagged>(pointer: *const T) -> Result<T> {
             return Ok(pointer.read());
         }
         let bytes = pointer.cast::<u8>();
-        if let Some(offset) = (known..size).find(|&offset| bytes.add(offset).read() != 0) {
-            let name = T::NAME;
-            return Err(error!(
-                Unsupported,
-                "the {name} sets a field, at byte {offset}, that needs a newer library"
-            ));
-        }
+        check_unknown_fields(T::NAME, bytes, known..size)?;
         let mut value = MaybeUninit::<T>::zeroed();
         bytes.copy_to_nonoverlapping(value.as_mut_ptr().cast(), size.min(known));
         Ok(value.assume_init())
     }
+}
+
+/// Fails unless a newer header's fields, at `unknown` in its struct, are all zero.
+#[cold]
+#[inline(never)]
+unsafe fn check_unknown_fields(name: &str, bytes: *const u8, mut unknown: Range<usize>) -> Result<()> {
+    // SAFETY: the caller's struct has those bytes.
+    let Some(offset) = unknown.find(|&offset| unsafe { bytes.add(offset).read() } != 0) else {
+        return Ok(());
+    };
+    Err(error!(Unsupported, "the {name} sets a field, at byte {offset}, that needs a newer library"))
 }
 
 /// [`read`], where null is allowed.

@@ -62,8 +62,9 @@ static void scopes_pair() {
     PIXEL(&test, 15, 15, 64, 64, 64), PIXEL(&test, 30, 8, 0, 0, 0), PIXEL(&test, 48, 8, 0, 128, 0);
 }
 
+static void draw_white(const pp_layer &layer) { rig_draw_rect(&layer, &test.white); }
+
 static void graphs_and_trees_end() {
-    const auto white = [](const pp_layer &layer) { rig_draw_rect(&layer, &test.white); };
     pp_graph_desc desc = PP_INIT(pp_graph_desc);
     desc.width = desc.height = RIG_SIDE;
     desc.vulkan.command_buffer = test.host.commands;
@@ -78,7 +79,7 @@ static void graphs_and_trees_end() {
         OK(pp_graph_import_image(test.ctx, "target", test.target, pp_state(), black.target.color.after, &drawn.color));
         pp::Tree tree(test.ctx, drawn);
         pp::Chain chain(test.ctx, pp::ChainDesc(), 0.5f);
-        OK(pp::draw(test.ctx, white));
+        OK(pp::draw(test.ctx, draw_white));
     }
     rig_show(&test);
     PIXEL(&test, 48, 8, 128, 128, 128);

@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ppgraph::{ShaderSource, ShaderStage, compile_glsl};
+use rspirv::binary::Assemble;
 
 use crate::Result;
 
@@ -66,11 +67,19 @@ fn compile_folder(glsl: &Path, spirv: &Path, files: &mut Files) -> Result<()> {
         for (suffix, code) in variants(&String::from_utf8_lossy(&fs::read(&path)?)) {
             let words =
                 compile_glsl(ShaderSource { name: &path.to_string_lossy(), code: code.as_bytes() }, stage)?;
-            let bytes = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            let bytes = without_local_names(&words)?.into_iter().flat_map(u32::to_le_bytes).collect();
             files.insert(spirv.join(format!("{stem}{suffix}.{extension}.spv")), Some(bytes));
         }
     }
     Ok(())
+}
+
+/// Reflection needs only the names of globals and their types. The others are a tenth of the bytes.
+fn without_local_names(words: &[u32]) -> Result<Vec<u32>> {
+    let mut module = rspirv::dr::load_words(words)?;
+    let globals: Vec<_> = module.types_global_values.iter().filter_map(|global| global.result_id).collect();
+    module.debug_names.retain(|name| globals.contains(&name.operands[0].unwrap_id_ref()));
+    Ok(module.assemble())
 }
 
 /// Each variant's suffix and text. The definition takes the comment's line, so errors keep their numbers.

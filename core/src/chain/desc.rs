@@ -213,7 +213,7 @@ bitflags::bitflags! {
         /// Only what can be seen is drawn.
         const CULL = 1 << 3;
         /// Chains of one size, with the same effects, are planned once a frame.
-        const REUSE = 1 << 4;
+        const TWINS = 1 << 4;
     }
 }
 

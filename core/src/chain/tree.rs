@@ -232,7 +232,7 @@ impl Tree {
     pub const ROOT: ChainId = 0;
 
     pub fn reset(&mut self, screen: Screen, optimizations: Optimizations) {
-        (self.screen, self.finds_twins) = (screen, optimizations.contains(Optimizations::REUSE));
+        (self.screen, self.finds_twins) = (screen, optimizations.contains(Optimizations::TWINS));
         self.chains.clear();
         self.entries.clear();
         self.uses.clear();

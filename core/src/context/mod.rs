@@ -93,6 +93,7 @@ impl Context {
             image_size: device.image_size.min(wanted.image_size),
             fragment_vectors: device.fragment_vectors.min(wanted.fragment_vectors),
             textures: device.textures.min(wanted.textures),
+            _non_exhaustive: (),
         };
         let optimizations = options.optimizations;
         let compile = CompileOptions {

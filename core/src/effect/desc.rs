@@ -23,12 +23,14 @@ impl Parameter {
     pub const LIMIT: f32 = 1e18;
 
     /// A parameter of floats with no range of its own.
+    #[inline(never)]
     pub fn new(name: &str, default: &[f32]) -> Self {
         let range = [-Self::LIMIT, Self::LIMIT];
         Self { name: name.into(), scalar: Scalar::Float, default: default.into(), range }
     }
 
     /// The same, from `min` to `max`.
+    #[inline(never)]
     pub fn within(self, min: f32, max: f32) -> Self {
         Self { range: [min, max], ..self }
     }
@@ -45,6 +47,7 @@ pub struct Length {
 
 impl Length {
     /// `factor` times the magnitude of a parameter.
+    #[inline(never)]
     pub fn of(factor: f32, parameter: &str) -> Self {
         Self { constant: 0.0, terms: vec![(factor, parameter.into())] }
     }
@@ -116,11 +119,15 @@ pub(crate) enum Operation {
 }
 
 /// One image that an effect makes: by default at the layer's resolution, and in its format.
+///
+/// [`Effect::new`](super::Effect::new) refuses a blur that was given a shader's settings, and the other way round.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StageDesc {
     pub(crate) operation: Operation,
     pub(crate) downscale: u8,
     pub(crate) format: Option<Format>,
+    /// A method that was called on it, and is for the other kind of stage.
+    pub(crate) misused: Option<&'static str>,
 }
 
 impl StageDesc {
@@ -138,8 +145,9 @@ impl StageDesc {
 
     /// The same, with the shader's sampler of this name reading `from`.
     pub fn reading(mut self, sampler: &str, from: Input) -> Self {
-        if let Operation::Shader { inputs, .. } = &mut self.operation {
-            inputs.push((sampler.into(), from));
+        match &mut self.operation {
+            Operation::Shader { inputs, .. } => inputs.push((sampler.into(), from)),
+            _ => self.misused = Some("reading"),
         }
         self
     }
@@ -147,32 +155,36 @@ impl StageDesc {
     /// The same, with a shader that reads no further than `radius` from its own pixel. Without it, one that is not
     /// proven to read only that pixel is given its whole input, seen or not.
     pub fn reading_within(mut self, radius: Length) -> Self {
-        if let Operation::Shader { read_radius, .. } = &mut self.operation {
-            *read_radius = Some(radius);
+        match &mut self.operation {
+            Operation::Shader { read_radius, .. } => *read_radius = Some(radius),
+            _ => self.misused = Some("reading_within"),
         }
         self
     }
 
     /// The same, with a shader that reads the nearest texel.
     pub fn unfiltered(mut self) -> Self {
-        if let Operation::Shader { filter, .. } = &mut self.operation {
-            *filter = Filter::Nearest;
+        match &mut self.operation {
+            Operation::Shader { filter, .. } => *filter = Filter::Nearest,
+            _ => self.misused = Some("unfiltered"),
         }
         self
     }
 
     /// The same, with a shader that works on straight colour.
     pub fn straight(mut self) -> Self {
-        if let Operation::Shader { straight_alpha, .. } = &mut self.operation {
-            *straight_alpha = true;
+        match &mut self.operation {
+            Operation::Shader { straight_alpha, .. } => *straight_alpha = true,
+            _ => self.misused = Some("straight"),
         }
         self
     }
 
     /// The same, with a blur whose result is moved by a parameter of two components.
     pub fn moved_by(mut self, parameter: &str) -> Self {
-        if let Operation::Blur { offset, .. } = &mut self.operation {
-            *offset = Some(parameter.into());
+        match &mut self.operation {
+            Operation::Blur { offset, .. } => *offset = Some(parameter.into()),
+            _ => self.misused = Some("moved_by"),
         }
         self
     }
@@ -190,7 +202,7 @@ impl StageDesc {
 
 impl From<Operation> for StageDesc {
     fn from(operation: Operation) -> Self {
-        Self { operation, downscale: 0, format: None }
+        Self { operation, downscale: 0, format: None, misused: None }
     }
 }
 

@@ -28,6 +28,9 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     }
     let mut kept = [false; MAX_STAGES];
     for (index, stage) in desc.stages.iter().enumerate() {
+        if let Some(method) = stage.misused {
+            return Err(error!(InvalidArgument, "stage {index} is not of the kind that `{method}` is for"));
+        }
         let downscale = stage.downscale;
         ensure!(
             downscale <= MAX_DOWNSCALE,

@@ -267,6 +267,7 @@ unsafe fn limits(gl: &glow::Context, version: Version) -> Limits {
             integer(glow::MAX_FRAGMENT_UNIFORM_COMPONENTS) / 4
         },
         textures: integer(glow::MAX_TEXTURE_IMAGE_UNITS).min(MAX_TEXTURES as u32),
+        _non_exhaustive: (),
     }
 }
 

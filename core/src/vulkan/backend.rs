@@ -143,6 +143,7 @@ impl Backend for VulkanBackend {
             image_size: self.objects.device.max_image_size(),
             fragment_vectors: WINDOW / VECTOR_BYTES,
             textures: MAX_TEXTURES as u32,
+            _non_exhaustive: (),
         }
     }
 

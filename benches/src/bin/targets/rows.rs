@@ -68,7 +68,7 @@ impl Table {
             }
             Row::Chains => {
                 self.per_chain("record", "planned", Some(4000.0))?;
-                self.per_chain("record-no-reuse", "planned, without twins", None)
+                self.per_chain("record-no-twins", "planned, without twins", None)
             }
             Row::Inline => self.per_chain("record-inline", "inline", Some(10_000.0)),
             Row::Gl => self.per_chain("play-gl", "OpenGL", Some(10_000.0)),

@@ -44,7 +44,7 @@ struct Planner {
 
 impl Planner {
     fn new() -> Self {
-        let limits = Limits { image_size: 8192, fragment_vectors: 1024, textures: 8 };
+        let limits = Limits { image_size: 8192, fragment_vectors: 1024, ..Limits::GLES2 };
         let planning = Planning { optimizations: Optimizations::all(), limits, budget: 64 << 20 };
         let (tree, output, pages, programs) = Default::default();
         Self { tree, output, pages, programs, planning }

@@ -74,7 +74,7 @@ fn plans(tree: &Tree) -> Vec<String> {
 #[test]
 fn twins_have_the_nodes_and_demand_that_they_would_have_had() {
     let (mut reusing, mut afresh, mut copies) = (Planner::new(), Planner::new(), 0);
-    afresh.planning.optimizations -= Optimizations::REUSE;
+    afresh.planning.optimizations -= Optimizations::TWINS;
     for seed in 0..12 {
         let [reused, fresh] =
             [&mut reusing, &mut afresh].map(|planner| plans(&planner.frame(|tree| crowd(tree, seed)).tree));

@@ -127,7 +127,8 @@ impl GraphFrame<'_> {
     /// Adds a pass.
     ///
     /// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless
-    /// that is a tree's, or something between the two needs a barrier.
+    /// that is a tree's or has eight subpasses, the pass clears one of its attachments, or something between the two
+    /// needs a barrier.
     pub fn add_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
         self.declare_pass(desc).map_err(about("pass", desc.name))
     }

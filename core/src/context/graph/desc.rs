@@ -71,6 +71,7 @@ impl From<Resource> for Image {
 
 /// A pair of images that swap each frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct History {
     /// What this frame writes. It starts with no contents.
     pub current: Resource,

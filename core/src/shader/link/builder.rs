@@ -63,6 +63,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A type if `ty` is 0, otherwise a constant of that type. Equal ones share an id.
+    #[inline(never)]
     pub fn declare(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let key = [&[op as u32, ty], operands].concat();
         if let Some(&id) = self.interned.get(&key) {
@@ -75,6 +76,7 @@ impl<'a> Builder<'a> {
     }
 
     /// `component`, or a vector of it.
+    #[inline(never)]
     pub fn widen(&mut self, component: Id, width: u32) -> Id {
         if width == 1 { component } else { self.declare(Op::TypeVector, 0, &[component, width]) }
     }
@@ -128,6 +130,7 @@ impl<'a> Builder<'a> {
         push_instruction(&mut self.names, Op::Name, &[&[id], &string_words(name)]);
     }
 
+    #[inline(never)]
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         push_instruction(&mut self.decorations, Op::Decorate, &[&[id, decoration as u32], operands]);
     }
@@ -138,10 +141,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends an instruction that has no result type.
+    #[inline(never)]
     pub fn statement(&mut self, op: Op, operands: &[u32]) {
         push_instruction(&mut self.body, op, &[operands]);
     }
 
+    #[inline(never)]
     pub fn emit(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
         push_instruction(&mut self.body, op, &[&[ty, id], operands]);

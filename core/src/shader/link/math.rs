@@ -14,6 +14,7 @@ pub(super) struct Floats {
 }
 
 impl Builder<'_> {
+    #[inline(never)]
     pub fn floats(&mut self, op: Op, width: u32, operands: &[u32]) -> Floats {
         let ty = self.float_type(width);
         Floats { id: self.emit(op, ty, operands), width }
@@ -23,6 +24,7 @@ impl Builder<'_> {
         self.constant(&[value; 4][..width as usize])
     }
 
+    #[inline(never)]
     pub fn constant(&mut self, values: &[f32]) -> Floats {
         let width = values.len() as u32;
         let (float, ty) = (self.float_type(1), self.float_type(width));
@@ -51,6 +53,7 @@ impl Builder<'_> {
         self.floats(Op::FDiv, a.width, &[a.id, b.id])
     }
 
+    #[inline(never)]
     pub fn call(&mut self, function: GlslStd450Op, arguments: &[Floats]) -> Floats {
         let operands: Vec<_> =
             [GLSL, function as u32].into_iter().chain(arguments.iter().map(|a| a.id)).collect();
@@ -63,6 +66,7 @@ impl Builder<'_> {
         self.call(GlslStd450Op::FClamp, &[a, zero, one])
     }
 
+    #[inline(never)]
     pub fn swizzle(&mut self, a: Floats, lanes: &[u32]) -> Floats {
         match lanes {
             _ if lanes.iter().copied().eq(0..a.width) => a,

@@ -72,6 +72,7 @@ impl Decoder {
         Ok((ty, id))
     }
 
+    #[inline(never)]
     pub fn ty(&self, id: Id) -> Result<Id> {
         self.types.get(&id).map(|&(ty, _)| ty).ok_or_else(|| damaged(format_args!("id {id} is not a type")))
     }

@@ -197,16 +197,19 @@ impl Module {
     }
 
     /// What is not a type reads as `Void`.
+    #[inline(never)]
     pub fn ty(&self, ty: Id) -> &Type {
         self.types.get(&ty).map_or(&Type::Void, |(ty, _)| ty)
     }
 
     /// In scalars. 0 for all that is not data.
+    #[inline(never)]
     pub fn size(&self, ty: Id) -> u32 {
         self.types.get(&ty).map_or(0, |(_, size)| *size)
     }
 
     /// 0 for what is not a value.
+    #[inline(never)]
     pub fn type_of(&self, value: Id) -> Id {
         self.value_types.get(&value).copied().unwrap_or(0)
     }

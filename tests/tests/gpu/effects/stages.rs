@@ -184,6 +184,13 @@ fn history(studio: &mut Studio) {
 }
 
 #[test]
+fn a_blur_takes_no_setting_of_a_shader() {
+    let stages = vec![ppgraph::StageDesc::blur(ppgraph::Input::Previous, Default::default()).straight()];
+    let error = ppgraph::Effect::new(&ppgraph::EffectDesc { stages, ..Default::default() }).unwrap_err();
+    assert!(error.to_string().contains("`straight`"), "{error}");
+}
+
+#[test]
 fn mistakes_in_stages_are_named() {
     let mut studio = Studio::vulkan();
     studio.shader("copy.frag", "", "texture(source, uv)");

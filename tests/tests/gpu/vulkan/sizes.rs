@@ -120,7 +120,7 @@ fn bounds_of_a_billion_pixels_cost_what_can_be_seen() {
 
 #[test]
 fn a_layer_past_the_largest_image_is_cut_and_such_a_target_is_refused() {
-    let limits = Some(Limits { image_size: 80, fragment_vectors: 256, textures: 8 });
+    let limits = Some(Limits { image_size: 80, fragment_vectors: 256, ..Limits::GLES2 });
     let options = Options { limits, ..Setup::default().options };
     let mut engine = Engine::new(&Setup { options, spied: true, ..Setup::default() });
     // It would read 18 pixels past each side of the screen, where there is room for 8.
