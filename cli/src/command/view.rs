@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use ppgraph::Rotation;
 use ppgraph_cli::{Assets, Bitmap, FRAMES_PER_SECOND, Mode, Player, Scene};
 use softbuffer::Surface;
