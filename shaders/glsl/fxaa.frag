@@ -14,13 +14,14 @@ float level(vec2 pixels) {
     return pp_luma(color.rgb) + 0.25 * color.a;
 }
 
-// The distance to where the level between two rows leaves `middle`, and by how much it does.
-vec2 find_end(vec2 start, vec2 direction, float middle, float tolerance) {
+// The distance to where the level between two rows leaves `middle`, and by how much it does. Each row is read by
+// itself: one filtered read between them rounds by which way up the target is, and that moves the end.
+vec2 find_end(vec2 across, vec2 direction, float middle, float tolerance) {
     vec2 end = vec2(0.0);
     for (int n = 0; n < 10; n++) {
         if (abs(end.y) < tolerance) {
             end.x += n < 6 ? 1.0 : n < 9 ? 2.0 : 4.0;
-            end.y = level(start + direction * end.x) - middle;
+            end.y = 0.5 * (level(direction * end.x) + level(direction * end.x + across)) - middle;
         }
     }
     return end;
@@ -47,8 +48,8 @@ void main() {
             rise = rises.x;
         }
         float middle = own + 0.5 * rise, tolerance = 0.25 * abs(rise) + 1e-6;
-        vec2 back = find_end(0.5 * across, -along, middle, tolerance);
-        vec2 ahead = find_end(0.5 * across, along, middle, tolerance);
+        vec2 back = find_end(across, -along, middle, tolerance);
+        vec2 ahead = find_end(across, along, middle, tolerance);
         vec2 nearer = back.x < ahead.x ? back : ahead;
         // Only toward the end where the other side steps into this pixel's row.
         if (nearer.y * sign(rise) >= tolerance) {
