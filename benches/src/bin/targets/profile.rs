@@ -5,7 +5,10 @@ use std::collections::HashMap;
 /// The crates of the scene player and the benchmarks. All other code in the program is the library's.
 const HOST_CRATES: [&str; 5] = ["ppgraph_cli", "ppgraph_benches", "ppgraph_harness", "targets", "kurbo"];
 
-/// Instructions of the recording thread.
+const ALLOCATOR: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
+
+/// Instructions of the recording thread, but for the driver's calls of the C library's allocator. With the same
+/// commands those cost hundreds more or fewer a pass, by how the heap happens to lie.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     pub total: f64,
@@ -20,13 +23,14 @@ impl Profile {
     ///
     /// What a function of `program` has the C library do, such as copying or allocating, counts as its own.
     pub fn parse(text: &str, program: &str, units: f64) -> Self {
-        let (mut object, mut function, mut callee_object, mut in_call) = ("", "", "", false);
+        let (mut object, mut function, mut callee_object, mut callee, mut in_call) = ("", "", "", "", false);
         let (mut profile, mut costs) = (Self::default(), HashMap::<&str, f64>::new());
         for line in text.lines() {
             match line.split_once('=') {
                 Some(("ob", name)) => object = name,
                 Some(("fn", name)) => function = name,
                 Some(("cob", name)) => callee_object = name,
+                Some(("cfn", name)) => callee = name,
                 Some(("calls", _)) => in_call = true,
                 _ if line.starts_with(|first: char| first.is_ascii_digit()) => {
                     let cost =
@@ -35,6 +39,8 @@ impl Profile {
                         ["/libc.so", "/libm.so"].iter().any(|name| callee_object.contains(name));
                     if !in_call {
                         profile.total += cost;
+                    } else if object != program && is_c_library && ALLOCATOR.contains(&callee) {
+                        profile.total -= cost;
                     }
                     if object == program && (!in_call || is_c_library) {
                         *costs.entry(function).or_default() += cost;
@@ -79,7 +85,8 @@ mod tests {
             fn=core::sort\n0 20\n\
             ob=/lib/driver.so\nfn=draw\n0 500\n\
             cob=/lib/libc.so.6\ncfn=memcpy\ncalls=9 0\n0 300\n\
-            ob=/lib/libc.so.6\nfn=memcpy\n0 360\n";
+            cob=/lib/libc.so.6\ncfn=malloc\ncalls=1 0\n0 70\n\
+            ob=/lib/libc.so.6\nfn=memcpy\n0 360\nfn=malloc\n0 70\n";
         let profile = Profile::parse(text, "/app", 2.0);
         assert_eq!(
             [profile.total, profile.library, profile.host, profile.driver()],
