@@ -23,6 +23,8 @@ pub struct Passes {
     context: Context,
     /// A set for each pass of each frame in flight.
     bindings: Bindings,
+    /// That of the image which each set points to.
+    serials: Vec<u64>,
     pipeline: SpritePipeline,
     _card: Texture,
     target: (Texture, Image),
@@ -51,6 +53,7 @@ impl Passes {
             frames,
             context,
             bindings,
+            serials: vec![0; passes * FRAMES_IN_FLIGHT],
             pipeline,
             _card: card,
             target,
@@ -81,7 +84,8 @@ impl Passes {
             *kept_input = input.replace(output.used(Access::Sampled(Stages::FRAGMENT_SHADER)));
         }
 
-        let sets = &self.bindings.sets[frame as usize % FRAMES_IN_FLIGHT * passes..];
+        let first = frame as usize % FRAMES_IN_FLIGHT * passes;
+        let (sets, serials) = (&self.bindings.sets[first..], &mut self.serials[first..]);
         // SAFETY: the commands are recording, these sets were last used by a finished frame, and each pass
         // samples what it has declared.
         unsafe {
@@ -89,7 +93,10 @@ impl Passes {
                 let set = sets[pass as usize];
                 // Unlike the floor, a host cannot know the views ahead.
                 if let Some(input) = &self.inputs[pass as usize] {
-                    self.pipeline.point(set, handles.vulkan_view(input).0);
+                    let serial = handles.vulkan_serial(input.resource);
+                    if std::mem::replace(&mut serials[pass as usize], serial) != serial {
+                        self.pipeline.point(set, handles.vulkan_view(input).0);
+                    }
                 }
                 self.pipeline.draw_in_viewport(commands, &WHOLE_QUAD, set);
             })?;

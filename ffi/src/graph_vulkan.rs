@@ -37,7 +37,7 @@ pub struct pp_vulkan_buffer_desc {
 }
 
 /// What stands behind one use of a resource, for this frame's commands. It may differ in the next frame, and an
-/// equal handle may then be another object.
+/// equal handle may then be another object: `serial` tells.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pp_vulkan_resource {
@@ -49,6 +49,9 @@ pub struct pp_vulkan_resource {
     /// One of the two is null.
     image: pp_vk_image,
     buffer: pp_vk_buffer,
+    /// A number that the context gives to no other object, ever. While it stays the same, so do the image and its
+    /// views, or the buffer: a descriptor that was written for them needs no writing again.
+    serial: u64,
 }
 
 tagged!(pp_vulkan_buffer_desc, pp_vulkan_resource);
@@ -207,7 +210,8 @@ pub unsafe extern "C" fn pp_layer_vulkan_resource(
             );
             let (view, layout) = handles.vulkan_view(&used);
             let (view, layout) = (view.as_raw(), layout.as_raw() as u32);
-            raw::write(resource, pp_vulkan_resource { struct_size: 0, layout, view, image, buffer })
+            let serial = handles.vulkan_serial(used.resource);
+            raw::write(resource, pp_vulkan_resource { struct_size: 0, layout, view, image, buffer, serial })
         })
     })
 }

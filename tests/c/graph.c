@@ -75,6 +75,7 @@ static void copy(const pp_layer *layer, void *user) {
     VkBufferImageCopy all = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {RIG_SIDE, RIG_SIDE, 1}};
     vkCmdCopyImageToBuffer(layer->vulkan.command_buffer, look_up(layer, &uses[0]).image,
                            VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, look_up(layer, &uses[1]).buffer, 1, &all);
+    CHECK(look_up(layer, &uses[0]).serial != look_up(layer, &uses[1]).serial);
     FAILS(pp_layer_vulkan_resource(layer, &USE(.access = PP_ACCESS_SAMPLED), &PP_INIT(pp_vulkan_resource)),
           INVALID_HANDLE, "another graph");
 }

@@ -217,6 +217,11 @@ impl Tree {
         }
     }
 
+    /// Leaves [`Tree::fusions`] empty, and the tree of no other use until it is reset.
+    pub fn forget_fusions(&mut self) {
+        self.nodes.clear();
+    }
+
     /// Every pair of stages that were drawn, of which the second reads the first.
     pub fn fusions(&self) -> impl Iterator<Item = Fusion<'_>> {
         let name = |node: &Node| node.shade().map(|shade| self.uses[shade.effect as usize].effect.name());

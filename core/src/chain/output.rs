@@ -102,7 +102,7 @@ pub(crate) struct Output {
     /// The frame is several graphs, so imports stay as each leaves them until [`Output::return_imports`].
     piecewise: bool,
     carried: SecondaryMap<ImageKey, Carried>,
-    /// For each resource, one more than the last pass that declared a read of it.
+    /// By resource, as far as chains have read them: one more than the last pass that declared a read of it.
     last_reader: Vec<u32>,
     /// What the host's draws read, in a tree of its own graph.
     host_reads: Vec<Use>,
@@ -119,7 +119,7 @@ pub(crate) struct Output {
 impl Output {
     pub fn begin_frame(&mut self, piecewise: bool) {
         self.piecewise = piecewise;
-        self.next_graph(None);
+        self.empty_graph();
         self.carried.clear();
         self.set_host_reads(&[]);
     }
@@ -134,6 +134,10 @@ impl Output {
                 carried.state = recorded.map_or(carried.state, |plan| plan.resources[index].exit);
             }
         }
+        self.empty_graph();
+    }
+
+    fn empty_graph(&mut self) {
         self.graph.clear();
         self.draws.clear();
         self.surfaces.clear();
@@ -150,7 +154,6 @@ impl Output {
         name: Name,
     ) -> ResourceId {
         self.draws.resources.push((binding, name));
-        self.last_reader.push(0);
         self.graph.add_resource(desc, import)
     }
 
@@ -195,7 +198,6 @@ impl Output {
     pub fn return_imports(&mut self) {
         for (key, image) in self.carried.drain().filter(|(_, image)| image.after.is_some()) {
             let import = Import { before: image.state, after: image.after, preserve: true };
-            // No pass follows, so there is no reader to note.
             self.draws.resources.push((Binding::Image(key), name(&["image"])));
             self.graph.add_resource(ResourceDesc::Image(image.desc), Some(import));
         }
@@ -246,14 +248,15 @@ impl Output {
     /// Declares a read by the last pass, unless it has done so.
     #[inline(always)]
     pub(super) fn read(&mut self, resource: ResourceId, access: Access) {
-        let pass = self.graph.passes.len() as u32;
-        if std::mem::replace(&mut self.last_reader[resource.index()], pass) != pass {
+        if self.last_reader.get(resource.index()) != Some(&(self.graph.passes.len() as u32)) {
             self.declare_read(resource, access);
         }
     }
 
     #[inline(never)]
     fn declare_read(&mut self, resource: ResourceId, access: Access) {
+        self.last_reader.resize(self.graph.resources.len(), 0);
+        self.last_reader[resource.index()] = self.graph.passes.len() as u32;
         // A sampler's view has every mip level.
         let whole = self.graph.resources[resource.index()].desc.whole();
         let range = if access == Access::TransferRead { Subresources::FIRST } else { whole };

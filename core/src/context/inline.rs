@@ -64,7 +64,7 @@ impl Context {
         self.abandon_frame()?;
         let (surface, start) = self.store.check_target(target)?;
         let screen = Screen::new(surface.size, surface.format, view, self.store.backend.bottom_up())?;
-        self.start_frame(screen, view.forbid_compiling, true)?;
+        self.start_tree(screen, view.forbid_compiling, true)?;
         self.start_recording(commands)?;
         self.store.guard(&surface);
         let mut root =

@@ -196,22 +196,26 @@ impl Context {
         Ok(())
     }
 
-    fn start_frame(&mut self, screen: Screen, forbid_compiling: bool, inline: bool) -> Result<()> {
-        let ([width, height], longest) = (screen.size, self.planning.limits.image_size);
+    /// Starts a frame that is one tree.
+    fn start_tree(&mut self, screen: Screen, forbid_compiling: bool, inline: bool) -> Result<()> {
+        self.start_frame(screen.size, screen.time, forbid_compiling, inline)?;
+        let screen = screen.with_alpha_layers(self.store.backend.has_free_formats());
+        self.tree.reset(screen, self.planning.optimizations);
+        Ok(())
+    }
+
+    fn start_frame(&mut self, size: [u32; 2], time: f64, forbid_compiling: bool, inline: bool) -> Result<()> {
+        let ([width, height], longest) = (size, self.planning.limits.image_size);
         ensure!(
             width.max(height) <= longest,
             Limit,
             "the target is {width}x{height}; the limit is {longest} a side"
         );
-        self.store.begin_frame(screen.time);
-        self.tree.reset(
-            screen.with_alpha_layers(self.store.backend.has_free_formats()),
-            self.planning.optimizations,
-        );
+        self.store.begin_frame(time);
         self.graph.forget_trees();
         self.plan = None;
         self.output.begin_frame(inline);
-        self.pages.begin_frame(screen.size, longest, !inline);
+        self.pages.begin_frame(size, longest, !inline);
         self.forbid_compiling = forbid_compiling;
         Ok(())
     }

@@ -37,7 +37,7 @@ impl Context {
         view: &View,
     ) -> Result<Frame<'_>> {
         self.abandon_frame()?;
-        self.start_frame(
+        self.start_tree(
             Screen::new(size, format, view, self.store.backend.bottom_up())?,
             view.forbid_compiling,
             false,

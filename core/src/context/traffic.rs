@@ -10,6 +10,8 @@ impl Stats {
     /// Adds the job's to [`Stats::loaded_bytes`] and [`Stats::stored_bytes`].
     pub(super) fn add_traffic(&mut self, Job { plan, draws }: Job<'_>) {
         let pixels = |area: PixelRect| u64::from(area.width) * u64::from(area.height);
+        self.loaded_bytes += plan.traffic.whole[0];
+        self.stored_bytes += plan.traffic.whole[1];
         for &(pass, [loaded, stored]) in &plan.traffic.render_passes {
             let pixels = pixels(draws.passes[pass.index()].area);
             self.loaded_bytes += pixels * u64::from(loaded);

@@ -54,7 +54,10 @@ impl ImageDesc {
 
     /// The size of a mip level, even of one that it lacks.
     pub(crate) fn size_at(&self, mip: u8) -> [u32; 2] {
-        [self.width, self.height].map(|side| (side >> mip.min(31)).max(1))
+        match mip {
+            0 => [self.width, self.height],
+            _ => [self.width, self.height].map(|side| (side >> mip.min(31)).max(1)),
+        }
     }
 }
 
@@ -85,7 +88,8 @@ pub enum ResourceDesc {
 }
 
 /// Mip levels and array layers of an image. A buffer has one of each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
+#[repr(C)]
 pub struct Subresources {
     /// The first mip level.
     pub mip: u8,
@@ -100,12 +104,26 @@ pub struct Subresources {
 impl Subresources {
     /// The first mip level of the first layer.
     pub const FIRST: Self = Self { mip: 0, mips: 1, layer: 0, layers: 1 };
+
+    /// In the order of its bytes, so that it takes two loads.
+    #[inline]
+    fn packed(&self) -> (u32, u16) {
+        (u32::from(self.mip) | u32::from(self.mips) << 8 | u32::from(self.layer) << 16, self.layers)
+    }
+}
+
+impl PartialEq for Subresources {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.packed() == other.packed()
+    }
 }
 
 impl Hash for Subresources {
     #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_u64(pack([self.mip.into(), self.mips.into(), self.layer, self.layers]));
+        let (low, high) = self.packed();
+        hasher.write_u64(u64::from(high) << 32 | u64::from(low));
     }
 }
 
@@ -147,7 +165,7 @@ pub(crate) struct Pass {
     pub kind: PassKind,
     /// It has an effect that the graph cannot see, so it is never culled.
     pub keep: bool,
-    /// It may become one subpass of several. A chain's never does: its pipelines are made for a pass of one.
+    /// It is the host's own, and may become one subpass of several. A chain's never does: its pipelines are made for a pass of one.
     pub merges: bool,
     pub uses: Range<u32>,
 }

@@ -225,10 +225,12 @@ impl Step {
     }
 }
 
-/// What a plan moves between memory and a tiler's tiles, but for the areas, which change from frame to frame.
+/// What a plan moves between memory and a tiler's tiles, but for the chains' areas, which change from frame to frame.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Traffic {
-    /// The first pass of each render pass, with the bytes that it loads and stores for a pixel of its area.
+    /// The bytes that the host's own passes load and store. They cover their attachments.
+    pub whole: [u64; 2],
+    /// The pass of each other render pass, with the bytes that it loads and stores for a pixel of its area.
     pub render_passes: Vec<(PassId, [u32; 2])>,
     /// The passes that may hold copies.
     pub transfers: Vec<PassId>,

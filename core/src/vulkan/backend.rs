@@ -101,11 +101,11 @@ impl VulkanBackend {
         self.objects.binder.generation()
     }
 
-    /// The image and the buffer that a resource of the prepared job is; at least one is null. This and the next
-    /// two hold for the frame.
-    pub fn prepared_resource(&self, resource: ResourceId) -> (vk::Image, vk::Buffer) {
+    /// The image and the buffer that a resource of the prepared job is, of which at least one is null, and its
+    /// serial. This and the next two hold for the frame.
+    pub fn prepared_resource(&self, resource: ResourceId) -> (vk::Image, vk::Buffer, u64) {
         let bound = &self.objects.binder.current.resources[resource.index()];
-        (bound.image, bound.buffer)
+        (bound.image, bound.buffer, bound.serial)
     }
 
     /// A view of part of an image of the prepared job, for a descriptor: of depth alone, if it has depth.

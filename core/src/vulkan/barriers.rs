@@ -100,20 +100,25 @@ impl Barrier {
 
     /// # Safety
     ///
-    /// `commands` is recording, outside a render pass, and the call's handles were prepared for this frame.
+    /// `commands` is recording, outside a render pass, and the call is one of this barrier's, with handles that were
+    /// prepared for this frame.
     #[inline(always)]
     unsafe fn record(&self, call: &Call, device: &Device, commands: vk::CommandBuffer) {
         let Call { from, to, global, images, buffers } = call;
-        // SAFETY: the caller's promise.
+        debug_assert!(images.end as usize <= self.images.len() && buffers.end as usize <= self.buffers.len());
+        // SAFETY: the caller's promise. A call's runs are within the lists, which only `flush` shortens.
         unsafe {
-            device.raw.cmd_pipeline_barrier(
+            (device.raw.fp_v1_0().cmd_pipeline_barrier)(
                 commands,
                 *from,
                 *to,
                 vk::DependencyFlags::empty(),
-                &std::slice::from_ref(global)[..usize::from(!global.src_access_mask.is_empty())],
-                &self.buffers[buffers.start as usize..buffers.end as usize],
-                &self.images[images.start as usize..images.end as usize],
+                u32::from(!global.src_access_mask.is_empty()),
+                global,
+                buffers.end - buffers.start,
+                self.buffers.as_ptr().add(buffers.start as usize),
+                images.end - images.start,
+                self.images.as_ptr().add(images.start as usize),
             );
         }
     }

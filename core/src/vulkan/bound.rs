@@ -23,6 +23,8 @@ pub(super) struct Bound {
     pub image: vk::Image,
     pub buffer: vk::Buffer,
     pub key: ImageKey,
+    /// No other object of the backend's ever has it; 0 if it is unused.
+    pub serial: u64,
     pub format: Format,
     pub usage: Usage,
 }
@@ -33,6 +35,8 @@ pub(super) struct BoundStep {
     pub render_pass: vk::RenderPass,
     pub framebuffer: vk::Framebuffer,
     pub layers: u32,
+    /// The index of its first pass.
+    pub pass: u32,
     /// Where its attachments start in [`BoundPlan::views`].
     pub views: u32,
     /// Whether it clears an attachment.
@@ -144,6 +148,7 @@ impl Binder {
                 render_pass: shared.as_ref().map(|shared| shared.raw()).unwrap_or_default(),
                 framebuffer: vk::Framebuffer::null(),
                 layers: pass.attachments.iter().map(|it| it.range.layers.into()).min().unwrap_or(1),
+                pass: pass.subpasses[0].pass.0,
                 views,
                 clears: pass.attachments.iter().any(|it| it.load == Load::Clear),
                 shared,
@@ -272,11 +277,20 @@ fn find(resources: &Resources, binding: Binding) -> Option<(ResourceDesc, Bound)
             let (format, usage) = (image.desc.format, image.usage);
             (
                 ResourceDesc::Image(image.desc),
-                Bound { image: image.raw, key, format, usage, ..Bound::default() },
+                Bound {
+                    image: image.raw,
+                    key,
+                    serial: key.data().as_ffi(),
+                    format,
+                    usage,
+                    ..Bound::default()
+                },
             )
         }),
         Binding::Buffer(key) => resources.buffers.get(key).map(|buffer| {
-            let bound = Bound { buffer: buffer.raw, usage: buffer.usage, ..Bound::default() };
+            // A key is a version above an index, and no index is so large.
+            let serial = key.data().as_ffi() | 1 << 31;
+            let bound = Bound { buffer: buffer.raw, serial, usage: buffer.usage, ..Bound::default() };
             (ResourceDesc::Buffer { size: buffer.size }, bound)
         }),
     }

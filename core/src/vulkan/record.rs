@@ -42,6 +42,8 @@ pub(super) struct Recorder {
     marks_steps: bool,
     /// The widest and the highest that a viewport may be.
     viewport_size: [f32; 2],
+    /// The bits of the latest viewport that the device was found to allow.
+    allowed: u128,
     /// The step that the next barrier comes before.
     step: usize,
     step_name: Name,
@@ -69,6 +71,7 @@ impl Recorder {
             timer: diagnostics.timings.then(|| Timer::new(device)).flatten(),
             marks_steps: diagnostics.timings || diagnostics.labels,
             viewport_size: device.limits.max_viewport_dimensions.map(|side| side as f32),
+            allowed: bytemuck::cast([0.0f32, 0.0, 1.0, 1.0]),
             step: 0,
             step_name: Name::new(),
             heap_wait: None,
@@ -202,7 +205,8 @@ impl Recorder {
 
     #[inline(always)]
     pub fn begin_render_pass(&mut self, job: Job<'_>, bound: &BoundPlan, step: usize, pass: &RenderPass) {
-        let (step, draws) = (&bound.steps[step], &job.draws.passes[pass.subpasses[0].pass.index()]);
+        let step = &bound.steps[step];
+        let draws = &job.draws.passes[step.pass as usize];
         self.begin_step(&draws.name);
         self.clears.clear();
         if step.clears || self.garbage.is_some() {
@@ -395,14 +399,21 @@ impl Recorder {
     }
 
     /// A layer that lies very far off screen has a viewport that the device may refuse.
-    fn allows(&self, &vk::Viewport { x, y, width, height, .. }: &vk::Viewport) -> bool {
+    #[inline(always)]
+    fn allows(&mut self, &vk::Viewport { x, y, width, height, .. }: &vk::Viewport) -> bool {
+        let bits = bytemuck::cast([x, y, width, height]);
+        if bits == self.allowed {
+            return true;
+        }
         let [low, high] = self.device.limits.viewport_bounds_range;
         let [most_wide, most_high] = self.viewport_size;
         // Every edge is tested, with no branch between, so that all four are tested at once.
         let inside = [x, y, x + width, y + height]
             .iter()
             .fold(true, |all, &edge| all & (low <= edge) & (edge <= high));
-        inside && width > 0.0 && width <= most_wide && height.abs() <= most_high
+        let allows = inside && width > 0.0 && width <= most_wide && height.abs() <= most_high;
+        self.allowed = if allows { bits } else { self.allowed };
+        allows
     }
 }
 

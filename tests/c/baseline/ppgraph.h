@@ -1301,7 +1301,7 @@ typedef struct pp_vulkan_buffer_desc {
 } pp_vulkan_buffer_desc;
 
 // What stands behind one use of a resource, for this frame's commands. It may differ in the next frame, and an
-// equal handle may then be another object.
+// equal handle may then be another object: `serial` tells.
 typedef struct pp_vulkan_resource {
     uint32_t struct_size;
     // With `view`, for a descriptor: of an image that is sampled, or is storage or an input attachment. The view
@@ -1311,6 +1311,9 @@ typedef struct pp_vulkan_resource {
     // One of the two is null.
     pp_vk_image image;
     pp_vk_buffer buffer;
+    // A number that the context gives to no other object, ever. While it stays the same, so do the image and its
+    // views, or the buffer: a descriptor that was written for them needs no writing again.
+    uint64_t serial;
 } pp_vulkan_resource;
 
 // Imports a buffer: once, and not every frame. It lives until the context is destroyed, or until it is released and

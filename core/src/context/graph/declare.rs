@@ -55,7 +55,7 @@ impl GraphFrame<'_> {
         self.check_resource(name, &desc)?;
         let output = &mut self.context.output;
         let id = output.add_resource(desc, None, Binding::Transient, Name::new());
-        set_name(&mut output.draws.resources[id.index()].1, name);
+        set_name(&mut output.draws.resources.last_mut().expect("it was just added").1, name);
         Ok(self.register(id, Usage::all()))
     }
 
@@ -130,7 +130,7 @@ impl GraphFrame<'_> {
     /// that is a tree's or has eight subpasses, the pass clears one of its attachments, or something between the two
     /// needs a barrier.
     pub fn add_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
-        self.declare_pass(desc).map_err(about("pass", desc.name))
+        self.declare_pass(desc).map_err(|error| about("pass", desc.name)(error))
     }
 
     fn declare_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
@@ -160,14 +160,14 @@ impl GraphFrame<'_> {
         let uses = first as u32..graph.uses.len() as u32;
         graph.passes.push(graph::Pass { kind: desc.kind, keep: desc.keep, merges: true, uses });
         let color = |number| desc.clear_colors.get(number).copied().unwrap_or_default();
-        for number in 1..attached.colors {
-            draws.more_clears.push((id, color(number)));
+        if attached.colors > 1 {
+            draws.more_clears.extend((1..attached.colors).map(|number| (id, color(number))));
         }
         let (size, item) = (attached.size, draws.items.len() as u32);
         let area = PixelRect::new(0, 0, size[0], size[1]);
         let clear = Clear { color: color(0), depth, stencil };
         draws.passes.push(PassDraws { name: Name::new(), area, size, clear, items: item..item + 1 });
-        set_name(&mut draws.passes[id.index()].name, desc.name);
+        set_name(&mut draws.passes.last_mut().expect("it was just added").name, desc.name);
         let viewport = Viewport { x: 0.0, y: 0.0, width: size[0] as f32, height: size[1] as f32 };
         draws.items.push(Item::Host { tag: desc.tag, layer: draws.layers.len() as u32 });
         draws.layers.push(Layer::whole(viewport, area, size, attached.format));

@@ -17,7 +17,6 @@ use crate::backend::{Commands, Job, Stop, walk};
 use crate::chain::{Screen, Surface, Tree, View};
 use crate::draw::TextureImage;
 use crate::error::{Result, ensure, error};
-use crate::format::LayerFormat;
 use crate::graph::{self, Plan, State};
 use crate::layer::Layer;
 
@@ -90,8 +89,8 @@ impl Context {
     /// Begins a frame that is a graph of the host's own.
     pub fn begin_graph(&mut self, desc: &GraphDesc) -> Result<GraphFrame<'_>> {
         self.abandon_frame()?;
-        let screen = Screen::new(desc.size, LayerFormat::default(), &View::default(), false)?;
-        self.start_frame(screen, desc.forbid_compiling, false)?;
+        self.start_frame(desc.size, 0.0, desc.forbid_compiling, false)?;
+        self.tree.forget_fusions();
         self.store.declared.begin_graph();
         self.output.graph.order = desc.order;
         (self.graph.is_open, self.graph.size, self.phase) = (true, desc.size, Phase::Declaring);

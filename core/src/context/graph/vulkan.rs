@@ -54,6 +54,7 @@ impl Context {
 struct Object {
     image: vk::Image,
     buffer: vk::Buffer,
+    serial: u64,
     desc: ResourceDesc,
     /// That of the whole image, if a pass needs it.
     view: vk::ImageView,
@@ -86,7 +87,7 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
     if table.of.take() == of {
         for &id in &table.imports {
             let object = &mut table.objects[id.index()];
-            (object.image, object.buffer) = backend.prepared_resource(id);
+            (object.image, object.buffer, object.serial) = backend.prepared_resource(id);
         }
         for index in 0..table.imported_views.len() {
             let (id, range) = table.imported_views[index];
@@ -106,8 +107,8 @@ impl Table {
         self.imports.extend(resources.clone().filter(|(_, it)| it.import.is_some()).map(|(id, _)| id));
         self.objects.clear();
         self.objects.extend(resources.map(|(id, resource)| {
-            let (image, buffer) = backend.prepared_resource(id);
-            Object { image, buffer, desc: resource.desc, view: vk::ImageView::null() }
+            let (image, buffer, serial) = backend.prepared_resource(id);
+            Object { image, buffer, serial, desc: resource.desc, view: vk::ImageView::null() }
         }));
         self.views.clear();
         self.imported_views.clear();
@@ -146,7 +147,8 @@ impl Table {
 }
 
 /// Each gives null for a stale handle, and for what the graph does not use in that way. What they give is good for
-/// this frame's commands. It may differ in the next frame, and an equal value may then be another object.
+/// this frame's commands. It may differ in the next frame, and an equal value may then be another object:
+/// [`Handles::vulkan_serial`] tells.
 impl Handles {
     fn object(&self, resource: Resource) -> Option<&Object> {
         self.vulkan.objects.get(resource.id.index()).filter(|_| resource.graph == self.vulkan.graph)
@@ -160,6 +162,13 @@ impl Handles {
     /// The buffer. The resource starts at its offset 0.
     pub fn vulkan_buffer(&self, resource: Resource) -> vk::Buffer {
         self.object(resource).map(|object| object.buffer).unwrap_or_default()
+    }
+
+    /// A number that the context gives to no other object, ever. While it stays the same, so do the image and its
+    /// views, or the buffer: a descriptor that was written for them needs no writing again.
+    #[inline]
+    pub fn vulkan_serial(&self, resource: Resource) -> u64 {
+        self.object(resource).map_or(0, |object| object.serial)
     }
 
     /// The view and the layout for a descriptor, of an image that a pass samples, or uses as storage or as an

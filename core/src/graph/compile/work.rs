@@ -30,7 +30,7 @@ pub fn steps(graph: &Graph, cells: &Cells, groups: &Groups, order: &[u32]) -> Ve
 
 /// What the steps load and store.
 pub fn traffic(graph: &Graph, steps: &[Step]) -> Traffic {
-    let mut traffic = Traffic { render_passes: Vec::with_capacity(steps.len()), transfers: Vec::new() };
+    let mut traffic = Traffic::default();
     for step in steps {
         match &step.work {
             Work::Render(render_pass) => {
@@ -40,7 +40,14 @@ pub fn traffic(graph: &Graph, steps: &[Step]) -> Traffic {
                     loaded += if attachment.load == Load::Keep { bytes } else { 0 };
                     stored += if attachment.store { bytes } else { 0 };
                 }
-                traffic.render_passes.push((render_pass.subpasses[0].pass, [loaded, stored]));
+                let pass = render_pass.subpasses[0].pass;
+                if graph.passes[pass.index()].merges {
+                    let pixels = u64::from(render_pass.width) * u64::from(render_pass.height);
+                    traffic.whole[0] += pixels * u64::from(loaded);
+                    traffic.whole[1] += pixels * u64::from(stored);
+                } else {
+                    traffic.render_passes.push((pass, [loaded, stored]));
+                }
             }
             Work::Commands(pass) if graph.passes[pass.index()].kind == PassKind::Transfer => {
                 traffic.transfers.push(*pass)

@@ -20,6 +20,8 @@ const READ_BACK: u64 = 1;
 struct Bench {
     context: Context,
     readback: Buffer,
+    /// Those of the images that were read back last.
+    serials: Vec<u64>,
     gpu: Gpu,
 }
 
@@ -28,7 +30,7 @@ impl Bench {
         let gpu = validated_gpu(16);
         // SAFETY: the fields are dropped in their order, and `pixels` records within `run`.
         let (context, readback) = unsafe { gpu.context(&checked_options()) }.unwrap();
-        Self { context, readback, gpu }
+        Self { context, readback, serials: Vec::new(), gpu }
     }
 
     fn graph(&mut self) -> GraphFrame<'_> {
@@ -37,7 +39,7 @@ impl Bench {
 
     /// Runs a graph, and returns the first pixel of each image that `declare` returns.
     fn pixels(&mut self, declare: impl FnOnce(&mut GraphFrame<'_>) -> Vec<Resource>) -> Vec<[u8; 4]> {
-        let Self { context, readback, gpu } = self;
+        let Self { context, readback, serials, gpu } = self;
         let mut graph = context.begin_graph(&GraphDesc::new([1, 1])).unwrap();
         let images = declare(&mut graph);
         let buffer = graph.import_buffer("readback", *readback, Gpu::READBACK, Gpu::READBACK).unwrap();
@@ -49,6 +51,7 @@ impl Bench {
         unsafe {
             gpu.run(|commands| {
                 Ok(graph.record(Commands::Vulkan(commands), |tag, _, handles| {
+                    *serials = images.iter().map(|image| handles.vulkan_serial(*image)).collect();
                     for (index, image) in (0..).zip(&images).filter(|_| tag == READ_BACK) {
                         let (image, buffer) = (handles.vulkan_image(*image), handles.vulkan_buffer(buffer));
                         let regions = [region(Subresources::FIRST, 1, 4 * index)];
@@ -89,6 +92,25 @@ fn each_colour_attachment_has_its_own_clear_value() {
         images
     });
     assert_eq!(pixels, [[255, 0, 0, 255], [0, 255, 0, 255], [0; 4]]);
+}
+
+#[test]
+fn a_serial_stays_for_as_long_as_its_image() {
+    let mut bench = Bench::new();
+    let frame = |bench: &mut Bench, desc| {
+        bench.pixels(|graph| {
+            let images = ["one", "other"].map(|name| graph.add_image(name, desc).unwrap());
+            clear(graph, &images, &[]);
+            images.into()
+        });
+        bench.serials.clone()
+    };
+    let first = frame(&mut bench, PIXEL);
+    assert_eq!(frame(&mut bench, PIXEL), first);
+    let resized = frame(&mut bench, ImageDesc { width: 2, ..PIXEL });
+    bench.context.trim().unwrap();
+    let all = [vec![0], first, resized, frame(&mut bench, PIXEL)].concat();
+    assert_eq!(std::collections::HashSet::<&u64>::from_iter(&all).len(), 7, "{all:?}");
 }
 
 #[test]
