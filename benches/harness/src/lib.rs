@@ -13,7 +13,7 @@ use cpu_time::ProcessTime;
 /// The frames that the task `count` counts.
 pub const COUNTED_FRAMES: u32 = 4;
 const WARM_UP_FRAMES: u32 = 6;
-const BATCHES: usize = 5;
+const BATCHES: usize = 3;
 const BATCH_TIME: Duration = Duration::from_millis(300);
 
 /// One way to draw a frame.

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use ppgraph_cli::bench::markdown_table;
 
-use crate::runner::{Case, Difference, Runner};
+use crate::runner::{Case, Difference, Runner, Time};
 
 /// The passes of a frame in which the cost of one is counted. The frame's own cost is shared among them.
 const PASSES: usize = 16;
@@ -133,20 +133,15 @@ impl Table {
 
     fn scaling(&mut self, what: &str, kind: &'static str, prefix: &str) -> Result<()> {
         let mut cost = |units| self.runner.count(&case(kind, format!("{prefix}{units}")), units);
-        let ratio = cost(10_000)?.library / cost(100)?.library;
+        let [many, few] = [cost(10_000)?, cost(100)?].map(|count| count.library + count.host);
+        let ratio = many / few;
         let measure = format!("Instructions at 10,000 against 100, per {what}");
         self.add(&measure, Some(("1.5x".into(), ratio <= 1.5)), format!("{ratio:.2}x"));
         Ok(())
     }
 
-    /// By the clock, and in CPU time.
-    fn ratios(&mut self, of: &Case, to: &Case) -> Result<(f64, f64)> {
-        let (of, to) = (self.runner.time(of)?, self.runner.time(to)?);
-        Ok((of.clock / to.clock, of.cpu / to.cpu))
-    }
-
     fn against_empty(&mut self, contender: &Case, what: &str, limit: Option<f64>) -> Result<()> {
-        let (clock, cpu) = self.ratios(contender, &case("play", "empty-720"))?;
+        let Time { clock, cpu } = self.runner.ratio(contender, &case("play", "empty-720"))?;
         let target = limit.map(|limit| (format!("{limit}x"), clock <= limit));
         self.add(
             &format!("{what}, frame time against empty-720"),
@@ -159,7 +154,7 @@ impl Table {
     fn against_captures(&mut self, workload: &str) -> Result<()> {
         let (ours, theirs) = (case("play", workload), case("full-screen", workload));
         self.runner.compare(&theirs, &ours, ROUNDED)?;
-        let (_, cpu) = self.ratios(&theirs, &ours)?;
+        let cpu = self.runner.ratio(&theirs, &ours)?.cpu;
         let measure = format!("{workload}, CPU time against full-screen captures");
         self.add(&measure, Some(("50x less".into(), cpu >= 50.0)), format!("{cpu:.0}x less"));
         Ok(())
@@ -168,7 +163,7 @@ impl Table {
     fn against_libplacebo(&mut self, workload: &str, limit: Difference) -> Result<()> {
         let (ours, theirs) = (case("play", workload), case("libplacebo", workload));
         self.runner.compare(&theirs, &ours, limit)?;
-        let (clock, cpu) = self.ratios(&ours, &theirs)?;
+        let Time { clock, cpu } = self.runner.ratio(&ours, &theirs)?;
         let measure = format!("{workload}, frame time against libplacebo");
         self.add(
             &measure,

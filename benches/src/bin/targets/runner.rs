@@ -1,4 +1,4 @@
-//! Runs each measurement as a process of its own, once, and keeps the results.
+//! Runs each measurement as a process of its own, and keeps the results.
 
 use std::fmt;
 use std::fs::{self, File};
@@ -11,6 +11,7 @@ use ppgraph_harness::COUNTED_FRAMES;
 use crate::profile::Profile;
 
 const BENCHES: &str = env!("CARGO_MANIFEST_DIR");
+const ROUNDS: usize = 9;
 
 /// A kind of contender and its subject, as `ppgraph_benches::with_contender` and the peers take them.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +29,7 @@ impl fmt::Display for Case {
     }
 }
 
-/// The seconds that a frame takes.
+/// The seconds that a frame takes, or the ratio of two such times.
 #[derive(Clone, Copy, Debug)]
 pub struct Time {
     pub clock: f64,
@@ -48,6 +49,7 @@ pub struct Runner {
     pub folder: PathBuf,
     peers_are_built: bool,
     pub counts: Vec<(Case, Profile)>,
+    /// Each case's fastest round.
     pub times: Vec<(Case, Time)>,
     pub differences: Vec<(Case, Difference)>,
 }
@@ -84,14 +86,27 @@ impl Runner {
         Ok(profile)
     }
 
-    pub fn time(&mut self, case: &Case) -> Result<Time> {
-        if let Some((_, time)) = self.times.iter().find(|(known, _)| known == case) {
-            return Ok(*time);
-        }
+    /// The time of a frame of `of` against one of `to`. The two take turns, and the median round counts, since a
+    /// shared machine's speed drifts by more than some of the targets allow.
+    pub fn ratio(&mut self, of: &Case, to: &Case) -> Result<Time> {
+        let rounds = (0..ROUNDS).map(|_| Ok((self.time(of)?, self.time(to)?))).collect::<Result<Vec<_>>>()?;
+        let median = |part: fn(&Time) -> f64| {
+            let mut ratios: Vec<f64> = rounds.iter().map(|(of, to)| part(of) / part(to)).collect();
+            ratios.sort_by(f64::total_cmp);
+            ratios[ROUNDS / 2]
+        };
+        Ok(Time { clock: median(|time| time.clock), cpu: median(|time| time.cpu) })
+    }
+
+    fn time(&mut self, case: &Case) -> Result<Time> {
         let answer = String::from_utf8(self.ask("time", case)?)?;
         let (clock, cpu) = answer.trim().split_once(' ').with_context(|| format!("{case} gave no times"))?;
         let time = Time { clock: clock.parse()?, cpu: cpu.parse()? };
-        self.times.push((case.clone(), time));
+        match self.times.iter_mut().find(|(known, _)| known == case) {
+            Some((_, least)) if time.clock < least.clock => *least = time,
+            Some(_) => {}
+            None => self.times.push((case.clone(), time)),
+        }
         Ok(time)
     }
 

@@ -41,6 +41,7 @@ impl GraphFrame<'_> {
     }
 
     /// Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
+    #[inline]
     pub fn add_image(&mut self, name: &str, desc: ImageDesc) -> Result<Resource> {
         self.transient(name, ResourceDesc::Image(desc))
     }
@@ -129,10 +130,12 @@ impl GraphFrame<'_> {
     /// A graphics pass that takes input attachments becomes a subpass of the render pass that wrote them, unless
     /// that is a tree's or has eight subpasses, the pass clears one of its attachments, or something between the two
     /// needs a barrier.
+    #[inline]
     pub fn add_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
         self.declare_pass(desc).map_err(|error| about("pass", desc.name)(error))
     }
 
+    #[inline]
     fn declare_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
         self.check_no_tree()?;
         let count = self.context.output.graph.passes.len() + 1;
