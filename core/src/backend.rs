@@ -97,6 +97,10 @@ pub(crate) trait Backend: Any + Memory + Send {
     fn has_free_formats(&self) -> bool {
         false
     }
+    /// Whether `Rgba16Float` can be drawn to and filtered linearly. Vulkan requires both.
+    fn has_half_float_layers(&self) -> bool {
+        true
+    }
     fn compiler(&self) -> Arc<dyn Compiler>;
 
     /// Makes an image that outlives plans. It starts `Undefined`.

@@ -66,6 +66,8 @@ pub(super) struct Features {
     /// The fixed-function state of a compatibility profile.
     pub fixed_function: bool,
     pub repeat_any_size: bool,
+    /// RGBA16F can be drawn to and filtered linearly.
+    pub half_float_layers: bool,
     pub labels: bool,
     pub timestamps: bool,
     pub fragment_highp: bool,
@@ -239,6 +241,12 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
         ),
         fixed_function,
         repeat_any_size: has(20, 30, &["GL_OES_texture_npot"]),
+        half_float_layers: has(30, 30, &["GL_ARB_texture_float", "GL_OES_texture_half_float_linear"])
+            && has(
+                30,
+                32,
+                &["GL_ARB_texture_float", "GL_EXT_color_buffer_float", "GL_EXT_color_buffer_half_float"],
+            ),
         labels: has(43, 32, &["GL_KHR_debug"]),
         timestamps: has(33, NEVER, &["GL_ARB_timer_query", "GL_EXT_disjoint_timer_query"]),
         // SAFETY: the context is current, and ES 2.0 has the call.

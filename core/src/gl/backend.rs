@@ -159,6 +159,10 @@ impl Backend for Gl {
         true
     }
 
+    fn has_half_float_layers(&self) -> bool {
+        self.api.has.half_float_layers
+    }
+
     fn compiler(&self) -> Arc<dyn Compiler> {
         self.programs.translator.clone()
     }
