@@ -585,6 +585,11 @@ typedef uint32_t pp_shader_flags;
 #define PP_SHADER_STRAIGHT_ALPHA 1
 // It samples all but textures with no filter.
 #define PP_SHADER_NEAREST 2
+// Its texture coordinates start at the top left, as on a sprite. That is the default, but for GLSL before 4.50 on a
+// camera chain that captures.
+#define PP_SHADER_ORIGIN_TOP_LEFT 4
+// They start at the bottom left, as on a render texture.
+#define PP_SHADER_ORIGIN_BOTTOM_LEFT 8
 
 // An effect of one shader. Its uniforms are the parameters, and its samplers read the effect's input unless they
 // are given a texture.

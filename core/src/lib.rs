@@ -133,6 +133,6 @@ pub use graph::{
 pub use layer::Layer;
 pub use lut::Lut;
 pub use picture::{Image, Picture};
-pub use shader::{Scalar, Shader, ShaderSource};
+pub use shader::{Origin, Scalar, Shader, ShaderSource};
 #[cfg(feature = "glsl")]
 pub use shader::{ShaderStage, compile_glsl};

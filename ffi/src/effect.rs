@@ -3,10 +3,10 @@
 use std::ffi::{CString, c_char, c_void};
 use std::sync::LazyLock;
 
-use ppgraph::{Effect, Filter, Result, Scalar, Shader, ShaderOptions, ShaderSource};
+use ppgraph::{Effect, Filter, Origin, Result, Scalar, Shader, ShaderOptions, ShaderSource};
 
 use crate::geometry::unless_zero;
-use crate::raw::{self, c_string, error, flags, tagged};
+use crate::raw::{self, c_string, error, flags, require, tagged};
 use crate::state::{EffectEntry, any_thread, pp_context};
 use crate::status::pp_result;
 
@@ -41,6 +41,11 @@ pub type pp_shader_flags = u32;
 pub const PP_SHADER_STRAIGHT_ALPHA: pp_shader_flags = 0x1;
 /// It samples all but textures with no filter.
 pub const PP_SHADER_NEAREST: pp_shader_flags = 0x2;
+/// Its texture coordinates start at the top left, as on a sprite. That is the default, but for GLSL before 4.50 on a
+/// camera chain that captures.
+pub const PP_SHADER_ORIGIN_TOP_LEFT: pp_shader_flags = 0x4;
+/// They start at the bottom left, as on a render texture.
+pub const PP_SHADER_ORIGIN_BOTTOM_LEFT: pp_shader_flags = 0x8;
 
 /// An effect of one shader. Its uniforms are the parameters, and its samplers read the effect's input unless they
 /// are given a texture.
@@ -129,13 +134,10 @@ pub unsafe extern "C" fn pp_effect_create_shader(
     unsafe {
         create(ctx, "pp_effect_create_shader", effect, || {
             let desc = raw::read(desc)?;
-            let [straight_alpha, nearest] = shader_flags(desc.flags)?;
             let options = ShaderOptions {
                 reach: desc.reach,
                 read_radius: unless_zero(desc.read_radius),
-                straight_alpha,
-                filter: if nearest { Filter::Nearest } else { Filter::Linear },
-                ..ShaderOptions::default()
+                ..shader_flags(desc.flags)?
             };
             Effect::from_shader(shader(&desc.fragment, &desc.vertex)?, &options)
         })
@@ -276,8 +278,22 @@ pub(crate) unsafe fn create(
     }
 }
 
-pub(crate) fn shader_flags(value: pp_shader_flags) -> Result<[bool; 2]> {
-    flags("pp_shader_flags", value, [PP_SHADER_STRAIGHT_ALPHA, PP_SHADER_NEAREST])
+/// The options that the flags stand for.
+pub(crate) fn shader_flags(value: pp_shader_flags) -> Result<ShaderOptions> {
+    let known = [
+        PP_SHADER_STRAIGHT_ALPHA,
+        PP_SHADER_NEAREST,
+        PP_SHADER_ORIGIN_TOP_LEFT,
+        PP_SHADER_ORIGIN_BOTTOM_LEFT,
+    ];
+    let [straight_alpha, nearest, top_left, bottom_left] = flags("pp_shader_flags", value, known)?;
+    require!(!(top_left && bottom_left), InvalidArgument, "the shader's flags give it two origins");
+    Ok(ShaderOptions {
+        straight_alpha,
+        filter: if nearest { Filter::Nearest } else { Filter::Linear },
+        origin: top_left.then_some(Origin::TopLeft).or(bottom_left.then_some(Origin::BottomLeft)),
+        ..ShaderOptions::default()
+    })
 }
 
 impl pp_shader_source {

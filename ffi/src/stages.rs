@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use ppgraph::{Effect, EffectDesc, Input, Length, Parameter, Result, StageDesc};
+use ppgraph::{Effect, EffectDesc, Filter, Input, Length, Parameter, Result, StageDesc};
 
 use crate::effect::{create, pp_effect, pp_shader_flags, pp_shader_source, shader, shader_flags};
 use crate::formats::{optional_format, pp_format};
@@ -172,18 +172,19 @@ impl pp_effect_desc {
 impl pp_stage_desc {
     unsafe fn read(&self) -> Result<StageDesc> {
         let is_blur = choose("pp_stage_kind", self.kind, &[(PP_STAGE_SHADER, false), (PP_STAGE_BLUR, true)])?;
-        let [straight_alpha, nearest] = shader_flags(self.flags)?;
+        let options = shader_flags(self.flags)?;
         // SAFETY: the caller's promise.
         let mut stage = unsafe {
             let inputs = raw::slice("inputs", self.inputs, self.input_count)?;
             if is_blur { self.blur(inputs) } else { self.shader(inputs) }?
         };
-        if straight_alpha {
+        if options.straight_alpha {
             stage = stage.straight();
         }
-        if nearest {
+        if options.filter == Filter::Nearest {
             stage = stage.unfiltered();
         }
+        stage = options.origin.into_iter().fold(stage, StageDesc::with_origin);
         if let Some(format) = optional_format(self.format)? {
             stage = stage.in_format(format);
         }

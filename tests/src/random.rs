@@ -226,7 +226,8 @@ impl Maker {
                 let matrix = rows.map(|[slope, offset]| [0.0, 0.0, 0.0, slope, offset]).concat();
                 builtin("color_matrix", json!({"matrix": matrix}))
             }
-            13 => shader("ramp", json!({})),
+            13 if self.chance(0.5) => shader("ramp", json!({})),
+            13 => json!({"shader": "assets/ramp.frag", "origin": self.pick(&["top_left", "bottom_left"])}),
             14 => shader("mirror", json!({})),
             15 => {
                 let shift = [self.rng.i32(-4..=4), self.rng.i32(-4..=4)];

@@ -18,7 +18,7 @@ type ShaderFiles = (PathBuf, Option<PathBuf>);
 /// A colour table's strip, and its domain.
 type Table = (Arc<Bitmap>, [[f32; 3]; 2]);
 /// [`ShaderOptions`] in a form that can be hashed.
-type OptionBits = (u32, Option<u32>, bool);
+type OptionBits = (u32, Option<u32>, bool, Option<ppgraph::Origin>);
 
 /// Loaded images and effects. Scenes that share one `Assets` share the pipelines of their effects too.
 /// It keeps all that it has loaded, and does not notice when a file changes.
@@ -69,7 +69,12 @@ impl Assets {
     }
 
     pub(super) fn shader_effect(&mut self, shader: Shader, options: &ShaderOptions) -> Result<Effect> {
-        let bits = (options.reach.to_bits(), options.read_radius.map(f32::to_bits), options.straight_alpha);
+        let bits = (
+            options.reach.to_bits(),
+            options.read_radius.map(f32::to_bits),
+            options.straight_alpha,
+            options.origin,
+        );
         cached(&mut self.shader_effects, (shader.clone(), bits), || Ok(Effect::from_shader(shader, options)?))
     }
 

@@ -199,6 +199,7 @@ impl Builder<'_> {
                     reach: reach.constant,
                     read_radius: entry.read_radius.map(|radius| radius.0 as f32),
                     straight_alpha: entry.alpha == Some(Alpha::Straight),
+                    origin: entry.origin.map(Into::into),
                     ..ShaderOptions::default()
                 };
                 self.assets.shader_effect(shader, &options)

@@ -78,6 +78,7 @@ pub(super) struct Effect {
     pub reach: Option<Formula>,
     pub read_radius: Option<Length>,
     pub alpha: Option<Alpha>,
+    pub origin: Option<Origin>,
     pub enabled: Option<bool>,
     #[serde(default)]
     pub params: BTreeMap<String, Values>,
@@ -90,6 +91,22 @@ pub(super) struct Effect {
 pub(super) enum Alpha {
     Premultiplied,
     Straight,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Origin {
+    TopLeft,
+    BottomLeft,
+}
+
+impl From<Origin> for ppgraph::Origin {
+    fn from(origin: Origin) -> Self {
+        match origin {
+            Origin::TopLeft => Self::TopLeft,
+            Origin::BottomLeft => Self::BottomLeft,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -150,6 +167,7 @@ impl Effect {
             ("reach", self.reach.is_some()),
             ("read_radius", self.read_radius.is_some()),
             ("alpha", self.alpha.is_some()),
+            ("origin", self.origin.is_some()),
         ];
         keys.into_iter().find_map(|(key, given)| given.then_some(key))
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Assets;
-use super::document::{self, Alpha, Format, MAX_NUMBER};
+use super::document::{self, Alpha, Format, MAX_NUMBER, Origin};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a stage: an object with `shader` or `blur`")]
@@ -20,6 +20,7 @@ pub(super) struct Stage {
     read_radius: Option<Formula>,
     alpha: Option<Alpha>,
     filter: Option<Filter>,
+    origin: Option<Origin>,
     blur: Option<Formula>,
     input: Option<Input>,
     #[serde(default)]
@@ -105,10 +106,9 @@ pub(super) fn effect(
     let declared = entry.params.iter().filter(|(name, _)| terms.iter().any(|(_, used)| used == *name));
     let parameters = declared.map(|(name, values)| Parameter::new(name, &values.0)).collect();
 
-    let built = stages
-        .iter()
-        .enumerate()
-        .map(|(index, stage)| stage.build(folder, assets).with_context(|| format!("stages[{index}]")));
+    let built = stages.iter().enumerate().map(|(index, stage)| {
+        stage.build(entry.origin, folder, assets).with_context(|| format!("stages[{index}]"))
+    });
     let stages = built.collect::<Result<_>>()?;
     Ok(Effect::new(&EffectDesc {
         name: "stages".into(),
@@ -120,7 +120,13 @@ pub(super) fn effect(
 }
 
 impl Stage {
-    fn build(&self, folder: &Path, assets: &mut Assets) -> Result<ppgraph::StageDesc> {
+    /// `origin` is the effect's, which the stage's own overrides.
+    fn build(
+        &self,
+        origin: Option<Origin>,
+        folder: &Path,
+        assets: &mut Assets,
+    ) -> Result<ppgraph::StageDesc> {
         let stage = match (&self.shader, &self.blur) {
             (Some(fragment), None) => {
                 ensure!(self.input.is_none(), "`input` goes with `blur`; a shader has `inputs`");
@@ -136,6 +142,9 @@ impl Stage {
                 if self.alpha == Some(Alpha::Straight) {
                     stage = stage.straight();
                 }
+                if let Some(origin) = self.origin.or(origin) {
+                    stage = stage.with_origin(origin.into());
+                }
                 if matches!(self.filter, Some(Filter::Nearest)) { stage.unfiltered() } else { stage }
             }
             (None, Some(sigma)) => {
@@ -143,7 +152,8 @@ impl Stage {
                     || self.inputs.is_some()
                     || self.read_radius.is_some()
                     || self.alpha.is_some()
-                    || self.filter.is_some();
+                    || self.filter.is_some()
+                    || self.origin.is_some();
                 ensure!(!stray, "a blur takes only `input`, `downscale` and `format`");
                 let input = self.input.unwrap_or(Input::Previous).into();
                 ppgraph::StageDesc::blur(input, sigma.0.clone())

@@ -15,7 +15,7 @@ use crate::error::{Result, ensure};
 use crate::format::Format;
 use crate::geometry::Sides;
 use crate::picture::{Image, Picture};
-use crate::shader::{Boundary, MAX_TEXTURES, Reads};
+use crate::shader::{Boundary, MAX_TEXTURES, Origin, Reads};
 use crate::space::{Affine, Area, Bounds, SNAP};
 
 /// The image that a stage makes.
@@ -370,7 +370,8 @@ impl Lowering<'_> {
                 match bound.texture.and_then(|slot| self.tree.textures[first_texture + usize::from(slot)]) {
                     Some(texture) => {
                         let boundary = if texture.part.is_some() { Boundary::Clamp } else { Boundary::Open };
-                        Read::of(self.stretch(&texture, Some(reflection.bottom_up))?, boundary)
+                        let origin = stage.uv_origin(self.tree.chain(self.id).is_render_texture());
+                        Read::of(self.stretch(&texture, Some(origin))?, boundary)
                     }
                     None => match self.input(bound.input, inputs) {
                         None => continue,
@@ -425,15 +426,15 @@ impl Lowering<'_> {
         Some(self.place(placed, Affine::scale([texel; 2]).bounds(kept.area.into()).round_out()))
     }
 
-    /// Lays a picture over the bounds. An effect's texture, for which `bottom_up` is its shader's, has its
+    /// Lays a picture over the bounds. An effect's texture, for which `origin` is its shader's, has its
     /// first row where that shader's `v` is 0; anything else is upright.
-    fn stretch(&mut self, picture: &Picture, bottom_up: Option<bool>) -> Result<NodeId> {
+    fn stretch(&mut self, picture: &Picture, origin: Option<Origin>) -> Result<NodeId> {
         let desc = self.images.shape(picture.image)?;
         let chain = self.tree.chain(self.id);
         let part = picture.part.map_or(Area::of_size([desc.width, desc.height]), Area::from);
-        let flip = |flipped: bool| if flipped { Affine::FLIP } else { Affine::IDENTITY };
-        let uv_to_texels = flip(picture.flip_y).then(&Affine::onto(part.into()));
-        let to_uv = chain.unit_to_pixels(&self.tree.screen).inverse().then(&flip(bottom_up == Some(true)));
+        let flip = if picture.flip_y { Affine::FLIP } else { Affine::IDENTITY };
+        let uv_to_texels = flip.then(&Affine::onto(part.into()));
+        let to_uv = chain.unit_to_pixels(origin.unwrap_or(Origin::TopLeft), &self.tree.screen).inverse();
         let placed = Placed {
             image: picture.image,
             desc,
@@ -441,8 +442,8 @@ impl Lowering<'_> {
             part,
             to_texels: to_uv.then(&uv_to_texels),
             filter: picture.filter,
-            repeat: picture.repeat && bottom_up.is_some(),
-            raw: bottom_up
+            repeat: picture.repeat && origin.is_some(),
+            raw: origin
                 .map(|_| Affine::scale(part.size().map(|side| f64::from(side).recip())).then(&uv_to_texels)),
         };
         Ok(self.place(placed, chain.area))

@@ -19,6 +19,7 @@ use crate::format::LayerFormat;
 use crate::geometry::Sides;
 use crate::graph::{ImageDesc, State, Usage};
 use crate::picture::{Image, Picture};
+use crate::shader::Origin;
 use crate::space::{Affine, Area, Bounds, is_whole};
 
 /// An index into [`Tree::chains`]. A chain comes after its parent.
@@ -198,9 +199,16 @@ impl Chain {
         !self.backdrop.is_empty() || self.blend.reads_parent()
     }
 
-    /// From the unit square to the bounds on the target.
-    pub fn unit_to_pixels(&self, screen: &Screen) -> Affine {
-        Affine::onto(self.bounds).then(if self.camera { &screen.to_pixels } else { &self.to_pixels })
+    /// Whether it stands for a texture that an engine has drawn its whole frame to.
+    pub fn is_render_texture(&self) -> bool {
+        self.camera && self.source.is_none()
+    }
+
+    /// From the unit square, with its zero at `origin`, to the bounds on the target.
+    pub fn unit_to_pixels(&self, origin: Origin, screen: &Screen) -> Affine {
+        let upright =
+            Affine::onto(self.bounds).then(if self.camera { &screen.to_pixels } else { &self.to_pixels });
+        if origin == Origin::BottomLeft { Affine::FLIP.then(&upright) } else { upright }
     }
 }
 

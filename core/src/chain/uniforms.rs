@@ -9,8 +9,8 @@ use super::output::Surface;
 use super::quad::Spot;
 use super::recipe::Parts;
 use super::tree::Chain;
-use crate::effect::resolved::{COUNT_PERIOD, Feed};
-use crate::shader::{Program, Value};
+use crate::effect::resolved::{COUNT_PERIOD, Feed, ShaderStage};
+use crate::shader::{Origin, Program, Value};
 use crate::space::{Affine, Area, Bounds, ceil, floor};
 
 /// A copy has no clear texel around it, and even a weight of 0 would let a NaN through. Its window keeps
@@ -153,9 +153,10 @@ impl Uniforms<'_> {
     fn coordinates(&self, value: Value, out: &mut [f32]) -> usize {
         match value {
             Value::QuadToUv { step } => put_map(out, self.quad().then(&self.uv(step).inverse())),
-            Value::QuadToGrid { step } => {
-                put_map(out, self.quad().then(&self.grid(step, self.node).0.inverse()))
-            }
+            Value::QuadToGrid { step } => put_map(
+                out,
+                self.quad().then(&self.grid(self.frag_coord_origin(step), self.node).0.inverse()),
+            ),
             Value::QuadToLocal => {
                 let chain = self.chain();
                 let from_corner = Affine::scale_offset([1.0; 2], chain.bounds.min.map(|start| -start));
@@ -163,29 +164,27 @@ impl Uniforms<'_> {
             }
             Value::GridAxes { step } => {
                 let to_texels = Affine::scale(self.node.texel().map(f64::recip));
-                put_linear(out, self.grid(step, self.node).0.then(&to_texels))
+                put_linear(out, self.grid(self.frag_coord_origin(step), self.node).0.then(&to_texels))
             }
             Value::GridSize { step, sampler } => put(out, self.grid_size(step, sampler)),
             Value::UvToTexture { step, texture } => {
                 put_map(out, self.uv(step).then(&self.to_texture(&self.read(texture))))
             }
             Value::GridToTexture { step, texture } => {
-                let read = &self.read(texture);
-                let map = match self.tree.picture_of(read).and_then(|picture| picture.raw) {
-                    Some(to_texels) => to_texels.then(&Affine::scale(reciprocal(self.texture_size(read)))),
-                    None => self.grid(step, self.tree.node(read.node)).0.then(&self.to_texture(read)),
-                };
-                put_map(out, map)
+                put_map(out, self.grid_to_texture(self.uv_origin(step), texture))
             }
-            Value::VertexUv => {
-                let to_uv = Affine::scale(self.node.texel()).then(&self.uv(0).inverse());
-                let uv = to_uv.bounds(self.node.extent.into());
-                put(out, [uv.min[0], uv.min[1], uv.size()[0], uv.size()[1]])
+            Value::FragCoordToTexture { step, texture } => {
+                put_map(out, self.grid_to_texture(self.frag_coord_origin(step), texture))
             }
-            Value::BoundsSize => put(out, self.chain().bounds.size()),
+            Value::VertexUv => put(out, self.vertex_corners(self.uv_origin(0))),
+            Value::VertexPosition => {
+                let ([x, y, width, height], [across, down]) =
+                    (self.vertex_corners(self.position_origin()), self.chain().bounds.size());
+                put(out, [x * across, y * down, width * across, height * down])
+            }
             Value::ClipToQuad => {
-                let to_uv = Affine::scale_offset([0.5; 2], [0.5; 2]);
-                put_map(out, to_uv.then(&self.uv(0)).then(&self.quad().inverse()))
+                let to_unit = Affine::scale_offset([0.5; 2], [0.5; 2]);
+                put_map(out, to_unit.then(&self.unit(self.position_origin())).then(&self.quad().inverse()))
             }
             _ => unreachable!("{value:?} is no coordinate"),
         }
@@ -210,16 +209,55 @@ impl Uniforms<'_> {
         Affine::scale_offset([need.size()[0] * x, need.size()[1] * y], [need.min[0] * x, need.min[1] * y])
     }
 
-    /// From a step's uv to the target's pixels.
-    fn uv(&self, step: u8) -> Affine {
-        let upright = self.chain().unit_to_pixels(&self.tree.screen);
-        let bottom_up = self.parts.stage(self.tree, step, self.later).1.shader.reflection().bottom_up;
-        if bottom_up { Affine::FLIP.then(&upright) } else { upright }
+    fn stage(&self, step: u8) -> &ShaderStage {
+        self.parts.stage(self.tree, step, self.later).1
     }
 
-    /// The image that a step believes `node` to have: the map from its pixels to the target's, and its size.
-    fn grid(&self, step: u8, node: &Node) -> (Affine, [f64; 2]) {
-        let mut unit = self.uv(step);
+    fn uv_origin(&self, step: u8) -> Origin {
+        self.stage(step).uv_origin(self.chain().is_render_texture())
+    }
+
+    fn frag_coord_origin(&self, step: u8) -> Origin {
+        self.stage(step).shader.reflection().conventions.frag_coord()
+    }
+
+    /// Where the positions of a custom vertex shader start.
+    fn position_origin(&self) -> Origin {
+        let reflection = self.stage(0).shader.reflection();
+        if reflection.projects { reflection.conventions.position() } else { self.uv_origin(0) }
+    }
+
+    fn unit(&self, origin: Origin) -> Affine {
+        self.chain().unit_to_pixels(origin, &self.tree.screen)
+    }
+
+    /// From a step's uv to the target's pixels.
+    fn uv(&self, step: u8) -> Affine {
+        self.unit(self.uv_origin(step))
+    }
+
+    /// The corners that a custom vertex shader runs at, in fractions of the bounds from `origin`: the first one, and
+    /// the way to the last. They come in the same order whatever the origin.
+    fn vertex_corners(&self, origin: Origin) -> [f64; 4] {
+        let first = self.position_origin();
+        let to_unit = Affine::scale(self.node.texel()).then(&self.unit(first).inverse());
+        let corners = to_unit.bounds(self.node.extent.into());
+        let ([x, y], [width, height]) = (corners.min, corners.size());
+        if origin == first { [x, y, width, height] } else { [x, 1.0 - y, width, -height] }
+    }
+
+    fn grid_to_texture(&self, origin: Origin, texture: u8) -> Affine {
+        let read = &self.read(texture);
+        match self.tree.picture_of(read).and_then(|picture| picture.raw) {
+            Some(to_texels) => to_texels.then(&Affine::scale(reciprocal(self.texture_size(read)))),
+            None => self.grid(origin, self.tree.node(read.node)).0.then(&self.to_texture(read)),
+        }
+    }
+
+    /// The image that a shader believes `node` to have: the map from its pixels, counted from `origin`, to the
+    /// target's, and its size.
+    fn grid(&self, origin: Origin, node: &Node) -> (Affine, [f64; 2]) {
+        let mut unit = self.unit(origin);
         if unit.is_axis_aligned() {
             // An image has whole pixels, so it is the bounds rounded outward.
             for (axis, far) in unit.point([1.0; 2]).into_iter().enumerate() {
@@ -242,7 +280,7 @@ impl Uniforms<'_> {
         let read = self.tree.reads_of(node).iter().find(|read| read.samplers & (1 << sampler) != 0);
         match read.and_then(|read| self.tree.picture_of(read)) {
             Some(picture) if picture.raw.is_some() => picture.part.size().map(f64::from),
-            _ => self.grid(step, read.map_or(node, |read| self.tree.node(read.node))).1,
+            _ => self.grid(Origin::TopLeft, read.map_or(node, |read| self.tree.node(read.node))).1,
         }
     }
 

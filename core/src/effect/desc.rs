@@ -2,7 +2,7 @@
 
 use crate::draw::Filter;
 use crate::format::Format;
-use crate::shader::{Scalar, Shader};
+use crate::shader::{Origin, Scalar, Shader};
 
 /// A value that each use of an effect can set.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,23 +90,28 @@ pub enum Input {
     Texture,
 }
 
+/// A shader, and how a stage runs it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ShaderOperation {
+    pub shader: Shader,
+    /// What samplers read, by name. Any other reads [`Input::Previous`], unless it is given a texture.
+    pub inputs: Vec<(String, Input)>,
+    /// How far from its own pixel it reads. With none, a shader that is not proven to read only its own
+    /// pixel is given its whole input, seen or not.
+    pub read_radius: Option<Length>,
+    /// It reads and writes straight colour, not premultiplied.
+    pub straight_alpha: bool,
+    /// How it samples all but textures.
+    pub filter: Filter,
+    /// Where its texture coordinates start, if not by the rule of its dialect.
+    pub origin: Option<Origin>,
+}
+
 /// What a stage does.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Operation {
     /// Runs a shader at every pixel of the effect's region.
-    Shader {
-        /// The shader.
-        shader: Shader,
-        /// What samplers read, by name. Any other reads [`Input::Previous`], unless it is given a texture.
-        inputs: Vec<(String, Input)>,
-        /// How far from its own pixel it reads. With none, a shader that is not proven to read only its own
-        /// pixel is given its whole input, seen or not.
-        read_radius: Option<Length>,
-        /// It reads and writes straight colour, not premultiplied.
-        straight_alpha: bool,
-        /// How it samples all but textures.
-        filter: Filter,
-    },
+    Shader(ShaderOperation),
     /// A Gaussian blur, in as many passes and at as low a resolution as its size calls for.
     Blur {
         /// What is blurred.
@@ -134,8 +139,9 @@ impl StageDesc {
     /// Runs a shader at every pixel of the effect's region. Its samplers read [`Input::Previous`], unless they are
     /// given a texture.
     pub fn shader(shader: Shader) -> Self {
-        let (inputs, filter) = (Vec::new(), Filter::Linear);
-        Operation::Shader { shader, inputs, read_radius: None, straight_alpha: false, filter }.into()
+        let (inputs, read_radius, straight_alpha, filter, origin) = Default::default();
+        Operation::Shader(ShaderOperation { shader, inputs, read_radius, straight_alpha, filter, origin })
+            .into()
     }
 
     /// A Gaussian blur, in as many passes and at as low a resolution as its standard deviation calls for.
@@ -143,41 +149,40 @@ impl StageDesc {
         Operation::Blur { input, sigma, offset: None }.into()
     }
 
-    /// The same, with the shader's sampler of this name reading `from`.
-    pub fn reading(mut self, sampler: &str, from: Input) -> Self {
+    /// Changes a shader's settings. `method` is for the error, if this is a blur.
+    fn configured(mut self, method: &'static str, change: impl FnOnce(&mut ShaderOperation)) -> Self {
         match &mut self.operation {
-            Operation::Shader { inputs, .. } => inputs.push((sampler.into(), from)),
-            _ => self.misused = Some("reading"),
+            Operation::Shader(shader) => change(shader),
+            Operation::Blur { .. } => self.misused = Some(method),
         }
         self
+    }
+
+    /// The same, with the shader's sampler of this name reading `from`.
+    pub fn reading(self, sampler: &str, from: Input) -> Self {
+        self.configured("reading", |shader| shader.inputs.push((sampler.into(), from)))
     }
 
     /// The same, with a shader that reads no further than `radius` from its own pixel. Without it, one that is not
     /// proven to read only that pixel is given its whole input, seen or not.
-    pub fn reading_within(mut self, radius: Length) -> Self {
-        match &mut self.operation {
-            Operation::Shader { read_radius, .. } => *read_radius = Some(radius),
-            _ => self.misused = Some("reading_within"),
-        }
-        self
+    pub fn reading_within(self, radius: Length) -> Self {
+        self.configured("reading_within", |shader| shader.read_radius = Some(radius))
     }
 
     /// The same, with a shader that reads the nearest texel.
-    pub fn unfiltered(mut self) -> Self {
-        match &mut self.operation {
-            Operation::Shader { filter, .. } => *filter = Filter::Nearest,
-            _ => self.misused = Some("unfiltered"),
-        }
-        self
+    pub fn unfiltered(self) -> Self {
+        self.configured("unfiltered", |shader| shader.filter = Filter::Nearest)
     }
 
     /// The same, with a shader that works on straight colour.
-    pub fn straight(mut self) -> Self {
-        match &mut self.operation {
-            Operation::Shader { straight_alpha, .. } => *straight_alpha = true,
-            _ => self.misused = Some("straight"),
-        }
-        self
+    pub fn straight(self) -> Self {
+        self.configured("straight", |shader| shader.straight_alpha = true)
+    }
+
+    /// The same, with a shader whose texture coordinates start at `origin` on any chain; see
+    /// [`ShaderOptions::origin`].
+    pub fn with_origin(self, origin: Origin) -> Self {
+        self.configured("with_origin", |shader| shader.origin = Some(origin))
     }
 
     /// The same, with a blur whose result is moved by a parameter of two components.
@@ -239,6 +244,9 @@ pub struct ShaderOptions {
     pub straight_alpha: bool,
     /// How it samples its input.
     pub filter: Filter,
+    /// Where its texture coordinates start, and its textures' first rows lie. By default that is the top left, but for
+    /// GLSL before 4.50 on a camera chain that captures: there it is the bottom left, as on a render texture.
+    pub origin: Option<Origin>,
     #[doc(hidden)]
     pub _non_exhaustive: (),
 }

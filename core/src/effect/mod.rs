@@ -9,8 +9,8 @@ pub(crate) mod resolved;
 use std::sync::Arc;
 
 pub(crate) use builtin::builtin_shader;
-pub(crate) use desc::Operation;
 pub use desc::{EffectDesc, Input, Length, Parameter, ShaderOptions, StageDesc};
+pub(crate) use desc::{Operation, ShaderOperation};
 pub(crate) use instance::Identity;
 pub use instance::Instance;
 
@@ -50,13 +50,14 @@ impl Effect {
     /// unless they are given a texture.
     pub fn from_shader(shader: Shader, options: &ShaderOptions) -> Result<Self> {
         let name = shader.reflection().name.clone();
-        let operation = Operation::Shader {
+        let operation = Operation::Shader(ShaderOperation {
             shader,
             inputs: Vec::new(),
             read_radius: options.read_radius.map(Length::from),
             straight_alpha: options.straight_alpha,
             filter: options.filter,
-        };
+            origin: options.origin,
+        });
         let stages = vec![operation.into()];
         Self::new(&EffectDesc { name, stages, reach: options.reach.into(), ..EffectDesc::default() })
     }

@@ -3,7 +3,7 @@
 use super::resolved::{
     Feed, Formula, Resolved, ResolvedStage, SamplerInput, ShaderStage, Span, TextureSlot, Work,
 };
-use super::{EffectDesc, Input, Length, MAX_DOWNSCALE, MAX_STAGES, Operation, Parameter};
+use super::{EffectDesc, Input, Length, MAX_DOWNSCALE, MAX_STAGES, Operation, Parameter, ShaderOperation};
 use crate::error::{Result, ensure, error};
 use crate::shader::{MODEL_VIEWS, PROJECTIONS, Reads, Sampler, Scalar, Uniform};
 
@@ -22,7 +22,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     }
     // All parameters come first, since a length or a derived uniform may name one of a later stage.
     for stage in &desc.stages {
-        if let Operation::Shader { shader, .. } = &stage.operation {
+        if let Operation::Shader(ShaderOperation { shader, .. }) = &stage.operation {
             shader.reflection().uniforms.iter().try_for_each(|uniform| effect.adopt(uniform))?;
         }
     }
@@ -75,7 +75,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
 
 fn inputs_of(operation: &Operation) -> Vec<Input> {
     match operation {
-        Operation::Shader { inputs, .. } => inputs.iter().map(|(_, input)| *input).collect(),
+        Operation::Shader(shader) => shader.inputs.iter().map(|(_, input)| *input).collect(),
         Operation::Blur { input, .. } => vec![*input],
     }
 }
@@ -223,7 +223,14 @@ impl Resolved {
                     offset: self.offset(offset.as_deref())?,
                 }
             }
-            Operation::Shader { shader, inputs, read_radius, straight_alpha, filter } => {
+            Operation::Shader(ShaderOperation {
+                shader,
+                inputs,
+                read_radius,
+                straight_alpha,
+                filter,
+                origin,
+            }) => {
                 let reflection = shader.reflection();
                 for (name, _) in inputs {
                     let known = reflection.samplers.iter().any(|sampler| sampler.name == *name);
@@ -244,6 +251,7 @@ impl Resolved {
                     read_radius: read_radius.as_ref().map(|radius| self.formula(radius)).transpose()?,
                     straight_alpha: *straight_alpha,
                     filter: *filter,
+                    origin: *origin,
                 })
             }
         })

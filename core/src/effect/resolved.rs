@@ -6,7 +6,7 @@ use super::{Input, Parameter};
 use crate::draw::Filter;
 use crate::format::Format;
 use crate::geometry::Sides;
-use crate::shader::Shader;
+use crate::shader::{Origin, Shader};
 
 /// A parameter's place among the values of an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +97,16 @@ pub(crate) struct ShaderStage {
     pub read_radius: Option<Formula>,
     pub straight_alpha: bool,
     pub filter: Filter,
+    pub origin: Option<Origin>,
+}
+
+impl ShaderStage {
+    /// Where its texture coordinates start. Shaders for OpenGL were written for a sprite, whose first row is its top,
+    /// unless they filter a whole frame: that is a render texture, whose first row is its bottom.
+    pub fn uv_origin(&self, on_render_texture: bool) -> Origin {
+        let bottom_up = on_render_texture && self.shader.reflection().conventions.opengl;
+        self.origin.unwrap_or(if bottom_up { Origin::BottomLeft } else { Origin::TopLeft })
+    }
 }
 
 #[derive(Debug)]

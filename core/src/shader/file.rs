@@ -4,18 +4,21 @@
 //! the name, the fragment's SPIR-V and the vertex's, each after its length in bytes as a `u32`, and last a
 //! `u64` checksum of all before it. Names and initialisers are in the SPIR-V.
 
+use super::Conventions;
 use super::spirv::words_of;
 use crate::error::{Result, ensure, error};
 
 const MAGIC: &[u8; 8] = b"\x89PPSHAD\n";
 const VERSION: u32 = 1;
-const BOTTOM_UP: u32 = 1;
+/// The flags, each a field of [`Conventions`].
+const OPENGL: u32 = 1;
+const ORIGIN_UPPER_LEFT: u32 = 2;
 
 /// All that a shader is made from.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Compiled {
     pub name: String,
-    pub bottom_up: bool,
+    pub conventions: Conventions,
     pub fragment: Vec<u32>,
     pub vertex: Option<Vec<u32>>,
 }
@@ -38,8 +41,9 @@ fn take_section<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
 impl Compiled {
     pub fn to_bytes(&self) -> Vec<u8> {
         let bytes_of = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-        let mut out =
-            [&MAGIC[..], &bytes_of(&[VERSION, if self.bottom_up { BOTTOM_UP } else { 0 }])].concat();
+        let Conventions { opengl, origin_upper_left } = self.conventions;
+        let flags = (OPENGL * u32::from(opengl)) | (ORIGIN_UPPER_LEFT * u32::from(origin_upper_left));
+        let mut out = [&MAGIC[..], &bytes_of(&[VERSION, flags])].concat();
         let vertex = self.vertex.as_deref().unwrap_or_default();
         for section in [self.name.as_bytes(), &bytes_of(&self.fragment), &bytes_of(vertex)] {
             out.extend((section.len() as u32).to_le_bytes());
@@ -67,6 +71,8 @@ impl Compiled {
             return Err(damaged());
         }
         let name = String::from_utf8_lossy(name).into_owned();
-        Ok(Some(Self { name, bottom_up: flags & BOTTOM_UP != 0, fragment, vertex }))
+        let conventions =
+            Conventions { opengl: flags & OPENGL != 0, origin_upper_left: flags & ORIGIN_UPPER_LEFT != 0 };
+        Ok(Some(Self { name, conventions, fragment, vertex }))
     }
 }

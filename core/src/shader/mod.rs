@@ -61,10 +61,10 @@ impl ShaderSource<'_> {
         Error::new(error.kind(), format!("{}: {error}", self.name))
     }
 
-    /// The SPIR-V of one stage, and whether it was written for OpenGL's orientation.
-    fn compile(self, model: ExecutionModel) -> Result<(Vec<u32>, bool)> {
+    /// The SPIR-V of one stage, and the conventions that it was written for.
+    fn compile(self, model: ExecutionModel) -> Result<(Vec<u32>, Conventions)> {
         if let Some(words) = spirv::words_of(self.code).map_err(|error| self.blame(error))? {
-            return Ok((words, false));
+            return Ok((words, Conventions::default()));
         }
         #[cfg(feature = "glsl")]
         return glsl::compile_effect(self, model);
@@ -103,11 +103,12 @@ impl Shader {
             );
             compiled
         } else {
-            let (words, bottom_up) = fragment.compile(ExecutionModel::Fragment)?;
+            let (words, mut conventions) = fragment.compile(ExecutionModel::Fragment)?;
             let vertex = vertex.map(|source| source.compile(ExecutionModel::Vertex)).transpose()?;
+            conventions.opengl |= vertex.as_ref().is_some_and(|(_, conventions)| conventions.opengl);
             Compiled {
                 name: fragment.name.to_owned(),
-                bottom_up: bottom_up || vertex.as_ref().is_some_and(|(_, bottom_up)| *bottom_up),
+                conventions,
                 fragment: words,
                 vertex: vertex.map(|(words, _)| words),
             }
@@ -118,7 +119,7 @@ impl Shader {
         let vertex_module =
             vertex_module.transpose().map_err(|error| vertex.unwrap_or(fragment).blame(error))?;
         let analysed =
-            analysis::analyse(&compiled.name, compiled.bottom_up, module, vertex_module).map_err(blame)?;
+            analysis::analyse(&compiled.name, compiled.conventions, module, vertex_module).map_err(blame)?;
         let hash = foldhash::fast::FixedState::default().hash_one(&compiled);
         Ok(Self(Arc::new(Inner { hash, compiled, analysed })))
     }

@@ -32,7 +32,7 @@ pub(crate) struct Program {
 ///
 /// A *map* is 6 floats in the order of [`crate::Transform`]. The *quad* is the unit square that `pp_corner`
 /// spans. *Texture coordinates* are normalised over the whole image. *uv* is what a step's shader sees, and
-/// its *grid* the pixels of the image that it believes it has; both already follow the shader's orientation.
+/// its *grid* the pixels of the image that it believes it has; both already start at their origins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Value {
     /// 4: the quad in clip space, as x, y, width, height.
@@ -43,11 +43,11 @@ pub(crate) enum Value {
     Uniform { step: u8, index: u16 },
     /// A map from the quad to a step's uv.
     QuadToUv { step: u8 },
-    /// A map from the quad to a step's grid: `gl_FragCoord`.
+    /// A map from the quad to `gl_FragCoord`: a step's grid, from that built-in's origin.
     QuadToGrid { step: u8 },
     /// A map from the quad to local units from the bounds' top left corner: `pp_position()`.
     QuadToLocal,
-    /// 4: columns of the matrix that takes a step along a step's grid to target pixels: `dFdx`, `dFdy`.
+    /// 4: columns of the matrix that takes a step of `gl_FragCoord` to target pixels: `dFdx`, `dFdy`.
     GridAxes { step: u8 },
     /// 2: `textureSize` of a step's sampler.
     GridSize { step: u8, sampler: u8 },
@@ -58,6 +58,8 @@ pub(crate) enum Value {
     /// A map from a sampler's grid to texture coordinates: `texelFetch(n)` reads at `n + 0.5`, and a
     /// constant texel offset goes through its linear part.
     GridToTexture { step: u8, texture: u8 },
+    /// The same, with the grid starting where `gl_FragCoord` does.
+    FragCoordToTexture { step: u8, texture: u8 },
     /// 4: columns of the matrix that takes an offset of `pp_tap` to one in texture coordinates.
     TapToTexture { step: u8, texture: u8 },
     /// 4: the texture coordinates of the centres of the window's first and last texel.
@@ -66,9 +68,9 @@ pub(crate) enum Value {
     TextureSize { texture: u8 },
     /// 4, for a custom vertex shader: the uv of the corners that it is run at, as u, v, width, height.
     VertexUv,
-    /// 2, for a custom vertex shader: the bounds' size in local units. `a_position.xy` is uv times this.
-    BoundsSize,
-    /// For a custom vertex shader, a map to the quad from its `gl_Position.xy / w`, which is -1..1 over uv 0..1.
+    /// 4, for a custom vertex shader: `a_position.xy` at the same corners, in the same form.
+    VertexPosition,
+    /// For a custom vertex shader, a map to the quad from its `gl_Position.xy / w`, which is -1..1 over the bounds.
     ClipToQuad,
 }
 
@@ -78,18 +80,20 @@ impl Value {
         match self {
             Self::Uniform { step, index } => shader_of(step).reflection().uniforms[usize::from(index)].len,
             Self::Opacity => 1,
-            Self::GridSize { .. } | Self::TextureSize { .. } | Self::BoundsSize => 2,
+            Self::GridSize { .. } | Self::TextureSize { .. } => 2,
             Self::Quad
             | Self::GridAxes { .. }
             | Self::TapToTexture { .. }
             | Self::Window { .. }
-            | Self::VertexUv => 4,
+            | Self::VertexUv
+            | Self::VertexPosition => 4,
             Self::QuadToUv { .. }
             | Self::QuadToGrid { .. }
             | Self::QuadToLocal
             | Self::QuadToTexture { .. }
             | Self::UvToTexture { .. }
             | Self::GridToTexture { .. }
+            | Self::FragCoordToTexture { .. }
             | Self::ClipToQuad => 6,
         }
     }

@@ -18,6 +18,36 @@ pub enum Scalar {
     Bool,
 }
 
+/// The corner of an image that coordinates start at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// They grow downward, as on a sprite.
+    TopLeft,
+    /// They grow upward, as on a texture that OpenGL has drawn to.
+    BottomLeft,
+}
+
+/// What a shader's source says about which way is up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Conventions {
+    /// It is in a dialect of OpenGL's.
+    pub opengl: bool,
+    /// It declares `gl_FragCoord` with `origin_upper_left`.
+    pub origin_upper_left: bool,
+}
+
+impl Conventions {
+    /// Where `gl_FragCoord` starts.
+    pub fn frag_coord(self) -> Origin {
+        if self.opengl && !self.origin_upper_left { Origin::BottomLeft } else { Origin::TopLeft }
+    }
+
+    /// Where the positions that a vertex shader projects start.
+    pub fn position(self) -> Origin {
+        if self.opengl { Origin::BottomLeft } else { Origin::TopLeft }
+    }
+}
+
 /// A uniform of the fragment or the vertex shader; one that both declare is listed once.
 /// Blocks and structs are flattened: a member of a block is `member`, one of a struct `light.color`.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,8 +85,10 @@ pub(crate) struct Reflection {
     pub uniforms: Vec<Uniform>,
     /// At most [`super::MAX_TEXTURES`]. Those that the library declares for legacy shaders are listed only if used.
     pub samplers: Vec<Sampler>,
-    /// Written for OpenGL: `v` and `gl_FragCoord.y` are 0 at the bottom.
-    pub bottom_up: bool,
+    pub conventions: Conventions,
+    /// Its vertex shader takes positions in local units. Any other takes clip space, which runs the way that
+    /// texture coordinates do, since it may well derive them from it.
+    pub projects: bool,
     /// It has a vertex shader that does more than pass the quad through. Its step must be a recipe's only one.
     pub custom_vertex: bool,
     /// An upper bound on the floats that a step of it adds to [`super::Program::fragment_values`], given

@@ -15,6 +15,8 @@ pub struct Space {
     /// From the unit square to the bounds in the frame.
     pub square: Affine,
     pub edge: Edge,
+    /// It is a camera chain's.
+    pub camera: bool,
     /// Effects draw only where the layer is: its edge stands for all beyond it.
     pub fixed: bool,
 }
@@ -77,8 +79,10 @@ impl Space {
 
     fn shader(&self, effect: &Value, layer: &Surface) -> Surface {
         let reach = self.pixels(effect["reach"].as_f64().unwrap_or(0.0));
-        // Cocos2d-x has v = 0 at the bottom.
-        let from_uv = self.square * Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+        // All these shaders are Cocos2d-x's, which has v = 0 at the bottom of a render texture.
+        let bottom_up = effect["origin"].as_str().map_or(self.camera, |origin| origin == "bottom_left");
+        let flip = Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+        let from_uv = if bottom_up { self.square * flip } else { self.square };
         let (to_uv, wants_straight) = (from_uv.inverse(), effect["alpha"] == "straight");
         let texture = |uv: Point| {
             let color = layer.sample(from_uv * uv, self.edge);

@@ -82,7 +82,7 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
 
     let mut layer = Surface::from_fn(area, |_| [0.0; 4]);
     if chain["backdrop"].as_array().into_iter().flatten().any(|effect| effect["enabled"] != false) {
-        let space = Space { to_frame, square, edge: Edge::Mirror, fixed: true };
+        let space = Space { to_frame, square, edge: Edge::Mirror, camera, fixed: true };
         layer = space
             .apply_all(&chain["backdrop"], parent.with_area(area.intersect(around.frame)))
             .with_area(area);
@@ -101,7 +101,7 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
     };
     let fixed = camera && edge != Edge::Transparent;
     let layer = if fixed { layer.with_area(area) } else { layer };
-    let layer = Space { to_frame, square, edge, fixed }.apply_all(&chain["effects"], layer);
+    let layer = Space { to_frame, square, edge, camera, fixed }.apply_all(&chain["effects"], layer);
 
     let clip = chain.get("clip").map(|clip| covered(to_frame.transform_rect_bbox(rect(clip))));
     let region = clip.map_or(layer.area, |clip| clip.intersect(layer.area));

@@ -8,6 +8,7 @@ mod graph;
 mod player;
 mod reference;
 mod shaders;
+mod stored;
 mod vulkan;
 
 #[global_allocator]

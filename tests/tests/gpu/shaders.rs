@@ -54,7 +54,7 @@ fn legacy_cases() -> Vec<Case> {
              void spin() { for (float n = 0.0; ; n = step_on(n)) {} }
              void main() { gl_FragColor = texture2D(CC_Texture0, v); if (v.y > 0.5) spin();
                            if (v.x > 0.75) { float n = 0.0; while (true) n = step_on(n); } }",
-            |x, y| if y < 6 || x >= 12 { CLEAR } else { input(x, y) },
+            |x, y| if y >= 6 || x >= 12 { CLEAR } else { input(x, y) },
         ),
         case(
             "names and functions of its own",
@@ -74,7 +74,7 @@ fn legacy_cases() -> Vec<Case> {
             "samplers through a helper",
             "varying vec2 v; uniform sampler2D u_unset; vec4 get(sampler2D s, vec2 at) { return texture2D(s, at); }
              void main() { vec2 p = v; p.y += 1.0 / 12.0; gl_FragColor = (get(CC_Texture0, p) + get(u_unset, v)) / 2.0; }",
-            |x, y| half(input(x, y - 1), input(x, y)),
+            |x, y| half(input(x, y + 1), input(x, y)),
         ),
         case(
             "projection",
@@ -83,7 +83,7 @@ fn legacy_cases() -> Vec<Case> {
         ),
         case(
             "the grid from the bottom",
-            "varying vec2 v; void main() { gl_FragColor = vec4(gl_FragCoord.xy / 16.0, dFdy(v.y) * 6.0 + dFdx(v.y), 1.0); }",
+            "varying vec2 v; void main() { gl_FragColor = vec4(gl_FragCoord.xy / 16.0, dFdy(v.y) * -6.0 + dFdx(v.y), 1.0); }",
             |x, y| [(x as f32 + 0.5) / 16.0, ((HEIGHT - y) as f32 - 0.5) / 16.0, 0.5, 1.0],
         ),
         Case {
@@ -108,7 +108,7 @@ fn modern_cases() -> Vec<Case> {
                 "a large array",
                 "#version 330\nuniform vec3 table[24]; out vec4 c;
                  void main() { c = vec4(table[int(gl_FragCoord.x) + int(gl_FragCoord.y) - 1], 1.0); }",
-                |x, y| [0, 1, 2, 72].map(|n| ((x + y - 1).clamp(0, 23) * 3 + n).min(72) as f32 / 72.0),
+                |x, y| [0, 1, 2, 72].map(|n| ((x + HEIGHT - y - 2).clamp(0, 23) * 3 + n).min(72) as f32 / 72.0),
             )
         },
         case(
@@ -117,6 +117,24 @@ fn modern_cases() -> Vec<Case> {
              void main() { ivec2 p = ivec2(gl_FragCoord.xy); p.x = textureSize(s, 0).x - 1 - p.x;
                            c = (texelFetch(s, p, 0) + textureOffset(s, v, ivec2(2, 1))) / 2.0; }",
             |x, y| half(input(WIDTH - 1 - x, y), input(x + 2, y + 1)),
+        ),
+        case(
+            "texels by uv, beside gl_FragCoord",
+            "#version 330\nuniform sampler2D s; in vec2 v; out vec4 c;
+             void main() { c = texelFetch(s, ivec2(v * textureSize(s, 0)), 0) * step(4.0, gl_FragCoord.y); }",
+            |x, y| if y < 8 { input(x, y) } else { CLEAR },
+        ),
+        case(
+            "texels by gl_FragCoord, through a helper",
+            "#version 140\nuniform sampler2D s; out vec4 c; void above(vec2 at, out ivec2 p) { p.x = int(at.x); p.y = int(at.y) + 1; }
+             void main() { ivec2 p; above(gl_FragCoord.xy, p); c = texelFetch(s, p, 0); }",
+            |x, y| input(x, y - 1),
+        ),
+        case(
+            "gl_FragCoord from the upper left",
+            "#version 150\nlayout(origin_upper_left) in vec4 gl_FragCoord; out vec4 c;
+             void main() { c = vec4(gl_FragCoord.xy / 16.0, 0.0, 1.0); }",
+            |x, y| [(x as f32 + 0.5) / 16.0, (y as f32 + 0.5) / 16.0, 0.0, 1.0],
         ),
         case(
             "gather",

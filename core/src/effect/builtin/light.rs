@@ -12,7 +12,7 @@ pub(super) const EFFECTS: &[Entry] = &[
     ("tone_map_aces", "Linear light into 0..1, with the contrast of film", tone_map),
     ("tone_map_agx", "Linear light into 0..1; bright colours go white and keep their hue", tone_map),
     ("tone_map_reinhard", "Linear light into 0..1, as x / (1 + x)", tone_map),
-    ("lut", "Colour grading by a 3D table, from a strip or a .cube file", lut),
+    ("lut", "Colour grading by a 3D table, from a strip or a .cube file", super::lut::lut),
     ("fxaa", "Smooths jagged edges", fxaa),
     ("sharpen", "An unsharp mask", sharpen),
     ("vignette", "Darkens toward the corners", vignette),
@@ -66,13 +66,6 @@ fn tone_map(name: &str) -> Result<EffectDesc> {
         name,
         &[exposure, fraction("amount", 1.0), fraction("srgb_in", 0.0), fraction("srgb_out", 0.0)],
     )
-}
-
-fn lut(name: &str) -> Result<EffectDesc> {
-    let stages = vec![stage(name)?.straight().reading("table", Input::Texture)];
-    let parameters =
-        [fraction("amount", 1.0), signed("domain_min", &[0.0; 3]), signed("domain_max", &[1.0; 3])];
-    spreading(stages, Length::default(), &parameters)
 }
 
 fn fxaa(name: &str) -> Result<EffectDesc> {

@@ -2,10 +2,11 @@
 
 mod css;
 mod light;
+mod lut;
 mod sprite;
 mod style;
 
-use super::{EffectDesc, Input, Length, Operation, Parameter, StageDesc};
+use super::{EffectDesc, Input, Length, Operation, Parameter, ShaderOperation, StageDesc};
 use crate::error::{Result, error};
 use crate::shader::{Shader, ShaderSource};
 
@@ -37,7 +38,7 @@ pub(super) fn describe(name: &str) -> Result<EffectDesc> {
 
 /// A sampler that a stage does not list would be offered to users as a texture.
 fn list_inputs(stage: &mut StageDesc) {
-    let Operation::Shader { shader, inputs, .. } = &mut stage.operation else { return };
+    let Operation::Shader(ShaderOperation { shader, inputs, .. }) = &mut stage.operation else { return };
     for sampler in &shader.reflection().samplers {
         if inputs.iter().all(|(name, _)| *name != sampler.name) {
             inputs.push((sampler.name.clone(), Input::Previous));

@@ -1,5 +1,6 @@
 //! Proves what a shader reads, and readies its code for linking. Done once, when the shader is made.
 
+mod dependence;
 mod discard;
 mod inputs;
 mod lanes;

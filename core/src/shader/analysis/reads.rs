@@ -1,8 +1,9 @@
 //! Sorts a shader's reads by what they read, and where.
 
 use foldhash::HashMap;
-use rspirv::spirv::Op;
+use rspirv::spirv::{BuiltIn, Op};
 
+use super::dependence::dependents;
 use super::lanes::{Facts, Lane};
 use crate::shader::spirv::{Id, Instruction, Module};
 
@@ -12,7 +13,10 @@ pub(crate) enum Space {
     /// It has none: the read is proven to be at the pixel itself.
     Own,
     Uv,
+    /// Texels, whose rows run the way that uv does.
     Grid,
+    /// Texels, worked out from `gl_FragCoord`: their rows run its way, so that a fetch there reads the pixel itself.
+    FragCoord,
     /// Local units from the pixel.
     Tap,
     /// It is no read, but `textureSize`.
@@ -28,6 +32,8 @@ pub(crate) struct Read {
 
 /// The reads of a module, by result id.
 pub(super) fn find(module: &Module, facts: &Facts<'_>, all_samplers: u8) -> HashMap<Id, Read> {
+    let frag_coords = module.leaves.iter().filter(|leaf| leaf.built_in == Some(BuiltIn::FragCoord));
+    let from_frag_coord = dependents(module, frag_coords.map(|leaf| leaf.variable));
     let read = |inst: &Instruction| {
         let samplers = match facts.proven(inst.ids[0])[0] {
             Lane::Samplers(samplers) => samplers,
@@ -39,6 +45,7 @@ pub(super) fn find(module: &Module, facts: &Facts<'_>, all_samplers: u8) -> Hash
         let space = match inst.op {
             Op::ImageQuerySize => Space::Size,
             // The grid need not line up with the pixels drawn, so `gl_FragCoord` proves nothing.
+            Op::ImageFetch if from_frag_coord.contains(&inst.ids[1]) => Space::FragCoord,
             Op::ImageFetch | Op::ImageGather => Space::Grid,
             Op::ImageSampleImplicitLod if inst.literals[0] == 1 => Space::Tap,
             Op::ImageSampleImplicitLod if own => Space::Own,

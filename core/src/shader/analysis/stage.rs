@@ -9,7 +9,7 @@ use super::tables::{self, Lookup};
 use super::{discard, inputs, prune};
 use crate::error::{Result, ensure};
 use crate::shader::spirv::{Class, Id, Instruction, Leaf, Module, Number, Type, unsupported};
-use crate::shader::{MAX_TEXTURES, PROJECTIONS, Reads, Reflection, Sampler, Scalar, Uniform};
+use crate::shader::{Conventions, MAX_TEXTURES, PROJECTIONS, Reads, Reflection, Sampler, Scalar, Uniform};
 
 /// Vulkan promises 16 vectors. One is the library's, and flat and smooth floats do not share one.
 const MAX_VARYING_FLOATS: usize = 56;
@@ -42,7 +42,7 @@ pub(crate) struct Analysed {
 
 pub(crate) fn analyse(
     name: &str,
-    bottom_up: bool,
+    conventions: Conventions,
     fragment: Module,
     vertex: Option<Module>,
 ) -> Result<Analysed> {
@@ -81,7 +81,10 @@ pub(crate) fn analyse(
         vertex.default_matrices(&mut uniforms);
     }
     let name = name.to_owned();
-    let reflection = Reflection { name, uniforms, samplers, bottom_up, custom_vertex, max_floats };
+    let projects =
+        vertex.iter().flat_map(|vertex| &vertex.given).any(|lanes| lanes.contains(&Lane::Position(0)));
+    let reflection =
+        Reflection { name, uniforms, samplers, conventions, projects, custom_vertex, max_floats };
     Ok(Analysed { reflection, fragment, vertex: vertex.filter(|_| custom_vertex) })
 }
 
@@ -275,9 +278,10 @@ impl Stage {
                 + floats(has(&[Space::Tap]), 4)
                 + floats(has(&[Space::Uv]), 6)
                 + floats(has(&[Space::Grid]) || any(|inst| inst.ids[2] != 0), 6)
+                + floats(has(&[Space::FragCoord]), 6)
                 + floats(has(&[Space::Size]) || any(|inst| inst.op == Op::ImageGather), 2)
                 // The window, and the texture's size.
-                + floats(has(&[Space::Own, Space::Tap, Space::Uv, Space::Grid]), 6);
+                + floats(has(&[Space::Own, Space::Tap, Space::Uv, Space::Grid, Space::FragCoord]), 6);
         }
         total
     }

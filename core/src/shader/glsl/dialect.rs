@@ -28,7 +28,6 @@ const LATER: &str = "acosh asinh atanh cosh determinant fma frexp inverse isinf 
 
 pub(super) struct Modern {
     pub code: String,
-    pub uses_cocos: bool,
     /// It has `texture2D` and `sampler` objects, which only Vulkan's rules allow.
     pub separate_samplers: bool,
 }
@@ -100,8 +99,7 @@ pub(super) fn modernise(code: &str, version: &Version, stage: ShaderStage) -> Mo
         };
         index += 1;
     }
-    let uses_cocos = COCOS.iter().any(|(name, _)| present.contains(name));
-    Modern { code: out, uses_cocos, separate_samplers }
+    Modern { code: out, separate_samplers }
 }
 
 /// Declares what the shader uses and does not declare itself. The body starts with a `#line`.

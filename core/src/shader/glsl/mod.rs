@@ -15,7 +15,7 @@ mod tokens;
 use rspirv::spirv::ExecutionModel;
 
 use self::glslang::{Job, Rules};
-use super::ShaderSource;
+use super::{Conventions, ShaderSource};
 use crate::error::{Error, Result, error};
 
 /// The stage that [`compile_glsl`] compiles for.
@@ -48,8 +48,11 @@ pub fn compile_glsl(source: ShaderSource<'_>, stage: ShaderStage) -> Result<Vec<
     })
 }
 
-/// The SPIR-V of a stage of an effect, and whether it was written for OpenGL's orientation.
-pub(super) fn compile_effect(source: ShaderSource<'_>, model: ExecutionModel) -> Result<(Vec<u32>, bool)> {
+/// The SPIR-V of a stage of an effect, and the conventions that it was written for.
+pub(super) fn compile_effect(
+    source: ShaderSource<'_>,
+    model: ExecutionModel,
+) -> Result<(Vec<u32>, Conventions)> {
     let stage = if model == ExecutionModel::Vertex { ShaderStage::Vertex } else { ShaderStage::Fragment };
     on_compiler_stack(source, || {
         let (version, body) = text::prepare(source.code, true)?;
@@ -62,7 +65,8 @@ pub(super) fn compile_effect(source: ShaderSource<'_>, model: ExecutionModel) ->
         }
         let mut words = job.compile(&modern.code)?;
         bindings::number_in_order(&mut words, &modern.code)?;
-        Ok((words, version.is_legacy() || modern.uses_cocos))
+        let origin_upper_left = tokens::tokens(&code).any(|token| token == "origin_upper_left");
+        Ok((words, Conventions { opengl: version.is_opengl(), origin_upper_left }))
     })
 }
 

@@ -15,6 +15,11 @@ impl Version {
     pub fn is_legacy(&self) -> bool {
         self.number <= 120
     }
+
+    /// Vulkan's shaders are written in 4.50 and 4.60, and OpenGL's in all that came before.
+    pub fn is_opengl(&self) -> bool {
+        self.number < 450
+    }
 }
 
 /// Gives the version, and the text with no comments, no `#version` and `ppgraph.glsl` included.

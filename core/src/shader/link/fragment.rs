@@ -246,17 +246,21 @@ impl Running<'_> {
         let (step, pixel, count) = (self.index, &mut *self.pixel, 1 + usize::from(offset.is_some()));
         let straight = self.step.straight_inputs >> sampler & 1 != 0;
         let write = |b: &mut Builder<'_>, parameters: &[Floats]| {
+            let grid = match space {
+                Space::FragCoord => Value::FragCoordToTexture { step, texture },
+                _ => Value::GridToTexture { step, texture },
+            };
             let mut at = match space {
                 Space::Tap => {
                     let own = pixel.varyings.map(b, Value::QuadToTexture { texture });
                     let offset = b.linear(Value::TapToTexture { step, texture }, parameters[0]);
                     b.add(own, offset)
                 }
-                Space::Grid => b.map(Value::GridToTexture { step, texture }, parameters[0]),
+                Space::Grid | Space::FragCoord => b.map(grid, parameters[0]),
                 _ => b.map(Value::UvToTexture { step, texture }, parameters[0]),
             };
             if let Some(&texels) = parameters.get(1) {
-                let offset = b.linear(Value::GridToTexture { step, texture }, texels);
+                let offset = b.linear(grid, texels);
                 at = b.add(at, offset);
             }
             Colour::Premultiplied(pixel.textures[usize::from(texture)].read(b, at)).get(b, straight)

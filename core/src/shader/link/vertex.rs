@@ -126,10 +126,7 @@ pub(super) fn build(recipe: &Recipe, varyings: &Varyings) -> Linked {
 
 /// Gives where the shader puts the vertex in the quad, times `w`, and `w`.
 fn run_custom(b: &mut Builder<'_>, stage: &Stage, corner: Floats, varyings: &Varyings) -> (Floats, Floats) {
-    let [start, size] = [0, 2].map(|start| b.value(Value::VertexUv, start, 2));
-    let offset = b.mul(corner, size);
-    let mut attributes = Attributes { uv: b.add(start, offset) };
-    let mut user = User::run(b, stage, 0, &mut attributes);
+    let mut user = User::run(b, stage, 0, &mut Attributes { corner });
 
     for (index, packed) in varyings.packed.iter().enumerate() {
         let mut scalars = [b.splat(0.0, 1); 4];
@@ -149,20 +146,26 @@ fn run_custom(b: &mut Builder<'_>, stage: &Stage, corner: Floats, varyings: &Var
 }
 
 struct Attributes {
-    uv: Floats,
+    corner: Floats,
+}
+
+impl Attributes {
+    /// The corner's coordinate along one axis of a rectangle.
+    fn along(&self, b: &mut Builder<'_>, rectangle: Value, axis: u8) -> Floats {
+        let [start, size] = [0, 2].map(|start| b.value(rectangle, start + u32::from(axis), 1));
+        let corner = b.swizzle(self.corner, &[axis.into()]);
+        let offset = b.mul(corner, size);
+        b.add(start, offset)
+    }
 }
 
 impl Surroundings for Attributes {
     fn lane(&mut self, b: &mut Builder<'_>, lane: Lane) -> Floats {
         match lane {
-            Lane::Uv(axis) => b.swizzle(self.uv, &[axis.into()]),
-            Lane::Position(axis) => {
-                let (uv, size) =
-                    (b.swizzle(self.uv, &[axis.into()]), b.value(Value::BoundsSize, axis.into(), 1));
-                b.mul(uv, size)
-            }
+            Lane::Uv(axis) => self.along(b, Value::VertexUv, axis),
+            Lane::Position(axis) => self.along(b, Value::VertexPosition, axis),
             Lane::Clip(axis) => {
-                let (uv, one) = (b.swizzle(self.uv, &[axis.into()]), b.splat(1.0, 1));
+                let (uv, one) = (self.along(b, Value::VertexUv, axis), b.splat(1.0, 1));
                 let twice = b.add(uv, uv);
                 b.sub(twice, one)
             }

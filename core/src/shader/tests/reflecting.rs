@@ -97,25 +97,27 @@ fn every_dialect_compiles_and_has_its_orientation() {
     let bound = "layout(location = 0) in vec2 v; layout(location = 0) out vec4 c; uniform float k = 2.0;
                  layout(set = 2, binding = 1) uniform sampler2D s; layout(push_constant, std430) uniform P { float p; };
                  void main() { c = texture(s, v) * k * p; }";
-    for (version, body, bottom_up) in [
+    for (version, body, opengl) in [
         ("", old, true),
         ("#version 100", old, true),
         ("// Licence\n\n  #  version 110", old, true),
         ("#version 120", old, true),
-        ("#version 130", old, false),
-        ("#version 130", &old.replace(" s;", " texture;").replace("(s,", "(texture,"), false),
+        ("#version 130", old, true),
+        ("#version 130", &old.replace(" s;", " texture;").replace("(s,", "(texture,"), true),
         ("#version 330", &cocos.replace("out", "uniform Frame { vec4 CC_Time; }; out"), true),
-        ("#version 150 compatibility", old, false),
-        ("#version 300 es", new, false),
-        ("#version 310 es", new, false),
-        ("#version 330 core", new, false),
+        ("#version 150 compatibility", old, true),
+        ("#version 300 es", new, true),
+        ("#version 310 es", new, true),
+        ("#version 330 core", new, true),
         ("#version 330", cocos, true),
+        ("#version 440", new, true),
+        ("#version 460", cocos, false),
         ("#version 450", bound, false),
     ] {
         let shader = shader(&format!("{version}\n{body}"));
         assert_eq!(
-            (shader.reflection().bottom_up, reads(&shader)),
-            (bottom_up, vec![Reads::OwnPixel]),
+            (shader.reflection().conventions.opengl, reads(&shader)),
+            (opengl, vec![Reads::OwnPixel]),
             "{version}"
         );
     }
@@ -158,7 +160,9 @@ fn a_compiled_file_holds_the_whole_shader() {
     let original = load(corpus::CUSTOM[1], Some(corpus::CUSTOM[0])).unwrap();
     let mut file = original.to_bytes();
     let loaded = shader(&file);
-    assert!(loaded == original && loaded.reflection().custom_vertex && loaded.reflection().bottom_up);
+    assert!(
+        loaded == original && loaded.reflection().custom_vertex && loaded.reflection().conventions.opengl
+    );
     file[8] = 2;
     assert!(load(&file, None).unwrap_err().to_string().contains("format version 2"));
 }
