@@ -15,6 +15,7 @@ mod passes;
 mod prepare;
 mod programs;
 mod quads;
+mod rewrite;
 mod state;
 mod timer;
 mod translate;

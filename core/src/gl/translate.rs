@@ -11,6 +11,7 @@ use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Module, SpirvCrossError};
 
 use super::api::{Api, Version};
+use super::rewrite::{Editor, arrays, mediump};
 use crate::backend::Compiler;
 use crate::draw::Pipeline;
 use crate::error::{Error, Result, error};
@@ -63,13 +64,27 @@ impl Dialect {
 
     fn translate(self, program: &Program) -> Result<Sources> {
         let stage = |words, fragment| {
-            let text = self.translate_stage(words, fragment).map_err(|cause| {
+            let refuse = |cause: &dyn std::fmt::Display| {
                 error!(Unsupported, "{} cannot run on {}: {cause}", program.name, self.version)
-            })?;
+            };
+            let words = self.rewrite(words, fragment).map_err(|cause| refuse(&cause))?;
+            let text = self.translate_stage(&words, fragment).map_err(|cause| refuse(&cause))?;
             let (version, rest) = text.split_once('\n').unwrap_or((&text, ""));
             Ok(format!("{version}\n{}{rest}", self.precision(fragment)))
         };
         Ok([stage(&program.vertex, false)?, stage(&program.fragment, true)?])
+    }
+
+    /// Does for a stage what SPIRV-Cross leaves undone for this dialect.
+    fn rewrite(self, words: &[u32], fragment: bool) -> Result<Vec<u32>> {
+        let mut editor = Editor::new(words)?;
+        if self.version.is_es2() || arrays::has_nested(&editor) {
+            arrays::split(&mut editor)?;
+        }
+        if fragment && !self.fragment_highp {
+            mediump::fit(&mut editor);
+        }
+        Ok(editor.finish())
     }
 
     fn translate_stage(self, words: &[u32], fragment: bool) -> Result<String, SpirvCrossError> {
@@ -96,6 +111,7 @@ impl Dialect {
         let mut options = Glsl::options();
         options.version = self.glsl();
         options.enable_420pack_extension = false;
+        options.common.flatten_multidimensional_arrays = true;
         options.es_default_float_precision_highp = true;
         Ok(compiler.compile(&options)?.to_string())
     }
