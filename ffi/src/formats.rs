@@ -51,16 +51,18 @@ pub const PP_LAYOUT_SHADER_READ: pp_layout = 5;
 pub const PP_LAYOUT_TRANSFER_SOURCE: pp_layout = 6;
 pub const PP_LAYOUT_TRANSFER_DESTINATION: pp_layout = 7;
 pub const PP_LAYOUT_PRESENT: pp_layout = 1000001002;
+/// Not Vulkan's. As an `after` it says that nobody wants the contents, which a state that is left zero never does.
+pub const PP_LAYOUT_DISCARDED: pp_layout = 0x7FFF_FFFF;
 
 /// What the host does with an image just before a frame, or just after it. The library makes the barriers between.
 #[repr(C)]
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct pp_state {
     layout: pp_layout,
-    /// VkPipelineStageFlags. By default the stages, and the accesses, that the layout is for; for one that is
-    /// undefined or presented, all stages, which chains with any semaphore.
+    /// VkPipelineStageFlags. By default all that the layout is for. For one that shaders read, or that is undefined
+    /// or presented, that is every stage, which chains with any semaphore; naming fewer lets more work overlap.
     stages: u32,
-    /// VkAccessFlags. They need `stages`.
+    /// VkAccessFlags. They need `stages`. By default all that the layout allows.
     accesses: u32,
 }
 
@@ -86,11 +88,11 @@ const FORMATS: &[(pp_format, Format)] = &[
 ];
 
 const ANY_ACCESS: Accesses = Accesses::MEMORY_READ.union(Accesses::MEMORY_WRITE);
-const DEPTH_READ: State = State::new(
-    Layout::DepthRead,
-    State::DEPTH.scope.stages.union(Stages::FRAGMENT_SHADER),
-    Accesses::DEPTH_READ.union(Accesses::SHADER_READ),
-);
+
+/// Any shader may read an image in `layout`.
+const fn readable(layout: Layout) -> State {
+    State::new(layout, Stages::ALL_COMMANDS, Accesses::MEMORY_READ)
+}
 
 /// Each layout, with what it is usually for.
 const STATES: &[(pp_layout, State)] = &[
@@ -98,8 +100,8 @@ const STATES: &[(pp_layout, State)] = &[
     (PP_LAYOUT_GENERAL, State::new(Layout::General, Stages::ALL_COMMANDS, ANY_ACCESS)),
     (PP_LAYOUT_COLOR, State::COLOR),
     (PP_LAYOUT_DEPTH, State::DEPTH),
-    (PP_LAYOUT_DEPTH_READ, DEPTH_READ),
-    (PP_LAYOUT_SHADER_READ, State::SAMPLED),
+    (PP_LAYOUT_DEPTH_READ, readable(Layout::DepthRead)),
+    (PP_LAYOUT_SHADER_READ, readable(Layout::ShaderRead)),
     (PP_LAYOUT_TRANSFER_SOURCE, State::TRANSFER_SOURCE),
     (PP_LAYOUT_TRANSFER_DESTINATION, State::TRANSFER_DESTINATION),
     (PP_LAYOUT_PRESENT, State::PRESENT),
@@ -147,20 +149,53 @@ impl From<LayerFormat> for pp_layer_format {
     }
 }
 
+/// Vulkan has more stages than the graph does, and keeps adding them. Waiting for everything covers any.
+pub(crate) fn stages(bits: u32) -> Stages {
+    Stages::from_bits(bits).unwrap_or(Stages::ALL_COMMANDS)
+}
+
 impl pp_state {
+    /// As a state to leave an image in.
     pub(crate) fn read(self) -> Result<State> {
-        let usual = choose("pp_layout", self.layout, STATES)?;
+        let layout = if self.layout == PP_LAYOUT_DISCARDED { PP_LAYOUT_UNDEFINED } else { self.layout };
+        let usual = choose("pp_layout", layout, STATES)?;
         if self.stages == 0 {
             require!(self.accesses == 0, InvalidArgument, "the pp_state has accesses and no stages");
             return Ok(usual);
         }
-        // Vulkan has more bits than the graph does, and keeps adding them. Waiting for everything covers any.
-        let (stages, accesses) = match (Stages::from_bits(self.stages), Accesses::from_bits(self.accesses)) {
-            (Some(stages), Some(accesses)) => (stages, accesses),
-            (_, accesses) => (Stages::ALL_COMMANDS, accesses.unwrap_or(ANY_ACCESS)),
+        // Only the two accesses that stand for all others suit any stage.
+        let (stages, accesses) = match Accesses::from_bits(self.accesses) {
+            None => (Stages::ALL_COMMANDS, ANY_ACCESS),
+            Some(accesses) if !accesses.is_empty() => (stages(self.stages), accesses),
+            Some(none) if usual.layout == Layout::Present => (stages(self.stages), none),
+            Some(_) if is_read_only(usual.layout) => (stages(self.stages), Accesses::MEMORY_READ),
+            Some(_) => (stages(self.stages), ANY_ACCESS),
         };
         Ok(State::new(usual.layout, stages, accesses))
     }
+
+    /// As the state that an image is found in. Reads in it would say that the contents are visible to them already,
+    /// which only the host can know.
+    pub(crate) fn read_before(self) -> Result<State> {
+        let mut state = self.read()?;
+        if self.accesses == 0 && state.scope.accesses == Accesses::MEMORY_READ {
+            state.scope.accesses = Accesses::empty();
+        }
+        Ok(state)
+    }
+
+    /// As [`Self::read`], but if it was left zero the graph's own default, which keeps the contents.
+    pub(crate) fn read_or_default(self) -> Result<State> {
+        unless_zero(self).map_or(Ok(State::default()), Self::read)
+    }
+
+    pub(crate) fn has_contents(self) -> bool {
+        !matches!(self.layout, PP_LAYOUT_UNDEFINED | PP_LAYOUT_DISCARDED)
+    }
+}
+
+fn is_read_only(layout: Layout) -> bool {
+    matches!(layout, Layout::ShaderRead | Layout::DepthRead | Layout::TransferSource)
 }
 
 impl From<State> for pp_state {

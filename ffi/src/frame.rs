@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use ppgraph::{Result, Rotation, Target, View};
+use ppgraph::{Layout, Result, Rotation, Target, View};
 
 use crate::formats::pp_layer_format;
 use crate::geometry::{pp_viewport, unless_zero};
@@ -49,7 +49,7 @@ pub const PP_FRAME_DISCARD_DEPTH: pp_frame_flags = 0x8;
 /// Compile nothing. A chain whose fused programs are not warm is drawn unfused; if that needs one that is not warm
 /// either, the result is PP_ERROR_NOT_WARM.
 pub const PP_FRAME_FORBID_COMPILING: pp_frame_flags = 0x10;
-/// Near is 1 and far is 0, so layers start with depth 0, and not 1.
+/// Near is 1 and far is 0, so layers start with depth 0, and not 1, and a `clear_depth` of 0 is 0.
 pub const PP_FRAME_REVERSED_DEPTH: pp_frame_flags = 0x20;
 
 /// A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
@@ -65,7 +65,7 @@ pub struct pp_frame_desc {
     flags: pp_frame_flags,
     /// Premultiplied.
     clear_color: [f32; 4],
-    /// Mostly 1, which is not the default.
+    /// By default the far plane, as for layers: 1, or 0 with PP_FRAME_REVERSED_DEPTH.
     clear_depth: f32,
     clear_stencil: u32,
     /// Just as the host gives it to its graphics API. By default the whole target.
@@ -239,6 +239,11 @@ const FLAGS: [pp_frame_flags; 6] = [
     PP_FRAME_REVERSED_DEPTH,
 ];
 
+/// What depth and stencil are cleared to. A depth that was left zero is the far plane.
+pub(crate) fn depth_and_stencil(depth: f32, stencil: u32, reversed: bool) -> (f32, u8) {
+    (unless_zero(depth).unwrap_or(if reversed { 0.0 } else { 1.0 }), stencil as u8)
+}
+
 impl pp_frame_desc {
     pub(crate) fn view(&self) -> Result<View> {
         let [on_target @ .., forbid_compiling, reversed_depth] = flags("pp_frame_flags", self.flags, FLAGS)?;
@@ -258,14 +263,24 @@ impl pp_frame_desc {
 
     fn target(&self, ctx: &pp_context) -> Result<Target> {
         let [_, _, discard @ .., _, _] = flags("pp_frame_flags", self.flags, FLAGS)?;
-        self.with_clears(self.target.read(discard, &ctx.objects())?)
+        let mut target = self.with_clears(self.target.read(discard, &ctx.objects())?)?;
+        // No test against undefined depth means anything.
+        if target.depth.is_some_and(|depth| depth.before.layout == Layout::Undefined) {
+            target.clear_depth = Some(self.depth_and_stencil());
+        }
+        Ok(target)
+    }
+
+    fn depth_and_stencil(&self) -> (f32, u8) {
+        let reversed = self.flags & PP_FRAME_REVERSED_DEPTH != 0;
+        depth_and_stencil(self.clear_depth, self.clear_stencil, reversed)
     }
 
     pub(crate) fn with_clears<A>(&self, target: Target<A>) -> Result<Target<A>> {
         let [clear_color, clear_depth, ..] = flags("pp_frame_flags", self.flags, FLAGS)?;
         Ok(Target {
             clear_color: clear_color.then_some(self.clear_color),
-            clear_depth: clear_depth.then_some((self.clear_depth, self.clear_stencil as u8)),
+            clear_depth: clear_depth.then(|| self.depth_and_stencil()),
             ..target
         })
     }

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use ppgraph::{GraphDesc, Order, PassDesc, PassKind, Stages, Target};
 
-use crate::frame::pp_frame_desc;
+use crate::frame::{depth_and_stencil, pp_frame_desc};
 use crate::graph_resources::{pp_resource, pp_use, read_uses};
 use crate::layer::{Draw, pp_draw_fn, pp_vulkan_commands};
 use crate::raw::{self, choose, error, flags, require, tagged};
@@ -53,6 +53,8 @@ pub const PP_PASS_TRANSFER: pp_pass_kind = 2;
 pub type pp_pass_flags = u32;
 /// It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
 pub const PP_PASS_KEEP: pp_pass_flags = 0x1;
+/// Near is 1 and far is 0, so a `clear_depth` of 0 is 0.
+pub const PP_PASS_REVERSED_DEPTH: pp_pass_flags = 0x2;
 
 /// A pass of the host's in one graph.
 #[repr(C)]
@@ -76,7 +78,7 @@ pub struct pp_pass_desc {
     /// For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
     clear_colors: *const f32,
     clear_color_count: u32,
-    /// Mostly 1, which is not the default.
+    /// By default the far plane: 1, or 0 with PP_PASS_REVERSED_DEPTH.
     clear_depth: f32,
     clear_stencil: u32,
     /// Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
@@ -151,14 +153,14 @@ pub unsafe extern "C" fn pp_graph_add_pass(
         recording(ctx, "pp_graph_add_pass", |_, recorder| {
             let desc = raw::read(desc)?;
             let kind = choose("pp_pass_kind", desc.kind, KINDS)?;
-            let [keep] = flags("pp_pass_flags", desc.flags, [PP_PASS_KEEP])?;
-            let usual =
-                if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::FRAGMENT_SHADER };
+            let [keep, reversed] =
+                flags("pp_pass_flags", desc.flags, [PP_PASS_KEEP, PP_PASS_REVERSED_DEPTH])?;
+            let usual = if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::ALL_COMMANDS };
             read_uses("uses", (desc.uses, desc.use_count), usual, &mut recorder.uses)?;
             let name = raw::optional_text(desc.name).unwrap_or_default();
             let added = graph(recorder.phase, &mut recorder.context)?.add_pass(&PassDesc {
                 clear_colors: raw::slice("clear colours", desc.clear_colors.cast(), desc.clear_color_count)?,
-                clear_depth: (desc.clear_depth, desc.clear_stencil as u8),
+                clear_depth: depth_and_stencil(desc.clear_depth, desc.clear_stencil, reversed),
                 keep,
                 ..PassDesc::new(&name, kind, recorder.draws.len() as u64, &recorder.uses)
             })?;
@@ -178,7 +180,7 @@ pub unsafe extern "C" fn pp_tree_begin(ctx: *mut pp_context, desc: *const pp_tre
         recording(ctx, "pp_tree_begin", |_, recorder| {
             let desc = raw::read(desc)?;
             let frame = raw::read_optional(desc.frame)?.unwrap_or_else(raw::Tagged::zeroed);
-            read_uses("reads", (desc.reads, desc.read_count), Stages::FRAGMENT_SHADER, &mut recorder.uses)?;
+            read_uses("reads", (desc.reads, desc.read_count), Stages::ALL_COMMANDS, &mut recorder.uses)?;
             let optional = |resource: pp_resource| (resource.id != 0).then(|| resource.into());
             let target = Target {
                 depth: optional(desc.depth),

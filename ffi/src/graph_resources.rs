@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use ppgraph::{Access, Attachment, GraphFrame, ImageDesc, Load, Resource, Result, Stages, Subresources, Use};
 
-use crate::formats::{count, format, pp_format, pp_state};
+use crate::formats::{count, format, pp_format, pp_state, stages};
 use crate::geometry::unless_zero;
 use crate::image::pp_image;
 use crate::raw::{self, choose, error, require, tagged};
@@ -98,7 +98,8 @@ pub struct pp_use {
     access: pp_access,
     resource: pp_resource,
     load: pp_load,
-    /// VkPipelineStageFlags: the shaders that see it. By default the fragment shader, or the compute shader.
+    /// VkPipelineStageFlags: the shaders that see it. By default all of the pass's; naming fewer lets more work
+    /// overlap. Any bit but those of the vertex, fragment and compute shaders may widen a barrier to all stages.
     stages: u32,
     resolves: u32,
     /// An attachment is one level of one layer.
@@ -141,7 +142,10 @@ pub unsafe extern "C" fn pp_graph_add_buffer(
 }
 
 /// Brings an image of the host's into the graph, which finds it as `before` says and leaves it as `after` does.
-/// Passes that write it are never culled, unless `after` is undefined. Recording.
+/// Passes that write it are never culled, unless `after` is PP_LAYOUT_DISCARDED.
+///
+/// If `after` is left zero, the image is put back as `before` says. If that is undefined, it is left as an attachment
+/// if it can be one, and else in PP_LAYOUT_GENERAL. Recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_graph_import_image(
     ctx: *mut pp_context,
@@ -154,10 +158,11 @@ pub unsafe extern "C" fn pp_graph_import_image(
     // SAFETY: the header's rules.
     unsafe {
         declare(ctx, "pp_graph_import_image", resource, |ctx, graph| {
+            let put_back = unless_zero(after).is_none() && before.has_contents();
             let attachment = Attachment {
                 image: *ctx.objects().images.get(image.id)?,
-                before: before.read()?,
-                after: after.read()?,
+                before: before.read_before()?,
+                after: if put_back { before.read() } else { after.read_or_default() }?,
             };
             graph.import_image(&raw::optional_text(name).unwrap_or_default(), attachment)
         })
@@ -249,7 +254,7 @@ impl pp_use {
         let loads =
             [(PP_LOAD_KEEP, Load::Keep), (PP_LOAD_CLEAR, Load::Clear), (PP_LOAD_DISCARD, Load::Discard)];
         let load = choose("pp_load", self.load, &loads)?;
-        let stages = unless_zero(self.stages).map_or(usual, Stages::from_bits_retain);
+        let stages = unless_zero(self.stages).map_or(usual, stages);
         let access = match self.access {
             PP_ACCESS_COLOR => Access::Color(load),
             PP_ACCESS_RESOLVE => Access::Resolve(narrow("colour attachment", self.resolves)?),

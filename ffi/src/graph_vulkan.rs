@@ -6,14 +6,13 @@ use std::ffi::c_char;
 
 #[cfg(feature = "vulkan")]
 use ppgraph::vulkan::ash::vk::{self, Handle};
-use ppgraph::{Accesses, Handles, Layout, Pass, Result, Stages, State};
+use ppgraph::{Handles, Pass, Stages};
 
 use crate::formats::{pp_layout, pp_state};
-use crate::geometry::unless_zero;
 use crate::graph::pp_pass;
 use crate::graph_resources::{declare, pp_graph_image_desc, pp_resource, pp_use};
 use crate::layer::pp_layer;
-use crate::raw::{self, error, require, tagged};
+use crate::raw::{self, Tagged, error, tagged};
 use crate::state::{graph, pp_context, recording};
 use crate::status::{Log, pp_result};
 use crate::vk::*;
@@ -106,12 +105,6 @@ pub unsafe extern "C" fn pp_graph_import_buffer(
     after: pp_state,
     resource: *mut pp_resource,
 ) -> pp_result {
-    const ANY: State = State::new(
-        Layout::Undefined,
-        Stages::ALL_COMMANDS,
-        Accesses::MEMORY_READ.union(Accesses::MEMORY_WRITE),
-    );
-    let state = |state: pp_state| -> Result<State> { unless_zero(state).map_or(Ok(ANY), pp_state::read) };
     // SAFETY: the header's rules.
     unsafe {
         declare(ctx, "pp_graph_import_buffer", resource, |ctx, graph| {
@@ -120,8 +113,8 @@ pub unsafe extern "C" fn pp_graph_import_buffer(
                 graph.import_buffer(
                     &raw::optional_text(name).unwrap_or_default(),
                     buffer,
-                    state(before)?,
-                    state(after)?,
+                    before.read_or_default()?,
+                    after.read_or_default()?,
                 )
             })
         })
@@ -187,8 +180,9 @@ pub unsafe extern "C" fn pp_graph_vulkan_subpass(
     }
 }
 
-/// From a graph's callback, with the layer that it was given: the objects behind one of its uses. Set `resource`'s
-/// size first. Any thread, until the callback returns.
+/// From a graph's callback, with the layer that it was given: the objects behind one of its pass's uses, or of its
+/// tree's reads and attachments. Any other resource, access or range gives PP_ERROR_INVALID_ARGUMENT, since no barrier
+/// covers it. Set `resource`'s size first. Any thread, until the callback returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_layer_vulkan_resource(
     layer: *const pp_layer,
@@ -197,17 +191,15 @@ pub unsafe extern "C" fn pp_layer_vulkan_resource(
 ) -> pp_result {
     // SAFETY: the header's rules; a graph's layer points to its handles for as long as the callback.
     Log::NONE.guard("pp_layer_vulkan_resource", || unsafe {
+        let emptied = raw::write(resource, pp_vulkan_resource::zeroed());
         let handles = raw::read(layer)?.graph.cast::<Handles>().as_ref();
         let handles = handles.ok_or_else(|| error!(InvalidState, "the layer is not a graph's"))?;
-        let used = raw::read(used)?.read(Stages::FRAGMENT_SHADER)?;
+        let used = raw::read(used)?.read(Stages::ALL_COMMANDS)?;
+        emptied?;
         raw::with_feature!("vulkan", {
+            handles.check_vulkan_use(&used)?;
             let (image, buffer) =
                 (handles.vulkan_image(used.resource).as_raw(), handles.vulkan_buffer(used.resource).as_raw());
-            require!(
-                image | buffer != 0,
-                InvalidHandle,
-                "the resource is of another graph, or no pass uses it"
-            );
             let (view, layout) = handles.vulkan_view(&used);
             let (view, layout) = (view.as_raw(), layout.as_raw() as u32);
             let serial = handles.vulkan_serial(used.resource);

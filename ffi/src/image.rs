@@ -58,7 +58,7 @@ pub struct pp_attachment {
 #[derive(Clone, Copy, Default)]
 pub struct pp_target {
     color: pp_attachment,
-    /// Depth, stencil or both.
+    /// Depth, stencil or both. If it has no contents it is cleared, as by PP_FRAME_CLEAR_DEPTH.
     depth: pp_attachment,
     /// Where multisampled colour is resolved to.
     resolve: pp_attachment,
@@ -97,12 +97,11 @@ pub(crate) unsafe fn picture(picture: *const pp_picture, objects: &Objects) -> R
 }
 
 impl pp_attachment {
-    /// `resting` is the state of an attachment of its kind.
-    fn read(&self, resting: State, discard: bool, objects: &Objects) -> Result<Attachment> {
-        let after = unless_zero(self.after).map_or(Ok(resting), pp_state::read)?;
+    fn read(&self, discard: bool, objects: &Objects) -> Result<Attachment> {
+        let after = self.after.read_or_default()?;
         Ok(Attachment {
             image: *objects.images.get(self.image.id)?,
-            before: self.before.read()?,
+            before: self.before.read_before()?,
             after: if discard { State::UNDEFINED } else { after },
         })
     }
@@ -132,13 +131,13 @@ impl pp_target {
         [discard_color, discard_depth]: [bool; 2],
         objects: &Objects,
     ) -> Result<Target> {
-        let optional = |attachment: &pp_attachment, resting, discard| {
-            (attachment.image.id != 0).then(|| attachment.read(resting, discard, objects)).transpose()
+        let optional = |attachment: &pp_attachment, discard| {
+            (attachment.image.id != 0).then(|| attachment.read(discard, objects)).transpose()
         };
         Ok(Target {
-            depth: optional(&self.depth, State::DEPTH, discard_depth)?,
-            resolve: optional(&self.resolve, State::COLOR, false)?,
-            ..Target::new(self.color.read(State::COLOR, discard_color, objects)?)
+            depth: optional(&self.depth, discard_depth)?,
+            resolve: optional(&self.resolve, false)?,
+            ..Target::new(self.color.read(discard_color, objects)?)
         })
     }
 }

@@ -230,8 +230,10 @@ impl Recorder {
     }
 
     /// For calls that would drop an open frame.
-    pub fn require_idle(&self) -> Result<()> {
-        require!(self.phase == Phase::Idle, InvalidState, "a frame is still open");
+    pub fn require_idle(&mut self) -> Result<()> {
+        // A tree that could not be planned has taken its graph with it.
+        let dropped = self.phase == Phase::Graph && self.context.graph().is_err();
+        require!(self.phase == Phase::Idle || dropped, InvalidState, "a frame is still open");
         Ok(())
     }
 

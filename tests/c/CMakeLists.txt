@@ -49,6 +49,7 @@ pp_test(hosts.c)
 pp_test(misuse.c)
 pp_test(threads.c)
 pp_test(scopes.cpp)
+pp_test(defaults.c)
 pp_test(graph.c)
 add_custom_command(OUTPUT graph.comp.h DEPENDS graph.comp VERBATIM
   COMMAND ${GLSLANG} --quiet -V --vn graph_comp -o graph.comp.h ${CMAKE_CURRENT_SOURCE_DIR}/graph.comp)

@@ -171,6 +171,94 @@ static void render_passes_come_ahead_of_time(void) {
     OK(pp_graph_discard(test.ctx));
 }
 
+// What a callback may ask for, and what it may not.
+typedef struct asking {
+    pp_use declared, others[3];
+    int calls;
+} asking;
+
+static void ask(const pp_layer *layer, void *user) {
+    asking *self = user;
+    CHECK(look_up(layer, &self->declared).view);
+    for (int index = 0; index < 3; index++) {
+        pp_vulkan_resource found = look_up(layer, &self->declared);
+        FAILS(pp_layer_vulkan_resource(layer, &self->others[index], &found), INVALID_ARGUMENT, "not declared");
+        CHECK(!found.image && !found.view && !found.serial);
+    }
+    self->calls++;
+}
+
+static void only_declared_uses_are_answered(void) {
+    for (int frame = 0; frame < 2; frame++) {
+        host_begin(&test.host);
+        begin();
+        pp_resource mipped, other = image("other", 0);
+        OK(pp_graph_add_image(test.ctx, &PP_DESC(pp_graph_image_desc, .format = PP_FORMAT_RGBA8_UNORM, .mips = 2), &mipped));
+        pp_use stored = USE(.resource = mipped, .access = PP_ACCESS_STORAGE_WRITE), level = stored;
+        pp_use sampled = USE(.resource = mipped, .access = PP_ACCESS_SAMPLED);
+        pp_use others_stored = USE(.resource = other, .access = PP_ACCESS_STORAGE_WRITE);
+        pp_use others_sampled = USE(.resource = other, .access = PP_ACCESS_SAMPLED);
+        level.range.mip = 1;
+        asking pass = {stored, {sampled, level, others_stored}, 0}, draw = {sampled, {stored, level, others_sampled}, 0};
+        OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .kind = PP_PASS_COMPUTE, .uses = &others_stored, .use_count = 1), NULL));
+        OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .kind = PP_PASS_COMPUTE, .uses = &stored, .use_count = 1,
+                                            .record = ask, .user = &pass), NULL));
+
+        // A chain samples the other image in the draw's own render pass, but that is the chain's affair.
+        pp_tree_desc tree = PP_DESC(pp_tree_desc, .frame = &PP_DESC(pp_frame_desc, .flags = PP_FRAME_CLEAR_COLOR),
+                                    .reads = &sampled, .read_count = 1);
+        pp_picture source = PP_INIT(pp_picture);
+        OK(pp_graph_import_image(test.ctx, "target", test.target, UNDEFINED, COPIED, &tree.color));
+        OK(pp_resource_as_image(test.ctx, other, &source.image));
+        OK(pp_tree_begin(test.ctx, &tree));
+        OK(pp_chain_begin(test.ctx, &PP_DESC(pp_chain_desc, .source = &source), 0.5f));
+        OK(pp_chain_end(test.ctx));
+        OK(pp_draw(test.ctx, ask, &draw));
+        OK(pp_tree_end(test.ctx));
+        OK(pp_graph_end(test.ctx));
+        rig_submit(&test);
+        CHECK(pass.calls == 1 && draw.calls == 1);
+    }
+}
+
+// The device has none of these stages' features, so validation would object to a barrier that named one.
+static void any_shader_stage_is_taken(void) {
+    const VkPipelineStageFlags stages[] = {
+        VK_PIPELINE_STAGE_GEOMETRY_SHADER_BIT, VK_PIPELINE_STAGE_TESSELLATION_CONTROL_SHADER_BIT,
+        VK_PIPELINE_STAGE_TESSELLATION_EVALUATION_SHADER_BIT | VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT,
+        VK_PIPELINE_STAGE_TASK_SHADER_BIT_NV, VK_PIPELINE_STAGE_MESH_SHADER_BIT_NV,
+        VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT};
+    for (size_t index = 0; index < sizeof stages / sizeof *stages; index++) {
+        host_begin(&test.host);
+        begin();
+        pp_use written = USE(.resource = image("heights", 0), .access = PP_ACCESS_STORAGE_WRITE,
+                             .stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+        pp_use drawn[] = {USE(.resource = written.resource, .access = PP_ACCESS_SAMPLED, .stages = stages[index]),
+                          USE(.resource = image("terrain", 0), .access = PP_ACCESS_COLOR, .load = PP_LOAD_CLEAR)};
+        OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .kind = PP_PASS_COMPUTE, .uses = &written, .use_count = 1), NULL));
+        OK(pp_graph_add_pass(test.ctx, &PP_DESC(pp_pass_desc, .uses = drawn, .use_count = 2, .flags = PP_PASS_KEEP), NULL));
+        OK(pp_graph_end(test.ctx));
+        rig_submit(&test);
+    }
+}
+
+static void a_graph_that_a_tree_has_dropped_holds_up_no_trim(void) {
+    pp_instance sepia = rig_instance(&test, "sepia", NULL, 0);
+    host_begin(&test.host);
+    OK(pp_graph_begin(test.ctx, &PP_DESC(pp_graph_desc, .width = RIG_SIDE, .height = RIG_SIDE, .flags = PP_GRAPH_FORBID_COMPILING)));
+    OK(pp_tree_begin(test.ctx, &PP_DESC(pp_tree_desc, .color = image("target", 0))));
+    OK(pp_chain_begin(test.ctx, &PP_DESC(pp_chain_desc, .effects = &sepia, .effect_count = 1), 1));
+    OK(pp_draw(test.ctx, rig_draw_rect, &test.white));
+    OK(pp_chain_end(test.ctx));
+    CHECK(pp_tree_end(test.ctx) == PP_ERROR_NOT_WARM);
+    OK(pp_context_trim(test.ctx));
+    pp_stats stats = PP_INIT(pp_stats);
+    OK(pp_context_stats(test.ctx, &stats));
+    CHECK(stats.allocated_bytes == 0);
+    OK(pp_graph_discard(test.ctx));
+    rig_submit(&test);
+}
+
 static void mistakes(void) {
     pp_resource unused;
     pp_image stale_image;
@@ -213,6 +301,9 @@ int main(void) {
     for (int frame = 0; frame < 2; frame++) compute_then_chain(invert, buffer);
     check_dump();
     history(buffer);
+    only_declared_uses_are_answered();
+    any_shader_stage_is_taken();
+    a_graph_that_a_tree_has_dropped_holds_up_no_trim();
     mistakes();
     CHECK(test.warnings == 0);
     OK(pp_buffer_release(test.ctx, buffer));

@@ -115,7 +115,8 @@ impl Frame<'_> {
     /// Adds a draw of the host's to the innermost open chain, or to the target. [`Frame::record`] hands the tag
     /// back, unless nothing that it draws can be seen.
     pub fn draw(&mut self, tag: u64) -> Result<()> {
-        self.context.tree.draw(tag)
+        let Context { graph, tree, .. } = self.context;
+        if graph.is_open() { graph.add_draw(tree, tag) } else { tree.draw(tag) }
     }
 
     /// Opens a chain. Its opacity applies once, after its last effect.

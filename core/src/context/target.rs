@@ -14,10 +14,21 @@ use crate::picture::Image;
 pub struct Attachment {
     /// The image.
     pub image: Image,
-    /// The state that the frame finds it in.
+    /// The state that the frame finds it in. `State::default()` is taken as [`State::UNDEFINED`].
     pub before: State,
     /// The state to leave it in. With [`State::UNDEFINED`] its contents are not stored.
+    ///
+    /// With `State::default()` they are. A frame's target then stays an attachment. A graph puts an import back as
+    /// `before` says; if that is undefined, it is left as an attachment if it can be one, and else in
+    /// [`Layout::General`].
     pub after: State,
+}
+
+impl Attachment {
+    /// `before` and `after`, with what is safe in place of a default. `resting` stands in for `after`.
+    pub(super) fn states(&self, resting: State) -> (State, State) {
+        (self.before.or(State::UNDEFINED), self.after.or(resting))
+    }
 }
 
 /// The attachments that a frame draws to. All have one size. For a tree in a graph, they are
@@ -95,11 +106,8 @@ impl ImageStore {
         for ((image, (role, attachment, needed)), wanted) in
             images.iter_mut().zip(roles).zip(Surface::images(size, format))
         {
-            let (Some(Attachment { image: handle, before, after }), Some(wanted)) = (attachment, wanted)
-            else {
-                continue;
-            };
-            let (desc, usage) = self.describe(handle)?;
+            let (Some(attachment), Some(wanted)) = (attachment, wanted) else { continue };
+            let (desc, usage) = self.describe(attachment.image)?;
             let fits = usage.contains(needed) && desc.format.is_color() == (needed == Usage::COLOR);
             ensure!(
                 fits,
@@ -109,7 +117,8 @@ impl ImageStore {
             );
             let fits = desc == ImageDesc { mips: desc.mips, layers: desc.layers, ..wanted };
             ensure!(fits, InvalidArgument, "the target's {role} is {desc:?}, and must be {wanted:?}");
-            *image = Some(Outside { key: handle.key, desc, before, after });
+            let (before, after) = attachment.states(State::resting(needed));
+            *image = Some(Outside { key: attachment.image.key, desc, before, after });
         }
 
         let (depth, stencil) = target.clear_depth.unwrap_or((1.0, 0));

@@ -3,7 +3,8 @@
 use bitflags::bitflags;
 
 bitflags! {
-    /// Pipeline stages. The bits are Vulkan's.
+    /// Pipeline stages. The bits are Vulkan's. For one that has no name here, such as a mesh shader, use
+    /// `ALL_COMMANDS`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Stages: u32 {
         /// Reading indirect arguments.
@@ -141,7 +142,8 @@ impl std::ops::BitOr for Scope {
 
 /// What is done with a resource just before a graph, or just after it.
 ///
-/// Before a graph, a scope with no write in it says that the contents are already visible to those reads.
+/// Before a graph, a scope with no write in it says that the contents are already visible to those reads. The default
+/// says nothing, and whatever takes a state does the safe thing in its place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct State {
     /// The image's layout.
@@ -176,6 +178,25 @@ impl State {
     /// The state of an image in `layout` that `stages` access.
     pub const fn new(layout: Layout, stages: Stages, accesses: Accesses) -> Self {
         Self { layout, scope: Scope { stages, accesses } }
+    }
+
+    /// Any access in any stage of the GPU.
+    pub(crate) const fn any(layout: Layout) -> Self {
+        Self::new(layout, Stages::ALL_COMMANDS, Accesses::MEMORY_READ.union(Accesses::MEMORY_WRITE))
+    }
+
+    /// Where an image with this usage is left when its owner does not say.
+    pub(crate) fn resting(usage: Usage) -> Self {
+        match (usage.contains(Usage::COLOR), usage.contains(Usage::DEPTH)) {
+            (true, _) => Self::COLOR,
+            (_, true) => Self::DEPTH,
+            _ => Self::any(Layout::General),
+        }
+    }
+
+    /// `other`, if this is the default.
+    pub(crate) fn or(self, other: Self) -> Self {
+        if self == Self::default() { other } else { self }
     }
 }
 

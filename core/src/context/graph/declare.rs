@@ -9,7 +9,8 @@ use crate::error::{Error, Result, ensure, error};
 use crate::format::{Format, LayerFormat};
 use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{
-    self, Access, ImageDesc, Import, Layout, MAX_ITEMS, PassId, PassKind, ResourceDesc, Usage, check_desc,
+    self, Access, ImageDesc, Import, Layout, MAX_ITEMS, PassId, PassKind, ResourceDesc, State, Usage,
+    check_desc,
 };
 use crate::layer::Layer;
 
@@ -60,13 +61,17 @@ impl GraphFrame<'_> {
         Ok(self.register(id, Usage::all()))
     }
 
-    /// Brings in an image of the host's. Passes that write it are never culled, unless `after` is `Undefined`.
+    /// Brings in an image of the host's. Passes that write it are never culled, unless `after` is
+    /// [`State::UNDEFINED`].
     pub fn import_image(&mut self, name: &str, attachment: Attachment) -> Result<Resource> {
-        let Attachment { image, before, after } = attachment;
+        let image = attachment.image;
         let known = image.in_graph().is_some() || self.context.output.imported(image.key).is_some();
         ensure!(!known, Graph, "image `{name}` is already in the graph");
         let (desc, usage) = self.context.store.describe(image).map_err(about("image", name))?;
         self.check_resource(name, &ResourceDesc::Image(desc))?;
+        let has_contents = attachment.before.layout != Layout::Undefined;
+        let (before, after) =
+            attachment.states(if has_contents { attachment.before } else { State::resting(usage) });
         let id = self.context.output.import(image.key, desc, before, after, name);
         Ok(self.register(id, usage))
     }
@@ -148,7 +153,7 @@ impl GraphFrame<'_> {
             "it clears depth to {depth}; that runs from 0 to 1"
         );
 
-        let Context { output, store, .. } = self.context;
+        let Context { output, store, graph: state, .. } = self.context;
         let first = output.graph.uses.len();
         let mut attached = Attached::default();
         for (number, used) in desc.uses.iter().enumerate() {
@@ -161,6 +166,7 @@ impl GraphFrame<'_> {
         let (graph, draws) = (&mut output.graph, &mut output.draws);
         let id = PassId(graph.passes.len() as u32);
         let uses = first as u32..graph.uses.len() as u32;
+        let tag = state.handles.callers.add_pass(desc.tag, uses.clone());
         graph.passes.push(graph::Pass { kind: desc.kind, keep: desc.keep, merges: true, uses });
         let color = |number| desc.clear_colors.get(number).copied().unwrap_or_default();
         if attached.colors > 1 {
@@ -172,7 +178,7 @@ impl GraphFrame<'_> {
         draws.passes.push(PassDraws { name: Name::new(), area, size, clear, items: item..item + 1 });
         set_name(&mut draws.passes.last_mut().expect("it was just added").name, desc.name);
         let viewport = Viewport { x: 0.0, y: 0.0, width: size[0] as f32, height: size[1] as f32 };
-        draws.items.push(Item::Host { tag: desc.tag, layer: draws.layers.len() as u32 });
+        draws.items.push(Item::Host { tag, layer: draws.layers.len() as u32 });
         draws.layers.push(Layer::whole(viewport, area, size, attached.format));
         Ok(Pass { id, graph: store.declared.graph })
     }

@@ -1,5 +1,6 @@
 //! The render graph, open to the host: its own passes and its trees of chains, as one plan.
 
+mod callers;
 mod declare;
 mod desc;
 mod history;
@@ -17,7 +18,7 @@ use crate::backend::{Commands, Job, Stop, walk};
 use crate::chain::{Screen, Surface, Tree, View};
 use crate::draw::TextureImage;
 use crate::error::{Result, ensure, error};
-use crate::graph::{self, Plan, State};
+use crate::graph::{self, Access, Load, Plan, State, Subresources};
 use crate::layer::Layer;
 
 /// What a context holds for the graphs of its host.
@@ -46,11 +47,18 @@ impl GraphState {
     pub fn forget_trees(&mut self) {
         self.tree_count = 0;
     }
+
+    /// Adds a draw of the host's to the graph's open tree.
+    #[inline(never)]
+    pub fn add_draw(&mut self, tree: &mut Tree, tag: u64) -> Result<()> {
+        self.handles.callers.add_draw(tag, |index| tree.draw(index))
+    }
 }
 
 /// The graphics API's objects behind a graph's resources and passes, while it is recorded.
 #[derive(Debug, Default)]
 pub struct Handles {
+    callers: callers::Callers,
     #[cfg(feature = "vulkan")]
     vulkan: vulkan::Table,
 }
@@ -92,6 +100,7 @@ impl Context {
         self.start_frame(desc.size, 0.0, desc.forbid_compiling, false)?;
         self.tree.forget_fusions();
         self.store.declared.begin_graph();
+        self.graph.handles.callers.clear();
         self.output.graph.order = desc.order;
         (self.graph.is_open, self.graph.size, self.phase) = (true, desc.size, Phase::Declaring);
         Ok(GraphFrame { context: self })
@@ -159,7 +168,7 @@ impl GraphFrame<'_> {
         let (checked, start) = context.store.check_target(&attached)?;
         let screen = Screen::new(checked.size, checked.format, view, context.store.backend.bottom_up())?;
         context.store.guard(&checked);
-        let GraphState { trees, tree_count, uses, .. } = &mut context.graph;
+        let GraphState { trees, tree_count, uses, handles, .. } = &mut context.graph;
         trees.resize_with(trees.len().max(*tree_count + 1), Tree::default);
         std::mem::swap(&mut context.tree, &mut trees[*tree_count]);
         context.tree.reset(
@@ -168,6 +177,12 @@ impl GraphFrame<'_> {
         );
         context.output.set_host_reads(uses);
         let [color, depth, resolve] = [Some(color), depth, resolve].map(|image| image.map(Resource::id));
+        let accesses = [Access::Color(Load::Keep), Access::Depth(Load::Keep), Access::Resolve(0)];
+        let attachments =
+            [color, depth, resolve].into_iter().zip(accesses).filter_map(|(resource, access)| {
+                Some(graph::Use { resource: resource?, range: Subresources::FIRST, access })
+            });
+        handles.callers.begin_tree(attachments.chain(uses.iter().copied()));
         context.phase = Phase::Describing(
             Surface { color, depth, resolve, ..Surface::bare(checked.size, checked.format) },
             start,
@@ -239,8 +254,10 @@ impl GraphFrame<'_> {
         context.plan = Some(plan.clone());
         #[cfg(feature = "vulkan")]
         vulkan::look_up(context, &plan)?;
-        let (job, handles) = (Job { plan: &plan, draws: &context.output.draws }, &context.graph.handles);
-        walk(&mut *context.store.backend, job, Stop::AtEnd, &mut |tag, layer| record(tag, layer, handles));
+        let (job, handles) = (Job { plan: &plan, draws: &context.output.draws }, &mut context.graph.handles);
+        walk(&mut *context.store.backend, job, Stop::AtEnd, &mut |index, layer| {
+            record(handles.callers.enter(index), layer, handles)
+        });
         Ok(())
     }
 }

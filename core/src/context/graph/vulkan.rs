@@ -1,6 +1,7 @@
 //! What a graph is in Vulkan's terms.
 
 use std::any::Any;
+use std::mem::discriminant;
 
 use ash::vk;
 use foldhash::HashMap;
@@ -12,7 +13,7 @@ use crate::context::Context;
 use crate::draw::{Binding, BufferKey};
 use crate::error::{Result, ensure, error};
 use crate::graph::{
-    self, Graph, Import, Plan, PlanId, ResourceDesc, ResourceId, State, Subresources, Usage, Work,
+    self, Graph, Import, Layout, Plan, PlanId, ResourceDesc, ResourceId, State, Subresources, Usage, Work,
 };
 use crate::vulkan::{BufferInfo, VulkanBackend};
 
@@ -57,7 +58,14 @@ struct Object {
     serial: u64,
     desc: ResourceDesc,
     /// That of the whole image, if a pass needs it.
-    view: vk::ImageView,
+    view: View,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct View {
+    raw: vk::ImageView,
+    /// What the passes that run do with it.
+    usage: Usage,
 }
 
 /// Looked up before the walk, which has the backend to itself and cannot fail.
@@ -66,13 +74,16 @@ pub(super) struct Table {
     graph: u32,
     /// The plan that the rest is for, and the backend's generation. While they stay, only imports can change.
     of: Option<(PlanId, u64)>,
+    /// The graph's.
+    uses: Vec<graph::Use>,
+    /// Those that a pass uses.
     imports: Vec<ResourceId>,
     /// The parts of imports that shaders see.
     imported_views: Vec<(ResourceId, Subresources)>,
     /// By resource.
     objects: Vec<Object>,
     /// Those of parts of images.
-    views: HashMap<(ResourceId, Subresources), vk::ImageView>,
+    views: HashMap<(ResourceId, Subresources), View>,
     /// The latest graph that each of the host's buffers was in.
     importers: slotmap::SecondaryMap<BufferKey, u32>,
     /// By pass.
@@ -91,7 +102,7 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
         }
         for index in 0..table.imported_views.len() {
             let (id, range) = table.imported_views[index];
-            table.set_view(id, range, backend.prepared_view(id, range)?);
+            table.view_mut(id, range).raw = backend.prepared_view(id, range)?;
         }
     } else {
         table.fill(backend, &context.output.graph, plan)?;
@@ -103,12 +114,17 @@ pub(super) fn look_up(context: &mut Context, plan: &Plan) -> Result<()> {
 impl Table {
     fn fill(&mut self, backend: &mut VulkanBackend, graph: &Graph, plan: &Plan) -> Result<()> {
         let resources = (0..graph.resources.len() as u32).map(ResourceId).zip(&graph.resources);
+        let is_used = |id: ResourceId| !plan.resources[id.index()].usage.is_empty();
+        self.uses.clone_from(&graph.uses);
         self.imports.clear();
-        self.imports.extend(resources.clone().filter(|(_, it)| it.import.is_some()).map(|(id, _)| id));
+        self.imports.extend(
+            resources.clone().filter(|(id, it)| it.import.is_some() && is_used(*id)).map(|(id, _)| id),
+        );
         self.objects.clear();
         self.objects.extend(resources.map(|(id, resource)| {
-            let (image, buffer, serial) = backend.prepared_resource(id);
-            Object { image, buffer, serial, desc: resource.desc, view: vk::ImageView::null() }
+            let (image, buffer, serial) =
+                if is_used(id) { backend.prepared_resource(id) } else { Default::default() };
+            Object { image, buffer, serial, desc: resource.desc, view: View::default() }
         }));
         self.views.clear();
         self.imported_views.clear();
@@ -126,7 +142,9 @@ impl Table {
                 if access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
                     && matches!(resource.desc, ResourceDesc::Image(_))
                 {
-                    self.set_view(id, range, backend.prepared_view(id, range)?);
+                    let view = self.view_mut(id, range);
+                    *view =
+                        View { raw: backend.prepared_view(id, range)?, usage: view.usage | access.usage() };
                     if resource.import.is_some() {
                         self.imported_views.push((id, range));
                     }
@@ -136,12 +154,12 @@ impl Table {
         Ok(())
     }
 
-    fn set_view(&mut self, id: ResourceId, range: Subresources, view: vk::ImageView) {
+    fn view_mut(&mut self, id: ResourceId, range: Subresources) -> &mut View {
         let object = &mut self.objects[id.index()];
         if range == object.desc.whole() {
-            object.view = view;
+            &mut object.view
         } else {
-            self.views.insert((id, range), view);
+            self.views.entry((id, range)).or_default()
         }
     }
 }
@@ -152,6 +170,30 @@ impl Table {
 impl Handles {
     fn object(&self, resource: Resource) -> Option<&Object> {
         self.vulkan.objects.get(resource.id.index()).filter(|_| resource.graph == self.vulkan.graph)
+    }
+
+    /// Fails unless the pass that is being recorded has declared this use, or the tree whose draw is. The stages and
+    /// the load need not match. No barrier covers any other use, whatever the handles below are for it.
+    pub fn check_vulkan_use(&self, used: &Use) -> Result<()> {
+        let object = self.object(used.resource);
+        let object = object
+            .ok_or_else(|| error!(InvalidHandle, "the handle is stale: the resource is of another graph"))?;
+        let (asked, part) = (used.access, used.range.unwrap_or_else(|| object.desc.whole()));
+        let declared = || self.callers.declared(&self.vulkan.uses, used.resource.id);
+        if declared().any(|(access, range)| discriminant(&access) == discriminant(&asked) && range == part) {
+            return Ok(());
+        }
+        let describe = |(access, Subresources { mip, mips, layer, layers }): (graph::Access, _)| {
+            format!("{access:?} ({mips} mip levels from {mip}, {layers} layers from {layer})")
+        };
+        let others = Vec::from_iter(declared().map(describe)).join(" and ");
+        Err(error!(
+            InvalidArgument,
+            "the pass or tree has not declared resource {} as {}; it has declared {}",
+            used.resource.id.index(),
+            describe((asked, part)),
+            if others.is_empty() { "no use of it" } else { &others }
+        ))
     }
 
     /// The image.
@@ -178,9 +220,11 @@ impl Handles {
         let found = self.object(used.resource).and_then(|Object { desc, view, .. }| {
             let view = match used.range.filter(|range| *range != desc.whole()) {
                 Some(part) => self.vulkan.views.get(&(used.resource.id, part))?,
-                None => Some(view).filter(|view| **view != vk::ImageView::null())?,
+                None => view,
             };
-            Some((*view, used.access.state(desc).layout.into()))
+            view.usage
+                .contains(used.access.usage())
+                .then(|| (view.raw, used.access.state(desc).layout.into()))
         });
         found.unwrap_or_default()
     }
@@ -193,7 +237,8 @@ impl Handles {
 }
 
 impl GraphFrame<'_> {
-    /// Brings in a buffer of the host's. Passes that write it are never culled. The states' layouts are ignored.
+    /// Brings in a buffer of the host's. Passes that write it are never culled. The states' layouts are ignored,
+    /// and `State::default()` is any access in any stage of the GPU.
     pub fn import_buffer(
         &mut self,
         name: &str,
@@ -207,6 +252,7 @@ impl GraphFrame<'_> {
         let Context { output, graph, store, .. } = self.context;
         let earlier = graph.handles.vulkan.importers.insert(buffer.key, store.declared.graph);
         ensure!(earlier != Some(store.declared.graph), Graph, "buffer `{name}` is already in the graph");
+        let [before, after] = [before, after].map(|state| state.or(State::any(Layout::Undefined)));
         let import = Import { before, after: Some(after), preserve: true };
         let id = output.add_resource(desc, Some(import), binding, chain::name(&[name]));
         Ok(self.register(id, usage))

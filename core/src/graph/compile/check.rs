@@ -166,7 +166,9 @@ impl Checker<'_> {
                 } else {
                     Stages::COMPUTE_SHADER
                 };
-                kind != PassKind::Transfer && !stages.is_empty() && shaders.contains(stages)
+                kind != PassKind::Transfer
+                    && Stages::all().contains(stages)
+                    && stages.intersects(shaders | Stages::ALL_COMMANDS)
             }
             TransferRead | TransferWrite => kind == PassKind::Transfer,
             Vertex | Index => draws,

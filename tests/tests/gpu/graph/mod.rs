@@ -6,6 +6,7 @@ mod api;
 mod deferred;
 mod generator;
 mod random;
+mod uses;
 
 use ash::vk;
 use ppgraph::vulkan::HeadlessOptions;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ash::vk;
 use ppgraph::vulkan::HeadlessOptions;
-use ppgraph::{Format, ImageDesc, Layout, Options, State, Target, Usage, View};
+use ppgraph::{Format, ImageDesc, Layout, Options, Stages, State, Target, Usage, View};
 use ppgraph_tests::engine::scenes::{Changing, Nested};
 use ppgraph_tests::engine::{Engine, Gpu, Mode, Setup, Surface};
 
@@ -14,12 +14,12 @@ fn plain_engine(dynamic_rendering: bool) -> Engine {
     Engine::on(&gpu, &Setup { options: Options::default(), ..Setup::default() }).unwrap()
 }
 
-/// The first leaves the screen just drawn to, and the second says that nothing is pending.
+/// The first leaves the screen just drawn to, and the second says that nothing but reads are pending.
 fn racing_targets(engine: &Engine) -> [Target; 2] {
     let mut first = engine.screen.target;
     first.color.after = State::COLOR;
     let mut second = first;
-    second.color.before = State::new(Layout::Undefined, Default::default(), Default::default());
+    second.color.before = State::new(Layout::Undefined, Stages::DRAW_INDIRECT, Default::default());
     [first, second]
 }
 
