@@ -60,6 +60,21 @@ pub enum Compare {
     Always,
 }
 
+impl Compare {
+    pub(crate) fn holds<T: PartialOrd>(self, new: T, stored: T) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Less => new < stored,
+            Self::Equal => new == stored,
+            Self::LessOrEqual => new <= stored,
+            Self::Greater => new > stored,
+            Self::NotEqual => new != stored,
+            Self::GreaterOrEqual => new >= stored,
+            Self::Always => true,
+        }
+    }
+}
+
 /// Blend factors for premultiplied colour, as (source, destination). Alpha has the same unless noted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BlendFactors {
@@ -125,6 +140,8 @@ pub(crate) struct Texture {
     pub filter: Filter,
     /// Repeat; otherwise clamp to the image's edge.
     pub repeat: bool,
+    /// Choose among its mip levels by the coordinate's derivatives; otherwise read the first.
+    pub mipmapped: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

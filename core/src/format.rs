@@ -65,6 +65,15 @@ impl Format {
         matches!(self, Self::Rgba16Float | Self::Rg11B10Float | Self::Rg16Float | Self::R32Float)
     }
 
+    pub(crate) fn is_srgb(self) -> bool {
+        matches!(self, Self::Rgba8Srgb | Self::Bgra8Srgb)
+    }
+
+    /// Whether shaders see its colours as a display takes them, and not as linear light.
+    pub(crate) fn reads_encoded(self) -> bool {
+        !self.is_float() && !self.is_srgb()
+    }
+
     /// Whether its alpha has bits enough for soft edges.
     pub(crate) fn has_alpha(self) -> bool {
         use Format::*;
@@ -96,6 +105,19 @@ pub struct LayerFormat {
 impl From<Format> for LayerFormat {
     fn from(color: Format) -> Self {
         Self { color, depth: None, samples: 1 }
+    }
+}
+
+impl std::fmt::Display for LayerFormat {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{:?} colour", self.color)?;
+        if let Some(depth) = self.depth {
+            write!(formatter, " with {depth:?}")?;
+        }
+        if self.samples != 1 {
+            write!(formatter, " in {} samples", self.samples)?;
+        }
+        Ok(())
     }
 }
 

@@ -7,9 +7,11 @@ use crate::geometry::{PixelRect, Viewport};
 ///
 /// All of it is in the graphics API's own pixels, after any pre-rotation. There are three ways to use it:
 ///
-/// - Set `viewport` and `scissor`, and draw with the usual projection. Content off screen is lost.
+/// - Set `viewport` and `scissor`, and draw with the usual projection. Content off screen is not captured, and
+///   effects take what the screen's edge cuts to go on as it is there.
 /// - Set `wide_viewport` and `scissor`, and pass positions through `clip_transform`. Content off screen is
-///   then captured too, so that its blur or shadow can reach the screen.
+///   then captured too, so that its blur or shadow can reach the screen. Say so with
+///   [`View::draws_off_screen`](crate::View::draws_off_screen).
 /// - A host that sets its own viewport and scissors moves them by `offset - origin`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]

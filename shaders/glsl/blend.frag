@@ -47,9 +47,14 @@ vec3 saturation(vec3 b, vec3 s) { return with_luma_of(with_saturation_of(b, s), 
 vec3 color(vec3 b, vec3 s) { return with_luma_of(s, b); }
 vec3 luminosity(vec3 b, vec3 s) { return with_luma_of(b, s); }
 
+// Colour past the alpha is light, which has no part in the blend and is just added.
+vec3 straight(vec4 c) {
+    return c.rgb / max(max(c.a, min(most(c.rgb), 1.0)), 1e-4);
+}
+
 void main() {
     vec4 over = texture(source, uv);
     vec4 under = texture(backdrop, uv);
-    vec3 blended = MODE(under.rgb / max(under.a, 1e-4), over.rgb / max(over.a, 1e-4));
-    result = vec4(over.rgb * (1.0 - under.a) + blended * (over.a * under.a), over.a);
+    vec3 own = straight(over);
+    result = vec4(over.rgb + (MODE(straight(under), own) - own) * (over.a * under.a), over.a);
 }

@@ -1,5 +1,5 @@
 #version 450
-// Adds the halo as light. Where the source is transparent the halo brings its own alpha.
+// Adds the halo as light. It has no alpha, so it hides nothing of what is behind it.
 
 layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 result;
@@ -19,6 +19,5 @@ void main() {
     vec4 base = texture(source, uv);
     base = vec4(finite(base.r), finite(base.g), finite(base.b), finite(base.a));
     vec3 light = texture(halo, uv).rgb * color * intensity;
-    float alpha = base.a + max(max(light.r, light.g), light.b);
-    result = vec4(min(base.rgb + light, LARGEST_HALF), min(alpha, 1.0));
+    result = vec4(min(base.rgb + light, LARGEST_HALF), min(base.a, 1.0));
 }

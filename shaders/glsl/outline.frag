@@ -8,15 +8,76 @@ layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 result;
 uniform sampler2D source;
 uniform mat2 pp_texel;
-uniform float width;
-#if PASS == 1
-uniform float threshold;
-#else
+uniform float width, threshold;
+#if PASS == 2
 uniform sampler2D rows;
 uniform vec4 color;
 #endif
 
-const int MAX_STEPS = 128;
+const int MAX_STEPS = 2048;
+
+#if PASS == 2
+// The most pixels over which alpha rises at a soft edge.
+const int RAMP = 12;
+// Alphas that are closer than this are the same but for rounding.
+const float LEVEL = 1.5 / 255.0;
+
+float alpha_at(vec2 pixels) {
+    return pp_tap(source, pp_texel * pixels).a;
+}
+
+// The steps in which alpha falls from `level` to the threshold without a pause; 0 if it does not.
+float steps_to_outside(float level, vec2 way) {
+    float steps = 0.0;
+    for (int n = 1; n <= RAMP; n++) {
+        float next = alpha_at(way * float(n));
+        if (next <= threshold) {
+            steps = float(n);
+        }
+        if (next <= threshold || next > level - LEVEL) {
+            break;
+        }
+        level = next;
+    }
+    return steps;
+}
+
+// The alpha at which a rise from `level` ends; 0 if the shape ends there too, as a thin stroke does.
+float plateau(float level, vec2 way) {
+    float steps = 0.0;
+    for (int n = 1; n <= RAMP; n++) {
+        float next = alpha_at(way * float(n));
+        if (next < level + LEVEL) {
+            break;
+        }
+        level = next;
+        steps = float(n);
+    }
+    return min(alpha_at(way * (steps + 1.0)), alpha_at(way * (steps + 2.0))) > threshold ? level : 0.0;
+}
+
+// How much of a pixel lies outside the shape. Alpha alone cannot say: a half may be a smooth edge, which needs the
+// line under it, or a translucent body, which must stay so. An edge is where alpha runs down to the outside, and it
+// covers its pixel as far as it has risen toward the body's alpha.
+float uncovered(float own) {
+    float share = 1.0 - min(own, 1.0);
+    if (own > threshold && own < 1.0) {
+        float body = 0.0, nearest = float(RAMP);
+        for (int n = 0; n < 8; n++) {
+            float turn = float(n) * (PP_TURN / 8.0);
+            vec2 way = floor(vec2(cos(turn), sin(turn)) + 0.5);
+            float steps = steps_to_outside(own, way);
+            if (steps > 0.0) {
+                body = max(body, plateau(own, -way));
+                nearest = min(nearest, steps);
+            }
+        }
+        // It fades out toward the end of the search, or a very soft shape would show a ring there.
+        share = (1.0 - own / (body > 0.0 ? body : 1.0)) * min(2.0 - 2.0 * nearest / float(RAMP), 1.0);
+    }
+    return share;
+}
+#endif
 
 void main() {
     vec2 along = pp_texel[0];
@@ -50,6 +111,6 @@ void main() {
 #else
     float coverage = clamp((outer - sqrt(max(outer * outer - best, 0.0))) / pixel, 0.0, 1.0) * min(2.0 * width / pixel, 1.0);
     vec4 over = texture(source, uv);
-    result = over + vec4(color.rgb, 1.0) * (coverage * min(color.a, 1.0) * (1.0 - over.a));
+    result = over + vec4(color.rgb, 1.0) * (coverage * min(color.a, 1.0) * uncovered(over.a));
 #endif
 }

@@ -6,7 +6,9 @@ layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 result;
 uniform sampler2D source;
 uniform float exposure, amount;
-uniform bool srgb_in, srgb_out;
+// 0 or 1, or -1 for what the library has worked out.
+uniform int srgb_in, srgb_out;
+uniform vec2 pp_srgb;
 
 #define aces 1
 #define agx 2
@@ -34,11 +36,11 @@ void main() {
     vec4 color = texture(source, uv);
     // The bound turns infinity into white.
     vec3 given = min(color.rgb, 1e6), light = max(given, 0.0);
-    if (srgb_in) {
+    if (srgb_in < 0 ? pp_srgb.x > 0.5 : srgb_in > 0) {
         light = mix(light / 12.92, pow((light + 0.055) / 1.055, vec3(2.4)), step(0.04045, light));
     }
     vec3 mapped = clamp(curve(min(light * exp2(exposure), 1e6)), 0.0, 1.0);
-    if (srgb_out) {
+    if (srgb_out < 0 ? pp_srgb.y > 0.5 : srgb_out > 0) {
         mapped = mix(mapped * 12.92, 1.055 * pow(max(mapped, 1e-9), vec3(1.0 / 2.4)) - 0.055, step(0.0031308, mapped));
     }
     result = vec4(given * (1.0 - amount) + mapped * amount, color.a);

@@ -1,6 +1,6 @@
 //! The checked-in scenes, whose expected pictures come from a browser or from a formula.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ppgraph::Rotation;
 use ppgraph_cli::{Bitmap, Scene};
@@ -20,9 +20,18 @@ pub struct Case {
     pub tolerance: Tolerance,
 }
 
-/// All the scenes.
+/// The scenes that say what a chain means.
 pub fn cases() -> Vec<Case> {
-    let (scenes, expected) = (scenes_folder(), scenes_folder().join("expected"));
+    cases_in(&scenes_folder())
+}
+
+/// One scene for each kind of fault that users have met.
+pub fn reports() -> Vec<Case> {
+    cases_in(&scenes_folder().join("reports"))
+}
+
+fn cases_in(scenes: &Path) -> Vec<Case> {
+    let expected = scenes.join("expected");
     let limits = std::fs::read(expected.join("limits.json")).expect("limits.json");
     let limits: Map<String, Value> = serde_json::from_slice(&limits).expect("an object of limits");
     assert!(!limits.is_empty());
@@ -38,10 +47,15 @@ pub fn cases() -> Vec<Case> {
     limits.into_iter().map(case).collect()
 }
 
-/// Plays every scene in both modes and each of `rotations`, and panics with a list of those that fail.
-pub fn check(mut rig: Rig, rotations: &[Rotation]) {
+/// Plays each of [`cases`] in both modes and each of `rotations`, and panics with a list of those that fail.
+pub fn check(rig: Rig, rotations: &[Rotation]) {
+    check_cases(cases(), rig, rotations);
+}
+
+/// The same for any scenes.
+pub fn check_cases(cases: Vec<Case>, mut rig: Rig, rotations: &[Rotation]) {
     let mut faults = Vec::new();
-    for case in cases() {
+    for case in cases {
         let scene = Scene::load(&case.path, &mut rig.assets).expect("a valid scene");
         for &rotation in rotations {
             for mode in MODES {

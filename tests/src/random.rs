@@ -155,9 +155,8 @@ impl Maker {
         }
         if self.chance(0.15) {
             chain["edge"] = self.pick(&["transparent", "clamp", "mirror"]).into();
-            // Such an edge shows just where the region ends. The reference cannot know that to the pixel, and
-            // neither can the spill of a slanted chain with chains inside.
-            if (!everything || place.slanted) && chain["edge"] != "transparent" {
+            // Such an edge shows just where the region ends. The reference cannot know that to the pixel.
+            if !everything && chain["edge"] != "transparent" {
                 effects.truncate(1);
                 effects.retain(|effect| effect["effect"] != "drop_shadow");
                 let bounds = self.rect(50).map(f64::round);

@@ -76,7 +76,7 @@ impl<'a> Player<'a> {
     pub fn play(&mut self, mode: Mode) -> Result<Duration> {
         self.stage.layout.update(&self.stage.scene, self.frame);
         let time = self.stage.scene.time + self.frame as f64 / FRAMES_PER_SECOND;
-        let view = View { rotation: self.rotation, time, ..View::default() };
+        let view = View { rotation: self.rotation, time, draws_off_screen: true, ..View::default() };
         let mut recording_time = Duration::ZERO;
         self.host.frame(&mut |recording| {
             let start = Instant::now();
@@ -172,7 +172,7 @@ impl Stage {
         index: usize,
         begin_chain: impl FnOnce(&ChainDesc, f32) -> ppgraph::Result<()>,
     ) -> Result<()> {
-        let (chain, extent) = (&self.scene.chains[index], &self.layout.chains[index]);
+        let (chain, bounds) = (&self.scene.chains[index], self.layout.chains[index]);
         let (mut effects, mut backdrop) = (Instances::new(), Instances::new());
         effects.extend(chain.effects.iter().map(|effect| &effect.instance));
         backdrop.extend(chain.backdrop.iter().map(|effect| &effect.instance));
@@ -180,14 +180,13 @@ impl Stage {
         let desc = ChainDesc {
             effects: &effects,
             backdrop: &backdrop,
-            bounds: (chain.bounds != Bounds::Frame).then(|| narrow(extent.bounds)),
+            bounds: (chain.bounds != Bounds::Frame).then(|| narrow(bounds)),
             transform: chain.transform.map(|transform| transform.as_coeffs().map(|value| value as f32)),
             blend: chain.blend,
             edge: chain.edge,
             clip: chain.clip.map(narrow),
             mask: chain.mask.map(picture),
             source: chain.source.map(picture),
-            spill: extent.spill(chain),
             format: Some(chain.format),
             name: &chain.name,
             ..ChainDesc::default()

@@ -205,7 +205,7 @@ impl Lowering<'_> {
         }
         let [x, y] = [0, 1].map(|axis| (0.75 * texel[axis] * f64::from(halved[axis])) as f32);
         let effect = self.tool_use(Tool::Downsample, &[])?;
-        let shade = Shade { effect, stage: 0, taps: Some([x, 0.0, 0.0, y]), history: None };
+        let shade = Shade { taps: Some([x, 0.0, 0.0, y]), ..Shade::new(effect, 0) };
         Ok(self.shade(shade, &[Read { radius: Radius::Within([x, y]), ..read }], shape))
     }
 
@@ -220,7 +220,7 @@ impl Lowering<'_> {
         self.tree.kernels.recent[index].effect = Some(effect);
         let [x, y] = step.map(|length| length as f32);
         let radius = Radius::Within([x, y].map(|length| length.abs() * radius as f32));
-        let shade = Shade { effect, stage, taps: Some([x, y, 0.0, 0.0]), history: None };
+        let shade = Shade { taps: Some([x, y, 0.0, 0.0]), ..Shade::new(effect, stage) };
         Ok((shade, Read { radius, ..Read::of(input, self.boundary) }))
     }
 }

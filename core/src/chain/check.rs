@@ -97,7 +97,7 @@ pub(super) fn check_chain(
         && format.depth.is_none_or(|depth| !depth.is_color())
         && format.samples.is_power_of_two()
         && format.samples <= 64;
-    ensure!(valid, InvalidArgument, "a layer cannot have {format:?}");
+    ensure!(valid, InvalidArgument, "a layer cannot have {format}");
     if let Some(source) = &desc.source {
         check_picture("its source", source, images)?;
         let backdrop = desc.backdrop.iter().any(|instance| instance.is_enabled());

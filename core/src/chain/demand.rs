@@ -4,7 +4,7 @@ use super::atlas::estimate_bytes;
 use super::node::{Fusion, Load, Node, NodeId, Op, Radius, Read, Unfused};
 use super::{ChainId, Optimizations, Tree};
 use crate::draw::Limits;
-use crate::shader::{Boundary, MAX_STEPS, MAX_TEXTURES};
+use crate::shader::{Boundary, MAX_STEPS, MAX_TEXTURES, Storage};
 use crate::space::{Area, ceil, floor};
 
 /// A node may have this many texels, or twice the target's. A larger one is cut down to the target and
@@ -32,7 +32,12 @@ pub(super) struct Sight {
 
 impl Tree {
     /// The part of the target's pixels that a chain's layer holds; empty if it has none.
-    pub(super) fn stored(&self, id: ChainId) -> Area {
+    pub fn stored(&self, id: ChainId) -> Area {
+        self.opened(id).map_or_else(|| self.layer_need(id), |opened| opened.stored)
+    }
+
+    /// The part of a chain's layer that can matter.
+    pub fn layer_need(&self, id: ChainId) -> Area {
         self.chain(id).capture.map_or(Area::EMPTY, |capture| self.node(capture).need)
     }
 
@@ -53,7 +58,10 @@ impl Tree {
             _ => self.twin_extent(id),
         };
         let parent = self.node(self.chain(chain.parent).capture?);
-        let mut area = extent.intersect(parent.need);
+        let mut area = match self.opened(chain.parent) {
+            Some(opened) => self.cap(extent.intersect(opened.wanted), planning),
+            None => extent.intersect(parent.need),
+        };
         if let Some(scissor) = chain.parent_state.scissor {
             area = area.intersect(scissor.into());
         }
@@ -77,7 +85,7 @@ impl Tree {
         let mut bytes = 0;
         for index in nodes.rev() {
             let node = &self.nodes[index as usize];
-            let (mut need, mut level) = (node.need, node.level);
+            let (mut need, mut level, mut capped) = (node.need, node.level, false);
             match node.op {
                 Op::Picture(_) => continue,
                 Op::Capture if !need.is_empty() => need = need.union(node.extent.intersect(backdrops)),
@@ -98,14 +106,15 @@ impl Tree {
                 let whole = !cull && node.extent.is_bounded() && !self.reads_backdrop(node);
                 let wanted = if whole { node.extent } else { need };
                 need = self.cap(wanted, planning);
-                is_whole &= need == wanted;
+                capped = need != wanted;
+                is_whole &= !capped;
                 let format = if node.op == Op::Capture { self.chain(id).format } else { node.format.into() };
                 let own_image = node.op == Op::Capture && self.chain(id).own_image;
                 bytes += estimate_bytes(if own_image { self.screen.size } else { need.size() }, format);
             }
             let load = self.load_of(node);
             let node = &mut self.nodes[index as usize];
-            (node.need, node.level, node.load) = (need, level, load);
+            (node.need, node.level, node.load, node.capped) = (need, level, load, capped);
             for read in node.reads.clone() {
                 self.propagate(index, self.reads[read as usize], planning, plain);
             }
@@ -119,7 +128,7 @@ impl Tree {
         for index in self.chain(id).nodes.clone() {
             let node = &mut self.nodes[index as usize];
             (node.need, node.group, node.level, node.unfused) = (Area::EMPTY, index, 0, None);
-            (node.original, node.print) = (index, None);
+            (node.original, node.print, node.capped) = (index, None, false);
         }
     }
 
@@ -129,23 +138,31 @@ impl Tree {
             || self.reads_of(node).iter().any(|read| self.node(read.node).op == Op::Backdrop)
     }
 
-    fn cap(&self, need: Area, planning: &Planning) -> Area {
+    /// As much of `need` as an image can hold.
+    pub fn cap(&self, need: Area, planning: &Planning) -> Area {
         let (target, longest) = (Area::of_size(self.screen.size), planning.limits.image_size);
         if need.size().iter().all(|&side| side <= longest)
             && need.pixels() <= MAX_TEXELS.max(2 * target.pixels())
         {
             return need;
         }
-        need.clamp_to(
-            target.grow(self.screen.size.map(|side| MARGIN.min(longest.saturating_sub(side) / 2) as i32)),
-        )
+        need.clamp_to(self.surroundings(planning))
+    }
+
+    /// The target, and as much of a margin around it as an image can hold.
+    pub(super) fn surroundings(&self, planning: &Planning) -> Area {
+        let room = |side: u32| MARGIN.min(planning.limits.image_size.saturating_sub(side) / 2) as i32;
+        Area::of_size(self.screen.size).grow(self.screen.size.map(room))
     }
 
     /// What a node adds to a program.
     fn load_of(&self, node: &Node) -> Load {
         let textures = node.reads.len() as u16;
         match self.stage_of(node) {
-            Some(stage) => Load { steps: 1, textures, floats: stage.shader.reflection().max_floats },
+            Some(stage) => {
+                let holds_light = u32::from(node.storage == Storage::Float);
+                Load { steps: 1, textures, floats: stage.shader.reflection().max_floats + holds_light }
+            }
             None => Load { steps: 0, textures, floats: 1 },
         }
     }
@@ -163,7 +180,7 @@ impl Tree {
             Op::Shade(_) => self.fuse(reader, &read, &planning.limits).map_err(Some),
             _ => Err(None),
         };
-        let need = if fusion.is_ok() { reader.need } else { footprint(reader, &read, source) };
+        let need = if fusion.is_ok() { reader.need } else { self.footprint(reader, &read) };
         let source = &mut self.nodes[read.node as usize];
         (source.need, source.unfused) = (source.need.union(need), fusion.err().flatten());
         match fusion {
@@ -172,6 +189,37 @@ impl Tree {
                 self.nodes[group as usize].load = load;
             }
             Err(_) => source.level = source.level.max(level + 1),
+        }
+    }
+
+    /// The texels of its source that a read can touch. Never none, so that a chain's programs do not change as it
+    /// leaves the screen.
+    pub(super) fn footprint(&self, reader: &Node, read: &Read) -> Area {
+        let source = self.node(read.node);
+        let radius = match read.radius {
+            Radius::Unknown => return source.extent,
+            Radius::TowardScreen(radius) => {
+                let nearest = reader.need.clamp_to(self.screen.area);
+                return reader.need.union(nearest.grow([ceil(radius.into()); 2])).clamp_to(source.extent);
+            }
+            Radius::OwnPixel => [0.0; 2],
+            Radius::Within(radius) => radius,
+        };
+        let mut touched = reader.need;
+        if radius != [0.0; 2] || read.shift != [0.0; 2] || reader.shrink != source.shrink {
+            let (from, to) = (reader.texel(), source.texel());
+            for axis in 0..2 {
+                // Of the reader's texel centre, as a number of a source texel.
+                let at = |centre: f64, by: f32| {
+                    (centre * from[axis] + f64::from(by - read.shift[axis])) / to[axis] - 0.5
+                };
+                touched.min[axis] = floor(at(f64::from(reader.need.min[axis]) + 0.5, -radius[axis]));
+                touched.max[axis] = ceil(at(f64::from(reader.need.max[axis]) - 0.5, radius[axis])) + 1;
+            }
+        }
+        match read.boundary {
+            Boundary::Mirror => touched.fold_into(source.extent),
+            _ => touched.clamp_to(source.extent),
         }
     }
 
@@ -196,7 +244,8 @@ impl Tree {
         };
         let fits = usize::from(load.steps) <= MAX_STEPS
             && u32::from(load.textures) <= limits.textures.min(MAX_TEXTURES as u32)
-            && load.floats <= limits.fragment_vectors.saturating_mul(4);
+            && load.floats + Boundary::FLOATS_OF_ANY * u32::from(load.textures)
+                <= limits.fragment_vectors.saturating_mul(4);
         require(fits, Unfused::DeviceLimits).map(|()| load)
     }
 
@@ -236,31 +285,5 @@ impl Tree {
                 })
             })
         })
-    }
-}
-
-/// The texels of `source` that `reader` can touch. Never none, so that a chain's programs do not change as it
-/// leaves the screen.
-pub(super) fn footprint(reader: &Node, read: &Read, source: &Node) -> Area {
-    let radius = match read.radius {
-        Radius::Unknown => return source.extent,
-        Radius::OwnPixel => [0.0; 2],
-        Radius::Within(radius) => radius,
-    };
-    let mut touched = reader.need;
-    if radius != [0.0; 2] || read.shift != [0.0; 2] || reader.shrink != source.shrink {
-        let (from, to) = (reader.texel(), source.texel());
-        for axis in 0..2 {
-            // Of the reader's texel centre, as a number of a source texel.
-            let at = |centre: f64, by: f32| {
-                (centre * from[axis] + f64::from(by - read.shift[axis])) / to[axis] - 0.5
-            };
-            touched.min[axis] = floor(at(f64::from(reader.need.min[axis]) + 0.5, -radius[axis]));
-            touched.max[axis] = ceil(at(f64::from(reader.need.max[axis]) - 0.5, radius[axis])) + 1;
-        }
-    }
-    match read.boundary {
-        Boundary::Mirror => touched.fold_into(source.extent),
-        _ => touched.clamp_to(source.extent),
     }
 }

@@ -112,6 +112,14 @@ pub struct ParentState {
     pub _non_exhaustive: (),
 }
 
+impl ParentState {
+    /// Whether the tests pass where the host has drawn nothing, in a layer whose depth starts at `far_depth`.
+    pub(super) fn passes_when_clear(&self, far_depth: f32) -> bool {
+        self.depth.is_none_or(|test| test.compare.holds(test.depth, far_depth))
+            && self.stencil.is_none_or(|test| test.compare.holds(test.reference & test.mask, 0))
+    }
+}
+
 /// A chain. The default is a plain group over the whole frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ChainDesc<'a> {
@@ -125,7 +133,7 @@ pub struct ChainDesc<'a> {
     pub transform: Option<Transform>,
     /// How the result meets the parent.
     pub blend: Blend,
-    /// By default transparent, and for a camera chain clamped.
+    /// By default transparent. For a camera chain it is mirrored under blurs, and clamped under other shaders.
     pub edge: Option<Edge>,
     /// Cuts the result, in local units.
     pub clip: Option<Rect>,
@@ -133,13 +141,13 @@ pub struct ChainDesc<'a> {
     pub mask: Option<Picture>,
     /// Stretched over the bounds, it stands for the layer: nothing is captured, and nothing may be drawn inside.
     pub source: Option<Picture>,
-    /// How far the regions of the chains inside stick out of the bounds, in local units. Only inline mode,
-    /// which cannot see ahead, reads it.
+    /// A hint for inline mode: how far the regions of the chains inside stick out of the bounds, in local units.
+    /// The layer is made that large at once, which saves drawing what sticks out into a second image.
     pub spill: Sides,
     /// The layer's attachments; by default the parent's.
     pub format: Option<LayerFormat>,
     /// Give the layer an image of its own, in which every pixel is where it is in the target, so that a host's
-    /// own viewports and scissors hold unchanged. What is off screen is lost.
+    /// own viewports and scissors hold unchanged. It holds nothing that is off screen.
     pub own_image: bool,
     /// What the composite obeys.
     pub parent: ParentState,
@@ -178,6 +186,9 @@ pub struct View {
     pub layer_format: Option<LayerFormat>,
     /// Near is 1 and far is 0, so layers start with depth 0, and not 1.
     pub reversed_depth: bool,
+    /// The host draws what is off screen too, through each layer's [wide viewport](crate::Layer::wide_viewport).
+    /// Otherwise effects take what the screen's edge cuts to go on as far as its bounds.
+    pub draws_off_screen: bool,
     /// Compile nothing in this frame. A chain whose fused programs are not warm is drawn unfused; if that
     /// needs one that is not warm either, the frame fails.
     pub forbid_compiling: bool,
@@ -194,6 +205,7 @@ impl Default for View {
             time: 0.0,
             layer_format: None,
             reversed_depth: false,
+            draws_off_screen: false,
             forbid_compiling: false,
             _non_exhaustive: (),
         }

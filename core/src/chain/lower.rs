@@ -6,17 +6,16 @@ use arrayvec::ArrayVec;
 
 use super::node::{Load, Node, NodeId, Op, Radius, Read, Shade, Slot};
 use super::tools::Tool;
-use super::tree::{Images, Placed};
+use super::tree::Images;
 use super::{ChainId, Edge, MAX_NODES, Tree};
 use crate::draw::Filter;
-use crate::effect::resolved::{ShaderStage, Work, offset_of};
+use crate::effect::resolved::{ReadDistance, Resolved, ResolvedStage, ShaderStage, Work, offset_of};
 use crate::effect::{Input, MAX_STAGES};
 use crate::error::{Result, ensure};
 use crate::format::Format;
 use crate::geometry::Sides;
-use crate::picture::{Image, Picture};
-use crate::shader::{Boundary, MAX_TEXTURES, Origin, Reads};
-use crate::space::{Affine, Area, Bounds, SNAP};
+use crate::shader::{Boundary, MAX_TEXTURES, Reads, Storage};
+use crate::space::{Affine, Area, Bounds};
 
 /// The image that a stage makes.
 #[derive(Clone, Copy)]
@@ -24,21 +23,49 @@ pub(super) struct Shape {
     pub extent: Area,
     pub shrink: [u8; 2],
     pub format: Format,
-    pub float: bool,
+    pub storage: Storage,
+}
+
+impl Shape {
+    /// For stages that read `input` in a chain whose layer has the format `layer`. They keep the range and the
+    /// precision of both, and have the alpha that either may lack.
+    fn holding(layer: Format, input: Format, has_half_floats: bool) -> Self {
+        let float = layer.is_float() || input.is_float();
+        let format = match layer {
+            _ if float || (has_half_floats && [layer, input].contains(&Format::Rgb10A2Unorm)) => {
+                Format::Rgba16Float
+            }
+            _ if input.is_srgb() && !layer.is_srgb() => Format::Rgba8Srgb,
+            _ if layer.has_alpha() => layer,
+            _ => Format::Rgba8Unorm,
+        };
+        let storage = if float { Storage::Float } else { Storage::Unorm };
+        Self { extent: Area::EMPTY, shrink: [0; 2], format, storage }
+    }
+}
+
+impl From<Edge> for Boundary {
+    fn from(edge: Edge) -> Self {
+        match edge {
+            Edge::Transparent => Self::Transparent,
+            Edge::Clamp => Self::Clamp,
+            Edge::Mirror => Self::Mirror,
+        }
+    }
 }
 
 /// The lowering of one chain.
 pub(super) struct Lowering<'a> {
     pub tree: &'a mut Tree,
-    images: &'a mut dyn Images,
-    id: ChainId,
+    pub images: &'a mut dyn Images,
+    pub id: ChainId,
     pub to_pixels: Affine,
-    turned: bool,
-    /// What stages read outside their inputs.
+    pub turned: bool,
+    /// What the stage that is being lowered reads outside its inputs.
     pub boundary: Boundary,
     /// The region so far, as the next stage's shape.
-    shape: Shape,
-    local_region: Bounds,
+    pub shape: Shape,
+    pub local_region: Bounds,
 }
 
 impl Tree {
@@ -61,10 +88,11 @@ impl Tree {
             shrink: [0; 2],
             extent,
             format,
-            float: false,
+            storage: Storage::Unorm,
             reads: start..self.reads.len() as u32,
             readers: 0,
             need: Area::EMPTY,
+            capped: false,
             group: id,
             load: Load::default(),
             unfused: None,
@@ -83,8 +111,7 @@ impl Tree {
         }
         let can_be_twin = self.can_be_twin(id);
         if can_be_twin && let Some(covered) = self.adopt_model(id) {
-            let parent = self.chain(id).parent as usize;
-            self.chains[parent].region = self.chains[parent].region.union(covered);
+            self.add_child_region(self.chain(id).parent, covered);
             return self.check_node_count().map_err(|error| self.fail(id, &error));
         }
         self.make_nodes(id, images).map_err(|error| self.fail(id, &error))?;
@@ -100,26 +127,17 @@ impl Tree {
         Ok(())
     }
 
-    fn make_nodes(&mut self, id: ChainId, images: &mut dyn Images) -> Result<()> {
+    pub(super) fn make_nodes(&mut self, id: ChainId, images: &mut dyn Images) -> Result<()> {
         let chain = self.chain(id);
-        // Stages need the alpha that a camera chain's layer can do without.
-        let format = match chain.format.color {
-            format if format.has_alpha() => format,
-            Format::Rg11B10Float | Format::Rgb10A2Unorm => Format::Rgba16Float,
-            _ => Format::Rgba8Unorm,
-        };
+        let shape =
+            Shape::holding(chain.format.color, self.input_format(id, images)?, images.has_half_floats());
         let mut lowering = Lowering {
             id,
             images,
             to_pixels: chain.to_pixels,
             turned: chain.turned,
-            boundary: Boundary::Mirror,
-            shape: Shape {
-                extent: Area::EMPTY,
-                shrink: [0; 2],
-                format,
-                float: chain.format.color.is_float(),
-            },
+            boundary: chain.edge.into(),
+            shape,
             local_region: chain.local_region,
             tree: self,
         };
@@ -132,10 +150,10 @@ impl Lowering<'_> {
         let first = self.tree.nodes.len() as NodeId;
         let seed = self.backdrop()?;
         let Some(layer) = self.layer()? else { return Ok(()) };
+        let input = self.first_input(layer)?;
         let chain = self.tree.chain(self.id);
-        // Off screen a camera chain's edge stands for the rest of the world, so it has nowhere to grow.
-        let grows = !chain.camera || chain.edge == Edge::Transparent;
-        let result = self.effects(chain.effects.clone(), layer, grows)?;
+        let (edges, grows) = ([chain.edge, chain.blur_edge], !chain.is_fixed());
+        let result = self.effects(chain.effects.clone(), [layer, input], edges, grows)?;
         self.composite(result)?;
 
         let end = self.tree.nodes.len();
@@ -145,42 +163,6 @@ impl Lowering<'_> {
         (chain.nodes, chain.capture, chain.seed) = (first..end as NodeId, capture, seed);
         self.spill_into_parent(self.tree.nodes[end - 1].extent);
         Ok(())
-    }
-
-    fn spill_into_parent(&mut self, mut region: Area) {
-        let chain = self.tree.chain(self.id);
-        let (reads_parent, parent_id) = (chain.reads_parent(), chain.parent);
-        if chain.seed.is_some() {
-            region = region.union(chain.area);
-        }
-        let parent = self.tree.chain(parent_id);
-        if parent.turned && !region.is_empty() {
-            let local_region = parent.local_region.union(self.region_in(&parent.to_pixels, region));
-            // The corners of the parent's rectangle need not be near any of its children.
-            region = region.union(parent.to_pixels.bounds(local_region).round_out());
-            self.tree.chains[parent_id as usize].local_region = local_region;
-        }
-        let parent = &mut self.tree.chains[parent_id as usize];
-        parent.read_by_child |= reads_parent;
-        parent.region = parent.region.union(region);
-    }
-
-    /// The chain's region, whose pixels are `region`, in the units of a turned parent.
-    fn region_in(&self, parent_to_pixels: &Affine, region: Area) -> Bounds {
-        let (chain, to_parent) = (self.tree.chain(self.id), parent_to_pixels.inverse());
-        // An upright chain counts the chains inside it in pixels only.
-        if chain.camera || (!self.turned && chain.region != chain.area) {
-            return to_parent.bounds(region.into());
-        }
-        let mut local = chain.clip.map_or(self.local_region, |clip| clip.intersect(self.local_region));
-        if chain.seed.is_some() {
-            local = if local.is_empty() { chain.bounds } else { local.union(chain.bounds) };
-        }
-        if local.is_empty() {
-            self.tree.chain(chain.parent).bounds
-        } else {
-            self.to_pixels.then(&to_parent).bounds(local)
-        }
     }
 
     /// A copy of the parent's layer.
@@ -195,47 +177,53 @@ impl Lowering<'_> {
         if chain.backdrop.is_empty() {
             return Ok(None);
         }
-        let (effects, bounds, parent) = (chain.backdrop.clone(), chain.bounds, self.tree.chain(chain.parent));
-        // In inline mode the parent's layer exists already, and holds no more than it was made for.
-        let behind = parent.capture.map_or(Area::EVERYWHERE, |capture| self.tree.node(capture).need);
-        self.shape.extent = chain.area.intersect(self.tree.screen.area).intersect(behind);
-        if self.shape.extent.is_empty() {
-            return Ok(None);
-        }
-        let copy = self.parent_copy(self.shape.extent);
-        let mut result = self.effects(effects, copy, false)?;
-        if self.turned {
-            result = self.clip(result, bounds)?;
-        }
-        let read = Read::of(result, self.boundary);
-        Ok(Some(self.tree.push_node(self.id, Op::Composite, self.shape.extent, self.shape.format, &[read])))
-    }
-
-    /// The first effect's input; none if it has no pixel.
-    fn layer(&mut self) -> Result<Option<NodeId>> {
-        let (chain, screen) = (self.tree.chain(self.id), &self.tree.screen);
-        self.boundary = match chain.edge {
-            Edge::Transparent => Boundary::Transparent,
-            Edge::Clamp => Boundary::Clamp,
-            Edge::Mirror => Boundary::Mirror,
-        };
-        let fixed = chain.source.is_some() || (chain.camera && chain.edge != Edge::Transparent);
-        self.shape.extent = if fixed { chain.area } else { chain.region };
-        let extent = match chain.own_image {
-            true => self.shape.extent.intersect(Area::of_size(screen.size)),
-            false => self.shape.extent,
-        };
+        let (effects, bounds, extent) =
+            (chain.backdrop.clone(), chain.bounds, chain.area.intersect(self.tree.screen.area));
         if extent.is_empty() {
             return Ok(None);
         }
-        let Some(source) = chain.source.and_then(|index| self.tree.textures[index as usize]) else {
-            return Ok(Some(self.tree.push_node(self.id, Op::Capture, extent, chain.format.color, &[])));
-        };
-        let picture = self.stretch(&source, None)?;
-        if source.straight_alpha {
-            return self.tool(Tool::Premultiply, &[], &[self.read(picture)], self.shape).map(Some);
+        let (own, behind) = (self.shape, self.tree.chain(chain.parent).format.color);
+        self.shape =
+            Shape { extent, ..Shape::holding(chain.format.color, behind, self.images.has_half_floats()) };
+        let copy = self.parent_copy(extent);
+        let mut result = self.effects(effects, [copy; 2], [Edge::Mirror; 2], false)?;
+        if self.turned {
+            result = self.clip(result, bounds)?;
         }
-        Ok(Some(picture))
+        let read = self.read(result);
+        (self.shape, self.boundary) = (own, self.tree.chain(self.id).edge.into());
+        Ok(Some(self.tree.push_node(self.id, Op::Composite, extent, own.format, &[read])))
+    }
+
+    /// The capture, or the picture that stands for it; none if it has no pixel.
+    fn layer(&mut self) -> Result<Option<NodeId>> {
+        let (chain, target) = (self.tree.chain(self.id), Area::of_size(self.tree.screen.size));
+        self.shape.extent =
+            if chain.source.is_some() || chain.is_fixed() { chain.area } else { chain.region };
+        if self.shape.extent.is_empty() {
+            return Ok(None);
+        }
+        if let Some(source) = chain.source.and_then(|index| self.tree.textures[index as usize]) {
+            return self.stretch(&source, None).map(Some);
+        }
+        let extent = if chain.own_image { self.shape.extent.clamp_to(target) } else { self.shape.extent };
+        Ok(Some(self.tree.push_node(self.id, Op::Capture, extent, chain.format.color, &[])))
+    }
+
+    /// What the first effect reads: the layer, made fit for that if it is not.
+    fn first_input(&mut self, layer: NodeId) -> Result<NodeId> {
+        let (chain, read) = (self.tree.chain(self.id), self.read(layer));
+        let source = chain.source.and_then(|index| self.tree.textures[index as usize]);
+        let mipmapped = self.tree.picture_of(&read).is_some_and(|picture| picture.mipmapped);
+        if source.is_some_and(|source| source.straight_alpha) {
+            self.tool(Tool::Premultiply, &[], &[read], self.shape)
+        } else if mipmapped && self.tree.reads_neighbours(self.id) {
+            self.tool(Tool::Copy, &[], &[read], self.shape)
+        } else if chain.is_cut_off(&self.tree.screen) && self.tree.reads_neighbours(self.id) {
+            self.extend(layer)
+        } else {
+            Ok(layer)
+        }
     }
 
     /// Mask, clip and blend, and the draw into the parent.
@@ -268,78 +256,89 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn clip(&mut self, input: NodeId, clip: Bounds) -> Result<NodeId> {
+    pub fn clip(&mut self, input: NodeId, clip: Bounds) -> Result<NodeId> {
         let origin = self.tree.chain(self.id).bounds.min;
         let corners =
             [clip.min, clip.max].map(|corner| [0, 1].map(|axis| (corner[axis] - origin[axis]) as f32));
         self.tool(Tool::Clip, corners.as_flattened(), &[self.read(input)], self.shape)
     }
 
-    /// Takes back what an effect of a turned chain painted into the corners of its region's pixels.
-    fn cut_to_local_region(&mut self, input: NodeId) -> Result<NodeId> {
-        let chain = self.tree.chain(self.id);
-        let sizes = [self.local_region, chain.bounds].map(Bounds::size);
-        let has_grown =
-            (0..2).any(|axis| (sizes[0][axis] - sizes[1][axis]) * self.to_pixels.lengths()[axis] > SNAP);
-        // The margin, in pixels, keeps what filtering, multisampling and a coarse rasteriser put just outside.
-        let margin = match chain.source {
-            _ if has_grown => 1.0,
-            Some(_) => 0.0,
-            None if chain.format.samples > 1 => 0.75,
-            None => 0.125,
-        };
-        let to_local = self.to_pixels.inverse();
-        let [x, y] = [0, 1].map(|axis| (margin * to_local.x[axis].hypot(to_local.y[axis])) as f32);
-        self.clip(input, self.local_region.grow(Sides { left: x, top: y, right: x, bottom: y }))
-    }
-
-    /// Runs a list of effects.
-    fn effects(&mut self, uses: Range<u32>, original: NodeId, grows: bool) -> Result<NodeId> {
+    /// Runs a list of effects on `original`, which is made from `layer`. `edges` are those of shaders and of blurs.
+    fn effects(
+        &mut self,
+        uses: Range<u32>,
+        [layer, original]: [NodeId; 2],
+        edges: [Edge; 2],
+        grows: bool,
+    ) -> Result<NodeId> {
         let mut result = original;
         for index in uses {
+            self.boundary = edges[0].into();
             let effect = self.tree.uses[index as usize].effect.clone();
             let effect = effect.resolved();
             let reach = effect.reach(self.tree.values_of(index));
+            let mut inputs =
+                Inputs { effect: index, layer, original, source: result, stages: ArrayVec::new() };
+            let mut folded = false;
+            if self.turned && grows && edges[0] != Edge::Transparent {
+                let distance = self.tree.read_distance(index);
+                folded = reach != Sides::default() || distance != Some(ReadDistance::default());
+                if folded {
+                    inputs.source = self.fold(result, reach, distance)?;
+                    inputs.original = if result == original { inputs.source } else { original };
+                }
+            }
             if grows && reach != Sides::default() {
                 let growth = self.to_pixels.linear().bounds(Bounds::default().grow(reach)).round_out();
                 self.shape.extent = self.shape.extent.add(growth);
                 self.local_region = self.local_region.grow(reach);
             }
-            let mut inputs = Inputs { effect: index, original, source: result, stages: ArrayVec::new() };
-            for (number, stage) in effect.stages.iter().enumerate() {
-                let shrink = [stage.downscale; 2];
-                let shape = Shape {
-                    extent: self.shape.extent.shrink(shrink),
-                    shrink,
-                    format: stage.format.unwrap_or(self.shape.format),
-                    float: stage.format.map_or(self.shape.float, Format::is_float),
-                };
-                let first_new = self.tree.nodes.len() as NodeId;
-                result = match &stage.work {
-                    Work::Shader(shader) => self.shader_stage(shader, number as u8, &inputs, shape)?,
-                    Work::Blur { input, sigma, offset } => {
-                        let values = self.tree.values_of(index);
-                        let (sigma, offset) = (sigma.evaluate(values), offset_of(*offset, values));
-                        match self.input(*input, &inputs) {
-                            Some(input) => self.blur(input, sigma, offset, shape)?,
-                            None => self.tool(Tool::Copy, &[], &[], shape)?,
-                        }
-                    }
-                };
-                if stage.kept {
-                    if result < first_new {
-                        result = self.tool(Tool::Copy, &[], &[self.read(result)], shape)?;
-                    }
-                    if let Op::Shade(shade) = &mut self.tree.nodes[result as usize].op {
-                        shade.history = Some((index, number as u8));
-                    }
-                }
+            for (stage, number) in effect.stages.iter().zip(0..) {
+                let blurs = if let Work::Shader(shader) = &stage.work { shader.blurs } else { true };
+                self.boundary = edges[usize::from(blurs)].into();
+                result = self.stage(stage, number, &inputs, self.shape_of(effect, stage))?;
                 inputs.stages.push(result);
             }
-            // An edge that is not transparent repeats pixels all over the upright rectangle around the region.
-            let repeats = self.boundary != Boundary::Transparent && reach != Sides::default();
-            if self.turned && grows && (repeats || !effect.keeps_transparency) {
-                result = self.cut_to_local_region(result)?;
+            self.boundary = edges[0].into();
+            if self.turned && grows && (folded || !effect.keeps_transparency) {
+                result = self.cut_to_local_region(result, folded)?;
+            }
+        }
+        Ok(result)
+    }
+
+    fn shape_of(&self, effect: &Resolved, stage: &ResolvedStage) -> Shape {
+        let Shape { extent, format, storage, .. } = self.shape;
+        let (format, storage) = match stage.format {
+            Some(format) => (format, if format.is_float() { Storage::Float } else { Storage::Unorm }),
+            // Any stage may lie between a history and its next value, and one rounding to 8 bits stops a fade.
+            None if effect.has_history && self.images.has_half_floats() => (Format::Rgba16Float, storage),
+            None if effect.has_history && format.reads_encoded() => (format, Storage::Truncated),
+            None => (format, storage),
+        };
+        let shrink = [stage.downscale; 2];
+        Shape { extent: extent.shrink(shrink), shrink, format, storage }
+    }
+
+    fn stage(&mut self, stage: &ResolvedStage, number: u8, inputs: &Inputs, shape: Shape) -> Result<NodeId> {
+        let first_new = self.tree.nodes.len() as NodeId;
+        let mut result = match &stage.work {
+            Work::Shader(shader) => self.shader_stage(shader, number, inputs, shape)?,
+            Work::Blur { input, sigma, offset } => {
+                let values = self.tree.values_of(inputs.effect);
+                let (sigma, offset) = (sigma.evaluate(values), offset_of(*offset, values));
+                match self.input(*input, inputs) {
+                    Some(input) => self.blur(input, sigma, offset, shape)?,
+                    None => self.tool(Tool::Copy, &[], &[], shape)?,
+                }
+            }
+        };
+        if stage.kept {
+            if result < first_new {
+                result = self.tool(Tool::Copy, &[], &[self.read(result)], shape)?;
+            }
+            if let Op::Shade(shade) = &mut self.tree.nodes[result as usize].op {
+                shade.history = Some((inputs.effect, number));
             }
         }
         Ok(result)
@@ -362,7 +361,8 @@ impl Lowering<'_> {
                 (Reads::Anywhere, Some(radius)) => {
                     let radius = Sides::all(radius.evaluate(self.tree.values_of(inputs.effect)));
                     let pixels = self.to_pixels.linear().bounds(Bounds::default().grow(radius));
-                    Radius::Within(pixels.max.map(|length| length as f32))
+                    let texels = f32::from(stage.read_texels) * f32::from(1u16 << shape.shrink[0]);
+                    Radius::Within(pixels.max.map(|length| length as f32 + texels))
                 }
             };
             let first_texture = self.tree.uses[inputs.effect as usize].textures as usize;
@@ -389,11 +389,7 @@ impl Lowering<'_> {
                 None => reads.push(Read { samplers: 1 << index, radius, ..read }),
             }
         }
-        Ok(self.shade(
-            Shade { effect: inputs.effect, stage: number, taps: None, history: None },
-            &reads,
-            shape,
-        ))
+        Ok(self.shade(Shade::new(inputs.effect, number), &reads, shape))
     }
 
     /// None is transparent everywhere.
@@ -402,57 +398,11 @@ impl Lowering<'_> {
             Input::Previous => Some(*inputs.stages.last().unwrap_or(&inputs.source)),
             Input::Source => Some(inputs.source),
             Input::Stage(index) => Some(inputs.stages[index]),
-            Input::Original | Input::Depth => Some(inputs.original),
+            Input::Original => Some(inputs.original),
+            Input::Depth => Some(inputs.layer),
             Input::History(stage) => self.history(inputs.effect, stage),
             Input::Texture => None,
         }
-    }
-
-    fn history(&mut self, effect: u32, stage: usize) -> Option<NodeId> {
-        let effect = &self.tree.uses[effect as usize];
-        let kept = self.images.history(effect.identity.as_ref()?, stage as u8)?;
-        let texel = f64::from(1u32 << effect.effect.resolved().stages[stage].downscale);
-        let start = kept.area.min.map(|start| -f64::from(start));
-        let placed = Placed {
-            image: Image { key: kept.key, owner: 0 },
-            desc: kept.desc,
-            state: None,
-            part: Area::of_size(kept.area.size()),
-            to_texels: Affine::scale_offset([texel.recip(); 2], start),
-            filter: Filter::Linear,
-            repeat: false,
-            raw: None,
-        };
-        Some(self.place(placed, Affine::scale([texel; 2]).bounds(kept.area.into()).round_out()))
-    }
-
-    /// Lays a picture over the bounds. An effect's texture, for which `origin` is its shader's, has its
-    /// first row where that shader's `v` is 0; anything else is upright.
-    fn stretch(&mut self, picture: &Picture, origin: Option<Origin>) -> Result<NodeId> {
-        let desc = self.images.shape(picture.image)?;
-        let chain = self.tree.chain(self.id);
-        let part = picture.part.map_or(Area::of_size([desc.width, desc.height]), Area::from);
-        let flip = if picture.flip_y { Affine::FLIP } else { Affine::IDENTITY };
-        let uv_to_texels = flip.then(&Affine::onto(part.into()));
-        let to_uv = chain.unit_to_pixels(origin.unwrap_or(Origin::TopLeft), &self.tree.screen).inverse();
-        let placed = Placed {
-            image: picture.image,
-            desc,
-            state: picture.state,
-            part,
-            to_texels: to_uv.then(&uv_to_texels),
-            filter: picture.filter,
-            repeat: picture.repeat && origin.is_some(),
-            raw: origin
-                .map(|_| Affine::scale(part.size().map(|side| f64::from(side).recip())).then(&uv_to_texels)),
-        };
-        Ok(self.place(placed, chain.area))
-    }
-
-    fn place(&mut self, placed: Placed, extent: Area) -> NodeId {
-        self.tree.pictures.push(placed);
-        let op = Op::Picture(self.tree.pictures.len() as u32 - 1);
-        self.tree.push_node(self.id, op, extent, placed.desc.format, &[])
     }
 
     /// Sampler 0 reads `node`, which ends as the chain's edge says.
@@ -467,7 +417,7 @@ impl Lowering<'_> {
     pub fn shade(&mut self, shade: Shade, reads: &[Read], shape: Shape) -> NodeId {
         let id = self.tree.push_node(self.id, Op::Shade(shade), shape.extent, shape.format, reads);
         let node = &mut self.tree.nodes[id as usize];
-        (node.shrink, node.float) = (shape.shrink, shape.float);
+        (node.shrink, node.storage) = (shape.shrink, shape.storage);
         id
     }
 
@@ -478,13 +428,15 @@ impl Lowering<'_> {
 
     pub fn tool(&mut self, tool: Tool, values: &[f32], reads: &[Read], shape: Shape) -> Result<NodeId> {
         let effect = self.tool_use(tool, values)?;
-        Ok(self.shade(Shade { effect, stage: 0, taps: None, history: None }, reads, shape))
+        Ok(self.shade(Shade::new(effect, 0), reads, shape))
     }
 }
 
 /// What the stages of one use of an effect can read.
 struct Inputs {
     effect: u32,
+    /// The node that has the depth.
+    layer: NodeId,
     original: NodeId,
     source: NodeId,
     stages: ArrayVec<NodeId, MAX_STAGES>,

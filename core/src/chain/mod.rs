@@ -2,27 +2,33 @@
 //!
 //! | Step | File | What it adds |
 //! |---|---|---|
-//! | describe | `tree`, `check` | chains, in target pixels, with copies of their effects' values |
-//! | lower | `lower`, `blur` | a node for every image that a chain could need, with its extent |
+//! | describe | `tree`, `check`, `light` | chains, in target pixels, with copies of their effects' values |
+//! | lower | `lower`, `blur`, `edge`, `pictures`, `region` | a node for every image that a chain could need, with its extent |
 //! | demand | `demand` | the part of each node that can matter, and which nodes fuse |
 //! | schedule | `schedule`, `pages`, `atlas` | batches under the budget, pages and passes |
 //! | emit | `recipe`, `quad`, `uniforms` | programs, and the values that they read |
 //!
-//! `twins` and `print` spare a chain that is an earlier one over again most of those steps.
+//! `twins` and `print` spare a chain that is an earlier one over again most of those steps. `open` has
+//! what inline mode needs to take them before a chain's contents are known.
 
 mod atlas;
 mod blur;
 mod check;
 mod demand;
 mod desc;
+mod edge;
+mod light;
 mod lower;
 mod node;
+mod open;
 mod output;
 mod pages;
+mod pictures;
 mod print;
 mod programs;
 mod quad;
 mod recipe;
+mod region;
 mod schedule;
 mod screen;
 #[cfg(test)]

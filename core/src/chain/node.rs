@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::tree::ChainId;
 use crate::draw::Filter;
 use crate::format::Format;
-use crate::shader::Boundary;
+use crate::shader::{Boundary, Storage};
 use crate::space::Area;
 
 /// An index into [`super::Tree::nodes`]. A node reads only nodes before it.
@@ -32,8 +32,16 @@ pub(super) struct Shade {
     pub stage: u8,
     /// The target pixels in one unit of `pp_tap`, by columns; by default the chain's local units.
     pub taps: Option<[f32; 4]>,
+    /// Its uv is in the target's pixels, and does not run over the bounds.
+    pub uv_in_pixels: bool,
     /// It stands for a stage of the host's effect that a later frame reads: the use and the stage.
     pub history: Option<(u32, u8)>,
+}
+
+impl Shade {
+    pub fn new(effect: u32, stage: u8) -> Self {
+        Self { effect, stage, taps: None, uv_in_pixels: false, history: None }
+    }
 }
 
 /// How far from its own pixel a node reads.
@@ -42,6 +50,8 @@ pub(super) enum Radius {
     OwnPixel,
     /// In target pixels.
     Within([f32; 2]),
+    /// Within so many pixels of its own, or of the nearest one on screen.
+    TowardScreen(f32),
     Unknown,
 }
 
@@ -79,7 +89,7 @@ impl Read {
 pub enum Unfused {
     /// Fusion is switched off.
     Disabled,
-    /// The fused program is not warm, and the frame forbids compiling.
+    /// The fused program is not warm, and the frame forbids compiling or the chain was warmed up.
     NotWarm,
     /// The reader is not proven to read only its own pixel.
     ReadsNeighbours,
@@ -155,14 +165,15 @@ pub(super) struct Node {
     /// The texels that it has a value at. What lies outside is for each reader's [`Boundary`] to say.
     pub extent: Area,
     pub format: Format,
-    /// Its colours are not clamped.
-    pub float: bool,
+    pub storage: Storage,
     /// A run of [`super::Tree::reads`].
     pub reads: Range<u32>,
     pub readers: u16,
 
     /// The texels that can matter; empty if it is culled.
     pub need: Area,
+    /// More of it can matter than an image holds, so its `need` ends where the node does not.
+    pub capped: bool,
     /// The node in whose program it is drawn: itself, unless it is fused.
     pub group: NodeId,
     pub load: Load,

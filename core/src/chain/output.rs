@@ -3,7 +3,9 @@
 use foldhash::HashMap;
 use slotmap::SecondaryMap;
 
-use crate::draw::{Binding, Clear, Draws, ImageKey, Item, Name, PassDraws, Pipeline, PipelineState, Quad};
+use crate::draw::{
+    Binding, Clear, Copy, Draws, ImageKey, Item, Name, PassDraws, Pipeline, PipelineState, Quad,
+};
 use crate::format::LayerFormat;
 use crate::graph::{
     Access, Graph, ImageDesc, Import, Layout, Load, PassId, PassKind, Plan, ResourceDesc, ResourceId, State,
@@ -242,6 +244,24 @@ impl Output {
             if let Some(resource) = resource {
                 self.graph.add_use(resource, Subresources::FIRST, access);
             }
+        }
+    }
+
+    /// Begins a pass of copies into `area` of a surface.
+    pub fn begin_copies(&mut self, to: &Surface, area: Area, name: Name) {
+        self.add_pass(PassKind::Transfer, name, area, to.size, Clear::default());
+        self.graph.add_use(to.readable(), Subresources::FIRST, Access::TransferWrite);
+    }
+
+    /// Copies `area` of one surface to `offset` in the one that the pass is for, as far as both images go.
+    pub fn add_copy(&mut self, from: &Surface, area: Area, to: &Surface, offset: [i32; 2]) {
+        let back = [0, 1].map(|axis| area.min[axis] - offset[axis]);
+        let area = area.intersect(Area::of_size(from.size)).intersect(Area::of_size(to.size).shift(back));
+        let (from, to, offset) =
+            (from.readable(), to.readable(), [0, 1].map(|axis| area.min[axis] - back[axis]));
+        if !area.is_empty() {
+            self.read(from, Access::TransferRead);
+            self.add_item(Item::Copy(Copy { from, area: area.into(), to, offset }));
         }
     }
 

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::atlas::{padded, quantize, shares_pages};
 use super::node::{Node, NodeId, Op, Slot};
 use super::{Optimizations, Scheduler, Start, Surface, Tree, name};
-use crate::draw::{Clear, Copy, Item, Name};
+use crate::draw::Name;
 use crate::error::Result;
 use crate::format::LayerFormat;
-use crate::graph::{Access, ImageDesc, Load, PassKind, State, Subresources};
+use crate::graph::{ImageDesc, Load, State};
 use crate::space::Area;
 
 /// A node as a number that sorts it into its place in the batch. From the top: the level, deepest first; the
@@ -172,8 +172,7 @@ impl Scheduler<'_> {
         let first = self.tree.node(self.listed(listed.start));
         let page = self.output.surfaces[first.slot.surface as usize];
         if first.op == Op::Backdrop {
-            self.output.add_pass(PassKind::Transfer, label, area, page.size, Clear::default());
-            self.output.graph.add_use(page.readable(), Subresources::FIRST, Access::TransferWrite);
+            self.output.begin_copies(&page, area, label);
         } else {
             self.output.begin_pass(&page, area, start, label);
         }
@@ -194,16 +193,8 @@ impl Scheduler<'_> {
                 let parent = self
                     .tree
                     .node(self.tree.chain(chain.parent).capture.expect("a visible chain is in a layer"));
-                let area = parent.in_slot(node.need);
-                let [from, to] =
-                    [parent, node].map(|node| self.output.surfaces[node.slot.surface as usize].readable());
-                self.output.read(from, Access::TransferRead);
-                self.output.add_item(Item::Copy(Copy {
-                    from,
-                    area: area.into(),
-                    to,
-                    offset: node.slot.offset,
-                }));
+                let [from, to] = [parent, node].map(|node| self.output.surfaces[node.slot.surface as usize]);
+                self.output.add_copy(&from, parent.in_slot(node.need), &to, node.slot.offset);
                 Ok(())
             }
             _ => self.draw_node(id, id),

@@ -93,7 +93,7 @@ impl Prints {
                     Value::Window { texture } => {
                         [0, 2].into_iter().for_each(|corner| note(corner, Change::Point(texture + 1)));
                     }
-                    Value::TapToTexture { .. } | Value::TextureSize { .. } => {}
+                    Value::TapToTexture { .. } | Value::TextureSize { .. } | Value::Edge { .. } => {}
                     Value::Opacity => note(0, Change::Opacity),
                     Value::Uniform { step, index } => {
                         let (effect, stage) = parts.stage(tree, step, 0);

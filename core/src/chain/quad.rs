@@ -51,7 +51,7 @@ impl Output {
         let resource = surface.depth.filter(|_| read.depth).unwrap_or(surface.readable());
         self.read(resource, SAMPLED);
         let image = TextureImage::Resource(resource);
-        self.draws.textures.push(Texture { image, filter: read.filter, repeat: false });
+        self.draws.textures.push(Texture { image, filter: read.filter, repeat: false, mipmapped: false });
     }
 
     /// The same for a picture.
@@ -67,7 +67,12 @@ impl Output {
         // Where filtering would change nothing, a stage that asks for none gets none: it would spread a NaN.
         let unfiltered = read.filter == Filter::Nearest && picture.is_on_grid();
         let filter = if unfiltered { Filter::Nearest } else { picture.filter };
-        self.draws.textures.push(Texture { image, filter, repeat: picture.repeat });
+        self.draws.textures.push(Texture {
+            image,
+            filter,
+            repeat: picture.repeat,
+            mipmapped: picture.mipmapped,
+        });
     }
 
     /// Adds a node's draws, whose textures start at `textures` and whose uniforms are the next to be written.
@@ -86,14 +91,23 @@ impl Output {
 impl Scheduler<'_> {
     /// Draws a node, and those fused into it, into the slot of `canvas`: the node itself, or a layer.
     pub(super) fn draw_node(&mut self, id: NodeId, canvas: NodeId) -> Result<()> {
-        let (node, canvas) = (self.tree.node(id), self.tree.node(canvas));
-        let size = self.output.surfaces[canvas.slot.surface as usize].size;
-        let spot = Spot { place: canvas.in_slot(node.need), size };
-        if node.original != id && self.stamp(id, spot) { Ok(()) } else { self.draw_afresh(id, spot) }
+        let spot = self.spot(id, canvas);
+        if self.tree.node(id).original != id && self.stamp(id, spot) {
+            Ok(())
+        } else {
+            self.draw_afresh(id, spot, false)
+        }
     }
 
+    pub(super) fn spot(&self, id: NodeId, canvas: NodeId) -> Spot {
+        let canvas = self.tree.node(canvas);
+        let size = self.output.surfaces[canvas.slot.surface as usize].size;
+        Spot { place: canvas.in_slot(self.tree.node(id).need), size }
+    }
+
+    /// With `overflow`, the node is a composite that goes into its parent's overflow.
     #[inline(never)]
-    fn draw_afresh(&mut self, id: NodeId, spot: Spot) -> Result<()> {
+    pub(super) fn draw_afresh(&mut self, id: NodeId, spot: Spot, overflow: bool) -> Result<()> {
         let (tree, node) = (&*self.tree, self.tree.node(id));
         let mut group = Group::default();
         group.gather(tree, id);
@@ -107,7 +121,7 @@ impl Scheduler<'_> {
 
         let strays = group.recipe.steps.last().is_some_and(|step| step.shader.reflection().custom_vertex);
         let mut coats = Coats { pipelines: ArrayVec::new(), strays };
-        for state in tree.states_of(id) {
+        for state in tree.states_of(id, overflow) {
             coats.pipelines.push(match &self.output.last_pipeline {
                 Some((recipe, last, index)) if *last == state && *recipe == group.recipe => *index,
                 _ => {
@@ -124,7 +138,7 @@ impl Scheduler<'_> {
             (&draws.pipelines[coats.pipelines[0] as usize].program, draws.uniforms.len());
         Uniforms { tree, parts: &group.parts, later: 0, surfaces, node, spot }
             .write(program, &mut draws.uniforms);
-        if node.original != id {
+        if node.original != id && !overflow {
             self.take_print(id, spot, group.parts, coats, uniforms);
         }
         Ok(())
@@ -133,9 +147,15 @@ impl Scheduler<'_> {
     fn pipeline(&self, recipe: &Recipe, state: PipelineState) -> Result<Pipeline> {
         let pipeline = match self.compiling {
             Compiling::Forbidden(is_warm) => self.warm_pipeline(recipe, state, is_warm).ok_or_else(|| {
-                let shader =
-                    recipe.steps.first().map_or("the composite", |step| &step.shader.reflection().name);
-                error!(NotWarm, "the frame forbids compiling, and {shader} was not warmed up for {state:?}")
+                let what = recipe.steps.first().map_or("a chain's composite".to_owned(), |step| {
+                    format!("the shader `{}`", step.shader.reflection().name)
+                });
+                error!(
+                    NotWarm,
+                    "the frame forbids compiling, and {what} has not been warmed up for drawing into {}; \
+                     warm its chain up with the formats, blend and tests that it is drawn with",
+                    state.format
+                )
             })?,
             _ => Pipeline { program: self.programs.link(recipe)?, state },
         };
@@ -180,7 +200,9 @@ impl Scheduler<'_> {
             if node.group == id && !node.need.is_empty() && matches!(node.op, Op::Shade(_) | Op::Composite) {
                 let mut group = Group::default();
                 group.gather(self.tree, id);
-                for state in self.tree.states_of(id) {
+                let overflows = node.op == Op::Composite && self.tree.overflows(node.chain);
+                let outside = overflows.then(|| self.tree.states_of(id, true));
+                for state in self.tree.states_of(id, false).into_iter().chain(outside.into_iter().flatten()) {
                     warm &= self.warm_pipeline(&group.recipe, state, is_warm).is_some();
                 }
             }

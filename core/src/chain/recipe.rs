@@ -2,7 +2,6 @@
 
 use arrayvec::ArrayVec;
 
-use super::demand::footprint;
 use super::node::{Node, NodeId, Op, Radius, Read};
 use super::tools::{BLUR_PAIRS, Tool};
 use super::{Blend, Tree};
@@ -50,27 +49,34 @@ impl Group {
         let node = tree.node(id);
         let shade = node.shade().expect("only stages are fused");
         let effect = &tree.uses[shade.effect as usize].effect;
+        let plain = tree.chain(node.chain).plain;
         // The widest blur can stand in for any: its other taps weigh nothing.
-        let widest = tree.chain(node.chain).plain && tree.tools.is(Tool::Blur, effect);
+        let widest = plain && tree.tools.is(Tool::Blur, effect);
         let number = if widest { BLUR_PAIRS.len() as u8 - 1 } else { shade.stage };
         let stage = effect.resolved().shader_stage(number);
         let (mut sources, mut straight_inputs) = ([Source::Nothing; MAX_TEXTURES], 0);
         for read in tree.reads_of(node) {
-            let source = self.source(tree, node, read);
-            let mut samplers = read.samplers;
-            while samplers != 0 {
-                sources[samplers.trailing_zeros() as usize] = source;
-                samplers &= samplers - 1;
-            }
-            if stage.straight_alpha
-                && !read.depth
-                && tree.picture_of(read).is_none_or(|picture| picture.raw.is_none())
-            {
+            if stage.straight_alpha && !read.depth && !tree.is_texture(read) {
                 straight_inputs |= read.samplers;
             }
         }
+        for sampler in 0..stage.samplers.len() {
+            let Some(read) = tree.reads_of(node).iter().find(|read| read.samplers >> sampler & 1 != 0) else {
+                continue;
+            };
+            // Values decide whether two samplers read one image, so in a plain program each has its own texture.
+            let first = read.samplers.trailing_zeros() as usize;
+            sources[sampler] =
+                if first < sampler && !plain { sources[first] } else { self.source(tree, node, read) };
+        }
         let (shader, straight_output) = (stage.shader.clone(), stage.straight_alpha);
-        self.recipe.steps.push(Step { shader, sources, straight_inputs, straight_output, float: node.float });
+        self.recipe.steps.push(Step {
+            shader,
+            sources,
+            straight_inputs,
+            straight_output,
+            storage: node.storage,
+        });
         self.parts.steps.push((id, number));
         Source::Step(self.parts.steps.len() as u8 - 1)
     }
@@ -87,24 +93,43 @@ impl Group {
             && source.shrink == reader.shrink
             && source.extent.contains(reader.extent);
         let mut read = *read;
-        if !tree.chain(reader.chain).plain {
+        let plain = tree.chain(reader.chain).plain;
+        if !plain {
             if texel_for_texel && source.need.contains(reader.need) {
                 (read.boundary, read.filter) = (Boundary::Open, Filter::Nearest);
-            } else if source.extent == Area::EVERYWHERE
-                && source.need.contains(footprint(reader, &read, source))
+            } else if source.extent == Area::EVERYWHERE && source.need.contains(tree.footprint(reader, &read))
             {
                 read.boundary = Boundary::Open;
             }
         }
-        self.recipe.textures.push(read.boundary);
+        // These two would take the end of the window for the end of the image.
+        let ends_apart = matches!(read.boundary, Boundary::Transparent | Boundary::Cut) && source.capped;
+        let general = plain || ends_apart || tree.clamps_in_sampler(&read);
+        self.recipe.textures.push(if general && !tree.is_texture(&read) {
+            Boundary::Any
+        } else {
+            read.boundary
+        });
         self.parts.textures.push(read);
         Source::Texture(self.parts.textures.len() as u8 - 1)
     }
 }
 
 impl Tree {
-    /// The state of each draw that a node takes: two for `Multiply`, otherwise one.
-    pub(super) fn states_of(&self, id: NodeId) -> ArrayVec<PipelineState, 2> {
+    /// Whether it reads one of an effect's textures.
+    fn is_texture(&self, read: &Read) -> bool {
+        self.picture_of(read).is_some_and(|picture| picture.raw.is_some())
+    }
+
+    /// Whether a read leaves the clamping to its sampler. A coordinate that the shader has clamped stands still at the
+    /// picture's edge, and so would choose the wrong mip level there.
+    pub(super) fn clamps_in_sampler(&self, read: &Read) -> bool {
+        read.boundary != Boundary::Mirror && self.picture_of(read).is_some_and(|picture| picture.mipmapped)
+    }
+
+    /// The state of each draw that a node takes: two for `Multiply`, otherwise one. A composite may go into its
+    /// parent's `overflow`, which has colour alone.
+    pub(super) fn states_of(&self, id: NodeId, overflow: bool) -> ArrayVec<PipelineState, 2> {
         let node = self.node(id);
         let chain = self.chain(node.chain);
         let replace =
@@ -124,6 +149,8 @@ impl Tree {
         let format = self.chain(chain.parent).format;
         let stencil = chain.parent_state.stencil.map(|test| test.compare);
         let depth = chain.parent_state.depth.map(|test| test.compare);
+        let (format, stencil, depth) =
+            if overflow { (format.color.into(), None, None) } else { (format, stencil, depth) };
         factors.iter().map(|&blend| PipelineState { format, blend, stencil, depth }).collect()
     }
 }

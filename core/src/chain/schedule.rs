@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::atlas::estimate_bytes;
-use super::node::{NodeId, Op, Slot};
+use super::node::Slot;
 use super::tree::{Entry, Images};
 use super::{ChainId, Output, PageSizes, Planning, Programs, Start, Surface, Tree};
 use crate::draw::{Item, Pipeline};
@@ -80,11 +80,15 @@ impl Scheduler<'_> {
 
     /// Gives a chain's layer a surface to itself.
     pub fn place(&mut self, id: ChainId, surface: Surface) {
+        self.place_from(id, surface, self.tree.layer_origin(id));
+    }
+
+    /// The same, for a surface whose first pixel is the target's pixel `origin`.
+    pub fn place_from(&mut self, id: ChainId, surface: Surface, origin: [i32; 2]) {
         let (chain, surface) = (self.tree.chain(id), self.output.add_surface(surface));
-        let in_place = id == Tree::ROOT || chain.own_image;
         let capture = chain.capture.expect("only a captured layer is placed");
         let node = &mut self.tree.nodes[capture as usize];
-        node.slot = Slot { surface, offset: if in_place { node.need.min } else { [0; 2] } };
+        node.slot = Slot { surface, offset: [0, 1].map(|axis| node.need.min[axis] - origin[axis]) };
     }
 
     /// Draws a layer that is placed, with all that is inside it.
@@ -151,7 +155,8 @@ impl Scheduler<'_> {
         let chain = self.tree.chain(id);
         let node = self.tree.node(chain.capture.expect("only a captured layer has a pass"));
         let in_place = id == Tree::ROOT || chain.own_image;
-        let size = if in_place { self.tree.screen.size } else { node.need.size().map(|side| side + 1) };
+        let size =
+            if in_place { self.tree.screen.size } else { self.tree.stored(id).size().map(|side| side + 1) };
         let surface = self.output.surfaces[node.slot.surface as usize];
         self.output.begin_pass(&surface, Area::of_size(size), start, self.tree.label(node));
     }
@@ -210,27 +215,18 @@ impl Scheduler<'_> {
             return screen.root_layer();
         };
         let size = self.output.surfaces[node.slot.surface as usize].size;
-        screen.layer(node.need, chain.scissor, node.slot.offset, size, chain.format)
-    }
-
-    fn stages(&mut self, nodes: Range<NodeId>) -> Result<()> {
-        self.order.clear();
-        self.list(nodes);
-        self.levels(0, self.planning.budget)
-    }
-
-    /// Inline mode: all of a placed chain that comes before the host's draws, up to the start of their pass.
-    pub fn before_contents(&mut self, id: ChainId) -> Result<()> {
-        let chain = self.tree.chain(id);
-        self.stages(chain.nodes.start..chain.capture.unwrap_or(chain.nodes.start))?;
-        self.begin_layer_pass(id, Start::of_layers(&self.tree.screen));
-        self.seed(id)
-    }
-
-    /// Inline mode: all of a chain's stages that come between the host's draws and its composite.
-    pub fn after_contents(&mut self, id: ChainId) -> Result<()> {
-        let chain = self.tree.chain(id);
-        self.stages(chain.capture.map_or(chain.nodes.start, |capture| capture + 1)..chain.nodes.end)
+        let stored = self.tree.stored(id);
+        // Where a viewport cuts a triangle, its slanted edges move by a rounding, and can gain or lose a pixel. So the
+        // wide one does not follow what is culled, unless it would be larger than a viewport may be.
+        let wide = stored.union(self.tree.surroundings(self.planning));
+        let fits = wide.size().iter().all(|&side| side <= self.planning.limits.image_size);
+        screen.layer(
+            [stored, if fits { wide } else { stored }],
+            chain.scissor,
+            node.in_slot(stored).min,
+            size,
+            chain.format,
+        )
     }
 }
 
@@ -241,19 +237,8 @@ impl Tree {
         (!stored.is_empty()).then(|| if self.chain(id).own_image { self.screen.size } else { stored.size() })
     }
 
-    /// Whether a chain is one draw that needs no pass or barrier before it.
-    pub fn is_one_draw(&self, id: ChainId) -> bool {
-        self.chain(id).nodes.clone().all(|index| match self.node(index).op {
-            Op::Picture(picture) => self.pictures[picture as usize].state.is_none(),
-            _ => !self.node(index).is_stored(index),
-        })
-    }
-
-    pub fn has_backdrop(&self, id: ChainId) -> bool {
-        self.chain(id).seed.is_some()
-    }
-
-    pub fn reads_depth(&self, id: ChainId) -> bool {
-        self.chain(id).effects.clone().any(|effect| self.uses[effect as usize].effect.resolved().reads_depth)
+    /// The pixel of the target at which the image of a layer that has one to itself starts.
+    pub fn layer_origin(&self, id: ChainId) -> [i32; 2] {
+        if id == Self::ROOT || self.chain(id).own_image { [0; 2] } else { self.stored(id).min }
     }
 }

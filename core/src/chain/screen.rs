@@ -21,6 +21,8 @@ pub(crate) struct Screen {
     pub(super) far_depth: f32,
     /// The part of the target that the viewport covers.
     pub(super) area: Area,
+    /// The pixels that a host's own projection reaches; all, if it draws off screen.
+    pub(super) reached: Area,
     /// From the frame's units to the target's pixels.
     pub(super) to_pixels: Affine,
     /// The viewport's size in the frame's units.
@@ -59,16 +61,19 @@ impl Screen {
             false => Affine::scale_offset([1.0; 2], [x, y]),
         };
         let scale = view.scale.map(f64::from);
+        let (covered, to_pixels) = (
+            Bounds { min: [x, y], max: [x + width, y + height] },
+            Affine::scale(scale).then(&turn).then(&place),
+        );
         Ok(Self {
             size,
             format,
             layer_format: view.layer_format.unwrap_or(format),
             time: view.time,
             far_depth: if view.reversed_depth { 0.0 } else { 1.0 },
-            area: Bounds { min: [x, y], max: [x + width, y + height] }
-                .round_out()
-                .intersect(Area::of_size(size)),
-            to_pixels: Affine::scale(scale).then(&turn).then(&place),
+            area: covered.round_out().intersect(Area::of_size(size)),
+            reached: if view.draws_off_screen { Area::EVERYWHERE } else { covered.round(&to_pixels) },
+            to_pixels,
             units: [upright[0] / scale[0], upright[1] / scale[1]],
             viewport,
         })
@@ -83,15 +88,21 @@ impl Screen {
         self
     }
 
+    /// From the upright picture's pixels to the target's: a quarter turn or a flip, with no shift.
+    pub(super) fn upright(&self) -> Affine {
+        Affine::scale(self.to_pixels.lengths().map(f64::recip)).then(&self.to_pixels.linear())
+    }
+
     /// The layer that is the target itself.
     pub(super) fn root_layer(&self) -> Layer {
         Layer::whole(self.viewport, self.area.into(), self.size, self.format)
     }
 
-    /// The layer that holds the target's pixels `stored`, which is not empty, at `offset` in an image.
+    /// The layer that holds the target's pixels `stored`, which is not empty, at `offset` in an image. Its wide
+    /// viewport covers `wide`.
     pub(super) fn layer(
         &self,
-        stored: Area,
+        [stored, wide]: [Area; 2],
         scissor: Area,
         offset: [i32; 2],
         image_size: [u32; 2],
@@ -104,9 +115,9 @@ impl Screen {
             ..viewport
         };
         let host = self.viewport;
-        let [width, height] = stored.size().map(|side| side as f32);
-        let (y, height) = if host.height < 0.0 { (stored.max[1], -height) } else { (stored.min[1], height) };
-        let wide = Viewport { x: stored.min[0] as f32, y: y as f32, width, height };
+        let [width, height] = wide.size().map(|side| side as f32);
+        let (y, height) = if host.height < 0.0 { (wide.max[1], -height) } else { (wide.min[1], height) };
+        let wide = Viewport { x: wide.min[0] as f32, y: y as f32, width, height };
         Layer {
             viewport: moved(host),
             scissor: scissor.intersect(stored).shift(shift).into(),

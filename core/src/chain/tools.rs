@@ -18,6 +18,10 @@ pub(super) enum Tool {
     Blur,
     /// Its values are the corners.
     Clip,
+    /// Continues a layer past the screen's edge. Its values are its shader's uniforms.
+    Extend,
+    /// Clamps or mirrors at the sides of a turned region. Its values are its shader's uniforms.
+    Fold,
     /// Its second sampler is the mask.
     Mask,
     /// Its second sampler is the backdrop.
@@ -32,6 +36,8 @@ impl Tool {
             Self::Premultiply => simple("premultiply"),
             Self::Downsample => simple("downsample"),
             Self::Clip => simple("clip"),
+            Self::Extend => simple("extend"),
+            Self::Fold => simple("fold"),
             Self::Mask => simple("mask"),
             Self::Blend(blend) => simple(&format!("blend_{}", Blend::ALL[blend as usize].1)),
             Self::Blur => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::blur::Kernels;
 use super::check::check_chain;
 use super::node::{Node, NodeId, Op, Read};
+use super::open::Opened;
 use super::print::Prints;
 use super::tools::Tools;
 use super::twins::Models;
@@ -12,7 +13,7 @@ use super::{
     Blend, ChainDesc, Edge, MAX_CHAINS, MAX_DEPTH, MAX_DRAWS, Optimizations, ParentState, Screen, name,
 };
 use crate::draw::{Filter, ImageKey, Name};
-use crate::effect::resolved::ShaderStage;
+use crate::effect::resolved::{ReadDistance, ShaderStage};
 use crate::effect::{Effect, Identity, Instance};
 use crate::error::{Error, Result, ensure, error};
 use crate::format::LayerFormat;
@@ -47,6 +48,10 @@ pub(crate) trait Images {
         Ok(self.describe(image)?.0)
     }
     fn is_target(&self, image: Image) -> bool;
+    /// Whether images of half floats can be drawn to and filtered.
+    fn has_half_floats(&self) -> bool {
+        true
+    }
     /// What this stage of an instance wrote last. It rests in [`State::SAMPLED`].
     fn history(&mut self, identity: &Identity, stage: u8) -> Option<Kept>;
     /// An image at least as large as `desc`, for what it writes in this frame.
@@ -62,6 +67,8 @@ pub(super) struct Use {
     /// Where its textures start in [`Tree::textures`].
     pub textures: u32,
     pub identity: Option<Identity>,
+    /// An effect before it has added light to its input. The chains inside its own are not counted.
+    pub after_light: bool,
 }
 
 /// An image from outside the frame, laid over the target.
@@ -75,6 +82,9 @@ pub(super) struct Placed {
     pub to_texels: Affine,
     pub filter: Filter,
     pub repeat: bool,
+    /// It is drawn smaller than it is, and its mip levels are used. Only a read at the reader's own pixel has the
+    /// derivatives for that.
+    pub mipmapped: bool,
     /// It is an effect's texture: `texelFetch` counts its own texels, and it is never made straight.
     pub raw: Option<Affine>,
 }
@@ -101,6 +111,8 @@ pub(super) struct Chain {
     pub opacity: f32,
     pub blend: Blend,
     pub edge: Edge,
+    /// What its blurs read outside the region.
+    pub blur_edge: Edge,
     pub camera: bool,
     /// Neither a camera chain, nor upright: its region's pixels are not all within its local region.
     pub turned: bool,
@@ -129,6 +141,10 @@ pub(super) struct Chain {
     pub region: Area,
     /// The same before rounding, in local units; kept up only where the chain is not upright.
     pub local_region: Bounds,
+    /// The regions of the chains inside, without the bounds.
+    pub children: Area,
+    /// A chain inside it, at any depth, adds light.
+    pub holds_light: bool,
     /// It draws nothing, whatever is inside it.
     pub dead: bool,
     /// A chain inside it copies its layer.
@@ -163,6 +179,7 @@ impl Chain {
             opacity: 1.0,
             blend: Blend::Normal,
             edge: Edge::Transparent,
+            blur_edge: Edge::Transparent,
             camera: false,
             turned: false,
             own_image: false,
@@ -180,6 +197,8 @@ impl Chain {
             scissor: Area::EMPTY,
             region: Area::EMPTY,
             local_region: Bounds::default(),
+            children: Area::EMPTY,
+            holds_light: false,
             dead: true,
             read_by_child: false,
             entries: entry..entry,
@@ -197,6 +216,19 @@ impl Chain {
 
     pub fn reads_parent(&self) -> bool {
         !self.backdrop.is_empty() || self.blend.reads_parent()
+    }
+
+    /// Whether its region is its bounds whatever is inside it, and whatever its effects reach. Off screen a camera
+    /// chain's edge stands for the rest of the world, so it has nowhere to grow.
+    pub fn is_fixed(&self) -> bool {
+        self.camera && self.edge != Edge::Transparent
+    }
+
+    /// A bound, in pixels along each of the target's axes, on a move within `reach` and then a read so far from there.
+    pub fn read_pixels(&self, reach: Sides, distance: ReadDistance) -> [f64; 2] {
+        let units = distance.units + reach.left.max(reach.top).max(reach.right).max(reach.bottom);
+        let pixels = self.to_pixels.linear().bounds(Bounds::default().grow(Sides::all(units)));
+        pixels.max.map(|pixels| pixels + f64::from(distance.pixels))
     }
 
     /// Whether it stands for a texture that an engine has drawn its whole frame to.
@@ -228,6 +260,8 @@ pub(crate) struct Tree {
     pub(super) models: Models,
     pub(super) prints: Prints,
     pub(super) finds_twins: bool,
+    /// Inline mode: the open chains that are lowered, the outermost first.
+    pub(super) opened: Vec<Opened>,
     /// The innermost open chain.
     current: ChainId,
     depth: usize,
@@ -252,6 +286,7 @@ impl Tree {
         self.kernels.forget_uses();
         self.models.clear();
         self.prints.clear();
+        self.opened.clear();
         (self.current, self.depth, self.refused) = (Self::ROOT, 0, 0);
         let root = self.push_node(Self::ROOT, Op::Capture, screen.area, screen.format.color, &[]);
         self.nodes[root as usize].need = screen.area;
@@ -279,6 +314,10 @@ impl Tree {
         self.chain(id).format
     }
 
+    pub fn parent(&self, id: ChainId) -> ChainId {
+        self.chain(id).parent
+    }
+
     pub fn wants_own_image(&self, id: ChainId) -> bool {
         self.chain(id).own_image
     }
@@ -297,6 +336,13 @@ impl Tree {
 
     pub(super) fn values_of(&self, effect: u32) -> &[f32] {
         &self.values[self.uses[effect as usize].values as usize..]
+    }
+
+    /// How far from a pixel a use of an effect reads; none if anywhere.
+    pub(super) fn read_distance(&self, index: u32) -> Option<ReadDistance> {
+        let Use { effect, textures, .. } = &self.uses[index as usize];
+        let has_texture = |slot| self.textures[*textures as usize + usize::from(slot)].is_some();
+        effect.resolved().read_distance(self.values_of(index), has_texture)
     }
 
     pub(super) fn stage_of(&self, node: &Node) -> Option<&ShaderStage> {
@@ -397,6 +443,8 @@ impl Tree {
         (chain.turned, chain.reads_images) = (turned, reads_images);
         chain.opacity = opacity.clamp(0.0, 1.0);
         chain.edge = desc.edge.unwrap_or(if camera { Edge::Clamp } else { Edge::Transparent });
+        // Clamped, the outermost row would be half of what a blur sees there, and flash as things cross it.
+        chain.blur_edge = desc.edge.unwrap_or(if camera { Edge::Mirror } else { Edge::Transparent });
         (chain.blend, chain.parent_state, chain.clip) =
             (desc.blend, desc.parent, desc.clip.map(Bounds::from));
         (chain.camera, chain.dead, chain.format) = (camera, dead, format);
@@ -404,7 +452,7 @@ impl Tree {
         (chain.to_pixels, chain.bounds, chain.local_region) = (to_pixels, bounds, bounds);
         (chain.area, chain.scissor, chain.region) = (area, scissor, area);
         (chain.effects, chain.backdrop, chain.source, chain.mask) = (effects, backdrop, source, mask);
-        Ok(())
+        self.trace_light(id, images)
     }
 
     fn copy_picture(&mut self, picture: Option<Picture>) -> Option<u32> {
@@ -417,6 +465,9 @@ impl Tree {
         for instance in instances.iter().filter(|instance| instance.is_enabled()) {
             self.push_use(instance.effect().clone(), &instance.values, instance.identity.clone());
             self.textures.extend_from_slice(&instance.textures);
+            if instance.effect().resolved().maps_tones {
+                self.values.extend([0.0; 2]);
+            }
         }
         start..self.uses.len() as u32
     }
@@ -427,20 +478,10 @@ impl Tree {
             values: self.values.len() as u32,
             textures: self.textures.len() as u32,
             identity,
+            after_light: false,
         });
         self.values.extend_from_slice(values);
         self.uses.len() as u32 - 1
-    }
-
-    /// Makes room in an open chain's layer for chains that are still to come.
-    pub fn add_spill(&mut self, id: ChainId, spill: Sides) {
-        let chain = &mut self.chains[id as usize];
-        if spill != Sides::default() && !chain.dead {
-            chain.local_region = chain.bounds.grow(spill);
-            let to_pixels = if chain.camera { &self.screen.to_pixels } else { &chain.to_pixels };
-            chain.region = to_pixels.bounds(chain.local_region).round_out();
-        }
-        chain.read_by_child = true;
     }
 
     /// Closes the innermost chain, and returns it unless it was refused.

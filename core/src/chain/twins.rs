@@ -54,7 +54,8 @@ impl Tree {
     pub(super) fn can_be_twin(&self, id: ChainId) -> bool {
         let chain = self.chain(id);
         let stands_alone = !chain.turned && !self.chain(chain.parent).turned && !chain.reads_parent();
-        let is_captured = !chain.camera && !chain.own_image && !chain.reads_images;
+        let is_captured =
+            !chain.camera && !chain.own_image && !chain.reads_images && !chain.is_cut_off(&self.screen);
         self.finds_twins && stands_alone && is_captured && chain.clip.is_none() && NEAR.contains(chain.region)
     }
 
@@ -83,6 +84,17 @@ impl Tree {
             let phase = within_texel(chain.region.min, phase_bits);
             self.models.add(Model { chain: id, size: chain.region.size(), phase_bits, phase });
         }
+    }
+
+    /// Lets a chain's region and nodes change with no effect on others: it takes its nodes if it is a twin that has
+    /// none, and its family gets no more members.
+    pub(super) fn leave_family(&mut self, id: ChainId) {
+        let model = self.chain(id).model;
+        if model != Self::ROOT && self.chain(id).nodes.is_empty() {
+            self.copy_nodes(id, model, 0);
+            self.forget_demand(id);
+        }
+        self.models.recent.retain(|known| known.chain != id && known.chain != model);
     }
 
     /// Whether two chains with regions of one size have the same nodes, programs and states.

@@ -80,7 +80,11 @@ impl Tree {
             Feed::Time => put(out, [time]),
             Feed::Size => put(out, chain.bounds.size()),
             Feed::Scale => put(out, chain.to_pixels.lengths()),
-            Feed::Texel => put_linear(out, Affine::scale(node.texel()).then(&chain.to_pixels.inverse())),
+            Feed::Texel => {
+                // Along the upright picture's axes, so that no rotation or flip changes what a shader does.
+                let to_pixels = self.screen.upright().then(&Affine::scale(node.texel()));
+                put_linear(out, to_pixels.then(&chain.to_pixels.inverse()))
+            }
             Feed::CocosTime => put(out, [time / 10.0, time, time * 2.0, time * 4.0]),
             Feed::CocosSinTime => put(out, [time / 8.0, time / 4.0, time / 2.0, time.sin()]),
             Feed::CocosCosTime => put(out, [time / 8.0, time / 4.0, time / 2.0, time.cos()]),
@@ -144,13 +148,13 @@ impl Uniforms<'_> {
             }
             Value::Window { texture } => put(out, self.window(&self.read(texture))),
             Value::TextureSize { texture } => put(out, self.texture_size(&self.read(texture)).map(f64::from)),
-            _ => self.coordinates(value, out),
+            _ => self.rare_value(value, out),
         }
     }
 
-    /// The values that give a shader coordinates of its own.
+    /// The values that few quads have.
     #[inline(never)]
-    fn coordinates(&self, value: Value, out: &mut [f32]) -> usize {
+    fn rare_value(&self, value: Value, out: &mut [f32]) -> usize {
         match value {
             Value::QuadToUv { step } => put_map(out, self.quad().then(&self.uv(step).inverse())),
             Value::QuadToGrid { step } => put_map(
@@ -176,6 +180,12 @@ impl Uniforms<'_> {
             Value::FragCoordToTexture { step, texture } => {
                 put_map(out, self.grid_to_texture(self.frag_coord_origin(step), texture))
             }
+            Value::Region { texture } => put(out, self.region(&self.read(texture))),
+            Value::Edge { texture } => put(out, [self.read(texture).boundary.number().into()]),
+            Value::HoldsLight { step } => {
+                let (effect, _) = self.parts.stage(self.tree, step, self.later);
+                put(out, [self.tree.reads_light(self.node.chain, effect).into()])
+            }
             Value::VertexUv => put(out, self.vertex_corners(self.uv_origin(0))),
             Value::VertexPosition => {
                 let ([x, y, width, height], [across, down]) =
@@ -186,7 +196,7 @@ impl Uniforms<'_> {
                 let to_unit = Affine::scale_offset([0.5; 2], [0.5; 2]);
                 put_map(out, to_unit.then(&self.unit(self.position_origin())).then(&self.quad().inverse()))
             }
-            _ => unreachable!("{value:?} is no coordinate"),
+            _ => unreachable!("{value:?} is a common value"),
         }
     }
 
@@ -233,7 +243,8 @@ impl Uniforms<'_> {
 
     /// From a step's uv to the target's pixels.
     fn uv(&self, step: u8) -> Affine {
-        self.unit(self.uv_origin(step))
+        let in_pixels = self.step(step).shade().is_some_and(|shade| shade.uv_in_pixels);
+        if in_pixels { Affine::IDENTITY } else { self.unit(self.uv_origin(step)) }
     }
 
     /// The corners that a custom vertex shader runs at, in fractions of the bounds from `origin`: the first one, and
@@ -307,10 +318,22 @@ impl Uniforms<'_> {
     }
 
     fn window(&self, read: &Read) -> [f64; 4] {
+        if self.tree.clamps_in_sampler(read) {
+            return [-1.0, -1.0, 2.0, 2.0];
+        }
+        self.centres(read, self.tree.node(read.node).need)
+    }
+
+    fn region(&self, read: &Read) -> [f64; 4] {
+        let node = self.tree.node(read.node);
+        self.centres(read, if node.capped { node.extent } else { node.need })
+    }
+
+    /// The texture coordinates of the first and the last of some texels of a node, or of all of a picture's part.
+    fn centres(&self, read: &Read, texels: Area) -> [f64; 4] {
         let (node, [x, y]) = (self.tree.node(read.node), reciprocal(self.texture_size(read)));
-        let stored = || Area::of_size(node.need.size()).shift(node.slot.offset);
         let Bounds { min, max } =
-            self.tree.picture_of(read).map_or_else(stored, |picture| picture.part).into();
+            self.tree.picture_of(read).map_or_else(|| node.in_slot(texels), |picture| picture.part).into();
         let inset = if node.op == Op::Backdrop { 0.5 + COPY_INSET } else { 0.5 };
         let inset = [0, 1].map(|axis| f64::min(inset, (max[axis] - min[axis]) / 2.0));
         [(min[0] + inset[0]) * x, (min[1] + inset[1]) * y, (max[0] - inset[0]) * x, (max[1] - inset[1]) * y]

@@ -99,6 +99,10 @@ pub(crate) struct ShaderOperation {
     /// How far from its own pixel it reads. With none, a shader that is not proven to read only its own
     /// pixel is given its whole input, seen or not.
     pub read_radius: Option<Length>,
+    /// How many of its own texels further than that it reads.
+    pub read_texels: u16,
+    /// It is a blur, and reads the edge that blurs do.
+    pub blurs: bool,
     /// It reads and writes straight colour, not premultiplied.
     pub straight_alpha: bool,
     /// How it samples all but textures.
@@ -123,7 +127,8 @@ pub(crate) enum Operation {
     },
 }
 
-/// One image that an effect makes: by default at the layer's resolution, and in its format.
+/// One image that an effect makes: by default at the layer's resolution, and in a format that holds all that the
+/// layer or the chain's source does. In an effect that has a history the default has at least half floats' precision.
 ///
 /// [`Effect::new`](super::Effect::new) refuses a blur that was given a shader's settings, and the other way round.
 #[derive(Clone, Debug, PartialEq)]
@@ -139,9 +144,18 @@ impl StageDesc {
     /// Runs a shader at every pixel of the effect's region. Its samplers read [`Input::Previous`], unless they are
     /// given a texture.
     pub fn shader(shader: Shader) -> Self {
-        let (inputs, read_radius, straight_alpha, filter, origin) = Default::default();
-        Operation::Shader(ShaderOperation { shader, inputs, read_radius, straight_alpha, filter, origin })
-            .into()
+        let (inputs, read_radius, read_texels, blurs, straight_alpha, filter, origin) = Default::default();
+        Operation::Shader(ShaderOperation {
+            shader,
+            inputs,
+            read_radius,
+            read_texels,
+            blurs,
+            straight_alpha,
+            filter,
+            origin,
+        })
+        .into()
     }
 
     /// A Gaussian blur, in as many passes and at as low a resolution as its standard deviation calls for.
@@ -167,6 +181,19 @@ impl StageDesc {
     /// proven to read only that pixel is given its whole input, seen or not.
     pub fn reading_within(self, radius: Length) -> Self {
         self.configured("reading_within", |shader| shader.read_radius = Some(radius))
+    }
+
+    /// The same, with a shader that steps by `pp_texel`, and reads up to `texels` of them beyond any radius.
+    pub fn reading_texels(self, texels: u16) -> Self {
+        self.configured("reading_texels", |shader| {
+            shader.read_radius.get_or_insert_default();
+            shader.read_texels = texels;
+        })
+    }
+
+    /// The same, with a shader that is a blur: on a camera chain that names no edge, it reads the mirror image.
+    pub fn blurring(self) -> Self {
+        self.configured("blurring", |shader| shader.blurs = true)
     }
 
     /// The same, with a shader that reads the nearest texel.
@@ -229,6 +256,9 @@ pub struct EffectDesc {
     /// A promise that it draws nothing further than its reach from what is not transparent. Without it, a
     /// chain that is turned or skewed spends a few instructions a pixel on cutting the result to its region.
     pub keeps_transparency: bool,
+    /// It adds light: colour with no alpha, as a bloom does. On a float layer, later effects on straight colour would
+    /// otherwise take light over a soft edge for a very bright colour with little alpha.
+    pub adds_light: bool,
     #[doc(hidden)]
     pub _non_exhaustive: (),
 }

@@ -54,6 +54,8 @@ impl Effect {
             shader,
             inputs: Vec::new(),
             read_radius: options.read_radius.map(Length::from),
+            read_texels: 0,
+            blurs: false,
             straight_alpha: options.straight_alpha,
             filter: options.filter,
             origin: options.origin,

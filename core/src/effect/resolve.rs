@@ -7,6 +7,8 @@ use super::{EffectDesc, Input, Length, MAX_DOWNSCALE, MAX_STAGES, Operation, Par
 use crate::error::{Result, ensure, error};
 use crate::shader::{MODEL_VIEWS, PROJECTIONS, Reads, Sampler, Scalar, Uniform};
 
+const SRGB: &str = "pp_srgb";
+
 pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     let count = desc.stages.len();
     ensure!(count > 0, InvalidArgument, "it has no stage");
@@ -15,6 +17,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
         name: desc.name.clone(),
         summary: desc.summary.clone(),
         keeps_transparency: desc.keeps_transparency,
+        adds_light: desc.adds_light,
         ..Resolved::default()
     };
     for parameter in &desc.parameters {
@@ -109,8 +112,7 @@ impl Resolved {
             InvalidArgument,
             "the default of `{name}` is not within {min} to {max}"
         );
-        let start = self.spans.last().map_or(0, |span| span.start + span.len);
-        self.spans.push(Span { start, len: default.len() as u32 });
+        self.spans.push(Span { start: self.value_count(), len: default.len() as u32 });
         self.parameters.push(Parameter { range: allowed.into_inner().into(), ..parameter });
         Ok(())
     }
@@ -118,6 +120,7 @@ impl Resolved {
     /// Makes a parameter of a uniform, unless the library fills it or there is one already.
     fn adopt(&mut self, uniform: &Uniform) -> Result<()> {
         let Uniform { name, scalar, len, .. } = uniform;
+        self.maps_tones |= name == SRGB;
         if name.starts_with("pp_") || automatic(name).is_some() {
             return Ok(());
         }
@@ -176,6 +179,8 @@ impl Resolved {
     fn feed(&self, Uniform { name, len, .. }: &Uniform) -> Result<Feed> {
         let (feed, expected) = if let Some(automatic) = automatic(name) {
             automatic
+        } else if name == SRGB {
+            (Feed::Parameter(self.srgb_span()), 2)
         } else if let Some(rate) = name.strip_prefix("pp_phase_") {
             (Feed::Phase(self.span(rate, Some(*len))?), *len)
         } else if let Some(rate) = name.strip_prefix("pp_count_") {
@@ -227,6 +232,8 @@ impl Resolved {
                 shader,
                 inputs,
                 read_radius,
+                read_texels,
+                blurs,
                 straight_alpha,
                 filter,
                 origin,
@@ -249,6 +256,8 @@ impl Resolved {
                         .map(|sampler| self.sampler(sampler, inputs))
                         .collect(),
                     read_radius: read_radius.as_ref().map(|radius| self.formula(radius)).transpose()?,
+                    read_texels: *read_texels,
+                    blurs: *blurs,
                     straight_alpha: *straight_alpha,
                     filter: *filter,
                     origin: *origin,

@@ -6,7 +6,7 @@ use super::{Input, Parameter};
 use crate::draw::Filter;
 use crate::format::Format;
 use crate::geometry::Sides;
-use crate::shader::{Origin, Shader};
+use crate::shader::{Origin, Reads, Shader};
 
 /// A parameter's place among the values of an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +95,8 @@ pub(crate) struct ShaderStage {
     /// One for each of its samplers.
     pub samplers: Vec<SamplerInput>,
     pub read_radius: Option<Formula>,
+    pub read_texels: u16,
+    pub blurs: bool,
     pub straight_alpha: bool,
     pub filter: Filter,
     pub origin: Option<Origin>,
@@ -144,11 +146,66 @@ pub(crate) struct Resolved {
     /// The indices of the values that lengths and offsets are made of. The others only feed uniforms.
     pub shaping: Vec<u32>,
     pub keeps_transparency: bool,
+    pub adds_light: bool,
+    /// A shader of it asks for `pp_srgb`, and so takes linear light and gives what a display shows.
+    pub maps_tones: bool,
     pub reads_depth: bool,
     pub has_history: bool,
 }
 
+/// A bound on how far from a pixel an effect reads, through all its stages: the sum of the two.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ReadDistance {
+    /// In local units.
+    pub units: f32,
+    /// In the target's pixels.
+    pub pixels: f32,
+}
+
+/// A blur reads no further than this many sigmas: three for its kernel, and the rest for coarse texels.
+const BLUR_READS_SIGMAS: f32 = 6.0;
+
 impl Resolved {
+    /// The components of all its parameters.
+    pub(super) fn value_count(&self) -> u32 {
+        self.spans.last().map_or(0, |span| span.start + span.len)
+    }
+
+    /// Where a chain puts `pp_srgb`: after an instance's own values.
+    pub fn srgb_span(&self) -> Span {
+        Span { start: self.value_count(), len: 2 }
+    }
+
+    /// None if it may read its input anywhere. `has_texture` says whether a slot was given a picture.
+    pub fn read_distance(&self, values: &[f32], has_texture: impl Fn(u8) -> bool) -> Option<ReadDistance> {
+        let mut sum = ReadDistance::default();
+        for stage in &self.stages {
+            let (units, texels) = match &stage.work {
+                Work::Blur { sigma, offset, .. } => {
+                    let [x, y] = offset_of(*offset, values);
+                    (BLUR_READS_SIGMAS * sigma.evaluate(values) + x.abs().max(y.abs()), 0)
+                }
+                Work::Shader(shader) => {
+                    let mut samplers = shader.shader.reflection().samplers.iter().zip(&shader.samplers);
+                    let own_pixel = samplers.all(|(sampler, bound)| {
+                        sampler.reads != Reads::Anywhere || bound.texture.is_some_and(&has_texture)
+                    });
+                    if own_pixel {
+                        (0.0, 0)
+                    } else {
+                        (shader.read_radius.as_ref()?.evaluate(values), shader.read_texels)
+                    }
+                }
+            };
+            // Filtering touches a texel more on the way in, and one on the way out.
+            let filtered = units > 0.0 || texels > 0 || stage.downscale > 0;
+            sum.units += units;
+            sum.pixels +=
+                (f32::from(texels) + 2.0 * f32::from(filtered)) * f32::from(1u16 << stage.downscale);
+        }
+        Some(sum)
+    }
+
     pub fn reach(&self, values: &[f32]) -> Sides {
         let spread = self.reach.evaluate(values);
         let [x, y] = offset_of(self.reach_offset, values);

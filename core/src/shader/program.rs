@@ -64,6 +64,12 @@ pub(crate) enum Value {
     TapToTexture { step: u8, texture: u8 },
     /// 4: the texture coordinates of the centres of the window's first and last texel.
     Window { texture: u8 },
+    /// 4: the same of the image that the window is a part of.
+    Region { texture: u8 },
+    /// 1: the [number](super::Boundary::number) of the texture's boundary.
+    Edge { texture: u8 },
+    /// 1: whether an effect has added light to what a float step reads, as 0 or 1.
+    HoldsLight { step: u8 },
     /// 2: the texture's size in texels.
     TextureSize { texture: u8 },
     /// 4, for a custom vertex shader: the uv of the corners that it is run at, as u, v, width, height.
@@ -79,12 +85,13 @@ impl Value {
     pub fn len<'a>(self, shader_of: impl FnOnce(u8) -> &'a Shader) -> u32 {
         match self {
             Self::Uniform { step, index } => shader_of(step).reflection().uniforms[usize::from(index)].len,
-            Self::Opacity => 1,
+            Self::Opacity | Self::Edge { .. } | Self::HoldsLight { .. } => 1,
             Self::GridSize { .. } | Self::TextureSize { .. } => 2,
             Self::Quad
             | Self::GridAxes { .. }
             | Self::TapToTexture { .. }
             | Self::Window { .. }
+            | Self::Region { .. }
             | Self::VertexUv
             | Self::VertexPosition => 4,
             Self::QuadToUv { .. }

@@ -30,7 +30,7 @@ impl Recipe {
             sources,
             straight_inputs: 0,
             straight_output: false,
-            float: false,
+            storage: Storage::Unorm,
         };
         let textures = shader.reflection().samplers.iter().map(|_| boundary).collect();
         Self { steps: [step].into_iter().collect(), textures, opacity: false }
@@ -42,12 +42,22 @@ pub(crate) struct Step {
     pub shader: Shader,
     /// What each of the shader's samplers reads. Anything will do for one that is never read.
     pub sources: [Source; MAX_TEXTURES],
-    /// Bit `n`: sampler `n` gets straight colour, divided by alpha after filtering; 0 where alpha is 0.
+    /// Bit `n`: sampler `n` gets straight colour, divided by alpha after filtering.
     pub straight_inputs: u8,
     /// The shader writes straight colour, which is clamped and then premultiplied.
     pub straight_output: bool,
-    /// The result stands for a float image, so colour is not clamped to 0..1. Straight alpha still is.
-    pub float: bool,
+    pub storage: Storage,
+}
+
+/// The kind of image that a step's result stands for, whether or not it is fused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Storage {
+    /// All channels are clamped to 0..1.
+    Unorm,
+    /// Only straight alpha is clamped.
+    Float,
+    /// Clamped, and rounded down to 8 bits. Rounded to the nearest, a history that fades would stop short of 0.
+    Truncated,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,4 +83,17 @@ pub(crate) enum Boundary {
     Clamp,
     /// The window's mirror image, repeated.
     Mirror,
+    /// One of the four above, as [`super::Value::Edge`] says. It is slower, but one program serves every edge, and the
+    /// window may be less than the image: up to its [`super::Value::Region`] the nearest texel stands in.
+    Any,
+}
+
+impl Boundary {
+    /// The floats that [`Self::Any`] reads and no other does.
+    pub const FLOATS_OF_ANY: u32 = 5;
+
+    /// Its [`super::Value::Edge`].
+    pub fn number(self) -> f32 {
+        f32::from(self as u8)
+    }
 }

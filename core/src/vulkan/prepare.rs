@@ -129,7 +129,7 @@ impl Objects {
     }
 }
 
-fn sampled(&Texture { image, filter, repeat }: &Texture, resources: &[Bound]) -> Sampled {
+fn sampled(&Texture { image, filter, repeat, .. }: &Texture, resources: &[Bound]) -> Sampled {
     let image = match image {
         TextureImage::Resource(resource) => resources[resource.index()].key,
         TextureImage::Resting(key) => key,

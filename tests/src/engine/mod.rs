@@ -90,6 +90,11 @@ impl Screen {
         self.shown().1
     }
 
+    /// The same, as the engine has it.
+    pub fn surface(&self) -> &Surface {
+        &self.shown().0
+    }
+
     fn shown(&self) -> &(Surface, Image) {
         self.surfaces.iter().rfind(|(surface, _)| surface.info.desc.format.is_color()).expect("it has colour")
     }

@@ -1,6 +1,6 @@
 //! Scenes that several tests draw, and the pieces that the others are made of.
 
-use ppgraph::{Blend, ChainDesc, Effect, Instance, Rect, Sides};
+use ppgraph::{Blend, ChainDesc, Effect, Instance, Rect};
 
 use super::{Canvas, Paint, Pattern};
 
@@ -57,9 +57,8 @@ impl Nested {
         let cells = Pattern::Checker([8.0, 4.0]);
         canvas.paint(Paint { pattern: cells, ..Paint::new(rect(0, 0, 64, 32), [0.2, 0.4, 0.6, 1.0]) });
         canvas.paint(Paint::new(rect(0, 32, 64, 32), [0.7, 0.7, 0.7, 1.0]));
-        let spill = Sides { left: 10.0, top: 10.0, right: 10.0, bottom: 10.0 };
         let effects = [&self.blur, &self.sepia];
-        canvas.chain(&ChainDesc { spill, ..chain(rect(10, 12, 36, 30), &effects) }, 0.8, |canvas| {
+        canvas.chain(&chain(rect(10, 12, 36, 30), &effects), 0.8, |canvas| {
             canvas.paint(Paint::new(rect(10, 12, 20, 8), GREEN));
             canvas.chain(&chain(rect(26, 26, 20, 16), &[&self.shadow]), 0.5, |canvas| {
                 canvas.paint(Paint::new(rect(26, 26, 20, 16), RED));

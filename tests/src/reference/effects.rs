@@ -15,6 +15,8 @@ pub struct Space {
     /// From the unit square to the bounds in the frame.
     pub square: Affine,
     pub edge: Edge,
+    /// What blurs read outside the layer.
+    pub blur_edge: Edge,
     /// It is a camera chain's.
     pub camera: bool,
     /// Effects draw only where the layer is: its edge stands for all beyond it.
@@ -47,7 +49,7 @@ impl Space {
                 let color = premultiplied(numbers(&params["color"]));
                 let blurred = self.blur(&layer, number(&params["sigma"]));
                 Surface::from_fn(union([layer.area, touched(blurred.area + offset)]), |at| {
-                    let shade = blurred.sample(at - offset, self.edge)[3];
+                    let shade = blurred.sample(at - offset, self.blur_edge)[3];
                     over(layer.pixel(at, self.edge), color.map(|value| value * shade))
                 })
             }
@@ -74,7 +76,9 @@ impl Space {
             (-radius..=radius).map(|x| bell(x) / total).collect::<Vec<_>>()
         };
         let Vec2 { x, y } = self.pixels(sigma);
-        layer.convolve_and_transpose(&weights(x), self.edge).convolve_and_transpose(&weights(y), self.edge)
+        layer
+            .convolve_and_transpose(&weights(x), self.blur_edge)
+            .convolve_and_transpose(&weights(y), self.blur_edge)
     }
 
     fn shader(&self, effect: &Value, layer: &Surface) -> Surface {

@@ -82,7 +82,8 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
 
     let mut layer = Surface::from_fn(area, |_| [0.0; 4]);
     if chain["backdrop"].as_array().into_iter().flatten().any(|effect| effect["enabled"] != false) {
-        let space = Space { to_frame, square, edge: Edge::Mirror, camera, fixed: true };
+        let space =
+            Space { to_frame, square, edge: Edge::Mirror, blur_edge: Edge::Mirror, camera, fixed: true };
         layer = space
             .apply_all(&chain["backdrop"], parent.with_area(area.intersect(around.frame)))
             .with_area(area);
@@ -99,9 +100,11 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
         None if camera => Edge::Clamp,
         _ => Edge::Transparent,
     };
+    let blur_edge = if camera && chain["edge"].is_null() { Edge::Mirror } else { edge };
     let fixed = camera && edge != Edge::Transparent;
     let layer = if fixed { layer.with_area(area) } else { layer };
-    let layer = Space { to_frame, square, edge, camera, fixed }.apply_all(&chain["effects"], layer);
+    let layer =
+        Space { to_frame, square, edge, blur_edge, camera, fixed }.apply_all(&chain["effects"], layer);
 
     let clip = chain.get("clip").map(|clip| covered(to_frame.transform_rect_bbox(rect(clip))));
     let region = clip.map_or(layer.area, |clip| clip.intersect(layer.area));

@@ -1,9 +1,10 @@
 //! The checked-in scenes, in each way that a host can play them.
 
-use ppgraph::{Optimizations, Options, Rotation};
-use ppgraph_cli::{Backend, HostOptions};
-use ppgraph_tests::conformance::check;
-use ppgraph_tests::{ROTATIONS, Rig};
+use ppgraph::{Limits, Optimizations, Options, Rotation};
+use ppgraph_cli::host::GlVersion;
+use ppgraph_cli::{Backend, HostOptions, Mode, Player, Scene};
+use ppgraph_tests::conformance::{check, check_cases, reports};
+use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, scenes_folder};
 
 #[test]
 fn at_every_rotation() {
@@ -26,4 +27,56 @@ fn with_a_flipped_viewport() {
 fn with_dynamic_rendering() {
     let options = HostOptions { dynamic_rendering: true, ..HostOptions::default() };
     check(Rig::new(Backend::Vulkan, options), &[Rotation::None]);
+}
+
+fn least_gl() -> Rig {
+    let context = Options { limits: Some(Limits::GLES2), ..Options::default() };
+    Rig::new(Backend::Gl, HostOptions { gl: GlVersion::Es2, context, ..HostOptions::default() })
+}
+
+fn report(name: &str, rig: &mut Rig) -> Scene {
+    Scene::load(&scenes_folder().join(format!("reports/{name}.json")), &mut rig.assets).unwrap()
+}
+
+#[test]
+fn reports_on_vulkan() {
+    check_cases(reports(), Rig::vulkan(), &[Rotation::Cw90]);
+}
+
+#[test]
+fn reports_on_gl() {
+    check_cases(reports(), least_gl(), &[Rotation::None]);
+}
+
+#[test]
+fn no_option_changes_the_reports_that_have_no_expected_picture() {
+    let context = Options { optimizations: Optimizations::empty(), ..Options::default() };
+    let plain = Rig::new(Backend::Vulkan, HostOptions { context, ..HostOptions::default() });
+    let (mut rigs, mut faults) = ([Rig::vulkan(), plain, least_gl()], Vec::new());
+    for name in ["same/clipped-fxaa", "same/sheared-outline"] {
+        let scene = report(name, &mut rigs[0]);
+        let expected = rigs[0].play(&scene, Mode::Planned, Rotation::None).unwrap();
+        for rig in &mut rigs {
+            for way in ROTATIONS.into_iter().flat_map(|rotation| MODES.map(|mode| (mode, rotation))) {
+                faults.extend(rig.fault(name, &scene, way, &expected, Tolerance { max: 2, mean: 0.05 }));
+            }
+        }
+    }
+    assert_no_faults(&faults);
+}
+
+#[test]
+fn a_trail_fades_to_nothing() {
+    for mut rig in [Rig::vulkan(), least_gl()] {
+        let scene = report("trail", &mut rig);
+        let mut player = Player::new(scene, &mut *rig.host, Rotation::None).unwrap();
+        for _ in 0..160 {
+            player.play(Mode::Planned).unwrap();
+        }
+        let picture = player.picture().unwrap();
+        for x in 0..159 {
+            let (got, want) = (picture.0[(x, 4)][0], 255.0 * 0.95f32.powi(159 - x as i32));
+            assert!((f32::from(got) - want).abs() < 1.5, "{got} at {x}, and not {want}");
+        }
+    }
 }

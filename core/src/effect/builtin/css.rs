@@ -1,6 +1,6 @@
 //! The filter functions of CSS, and SVG's colour matrix.
 
-use super::{Entry, degrees, positive, recoloring, spreading, stage};
+use super::{Entry, degrees, length, positive, recoloring, spreading, stage};
 use crate::effect::{EffectDesc, Input, Length, Operation, Parameter, StageDesc};
 use crate::error::Result;
 
@@ -32,7 +32,7 @@ fn color_matrix(name: &str) -> Result<EffectDesc> {
 
 fn blur(_: &str) -> Result<EffectDesc> {
     let stages = vec![StageDesc::blur(Input::Previous, Length::of(1.0, "sigma"))];
-    spreading(stages, Length::of(SIGMAS, "sigma"), &[positive("sigma", &[0.0])])
+    spreading(stages, Length::of(SIGMAS, "sigma"), &[length("sigma", 0.0)])
 }
 
 fn drop_shadow(name: &str) -> Result<EffectDesc> {
@@ -42,8 +42,8 @@ fn drop_shadow(name: &str) -> Result<EffectDesc> {
     Ok(EffectDesc {
         stages: vec![shadow.into(), stage(name)?.reading("source", Input::Source)],
         parameters: vec![
-            Parameter::new("offset", &[0.0, 0.0]).within(-1e6, 1e6),
-            positive("sigma", &[0.0]),
+            super::offset("offset", &[0.0, 0.0]),
+            length("sigma", 0.0),
             positive("color", &[0.0, 0.0, 0.0, 1.0]),
         ],
         reach_offset: offset,

@@ -1,7 +1,7 @@
 //! Light, grading, and what a lens and a film do.
 
 use super::{
-    Entry, bending, center, degrees, fraction, moving, number, period, positive, recoloring, signed,
+    Entry, bending, center, degrees, fraction, length, moving, number, offset, period, positive, recoloring,
     spreading, stage,
 };
 use crate::effect::{EffectDesc, Input, Length, Parameter, StageDesc};
@@ -17,7 +17,7 @@ pub(super) const EFFECTS: &[Entry] = &[
     ("sharpen", "An unsharp mask", sharpen),
     ("vignette", "Darkens toward the corners", vignette),
     ("chromatic_aberration", "Coloured fringes toward the corners", |name| {
-        moving(name, Length::of(1.0, "amount"), &[signed("amount", &[4.0]), center()])
+        moving(name, Length::of(1.0, "amount"), &[offset("amount", &[4.0]), center()])
     }),
     ("film_grain", "Noise that changes many times a second", |name| {
         recoloring(name, &[fraction("amount", 0.12), period("size", 1.0), positive("rate", &[24.0])])
@@ -53,34 +53,29 @@ fn bloom(name: &str) -> Result<EffectDesc> {
         positive("intensity", &[1.5]),
         positive("threshold", &[0.7]),
         positive("softness", &[0.2]),
-        number("radius", 128.0, 8.0, 2048.0),
+        length("radius", 128.0),
         positive("color", &[1.0; 3]),
         positive("limit", &[64.0]),
     ];
-    spreading(stages, Length::of(1.0, "radius"), &parameters)
+    Ok(EffectDesc { adds_light: true, ..spreading(stages, Length::of(1.0, "radius"), &parameters)? })
 }
 
 fn tone_map(name: &str) -> Result<EffectDesc> {
     let exposure = number("exposure", 0.0, -32.0, 32.0);
-    recoloring(
-        name,
-        &[exposure, fraction("amount", 1.0), fraction("srgb_in", 0.0), fraction("srgb_out", 0.0)],
-    )
+    // -1 leaves it to the library.
+    let [srgb_in, srgb_out] = ["srgb_in", "srgb_out"].map(|name| number(name, -1.0, -1.0, 1.0));
+    recoloring(name, &[exposure, fraction("amount", 1.0), srgb_in, srgb_out])
 }
 
 fn fxaa(name: &str) -> Result<EffectDesc> {
-    // The search along an edge goes 16 pixels, which is this far in a chain at half size.
-    let stages = vec![stage(name)?.reading_within(34.0.into())];
+    // The search along an edge goes 16 pixels.
+    let stages = vec![stage(name)?.reading_texels(16)];
     spreading(stages, 1.0.into(), &[fraction("amount", 1.0), fraction("threshold", 0.125)])
 }
 
 fn sharpen(name: &str) -> Result<EffectDesc> {
     let stages = vec![stage(name)?.straight().reading_within(Length::of(1.0, "radius"))];
-    spreading(
-        stages,
-        Length::default(),
-        &[number("amount", 1.0, 0.0, 16.0), number("radius", 1.0, 0.0, 16.0)],
-    )
+    spreading(stages, Length::default(), &[number("amount", 1.0, 0.0, 16.0), length("radius", 1.0)])
 }
 
 fn vignette(name: &str) -> Result<EffectDesc> {
@@ -92,8 +87,8 @@ fn vignette(name: &str) -> Result<EffectDesc> {
 fn streaks(name: &str, share: f32, direction: Parameter) -> Result<EffectDesc> {
     let pass = |number: u8, part: f32| {
         stage(&format!("{name}_{number}"))
-            .map(|pass| pass.reading_within(Length::of(part * share, "distance")))
+            .map(|pass| pass.reading_within(Length::of(part * share, "distance")).blurring())
     };
     let stages = vec![pass(1, 1.0 / 12.0)?, pass(2, 11.0 / 12.0)?];
-    spreading(stages, Length::of(share, "distance"), &[number("distance", 24.0, 0.0, 1024.0), direction])
+    spreading(stages, Length::of(share, "distance"), &[length("distance", 24.0), direction])
 }

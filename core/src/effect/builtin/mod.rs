@@ -15,8 +15,10 @@ type Entry = (&'static str, &'static str, fn(&str) -> Result<EffectDesc>);
 
 const FAMILIES: &[&[Entry]] = &[css::EFFECTS, light::EFFECTS, sprite::EFFECTS, style::EFFECTS];
 
-/// The greatest length, colour or factor that a parameter takes, where no less follows from its meaning.
+/// The greatest colour or factor that a parameter takes, where no less follows from its meaning.
 const LARGE: f32 = 10_000.0;
+/// The greatest length. A local unit may be any size on screen, so this is only the limit of all coordinates.
+const LONG: f32 = 1e12;
 
 fn all() -> impl Iterator<Item = &'static Entry> {
     FAMILIES.iter().copied().flatten()
@@ -86,14 +88,23 @@ fn fraction(name: &str, default: f32) -> Parameter {
     number(name, default, 0.0, 1.0)
 }
 
-/// A length, a factor or a colour. Colours may be brighter than white, for float layers.
+/// A factor or a colour. Colours may be brighter than white, for float layers.
 fn positive(name: &str, default: &[f32]) -> Parameter {
     Parameter::new(name, default).within(0.0, LARGE)
 }
 
+fn length(name: &str, default: f32) -> Parameter {
+    number(name, default, 0.0, LONG)
+}
+
 /// A length that is divided by.
 fn period(name: &str, default: f32) -> Parameter {
-    number(name, default, 0.01, LARGE)
+    number(name, default, 1e-6, LONG)
+}
+
+/// Lengths that may point either way.
+fn offset(name: &str, default: &[f32]) -> Parameter {
+    Parameter::new(name, default).within(-LONG, LONG)
 }
 
 fn signed(name: &str, default: &[f32]) -> Parameter {

@@ -1,6 +1,8 @@
 //! What games do to one sprite.
 
-use super::{Entry, degrees, fraction, number, period, positive, recoloring, signed, spreading, stage};
+use super::{
+    Entry, degrees, fraction, length, number, period, positive, recoloring, signed, spreading, stage,
+};
 use crate::effect::{EffectDesc, Input, Length, StageDesc};
 use crate::error::Result;
 use crate::format::Format;
@@ -27,14 +29,17 @@ pub(super) const EFFECTS: &[Entry] = &[
     }),
 ];
 
+/// `RAMP` of outline.frag.
+const OUTLINE_RAMP: u16 = 12;
+
 fn outline(_: &str) -> Result<EffectDesc> {
     let width = Length::of(1.0, "width");
     // The rows are numbers, not colours: they must not be encoded as sRGB, and need no floats.
     let rows =
-        StageDesc { format: Some(Format::Rgba8Unorm), ..stage("outline_1")?.reading_within(width.clone()) };
-    let line = stage("outline_2")?.reading("source", Input::Source).reading_within(width.clone());
-    let parameters =
-        [number("width", 2.0, 0.0, 256.0), positive("color", &[1.0; 4]), fraction("threshold", 0.1)];
+        stage("outline_1")?.reading_within(width.clone()).reading_texels(1).in_format(Format::Rgba8Unorm);
+    let line = stage("outline_2")?.reading("source", Input::Source);
+    let line = line.reading_within(width.clone()).reading_texels(OUTLINE_RAMP + 2);
+    let parameters = [length("width", 2.0), positive("color", &[1.0; 4]), fraction("threshold", 0.1)];
     spreading(vec![rows, line], width, &parameters)
 }
 
@@ -43,11 +48,8 @@ fn glow(name: &str) -> Result<EffectDesc> {
         StageDesc::blur(Input::Previous, Length::of(1.0, "sigma")),
         stage(name)?.reading("source", Input::Source),
     ];
-    let parameters = [
-        positive("sigma", &[6.0]),
-        number("strength", 2.5, 0.0, 16.0),
-        positive("color", &[1.0, 0.8, 0.3, 1.0]),
-    ];
+    let parameters =
+        [length("sigma", 6.0), number("strength", 2.5, 0.0, 16.0), positive("color", &[1.0, 0.8, 0.3, 1.0])];
     // Strength lifts the Gaussian's tail, so it goes further than a blur's.
     spreading(stages, Length::of(3.5, "sigma"), &parameters)
 }

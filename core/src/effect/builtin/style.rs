@@ -1,14 +1,15 @@
 //! Old screens, broken signals, and ripples.
 
 use super::{
-    Entry, bending, center, fraction, moving, number, period, positive, recoloring, signed, spreading, stage,
+    Entry, bending, center, fraction, length, moving, number, offset, period, positive, recoloring, signed,
+    spreading, stage,
 };
 use crate::effect::{EffectDesc, Input, Length};
 use crate::error::Result;
 
 pub(super) const EFFECTS: &[Entry] = &[
     ("pixelate", "Square cells of one colour", |name| {
-        moving(name, Length::of(0.75, "size"), &[positive("size", &[8.0])])
+        moving(name, Length::of(0.75, "size"), &[length("size", 8.0)])
     }),
     ("scanlines", "Dark rows", |name| {
         recoloring(name, &[fraction("amount", 0.4), period("spacing", 4.0), signed("speed", &[0.0])])
@@ -16,12 +17,12 @@ pub(super) const EFFECTS: &[Entry] = &[
     ("crt", "A curved tube with scanlines and a grille", crt),
     ("wave", "A travelling ripple, as under water", |name| {
         let parameters =
-            [signed("amplitude", &[4.0, 0.0]), period("wavelength", 48.0), signed("speed", &[1.0])];
+            [offset("amplitude", &[4.0, 0.0]), period("wavelength", 48.0), signed("speed", &[1.0])];
         moving(name, Length::of(1.0, "amplitude"), &parameters)
     }),
     ("shockwave", "A ring that bends the picture; animate its radius", |name| {
         let parameters =
-            [signed("amplitude", &[6.0]), positive("radius", &[48.0]), period("width", 48.0), center()];
+            [offset("amplitude", &[6.0]), length("radius", 48.0), period("width", 48.0), center()];
         moving(name, Length::of(1.0, "amplitude"), &parameters)
     }),
     ("displacement", "Moves pixels by the red and green of a texture", displacement),
@@ -43,14 +44,14 @@ fn crt(name: &str) -> Result<EffectDesc> {
 fn displacement(name: &str) -> Result<EffectDesc> {
     let distance = Length::of(1.0, "scale");
     let stages = vec![stage(name)?.reading("map", Input::Texture).reading_within(distance.clone())];
-    let parameters = [signed("scale", &[8.0; 2]), signed("tiles", &[1.0; 2]), signed("speed", &[0.0; 2])];
+    let parameters = [offset("scale", &[8.0; 2]), signed("tiles", &[1.0; 2]), signed("speed", &[0.0; 2])];
     spreading(stages, distance, &parameters)
 }
 
 fn glitch(name: &str) -> Result<EffectDesc> {
     let parameters = [
-        positive("shift", &[12.0]),
-        positive("split", &[3.0]),
+        length("shift", 12.0),
+        length("split", 3.0),
         period("band", 12.0),
         fraction("density", 0.35),
         positive("rate", &[12.0]),
@@ -66,7 +67,7 @@ fn hologram(name: &str) -> Result<EffectDesc> {
         fraction("amount", 1.0),
         positive("color", &[0.05, 0.85, 1.0]),
         period("spacing", 3.0),
-        positive("jitter", &[1.5]),
+        length("jitter", 1.5),
         signed("speed", &[0.4]),
     ];
     spreading(stages, jitter, &parameters)

@@ -5,34 +5,13 @@ use rspirv::spirv::{ExecutionModel, GlslStd450Op as Glsl, Op, StorageClass};
 
 use super::builder::{Builder, Linked};
 use super::math::Floats;
+use super::straight::{premultiply, straighten};
 use super::texture::Texture;
 use super::user::{Surroundings, User};
 use super::vertex::Varyings;
 use crate::shader::analysis::{Lane, Space, Stage};
 use crate::shader::spirv::{Id, Instruction};
-use crate::shader::{MAX_TEXTURES, Recipe, Source, Step, Value};
-
-/// A colour at the pixel.
-#[derive(Clone, Copy)]
-enum Colour {
-    Premultiplied(Floats),
-    /// As a shader wrote it: not yet black where alpha is 0.
-    Straight(Floats),
-}
-
-impl Colour {
-    fn get(self, b: &mut Builder<'_>, straight: bool) -> Floats {
-        match (self, straight) {
-            (Self::Premultiplied(colour), false) => colour,
-            (Self::Premultiplied(colour), true) => b.straighten(colour, true),
-            (Self::Straight(colour), true) => b.straighten(colour, false),
-            (Self::Straight(colour), false) => {
-                let alpha = b.swizzle(colour, &[3]);
-                b.scale_rgb(colour, alpha)
-            }
-        }
-    }
-}
+use crate::shader::{MAX_TEXTURES, Recipe, Source, Step, Storage, Value};
 
 /// What all steps share.
 struct Pixel {
@@ -40,7 +19,8 @@ struct Pixel {
     textures: Vec<Texture>,
     /// Each texture at the pixel, once it has been read.
     own: [Option<Floats>; MAX_TEXTURES],
-    results: Vec<Colour>,
+    /// Premultiplied.
+    results: Vec<Floats>,
 }
 
 pub(super) fn build(recipe: &Recipe) -> (Linked, Varyings) {
@@ -55,7 +35,7 @@ pub(super) fn build(recipe: &Recipe) -> (Linked, Varyings) {
         pixel.results.push(result);
     }
     let last = recipe.steps.len().checked_sub(1).map_or(Source::Texture(0), |last| Source::Step(last as u8));
-    let mut colour = pixel.colour(b, last).get(b, false);
+    let mut colour = pixel.colour(b, last);
     if recipe.opacity {
         let opacity = b.value(Value::Opacity, 0, 1);
         colour = b.mul(colour, opacity);
@@ -65,9 +45,9 @@ pub(super) fn build(recipe: &Recipe) -> (Linked, Varyings) {
 }
 
 impl Pixel {
-    fn colour(&mut self, b: &mut Builder<'_>, source: Source) -> Colour {
+    fn colour(&mut self, b: &mut Builder<'_>, source: Source) -> Floats {
         match source {
-            Source::Nothing => Colour::Premultiplied(b.splat(0.0, 4)),
+            Source::Nothing => b.splat(0.0, 4),
             Source::Step(step) => self.results[usize::from(step)],
             Source::Texture(texture) => {
                 let index = usize::from(texture);
@@ -75,13 +55,13 @@ impl Pixel {
                     let at = self.varyings.map(b, Value::QuadToTexture { texture });
                     self.textures[index].read(b, at)
                 });
-                Colour::Premultiplied(*self.own[index].insert(colour))
+                *self.own[index].insert(colour)
             }
         }
     }
 }
 
-fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Colour {
+fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Floats {
     let stage = &step.shader.analysed().fragment;
     let mut running = Running {
         pixel,
@@ -89,17 +69,25 @@ fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Colour
         index,
         stage,
         own: [0; MAX_TEXTURES],
+        covers: None,
         points: vec![],
         readers: HashMap::default(),
     };
+    // The alpha and the cover of the first straight colour that is read at the pixel.
+    let mut own_cover = None;
     for sampler in 0..step.shader.reflection().samplers.len() {
         if stage.spaces(sampler as u8).any(|space| space == Space::Own) {
-            let straight = step.straight_inputs >> sampler & 1 != 0;
-            let colour = running.pixel.colour(b, step.sources[sampler]).get(b, straight);
-            let vec4 = b.float_type(4);
-            running.own[sampler] = b.global(StorageClass::Private, vec4, None);
-            b.statement(Op::Store, &[running.own[sampler], colour.id]);
+            let mut colour = running.pixel.colour(b, step.sources[sampler]);
+            if step.straight_inputs >> sampler & 1 != 0 {
+                let (straight, cover) = straighten(b, colour, index);
+                (colour, own_cover) = (straight, own_cover.or(Some(cover)));
+            }
+            running.own[sampler] = variable(b, colour);
         }
+    }
+    let nothing = b.splat(0.0, 2);
+    if own_cover.is_none() && step.straight_inputs != 0 {
+        running.covers = Some(variable(b, nothing));
     }
     let mut user = User::run(b, stage, index, &mut running);
 
@@ -112,14 +100,30 @@ fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Colour
     if let Some(discarded) = user.discarded(b) {
         colour = b.select(discarded, clear, colour);
     }
-    if !step.float {
-        colour = b.saturate(colour);
-    } else if step.straight_output {
-        let (rgb, alpha) = (b.swizzle(colour, &[0, 1, 2]), b.swizzle(colour, &[3]));
-        let alpha = b.saturate(alpha);
-        colour = b.join(&[rgb, alpha]);
+    if step.straight_output {
+        let covers = running.covers.map(|covers| b.floats(Op::Load, 2, &[covers]));
+        colour = premultiply(b, colour, own_cover.or(covers).unwrap_or(nothing), step.storage);
     }
-    if step.straight_output { Colour::Straight(colour) } else { Colour::Premultiplied(colour) }
+    match step.storage {
+        Storage::Float => colour,
+        Storage::Unorm => b.saturate(colour),
+        Storage::Truncated => {
+            // The sixteenth keeps a value that is a whole level, but for rounding, at that level.
+            let (colour, levels, slack) = (b.saturate(colour), b.splat(255.0, 4), b.splat(0.0625, 4));
+            let scaled = b.mul(colour, levels);
+            let scaled = b.add(scaled, slack);
+            let whole = b.call(Glsl::Floor, &[scaled]);
+            b.div(whole, levels)
+        }
+    }
+}
+
+/// A global that the shader's functions can reach, set to `value`.
+fn variable(b: &mut Builder<'_>, value: Floats) -> Id {
+    let ty = b.float_type(value.width);
+    let variable = b.global(StorageClass::Private, ty, None);
+    b.statement(Op::Store, &[variable, value.id]);
+    variable
 }
 
 /// The step being linked.
@@ -130,6 +134,8 @@ struct Running<'a> {
     stage: &'a Stage,
     /// For each sampler that is read at the pixel, the global that holds its colour there.
     own: [Id; MAX_TEXTURES],
+    /// If it reads straight colour, and none at the pixel: the global with the greatest alpha and cover so far.
+    covers: Option<Id>,
     /// The pixel, through each map that an input has needed.
     points: Vec<(Value, Floats)>,
     /// Functions, by sampler, space and number of parameters.
@@ -244,7 +250,7 @@ impl Running<'_> {
             return b.splat(0.0, 4);
         };
         let (step, pixel, count) = (self.index, &mut *self.pixel, 1 + usize::from(offset.is_some()));
-        let straight = self.step.straight_inputs >> sampler & 1 != 0;
+        let (straight, covers) = (self.step.straight_inputs >> sampler & 1 != 0, self.covers);
         let write = |b: &mut Builder<'_>, parameters: &[Floats]| {
             let grid = match space {
                 Space::FragCoord => Value::FragCoordToTexture { step, texture },
@@ -263,7 +269,17 @@ impl Running<'_> {
                 let offset = b.linear(grid, texels);
                 at = b.add(at, offset);
             }
-            Colour::Premultiplied(pixel.textures[usize::from(texture)].read(b, at)).get(b, straight)
+            let colour = pixel.textures[usize::from(texture)].read(b, at);
+            if !straight {
+                return colour;
+            }
+            let (colour, cover) = straighten(b, colour, step);
+            if let Some(covers) = covers {
+                let so_far = b.floats(Op::Load, 2, &[covers]);
+                let greatest = b.call(Glsl::FMax, &[so_far, cover]);
+                b.statement(Op::Store, &[covers, greatest.id]);
+            }
+            colour
         };
         let reader = *self.readers.entry((sampler, space, count)).or_insert_with(|| b.function(count, write));
         b.floats(Op::FunctionCall, 4, &[reader, at.id, offset.map_or(0, |offset| offset.id)][..=count])

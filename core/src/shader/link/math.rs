@@ -117,20 +117,4 @@ impl Builder<'_> {
         let (turned, origin) = (self.linear(value, point), self.value(value, 4, 2));
         self.add(turned, origin)
     }
-
-    /// Multiplies the first three channels of a colour.
-    pub fn scale_rgb(&mut self, colour: Floats, factor: Floats) -> Floats {
-        let (rgb, alpha) = (self.swizzle(colour, &[0, 1, 2]), self.swizzle(colour, &[3]));
-        let rgb = self.mul(rgb, factor);
-        self.join(&[rgb, alpha])
-    }
-
-    /// The straight form of a colour, which is black where alpha is 0.
-    pub fn straighten(&mut self, colour: Floats, premultiplied: bool) -> Floats {
-        let (alpha, zero, one) = (self.swizzle(colour, &[3]), self.splat(0.0, 1), self.splat(1.0, 1));
-        let factor = if premultiplied { self.div(one, alpha) } else { one };
-        let visible = self.compare(Op::FOrdGreaterThan, alpha, 0.0);
-        let factor = self.select(visible, factor, zero);
-        self.scale_rgb(colour, factor)
-    }
 }

@@ -5,6 +5,7 @@
 mod builder;
 mod fragment;
 mod math;
+mod straight;
 mod texture;
 mod user;
 mod vertex;

@@ -32,22 +32,44 @@ impl Texture {
     }
 
     /// The premultiplied colour at a texture coordinate.
-    pub fn read(self, b: &mut Builder<'_>, mut at: Floats) -> Floats {
+    pub fn read(self, b: &mut Builder<'_>, at: Floats) -> Floats {
         let (texture, boundary) = (self.index, b.recipe.textures[usize::from(self.index)]);
         if boundary == Boundary::Open {
             return self.sample(b, at);
         }
+        let is = |b: &mut Builder<'_>, boundary: Boundary| {
+            let edge = b.value(Value::Edge { texture }, 0, 1);
+            b.compare(Op::FOrdEqual, edge, boundary.number())
+        };
         let [first, last] = [0, 2].map(|start| b.value(Value::Window { texture }, start, 2));
-        if boundary == Boundary::Mirror {
-            at = self.mirror(b, at, first, last);
-        }
-        let inside = b.call(Glsl::FClamp, &[at, first, last]);
+        let folded = match boundary {
+            Boundary::Mirror => self.mirror(b, at, first, last),
+            Boundary::Any => {
+                let (mirrors, mirrored) = (is(b, Boundary::Mirror), self.mirror(b, at, first, last));
+                b.select(mirrors, mirrored, at)
+            }
+            _ => at,
+        };
+        let inside = b.call(Glsl::FClamp, &[folded, first, last]);
         let colour = self.sample(b, inside);
-        if matches!(boundary, Boundary::Clamp | Boundary::Mirror) {
-            return colour;
-        }
+        let weight = match boundary {
+            Boundary::Transparent | Boundary::Cut => self.coverage(b, at, inside, boundary),
+            Boundary::Any => {
+                let [first, last] = [0, 2].map(|start| b.value(Value::Region { texture }, start, 2));
+                let (inside, whole) = (b.call(Glsl::FClamp, &[at, first, last]), b.splat(1.0, 1));
+                [Boundary::Transparent, Boundary::Cut].into_iter().fold(whole, |other, boundary| {
+                    let (chosen, coverage) = (is(b, boundary), self.coverage(b, at, inside, boundary));
+                    b.select(chosen, coverage, other)
+                })
+            }
+            _ => return colour,
+        };
+        b.mul(colour, weight)
+    }
 
-        let (beyond, size) = (b.sub(at, inside), b.value(Value::TextureSize { texture }, 0, 2));
+    /// How much of a read at `at` is within an image, whose nearest texel centres are at `inside`.
+    fn coverage(self, b: &mut Builder<'_>, at: Floats, inside: Floats, boundary: Boundary) -> Floats {
+        let (beyond, size) = (b.sub(at, inside), b.value(Value::TextureSize { texture: self.index }, 0, 2));
         let texels = b.mul(beyond, size);
         let weights = if boundary == Boundary::Cut {
             let [from, to] = [-0.5, 0.5].map(|edge| {
@@ -61,8 +83,7 @@ impl Texture {
             b.saturate(weights)
         };
         let [x, y] = [0, 1].map(|axis| b.swizzle(weights, &[axis]));
-        let weight = b.mul(x, y);
-        b.mul(colour, weight)
+        b.mul(x, y)
     }
 
     /// Folds a coordinate back and forth between the window's edges, half a texel beyond its centres.

@@ -116,10 +116,10 @@ fn css() -> Vec<Case> {
 
 fn light() -> Vec<Case> {
     vec![
-        ("tone_map_reinhard", json!({"exposure": 2}), |p| {
+        ("tone_map_reinhard", json!({"exposure": 2, "srgb_in": false, "srgb_out": false}), |p| {
             p.recolor(|c| c.map(|v| 4.0 * v / (1.0 + 4.0 * v)))
         }),
-        ("tone_map_reinhard", json!({"exposure": 1, "srgb_in": true, "srgb_out": true}), |p| {
+        ("tone_map_reinhard", json!({"exposure": 1}), |p| {
             let decode = |v: f32| if v < 0.04045 { v / 12.92 } else { ((v + 0.055) / 1.055).powf(2.4) };
             let encode = |v: f32| if v < 0.0031308 { v * 12.92 } else { 1.055 * v.powf(1.0 / 2.4) - 0.055 };
             p.recolor(|c| c.map(decode).map(|v| encode(2.0 * v / (1.0 + 2.0 * v))))

@@ -9,7 +9,8 @@ use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Setup};
 use ppgraph_tests::{MODES, assert_close};
 use serde_json::{Value, json};
 
-use super::{ROUNDING, Studio, color_at, difference, effect, on_plain, rectangle, with};
+use super::walk::active;
+use super::{ROUNDING, Studio, color_at, difference, effect, on_plain, rectangle, scene_of, with};
 
 fn in_floats(scene: Value) -> Value {
     with(scene, "format", "rgba16_float")
@@ -124,7 +125,7 @@ fn the_filmic_curves_have_their_shape() {
     // What each makes of middle grey.
     for (name, middle) in [("tone_map_aces", 0.106), ("tone_map_agx", 0.215)] {
         let mut render = |exposure: f32| {
-            let effects = json!([{"shader": "stops.frag"}, effect(name, json!({"exposure": exposure}))]);
+            let effects = json!([{"shader": "stops.frag"}, effect(name, json!({"exposure": exposure, "srgb_out": false}))]);
             studio.render(&in_floats(on_plain([20, 2], [0.0; 3], &[], effects)))
         };
         let (picture, brighter) = (render(0.0), render(1.0));
@@ -141,5 +142,104 @@ fn the_filmic_curves_have_their_shape() {
             blue[2] > 4.0 * blue[1] && blinding[1] > 0.8,
             "{name}: {blue:?} must go white, not {blinding:?}"
         );
+    }
+}
+
+/// A white square whose halo has no alpha.
+fn blooming(after: &[Value]) -> Value {
+    let bloom =
+        effect("bloom", json!({"radius": 12, "threshold": 0.1, "intensity": 1, "color": [1, 0.5, 0.25]}));
+    json!({"type": "chain", "effects": ([&[bloom], after].concat()), "nodes": [rectangle([12.0, 12.0, 8.0, 8.0], [1.0; 4])]})
+}
+
+#[test]
+fn light_with_no_alpha_passes_every_effect_and_hides_nothing() {
+    const BESIDE: (u32, u32) = (10, 16);
+    let mut studio = Studio::vulkan();
+    let alone = studio.render(&scene_of([32, 32], blooming(&[]))).0[BESIDE].0;
+    assert!(alone[0] > 30 && alone[3] == 0, "{alone:?}");
+    // These move the square itself there, or put something solid around it.
+    let solid = "blur drop_shadow outline glow zoom_blur directional_blur pixelate wave shockwave displacement glitch \
+        chromatic_aberration lens_distortion";
+    for name in Effect::builtin_names().filter(|name| !solid.split(' ').any(|other| other == *name)) {
+        let mut own = active(name);
+        if name == "dissolve" {
+            own["params"]["progress"] = 0.into();
+        }
+        for format in ["rgba8", "rgba16_float"] {
+            let around =
+                json!({"type": "chain", "format": format, "effects": [own], "nodes": [blooming(&[])]});
+            let got = studio.render(&scene_of([32, 32], around)).0[BESIDE].0;
+            assert!(got[..3].iter().any(|&level| level > 8) && got[3] == 0, "{name} in {format}: {got:?}");
+        }
+    }
+}
+
+#[test]
+fn colour_effects_and_blends_treat_light_as_colour() {
+    let mut studio = Studio::vulkan();
+    let plain = studio.render(&scene_of([32, 32], blooming(&[])));
+    let mapped = |map: &dyn Fn([f32; 3]) -> [f32; 3]| {
+        Bitmap(super::paint([32, 32], |x, y| {
+            let [red, green, blue, alpha] = color_at(&plain, x as u32, y as u32);
+            let [red, green, blue] = map([red, green, blue]).map(|value| value.min(1.0));
+            [red, green, blue, alpha]
+        }))
+    };
+    let grey = |[red, green, blue]: [f32; 3]| [0.2126 * red + 0.7152 * green + 0.0722 * blue; 3];
+    for (own, want) in [
+        (effect("grayscale", json!({})), mapped(&grey)),
+        (gain(1.5), mapped(&|rgb| rgb.map(|value| 1.5 * value))),
+    ] {
+        let around = json!({"type": "chain", "effects": [own], "nodes": [blooming(&[])]});
+        for (place, chain) in [("after", blooming(std::slice::from_ref(&own))), ("around", around)] {
+            for mode in MODES {
+                let got = studio.play(&scene_of([32, 32], chain.clone()), mode, Rotation::None);
+                assert_close(&format!("{} {place} bloom", own["effect"]), &got, &want, ROUNDING);
+            }
+        }
+    }
+
+    let mut over_grey = with(scene_of([32, 32], blooming(&[])), "blend", "darken");
+    over_grey["background"] = json!([0.2, 0.2, 0.2, 1]);
+    assert!(studio.render(&over_grey).0[(10, 16)][0].abs_diff(51 + plain.0[(10, 16)][0]) <= 1);
+}
+
+#[test]
+fn a_tone_map_leaves_no_dark_ring_where_a_halo_meets_a_soft_edge() {
+    let mut studio = Studio::vulkan();
+    let mut chain = blooming(&[effect("tone_map_reinhard", json!({}))]);
+    chain["nodes"].as_array_mut().unwrap().push(rectangle([11.0, 12.0, 1.0, 8.0], [1.0, 1.0, 1.0, 0.02]));
+    let picture = studio.render(&in_floats(scene_of([32, 32], chain)));
+    let reds = [9, 10, 11, 12].map(|x| picture.0[(x, 16)][0]);
+    assert!(reds.is_sorted() && reds[0] > 10, "{reds:?}");
+}
+
+#[test]
+fn tone_maps_decode_what_is_encoded_and_encode_for_what_shows_it() {
+    let mut studio = Studio::vulkan();
+    let mut level = |formats: &[&str], lists: &[Value]| {
+        let mut node = rectangle([0.0, 0.0, 1.0, 1.0], [0.5, 0.5, 0.5, 1.0]);
+        for (format, effects) in formats.iter().zip(lists) {
+            node = json!({"type": "chain", "format": format, "effects": effects, "nodes": [node]});
+        }
+        studio.render(&scene_of([1, 1], node)).0[(0, 0)][0]
+    };
+    let map = |params: Value| json!([effect("tone_map_reinhard", params)]);
+    let (auto, float) = (map(json!({})), "rgba16_float");
+    // 0.5 is 0.214 decoded. Mapped, they are 0.333 and 0.176, which are 156 and 116 encoded.
+    for (got, want) in [
+        (level(&["rgba8"], std::slice::from_ref(&auto)), 116),
+        (level(&[float], std::slice::from_ref(&auto)), 156),
+        (level(&["rgba8_srgb"], std::slice::from_ref(&auto)), 156),
+        (level(&[float, float], &[auto.clone(), json!([])]), 156),
+        // Only the second encodes: 0.333 becomes 0.25.
+        (level(&[float, float], &[auto.clone(), auto.clone()]), 137),
+        (level(&[float], &[json!([auto[0], auto[0]])]), 137),
+        (level(&[float], &[map(json!({"srgb_out": 0}))]), 85),
+        (level(&["rgba8"], &[map(json!({"srgb_in": 0, "srgb_out": 0}))]), 85),
+        (level(&[float], &[map(json!({"srgb_in": 1}))]), 116),
+    ] {
+        assert!(got.abs_diff(want) <= 1, "{got}, and not {want}");
     }
 }

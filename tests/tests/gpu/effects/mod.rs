@@ -1,8 +1,11 @@
 //! The built-in effects, and effects of several stages.
 
+mod edges;
 mod formulas;
 mod light;
 mod motion;
+mod options;
+mod outline;
 mod patterns;
 pub mod stages;
 pub mod walk;

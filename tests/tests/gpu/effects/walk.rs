@@ -36,10 +36,11 @@ fn neutral(name: &str) -> Value {
 }
 
 /// The effect doing something, with a reach that fits the frame.
-fn active(name: &str) -> Value {
+pub fn active(name: &str) -> Value {
     let params = match name {
         "saturate" | "brightness" | "contrast" | "opacity" => json!({"amount": 0.6}),
         "hue_rotate" => json!({"degrees": 100}),
+        _ if name.starts_with("tone_map") => json!({"srgb_in": true, "srgb_out": true}),
         "color_matrix" => json!({"matrix": [0, 1, 0, 0, 0, 0, 0, 1, 0, 0.1, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0]}),
         "blur" => json!({"sigma": 3}),
         "drop_shadow" => json!({"sigma": 2, "offset": [7, -4]}),
@@ -91,8 +92,11 @@ fn each_is_neutral_keeps_its_reach_fades_and_fuses() {
         check("fused", &studio.render(&between), &unfused.render(&between), RESAMPLED);
 
         let (change, beyond) = (difference(&full, &plain), beyond_reach(&mut studio, name, &scene));
-        let premultiplied =
-            full.0.pixels().all(|pixel| pixel.0.iter().all(|level| level.saturating_sub(1) <= pixel[3]));
+        // Only bloom adds light, and that has no alpha.
+        let premultiplied = full.0.pixels().zip(plain.0.pixels()).all(|(pixel, before)| match name {
+            "bloom" => pixel[3] == before[3],
+            _ => pixel.0.iter().all(|level| level.saturating_sub(1) <= pixel[3]),
+        });
         if change < 16 || beyond > 1 || !premultiplied {
             faults.push(format!(
                 "{name}: changes {change}, draws {beyond} too far, premultiplied: {premultiplied}"

@@ -1,6 +1,8 @@
 //! Inline mode: the host records between the calls, and each call that switches the target is a small graph
 //! whose last pass stays open.
 
+mod overflow;
+
 use super::images::Pooled;
 use super::target::{Imported, Outside};
 use super::{Context, Phase, Target};
@@ -22,18 +24,34 @@ const RECYCLED: State = State::new(
         .union(State::DEPTH.scope.stages)
         .union(Stages::FRAGMENT_SHADER)
         .union(Stages::TRANSFER),
-    Accesses::COLOR_WRITE.union(Accesses::DEPTH_WRITE),
+    Accesses::COLOR_WRITE.union(Accesses::DEPTH_WRITE).union(Accesses::TRANSFER_WRITE),
 );
 
-/// The target, or a chain's layer, that the host has begun to draw into.
+/// The images of the target, or of an open chain. A frame's are listed in the order of their chains.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct OpenLayer {
     chain: ChainId,
     surface: Imported,
     kept: [Option<Pooled>; 3],
     layer: Layer,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    /// The host draws into it.
+    Layer,
     /// Nothing of it will be seen. It only catches the draws of a host that the parent's layer would not suit.
-    decoy: bool,
+    Decoy,
+    /// It holds these pixels of the target, for what sticks out of the layer. It is `recorded` once the graph that
+    /// first writes it is.
+    Overflow { area: Area, recorded: bool },
+}
+
+impl OpenLayer {
+    fn is_hosts(&self) -> bool {
+        !matches!(self.role, Role::Overflow { .. })
+    }
 }
 
 /// A frame that the host records into as it goes. After every call a render pass is open, with the viewport and
@@ -67,8 +85,13 @@ impl Context {
         self.start_tree(screen, view.forbid_compiling, true)?;
         self.start_recording(commands)?;
         self.store.guard(&surface);
-        let mut root =
-            OpenLayer { chain: Tree::ROOT, surface, kept: [None; 3], layer: Layer::default(), decoy: false };
+        let mut root = OpenLayer {
+            chain: Tree::ROOT,
+            surface,
+            kept: [None; 3],
+            layer: Layer::default(),
+            role: Role::Layer,
+        };
         self.place(&root);
         root.layer = self.schedule(|scheduler| scheduler.host_layer(Tree::ROOT));
         self.schedule(|scheduler| scheduler.begin_layer_pass(Tree::ROOT, start));
@@ -105,7 +128,14 @@ impl Context {
         }
         walk(backend, Job { plan: &plan, draws: &self.output.draws }, Stop::InLastPass, &mut |_, _| {});
         self.output.next_graph(Some(&plan));
+        self.commit_overflows();
         Ok(())
+    }
+
+    /// Drops a graph that has failed.
+    fn discard_graph(&mut self) {
+        self.output.next_graph(None);
+        self.roll_overflows_back();
     }
 
     fn begin_decoy_pass(&mut self, open: &OpenLayer, start: Start) {
@@ -115,9 +145,7 @@ impl Context {
 
     /// Works out a chain that has just been opened, and switches to its layer if it has one.
     fn enter_chain(&mut self, id: ChainId, desc: &ChainDesc<'_>) -> Result<()> {
-        self.tree.add_spill(id, desc.spill);
-        self.tree.lower(id, &mut self.store)?;
-        self.schedule(|scheduler| scheduler.demand(id));
+        self.schedule(|scheduler| scheduler.open(id, desc.spill))?;
         let (format, screen, outer) = (self.tree.format(id), self.tree.screen, self.innermost().layer);
         let (size, decoy) = match self.tree.layer_size(id) {
             Some(size) => (size, false),
@@ -127,16 +155,20 @@ impl Context {
         };
         let size = quantize(size, screen.size, self.planning.limits.image_size);
         let surface = Imported { images: [None; 3], size, format };
-        let mut open = OpenLayer { chain: id, surface, kept: [None; 3], layer: outer, decoy };
+        let mut open = OpenLayer {
+            chain: id,
+            surface,
+            kept: [None; 3],
+            layer: outer,
+            role: if decoy { Role::Decoy } else { Role::Layer },
+        };
         let entered = self.keep_images(&mut open).and_then(|()| {
             if decoy {
                 self.begin_decoy_pass(&open, Start::CLEARED);
                 open.layer =
                     Layer { scissor: PixelRect::default(), image_size: open.surface.size, format, ..outer };
             } else {
-                if self.tree.has_backdrop(id) {
-                    self.place(&self.innermost().clone());
-                }
+                self.gather(self.tree.parent(id), self.tree.backdrop_read(id))?;
                 self.place(&open);
                 open.layer = self.schedule(|scheduler| scheduler.host_layer(id));
                 self.schedule(|scheduler| scheduler.before_contents(id))?;
@@ -152,7 +184,11 @@ impl Context {
 
     fn keep_images(&mut self, open: &mut OpenLayer) -> Result<()> {
         let readable = Usage::COLOR | Usage::SAMPLED | Usage::TRANSFER_SOURCE;
-        let color = if open.surface.format.samples > 1 { Usage::COLOR } else { readable };
+        let color = match open.role {
+            Role::Overflow { .. } => readable | Usage::TRANSFER_DESTINATION,
+            _ if open.surface.format.samples > 1 => Usage::COLOR,
+            _ => readable,
+        };
         let depth =
             if self.tree.reads_depth(open.chain) { Usage::DEPTH | Usage::SAMPLED } else { Usage::DEPTH };
         for (index, usage) in [color, depth, readable].into_iter().enumerate() {
@@ -176,48 +212,62 @@ impl Context {
     }
 
     fn innermost(&self) -> &OpenLayer {
-        self.open.last().expect("the target is open throughout an inline frame")
+        self.open.iter().rfind(|open| open.is_hosts()).expect("the target is open throughout an inline frame")
     }
 
     /// Runs a chain that has just been closed, and goes back to the layer around it.
     fn leave_chain(&mut self, id: ChainId, commands: Commands) -> Result<()> {
+        let closed = self.schedule(|scheduler| scheduler.close(id));
         let visible = self.tree.is_visible(id);
-        // Chains after this one have greater ids, so these are its own layer and any left by a failure inside it.
-        let outer = self.open.partition_point(|open| open.chain < id);
-        let switched = outer < self.open.len();
-        if !switched && (!visible || self.tree.is_one_draw(id)) {
-            return if visible { self.draw_in_place(id, commands) } else { Ok(()) };
-        }
-        let composited = self.resume(outer, visible.then_some(id));
-        if composited.is_err() {
-            self.output.next_graph(None);
-            // If this fails too the old pass stays open, so that the host's draws are still valid.
-            self.resume(outer, None)?;
-        }
-        composited
+        // Chains after this one have greater ids, so such a layer is its own, or was left by a failure inside it.
+        let switched = self.innermost().chain >= id;
+        let composited = if switched || (visible && (!self.tree.is_one_draw(id) || self.tree.overflows(id))) {
+            self.resume(id, visible).or_else(|error| {
+                self.discard_graph();
+                // If this fails too the old pass stays open, so that the host's draws are still valid.
+                self.resume(id, false).and(Err(error))
+            })
+        } else {
+            self.close_layers_from(id);
+            if visible { self.draw_in_place(id, commands) } else { Ok(()) }
+        };
+        self.tree.forget_opened(id);
+        closed.and(composited)
     }
 
-    /// Closes all but the first `count` open layers, with the result of a chain drawn into the last of those.
-    fn resume(&mut self, count: usize, result: Option<ChainId>) -> Result<()> {
-        let outer = self.open[count - 1];
-        if outer.decoy {
+    /// Closes a chain's layers, and resumes the pass of the innermost one that is left. The chain's result is drawn
+    /// if it is `visible`.
+    fn resume(&mut self, id: ChainId, visible: bool) -> Result<()> {
+        let outer = self.open.iter().rfind(|open| open.chain < id && open.is_hosts());
+        let (outer, parent) =
+            (*outer.expect("the target is open throughout an inline frame"), self.tree.parent(id));
+        if visible {
+            self.gather_own(id)?;
+            if self.tree.blend_reads_parent(id) {
+                self.gather(parent, self.tree.covered(id))?;
+            }
+            self.schedule(|scheduler| scheduler.after_contents(id))?;
+            if self.tree.overflows(id) {
+                self.draw_overflow(id)?;
+            }
+        }
+        if outer.role == Role::Decoy || !self.tree.is_open(outer.chain) {
             self.begin_decoy_pass(&outer, Start::RESUMED);
         } else {
             self.place(&outer);
-            if let Some(own) =
-                self.open.get(count).copied().filter(|own| Some(own.chain) == result && !own.decoy)
-            {
-                self.place(&own);
-            }
+            let inside = !self.tree.covered(id).intersect(self.tree.stored(parent)).is_empty();
             self.schedule(|scheduler| {
-                result.map_or(Ok(()), |id| scheduler.after_contents(id))?;
                 scheduler.begin_layer_pass(outer.chain, Start::RESUMED);
-                result.map_or(Ok(()), |id| scheduler.composite(id))
+                if visible && inside && outer.chain == parent { scheduler.composite(id) } else { Ok(()) }
             })?;
         }
         self.switch()?;
-        self.close_layers(count);
+        self.close_layers_from(id);
         Ok(())
+    }
+
+    fn close_layers_from(&mut self, id: ChainId) {
+        self.close_layers(self.open.partition_point(|open| open.chain < id));
     }
 
     pub(super) fn close_layers(&mut self, keep: usize) {
@@ -274,7 +324,7 @@ impl InlineFrame<'_> {
 
     fn after_call(&mut self, result: Result<()>, hand_over: fn(&mut dyn Backend, &Layer)) -> Result<()> {
         if result.is_err() {
-            self.context.output.next_graph(None);
+            self.context.discard_graph();
         }
         let layer = self.layer();
         hand_over(&mut *self.context.store.backend, &layer);
