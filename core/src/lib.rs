@@ -131,7 +131,7 @@ pub use graph::{
     Access, Accesses, ImageDesc, Layout, Load, Order, PassKind, Scope, Stages, State, Subresources, Usage,
 };
 pub use layer::Layer;
-pub use lut::Lut;
+pub use lut::{Lut, LutForm};
 pub use picture::{Image, Picture};
 pub use shader::{Origin, Scalar, Shader, ShaderSource};
 #[cfg(feature = "glsl")]

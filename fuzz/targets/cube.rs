@@ -2,12 +2,16 @@
 
 #![no_main]
 
+use ppgraph::{Lut, LutForm};
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    match ppgraph::Lut::from_cube("fuzz", bytes) {
+    match Lut::from_cube("fuzz", bytes) {
         Ok(lut) => {
-            let [width, height] = lut.size();
-            assert_eq!(lut.to_rgba8().len(), 4 * width as usize * height as usize);
-            assert!(lut.texels().as_flattened().iter().all(|value| value.is_finite()));
+            for lut in [LutForm::Strip, LutForm::Packed].map(|form| lut.clone().into_form(form)) {
+                let [width, height] = lut.size();
+                assert_eq!(lut.to_rgba8().len(), 4 * width as usize * height as usize);
+                assert!(lut.texels().as_flattened().iter().all(|value| value.is_finite()));
+            }
         }
         Err(error) => assert!(error.to_string().starts_with("fuzz:"), "{error}"),
     }

@@ -66,4 +66,5 @@ mod effects;
 mod lifetime;
 mod stage;
 mod state;
+mod tables;
 mod targets;
