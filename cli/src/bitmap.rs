@@ -2,34 +2,19 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
+use anyhow::Result;
+use image::RgbaImage;
 
-/// The longest side of a picture or a frame, in pixels.
-pub(crate) const MAX_SIDE: u32 = 16_384;
+use crate::image_file::{ImageFile, Profile};
 
 /// Premultiplied RGBA8 pixels, top row first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bitmap(pub RgbaImage);
 
 impl Bitmap {
-    /// Reads a PNG or a JPEG, and turns it as its metadata says.
+    /// Reads an image file, upright and in sRGB.
     pub fn open(path: &Path) -> Result<Self> {
-        let reader = ImageReader::open(path)?.with_guessed_format()?;
-        ensure!(
-            reader.format().is_some_and(|format| format.reading_enabled()),
-            "it is neither a PNG nor a JPEG"
-        );
-        let mut decoder = reader.into_decoder()?;
-        let (width, height) = decoder.dimensions();
-        ensure!(
-            width.max(height) <= MAX_SIDE,
-            "it has {width}x{height} pixels; the limit is {MAX_SIDE} a side"
-        );
-        let orientation = decoder.orientation()?;
-        let mut image = DynamicImage::from_decoder(decoder)?;
-        image.apply_orientation(orientation);
-        Ok(Self::from_straight(image.into_rgba8()))
+        Ok(Self::from_straight(ImageFile::open(path, Profile::Convert)?.pixels))
     }
 
     /// One white pixel.

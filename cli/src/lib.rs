@@ -18,6 +18,7 @@
 pub mod bench;
 mod bitmap;
 pub mod host;
+pub mod image_file;
 pub mod plan;
 mod player;
 pub mod scene;

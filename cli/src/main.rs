@@ -10,7 +10,7 @@ fn main() -> ExitCode {
     match command::Command::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("ppgraph: {error:#}");
+            eprintln!("ppgraph: {}", command::message(&error));
             ExitCode::FAILURE
         }
     }

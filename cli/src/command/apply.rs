@@ -5,21 +5,23 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kurbo::Affine;
 use ppgraph::{Rotation, Sides};
-use ppgraph_cli::{Assets, Player, Scene};
+use ppgraph_cli::image_file::{ImageFile, Profile, encode_png};
+use ppgraph_cli::{Assets, Bitmap, Player, Scene};
 use serde_json::{Value, json};
 
-use super::output::{png_path, save_png};
-use super::{Playing, is_shader_file};
+use super::output::{check_outputs, is_same_file, png_path, save};
+use super::{Playing, is_file_name, message};
 
 #[derive(clap::Args)]
 #[command(
     after_help = "Example: ppgraph apply hero.png -o out.png --grow hue_rotate degrees=90 wobble.frag u_size=2,3 @reach=4"
 )]
 pub struct Apply {
-    /// A PNG or a JPEG.
+    /// A PNG, JPEG, WebP, BMP or TGA.
     input: String,
     /// Built-in effects and shader files, in order. After each come its parameters and textures, as
-    /// NAME=1,2,3 and NAME=IMAGE; after a shader also @vertex=FILE, @reach=N, @read_radius=N, @alpha=straight.
+    /// NAME=1,2,3 and NAME=IMAGE; after a shader also @vertex=FILE, @reach=N, @read_radius=N, @alpha=straight,
+    /// @origin=bottom_left.
     #[arg(value_name = "EFFECT", required = true)]
     words: Vec<String>,
     /// The PNG to write.
@@ -38,17 +40,29 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self) -> Result<()> {
+        let input = Path::new(&self.input);
+        let file = ImageFile::open(input, Profile::Keep).with_context(|| self.input.clone())?;
+        let in_place = is_same_file(input, &self.output);
+        if in_place {
+            check_in_place(&file).with_context(|| self.input.clone())?;
+        }
+        let (width, height) = file.pixels.dimensions();
         let mut assets = Assets::default();
-        let [width, height] = assets.image(Path::new(&self.input))?.size();
+        assets.set_image(input, Bitmap::from_straight(file.pixels))?;
         let sprite = json!({"type": "sprite", "rect": [0, 0, width, height], "image": self.input});
         let mut chain = json!({"type": "chain", "effects": effects(&self.words)?, "nodes": [sprite]});
         if !self.grow {
             chain["bounds"] = "frame".into();
+            chain["edge"] = "clamp".into();
         }
         let json =
             json!({"size": [width, height], "background": [0, 0, 0, 0], "time": self.time, "nodes": [chain]});
         let mut scene =
             Scene::parse(json.to_string().as_bytes(), Path::new(""), &mut assets).map_err(without_place)?;
+        // In place, the output is the picture, and so neither a shader nor any other input.
+        if !in_place {
+            check_outputs(&[&self.output], assets.files())?;
+        }
         if self.grow {
             grow(&mut scene);
         }
@@ -61,8 +75,16 @@ impl Apply {
         };
         let picture = play().map_err(without_place)?;
         host.close()?;
-        save_png(picture, &self.output)
+        save(&[(&self.output, &encode_png(&picture.into_straight(), &file.metadata)?)])
     }
+}
+
+/// Refuses to replace a file by a PNG that would hold less.
+fn check_in_place(file: &ImageFile) -> Result<()> {
+    const ADVICE: &str = "give the output another name";
+    ensure!(!file.is_deep, "it has 16 bits a channel, and in place it would be left with 8; {ADVICE}");
+    ensure!(!file.is_animated, "it is animated, and in place it would be left with one frame; {ADVICE}");
+    Ok(())
 }
 
 /// The `effects` of a scene's chain.
@@ -75,7 +97,11 @@ fn effects(words: &[String]) -> Result<Vec<Value>> {
                 !is_value,
                 "`{word}` needs its parameter's name, as in NAME={word}; `ppgraph effects` lists them"
             );
-            effects.push(json!({if is_shader_file(word) { "shader" } else { "effect" }: word}));
+            effects.push(match is_file_name(word) {
+                // The picture is a sprite to its shaders, also where its chain covers the frame.
+                true => json!({"shader": word, "origin": "top_left"}),
+                false => json!({"effect": word}),
+            });
             continue;
         };
         let effect = effects.last_mut().with_context(|| format!("`{word}` comes before any effect"))?;
@@ -87,10 +113,12 @@ fn effects(words: &[String]) -> Result<Vec<Value>> {
         match (name, numbers.as_deref()) {
             ("@vertex", _) => effect["vertex"] = text.into(),
             ("@alpha", _) if text == "straight" || text == "premultiplied" => effect["alpha"] = text.into(),
+            ("@origin", _) if text == "top_left" || text == "bottom_left" => effect["origin"] = text.into(),
             ("@reach" | "@read_radius", Ok(&[length])) if length >= 0.0 => effect[&name[1..]] = length.into(),
             _ if name.starts_with('@') => {
                 bail!(
-                    "`{word}` is none of @vertex=FILE, @reach=LENGTH, @read_radius=LENGTH and @alpha=straight"
+                    "`{word}` is none of @vertex=FILE, @reach=LENGTH, @read_radius=LENGTH, \
+                     @alpha=straight|premultiplied and @origin=top_left|bottom_left"
                 )
             }
             (_, Ok(numbers)) => effect["params"][name] = numbers.into(),
@@ -122,6 +150,5 @@ fn grow(scene: &mut Scene) {
 
 /// Takes the JSON path off an error, since the user wrote no JSON.
 fn without_place(error: anyhow::Error) -> anyhow::Error {
-    let causes = error.chain().map(ToString::to_string).filter(|cause| !cause.starts_with("nodes["));
-    anyhow!(causes.collect::<Vec<_>>().join(": ").replace("chain `nodes[0]`: ", ""))
+    anyhow!(message::split(&error).1.replace("chain `nodes[0]`: ", ""))
 }

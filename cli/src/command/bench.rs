@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use ppgraph_cli::bench::{self, Workload};
-use ppgraph_cli::{Host, Player, Scene};
+use ppgraph_cli::{Assets, Host, Player, Scene};
 use serde::Serialize;
 
-use super::Playing;
-use super::output::{print, save, spare_inputs};
+use super::output::{check_outputs, print, save};
 use super::render::median_microseconds;
+use super::{Playing, is_file_name};
 
 /// Enough to make every pipeline, and all that frames in flight need.
 const WARM_UP_FRAMES: u32 = 4;
@@ -53,8 +53,13 @@ struct Measured<'a> {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let scenes = self.workloads.iter().map(|name| bench::scene(name)).collect::<Result<Vec<_>>>()?;
-        self.json.iter().try_for_each(|json| spare_inputs(json, self.workloads.iter().map(Path::new)))?;
+        let mut assets = Assets::default();
+        let scenes = self.workloads.iter().map(|name| match is_file_name(name) {
+            true => Scene::load(Path::new(name), &mut assets),
+            false => Workload::named(name)?.scene(),
+        });
+        let scenes = scenes.collect::<Result<Vec<_>>>()?;
+        check_outputs(self.json.as_deref().as_slice(), assets.files())?;
         let mut host = self.playing.open_host()?;
         let (device, mut results) = (host.device_name(), Vec::new());
         for (name, scene) in self.workloads.iter().zip(scenes) {
@@ -66,7 +71,7 @@ impl Bench {
         print(format!("{device}\n\n{table}"))?;
         let Some(path) = &self.json else { return Ok(()) };
         let json = serde_json::json!({"device": device, "workloads": results});
-        save(format!("{json:#}\n"), path)
+        save(&[(path, format!("{json:#}\n").as_bytes())])
     }
 
     fn measure<'a>(&self, name: &'a str, scene: Scene, host: &mut dyn Host) -> Result<Measured<'a>> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use ppgraph_cli::Assets;
 
-use super::output::{save, spare_inputs};
+use super::output::{check_outputs, save};
 
 #[derive(clap::Args)]
 pub struct Compile {
@@ -23,7 +23,7 @@ impl Compile {
     pub fn run(self) -> Result<()> {
         let mut assets = Assets::default();
         let shader = assets.shader(&self.fragment, self.vertex.as_deref())?;
-        spare_inputs(&self.output, assets.files())?;
-        save(shader.to_bytes(), &self.output)
+        check_outputs(&[&self.output], assets.files())?;
+        save(&[(&self.output, &shader.to_bytes())])
     }
 }

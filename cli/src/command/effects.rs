@@ -6,7 +6,7 @@ use anyhow::Result;
 use ppgraph::{Effect, Parameter, Scalar, ShaderOptions};
 use ppgraph_cli::Assets;
 
-use super::is_shader_file;
+use super::is_file_name;
 use super::output::print;
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ impl Effects {
 }
 
 fn load(name: &str) -> Result<Effect> {
-    if !is_shader_file(name) {
+    if !is_file_name(name) {
         return Ok(Effect::builtin(name)?);
     }
     Ok(Effect::from_shader(Assets::default().shader(Path::new(name), None)?, &ShaderOptions::default())?)

@@ -4,6 +4,7 @@ mod apply;
 mod bench;
 mod compile;
 mod effects;
+mod message;
 mod output;
 mod plan;
 mod render;
@@ -16,6 +17,8 @@ use anyhow::{Result, ensure};
 use ppgraph::{Limits, Optimizations, Options};
 use ppgraph_cli::host::GlVersion;
 use ppgraph_cli::{Backend, Host, HostOptions, Mode};
+
+pub use message::message;
 
 /// Renders scenes of nested post-effect chains, and previews effects.
 #[derive(clap::Parser)]
@@ -110,7 +113,7 @@ impl Playing {
     }
 }
 
-/// Whether an effect on the command line is a file. No built-in's name has a dot or a slash.
-fn is_shader_file(word: &str) -> bool {
+/// Whether an effect or a workload on the command line is a file. No built-in's name has a dot or a slash.
+fn is_file_name(word: &str) -> bool {
     word.contains(['.', '/', std::path::MAIN_SEPARATOR])
 }

@@ -8,7 +8,7 @@ use ppgraph_cli::plan::{Dot, Dump, Svg, Text};
 use ppgraph_cli::{Assets, Mode, Player, Scene};
 
 use super::Playing;
-use super::output::{print, save, spare_inputs};
+use super::output::{check_outputs, print, save};
 
 const MAX_DUMP_BYTES: u64 = 256 << 20;
 
@@ -48,7 +48,7 @@ impl Plan {
         ensure!(!promises_bitmap, "a plan is not saved as a bitmap; for the chart, end its name with .svg");
         let mut assets = Assets::default();
         let (dump, json) = self.read(&mut assets)?;
-        self.output.iter().try_for_each(|output| spare_inputs(output, assets.files()))?;
+        check_outputs(self.output.as_deref().as_slice(), assets.files())?;
         let implied = extension.and_then(|extension| clap::ValueEnum::from_str(extension, true).ok());
         let bytes = match self.format.or(implied).unwrap_or(Format::Text) {
             Format::Text => Text(&dump).to_string().into(),
@@ -57,7 +57,7 @@ impl Plan {
             Format::Json => json,
         };
         match &self.output {
-            Some(path) => save(bytes, path),
+            Some(path) => save(&[(path, &bytes)]),
             None => print(bytes),
         }
     }

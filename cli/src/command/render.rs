@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ppgraph::Rotation;
+use ppgraph_cli::image_file::{Metadata, encode_png};
 use ppgraph_cli::{Assets, Player, Scene};
 
 use super::Playing;
-use super::output::{png_path, save, save_png, spare_inputs};
+use super::output::{check_outputs, png_path, save};
 
 const MAX_FRAMES: i64 = 10_000_000;
 
@@ -36,10 +37,8 @@ impl Render {
     pub fn run(self) -> Result<()> {
         let mut assets = Assets::default();
         let scene = Scene::load(&self.scene, &mut assets)?;
-        self.stats
-            .iter()
-            .chain([&self.output])
-            .try_for_each(|output| spare_inputs(output, assets.files()))?;
+        let outputs: Vec<_> = [&*self.output].into_iter().chain(self.stats.as_deref()).collect();
+        check_outputs(&outputs, assets.files())?;
         let mut host = self.playing.open_host()?;
         let (mut cpu_times, mut gpu_times) = (Vec::new(), Vec::new());
         let play = || {
@@ -55,8 +54,7 @@ impl Render {
         let stats = host.context().stats();
         host.close()?;
 
-        save_png(picture, &self.output)?;
-        let Some(path) = &self.stats else { return Ok(()) };
+        let png = encode_png(&picture.into_straight(), &Metadata::default())?;
         let stats = serde_json::json!({
             "render_passes": stats.render_passes,
             "draws": stats.draws,
@@ -67,7 +65,8 @@ impl Render {
             "cpu_us": median_microseconds(cpu_times),
             "gpu_us": median_microseconds(gpu_times),
         });
-        save(format!("{stats:#}\n"), path)
+        let stats = format!("{stats:#}\n");
+        save(&outputs.into_iter().zip([&png, stats.as_bytes()]).collect::<Vec<_>>())
     }
 }
 

@@ -17,8 +17,8 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{Key, NamedKey};
 use winit::window::{Window, WindowId};
 
-use super::Playing;
 use super::watch::Watch;
+use super::{Playing, message};
 
 /// The side of a square of the pattern behind transparent pixels.
 const CHECKER: u32 = 8;
@@ -122,7 +122,7 @@ impl Viewer<'_> {
         match drawn {
             Ok(_) => eprintln!("ppgraph: reloaded {title}"),
             Err(error) => {
-                eprintln!("ppgraph: {error:#}");
+                eprintln!("ppgraph: {}", message(&error));
                 title += " (has errors; showing the last good version)";
                 self.player.replace(good)?;
             }

@@ -13,7 +13,7 @@ use ppgraph::{ChainDesc, Image, Instance, Layer, MAX_EFFECTS, Picture, Rotation,
 
 use crate::bitmap::Bitmap;
 use crate::host::{Host, Recording};
-use crate::scene::{Bounds, Layout, Scene, Step};
+use crate::scene::{Bounds, Layout, Place, Scene, Step};
 use sprite::Projection;
 
 /// The rate at which a scene's time goes on.
@@ -192,7 +192,7 @@ impl Stage {
             name: &chain.name,
             ..ChainDesc::default()
         };
-        begin_chain(&desc, chain.opacity).with_context(|| chain.name.clone())
+        begin_chain(&desc, chain.opacity).with_context(|| Place(chain.name.clone()))
     }
 }
 

@@ -7,15 +7,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use ppgraph::{Effect, Lut, Shader, ShaderOptions, ShaderSource};
+use ppgraph::{Effect, Lut, LutForm, Shader, ShaderOptions, ShaderSource};
 
 use crate::bitmap::Bitmap;
+use crate::image_file::{ImageFile, Profile};
 
 const MAX_SHADER_BYTES: u64 = 16 << 20;
+/// The widest texture that every device takes.
+const MAX_STRIP_WIDTH: u32 = 2048;
 
 /// A fragment shader's file, and its vertex shader's.
 type ShaderFiles = (PathBuf, Option<PathBuf>);
-/// A colour table's strip, and its domain.
+/// A colour table's texture, and its domain.
 type Table = (Arc<Bitmap>, [[f32; 3]; 2]);
 /// [`ShaderOptions`] in a form that can be hashed.
 type OptionBits = (u32, Option<u32>, bool, Option<ppgraph::Origin>);
@@ -24,8 +27,8 @@ type OptionBits = (u32, Option<u32>, bool, Option<ppgraph::Origin>);
 /// It keeps all that it has loaded, and does not notice when a file changes.
 #[derive(Default)]
 pub struct Assets {
-    images: HashMap<PathBuf, Arc<Bitmap>>,
-    luts: HashMap<PathBuf, Table>,
+    images: HashMap<(PathBuf, Profile), Arc<Bitmap>>,
+    luts: HashMap<(PathBuf, bool), Table>,
     shaders: HashMap<ShaderFiles, Shader>,
     shader_effects: HashMap<(Shader, OptionBits), Effect>,
     builtins: HashMap<String, Effect>,
@@ -39,19 +42,35 @@ impl Assets {
     }
 
     /// The image at `path`.
-    pub fn image(&mut self, path: &Path) -> Result<Arc<Bitmap>> {
-        let key = self.identify(path)?;
-        let open = || Bitmap::open(path).map(Arc::new).with_context(|| path.display().to_string());
-        cached(&mut self.images, key, open)
+    pub(super) fn image(&mut self, path: &Path, profile: Profile) -> Result<Arc<Bitmap>> {
+        let key = (self.identify(path)?, profile);
+        cached(&mut self.images, key, || {
+            let file = ImageFile::open(path, profile).with_context(|| path.display().to_string())?;
+            Ok(Arc::new(Bitmap::from_straight(file.pixels)))
+        })
     }
 
-    pub(super) fn lut(&mut self, path: &Path) -> Result<Table> {
-        let key = self.identify(path)?;
+    /// Makes `bitmap` what a scene draws for the image at `path`.
+    pub fn set_image(&mut self, path: &Path, bitmap: Bitmap) -> Result<()> {
+        let key = (self.identify(path)?, Profile::Convert);
+        self.images.insert(key, Arc::new(bitmap));
+        Ok(())
+    }
+
+    /// The `.cube` file at `path`, for the built-in `lut`, or else as the strip that a user's shader expects.
+    pub(super) fn lut(&mut self, path: &Path, for_builtin: bool) -> Result<Table> {
+        let key = (self.identify(path)?, for_builtin);
         cached(&mut self.luts, key, || {
-            let lut = Lut::from_cube(&path.display().to_string(), &read(path, Lut::MAX_BYTES as u64)?)?;
+            let mut lut = Lut::from_cube(&path.display().to_string(), &read(path, Lut::MAX_BYTES as u64)?)?;
+            if !for_builtin {
+                lut = lut.into_form(LutForm::Strip);
+            } else if lut.size()[0] > MAX_STRIP_WIDTH {
+                lut = lut.into_form(LutForm::Packed);
+            }
             let [width, height] = lut.size();
-            let strip = image::RgbaImage::from_raw(width, height, lut.to_rgba8()).context("a short table")?;
-            Ok((Arc::new(Bitmap(strip)), lut.domain()))
+            let texture =
+                image::RgbaImage::from_raw(width, height, lut.to_rgba8()).context("a short table")?;
+            Ok((Arc::new(Bitmap(texture)), lut.domain()))
         })
     }
 

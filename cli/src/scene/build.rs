@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use kurbo::{Affine, Rect, Vec2};
-use ppgraph::{Blend, Edge, Effect, Format, LayerFormat, MAX_EFFECTS, ShaderOptions};
+use ppgraph::{Blend, Edge, Effect, Format, Instance, LayerFormat, MAX_EFFECTS, ShaderOptions};
 
 use super::document::{self, Alpha, Document, Kind, MAX_NUMBER, Node};
-use super::{Assets, Bounds, Chain, Scene, Sprite, Step, Use, stages};
+use super::{Assets, Bounds, Chain, Place, Scene, Sprite, Step, Use, stages, table_image};
 use crate::bitmap::Bitmap;
+use crate::image_file::Profile;
 
 pub(super) fn build(document: &Document, folder: &Path, assets: &mut Assets) -> Result<Scene> {
     let scene = Scene {
@@ -23,7 +24,9 @@ pub(super) fn build(document: &Document, folder: &Path, assets: &mut Assets) -> 
         images: Vec::new(),
     };
     let mut builder = Builder { scene, folder, assets, images: HashMap::new(), place: String::new() };
-    builder.nodes(&document.nodes, Around { chain: None, opacity: 1.0 }).with_context(|| builder.place)?;
+    builder
+        .nodes(&document.nodes, Around { chain: None, opacity: 1.0 })
+        .with_context(|| Place(builder.place))?;
     Ok(builder.scene)
 }
 
@@ -163,17 +166,7 @@ impl Builder<'_> {
             let image = self.at(&format!("textures.{name}"), |this| {
                 let known: Vec<_> = instance.effect().textures().collect();
                 ensure!(known.contains(&name.as_str()), "the effect has no such texture; it has {known:?}");
-                if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cube")) {
-                    return this.image(path);
-                }
-                let (strip, domain) = this.assets.lut(&this.folder.join(path))?;
-                for (name, end) in ["domain_min", "domain_max"].into_iter().zip(domain) {
-                    let usual = end == [f32::from(name == "domain_max"); 3];
-                    if !usual || instance.effect().find_parameter(name).is_ok() {
-                        instance.set(name, &end).context("the table has a domain of its own")?;
-                    }
-                }
-                Ok(this.index_of(strip))
+                this.texture(path, entry, &mut instance)
             })?;
             textures.push((name.clone(), image));
         }
@@ -181,6 +174,27 @@ impl Builder<'_> {
             self.at(&format!("params.{name}"), |_| Ok(instance.set(name, &values.0)?))?;
         }
         Ok(Use { instance, textures })
+    }
+
+    /// Loads a texture of an effect. A colour table also sets the parameters that say how to read it.
+    fn texture(&mut self, path: &Path, entry: &document::Effect, instance: &mut Instance) -> Result<usize> {
+        let (path, is_lut) = (self.folder.join(path), entry.effect.as_deref() == Some("lut"));
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cube")) {
+            let (texture, domain) = self.assets.lut(&path, is_lut)?;
+            for (name, end) in ["domain_min", "domain_max"].into_iter().zip(domain) {
+                let usual = end == [f32::from(name == "domain_max"); 3];
+                if !usual || instance.effect().find_parameter(name).is_ok() {
+                    instance.set(name, &end).context("the table has a domain of its own")?;
+                }
+            }
+            return Ok(self.index_of(texture));
+        }
+        let image = self.assets.image(&path, Profile::Ignore)?;
+        if is_lut {
+            table_image::describe(&image.0, instance, |name| entry.params.contains_key(name))
+                .with_context(|| path.display().to_string())?;
+        }
+        Ok(self.index_of(image))
     }
 
     fn effect(&mut self, entry: &document::Effect) -> Result<Effect> {
@@ -209,12 +223,9 @@ impl Builder<'_> {
     }
 
     fn optional_image(&mut self, key: &str, path: Option<&Path>) -> Result<Option<usize>> {
-        path.map(|path| self.at(key, |this| this.image(path))).transpose()
-    }
-
-    fn image(&mut self, path: &Path) -> Result<usize> {
-        let image = self.assets.image(&self.folder.join(path))?;
-        Ok(self.index_of(image))
+        let Some(path) = path else { return Ok(None) };
+        let image = self.at(key, |this| this.assets.image(&this.folder.join(path), Profile::Convert))?;
+        Ok(Some(self.index_of(image)))
     }
 
     fn index_of(&mut self, image: Arc<Bitmap>) -> usize {

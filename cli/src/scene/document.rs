@@ -8,9 +8,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, de::value::SeqAccessDeserializer};
 
-use super::Bounds;
 use super::stages::{Formula, Stage};
-use crate::bitmap::MAX_SIDE;
+use super::{Bounds, Place};
+use crate::image_file::MAX_SIDE;
 
 /// Arrays and objects inside each other. A level of nodes takes two.
 const MAX_NESTING: usize = 1024;
@@ -316,7 +316,7 @@ pub(super) fn parse(json: &[u8]) -> Result<Document> {
     let document = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         // A syntax error has a line, and only part of a path.
         match error.inner().is_data() && error.path().iter().len() > 0 {
-            true => anyhow!("{error}"),
+            true => anyhow!("{}", error.inner()).context(Place(error.path().to_string())),
             false => {
                 let error = error.inner();
                 let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();

@@ -4,7 +4,9 @@ mod assets;
 mod build;
 mod document;
 mod layout;
+mod place;
 mod stages;
+mod table_image;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use ppgraph::{Blend, Edge, Instance, LayerFormat};
 
 pub use assets::Assets;
 pub(crate) use layout::{Layout, covered_pixels, is_upright};
+pub use place::Place;
 
 use crate::bitmap::Bitmap;
 

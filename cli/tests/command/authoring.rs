@@ -35,6 +35,20 @@ fn apply_can_make_room_for_the_reach() {
 }
 
 #[test]
+fn apply_starts_texture_coordinates_at_the_top_left_unless_told() {
+    let folder = folder();
+    let shader = "varying vec2 v_texCoord; void main() { gl_FragColor = vec4(v_texCoord.y, gl_FragCoord.y / 2.0, 0, 1); }";
+    folder.write("rows.frag", shader);
+    for grow in ["", "--grow"] {
+        for (origin, v) in [("", 64), ("@origin=top_left", 64), ("@origin=bottom_left", 191)] {
+            let picture = folder.picture(&format!("apply red.png {grow} rows.frag {origin}"));
+            assert_eq!(picture[(0, 0)], Rgba([v, 191, 0, 255]), "{grow} {origin}");
+        }
+    }
+    folder.fail("apply red.png -o out.png rows.frag @origin=top", 1, &["`@origin=top`", "bottom_left"]);
+}
+
+#[test]
 fn apply_names_a_bad_argument() {
     let folder = folder();
     folder.fail("apply no.png -o out.png blur", 1, &["no.png"]);
@@ -45,7 +59,7 @@ fn apply_names_a_bad_argument() {
     folder.fail("apply red.png -o out.png blur 2.5", 1, &["NAME=2.5"]);
     folder.fail("apply red.png -o out.png blur @reach=2", 1, &["`@reach=2` goes with a shader"]);
     folder.fail("apply red.png -o out.png lut", 1, &["ppgraph: effect `lut`"]);
-    folder.fail("apply paint.frag -o out.png blur", 1, &["paint.frag: it is neither a PNG nor a JPEG"]);
+    folder.fail("apply paint.frag -o out.png blur", 1, &["paint.frag: it is not a PNG, JPEG"]);
     folder.fail("apply red.png -o out.png paint.frag @reach=-1", 1, &["`@reach=-1`"]);
 }
 

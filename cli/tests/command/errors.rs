@@ -135,22 +135,21 @@ fn bad_outputs() {
 }
 
 #[test]
-fn no_input_is_overwritten() {
+fn the_cause_comes_before_a_long_place() {
     let folder = Folder::new();
-    let shader = "void main() { gl_FragColor = vec4(1.0); }";
-    let scene = one_chain(json!([{"shader": "white.frag"}])).to_string();
-    folder.write("white.frag", shader);
-    folder.write("scene.json", &scene);
-    for command in [
-        "compile white.frag -o ./white.frag",
-        "plan scene.json -o scene.json",
-        "plan scene.json -o white.frag",
-        "render scene.json -o out.png --stats scene.json",
-        "bench scene.json --json scene.json",
+    let inside = |node: &str| nested(200).replace(r#"{"type": "sprite", "rect": [0, 0, 1, 1]}"#, node);
+    for (scene, cause) in [
+        (nested(300), "limit is 256"),
+        (inside(r#"{"type": "sprite"}"#), "missing field `rect`"),
+        (inside(r#"{"type": "group", "opacity": 2}"#), "out of range"),
+        (inside(r#"{"type": "chain", "image": "no.png"}"#), "no.png"),
+        (inside(r#"{"type": "chain", "effects": [{"effect": "lut"}]}"#), "lacks its texture"),
     ] {
-        folder.fail(command, 1, &["would be overwritten"]);
+        folder.write("scene.json", scene);
+        let message = String::from_utf8(folder.command(RENDER).output().unwrap().stderr).unwrap();
+        assert!(message[..140].contains(cause), "{message}");
+        assert!(message.contains(&format!("(in scene.json, at {}", "nodes[0].".repeat(200))), "{message}");
     }
-    assert_eq!((folder.read("white.frag"), folder.read("scene.json")), (shader.into(), scene.into()));
 }
 
 #[test]

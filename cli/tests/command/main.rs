@@ -3,8 +3,11 @@
 mod authoring;
 mod bench;
 mod errors;
+mod images;
+mod outputs;
 mod plan;
 mod render;
+mod tables;
 #[cfg(feature = "view")]
 mod view;
 
