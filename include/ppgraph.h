@@ -828,7 +828,18 @@ pp_result pp_instance_reach(pp_context *ctx, pp_instance instance, pp_sides *rea
 
 // ==== Colour tables ==================================================================================================
 
-// A 3D colour table, as the strip that the built-in effect "lut" takes as its texture "table".
+// How a colour table lies in its texture. The built-in effect "lut" tells them apart by itself.
+typedef uint32_t pp_lut_form;
+// A strip if that loses nothing in RGBA8, and packed otherwise.
+#define PP_LUT_FORM_DEFAULT 0
+// N squares of N by N texels in a row. Blue picks one; within it, red grows to the right and green downward. Any
+// shader can read it, but curves are sampled at 64 points, and RGBA8 clamps its entries.
+#define PP_LUT_FORM_STRIP 1
+// Every entry of the file in 16 bits, in a layout that only "lut" reads. It is 1,021 texels wide, and so fits a
+// device that the strip of a large cube is too wide for.
+#define PP_LUT_FORM_PACKED 2
+
+// A colour table, as the texture "table" of the built-in effect "lut".
 typedef struct pp_lut_info {
     uint32_t struct_size;
     // In texels.
@@ -839,9 +850,10 @@ typedef struct pp_lut_info {
     float domain_max[3];
 } pp_lut_info;
 
-// Reads the bytes of a .cube file, for the host to upload. `name`, which may be null, starts its errors.
+// Reads the bytes of a .cube file, for the host to upload to an RGBA8 UNORM or a float texture. `name`, which
+// may be null, starts its errors.
 //
-// Set `info`'s size first. Call it with both arrays null to learn the strip's size, and again with one or both,
+// Set `info`'s size first. Call it with both arrays null to learn the texture's size, and again with one or both,
 // each with room for `capacity` texels of four components. Any thread.
 pp_result pp_lut_read_cube(const char *name,
                            const void *bytes,
@@ -850,6 +862,16 @@ pp_result pp_lut_read_cube(const char *name,
                            uint8_t *rgba8,
                            float *floats,
                            size_t capacity);
+
+// The same in a given form, such as a strip for a shader of the host's own.
+pp_result pp_lut_read_cube_as(const char *name,
+                              const void *bytes,
+                              size_t size,
+                              pp_lut_form form,
+                              pp_lut_info *info,
+                              uint8_t *rgba8,
+                              float *floats,
+                              size_t capacity);
 
 // ==== Frames =========================================================================================================
 
