@@ -27,8 +27,12 @@ impl Bitmap {
         Self(map_colors(image, |color, alpha| (color * alpha + 127) / 255))
     }
 
-    /// Divides colour by alpha, so that premultiplying again gives these pixels back.
-    pub fn into_straight(self) -> RgbaImage {
+    /// Divides colour by alpha, so that premultiplying again gives these colours back. Straight colour cannot hold
+    /// light that has no alpha, such as a bloom's halo, so that gets the least alpha that shows it.
+    pub fn into_straight(mut self) -> RgbaImage {
+        for pixel in self.0.pixels_mut() {
+            pixel[3] = pixel.0.into_iter().fold(0, u8::max);
+        }
         map_colors(self.0, |color, alpha| (color * 255 + alpha / 2).checked_div(alpha).unwrap_or(0))
     }
 
@@ -63,8 +67,9 @@ mod tests {
     }
 
     #[test]
-    fn straight_colour_is_rounded_to_nearest_and_saturates() {
-        let bitmap = Bitmap(RgbaImage::from_pixel(1, 1, [2, 5, 9, 7].into()));
-        assert_eq!(*bitmap.into_straight(), [73, 182, 255, 7]);
+    fn straight_colour_is_rounded_to_nearest_and_light_gets_alpha() {
+        let straight = |pixel: [u8; 4]| Bitmap(RgbaImage::from_pixel(1, 1, pixel.into())).into_straight();
+        assert_eq!(*straight([2, 5, 7, 7]), [73, 182, 255, 7]);
+        assert_eq!(*straight([40, 20, 0, 0]), [255, 128, 0, 40]);
     }
 }

@@ -148,6 +148,13 @@ static void reads_a_table(void) {
     OK(pp_lut_read_cube(NULL, file, strlen(file), &info, *rgba8, *floats, 8));
     CHECK(rgba8[0][0] == 255 && rgba8[7][0] == 0 && floats[7][1] == 0.5f);
     FAILS(pp_lut_read_cube("cut.cube", file, 20, &info, NULL, NULL, 0), INVALID_ARGUMENT, "cut.cube:2");
+
+    file = "LUT_1D_SIZE 2\n-1 -1 -1\n2 2 2\n";
+    OK(pp_lut_read_cube(NULL, file, strlen(file), &info, NULL, NULL, 0));
+    CHECK(info.width == 1021);
+    OK(pp_lut_read_cube_as(NULL, file, strlen(file), PP_LUT_FORM_STRIP, &info, *rgba8, *floats, 8));
+    CHECK(info.width == 4 && rgba8[0][0] == 0 && floats[0][0] == -1);
+    FAILS(pp_lut_read_cube_as(NULL, file, strlen(file), 3, &info, NULL, NULL, 0), INVALID_ARGUMENT, "pp_lut_form");
 }
 
 // The result of a frame that forbids compiling.

@@ -57,7 +57,13 @@ fn check_effects(instances: &[&Instance], has_depth: bool, images: &dyn Images) 
         );
         for (slot, picture) in effect.textures.iter().zip(&instance.textures) {
             match picture {
-                Some(picture) => check_picture(&slot.name, picture, images)?,
+                Some(picture) => {
+                    check_picture(&slot.name, picture, images)?;
+                    if let Some(check) = effect.check_texture {
+                        let whole = images.shape(picture.image).map(|desc| [desc.width, desc.height])?;
+                        check(instance, picture.part.map_or(whole, |part| [part.width, part.height]))?;
+                    }
+                }
                 None => ensure!(
                     !slot.required,
                     InvalidArgument,

@@ -66,7 +66,8 @@ impl Effect {
 
     /// One of [`Effect::builtin_names`].
     pub fn builtin(name: &str) -> Result<Self> {
-        Self::new(&builtin::describe(name)?)
+        let resolved = resolve::resolve(&builtin::describe(name)?)?;
+        Ok(Self(Arc::new(resolved::Resolved { check_texture: builtin::texture_check(name), ..resolved })))
     }
 
     /// The names of the built-in effects.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Input, Parameter};
+use super::{Input, Instance, Parameter};
 use crate::draw::Filter;
+use crate::error::Result;
 use crate::format::Format;
 use crate::geometry::Sides;
 use crate::shader::{Origin, Reads, Shader};
@@ -132,6 +133,9 @@ pub(crate) struct TextureSlot {
     pub required: bool,
 }
 
+/// Refuses a texture of a width and height that an instance would misread.
+pub(crate) type TextureCheck = fn(&Instance, [u32; 2]) -> Result<()>;
+
 #[derive(Debug, Default)]
 pub(crate) struct Resolved {
     pub name: String,
@@ -141,6 +145,7 @@ pub(crate) struct Resolved {
     /// One for each parameter.
     pub spans: Vec<Span>,
     pub textures: Vec<TextureSlot>,
+    pub check_texture: Option<TextureCheck>,
     pub reach: Formula,
     pub reach_offset: Option<Span>,
     /// The indices of the values that lengths and offsets are made of. The others only feed uniforms.

@@ -8,6 +8,7 @@ mod texture;
 
 use crate::error::Result;
 use table::Table;
+pub(crate) use texture::PACKED_WIDTH;
 
 /// A colour table, as the texture `table` of the built-in `lut` effect.
 ///

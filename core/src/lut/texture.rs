@@ -6,7 +6,7 @@ use super::table::{Rgb, Table};
 const SAMPLED_SIDE: usize = 64;
 
 /// The width of a packed table, by which the shader knows one: it is a prime, so no image of a cube has it.
-pub(super) const PACKED_WIDTH: usize = 1021;
+pub(crate) const PACKED_WIDTH: usize = 1021;
 /// The side of the strip in a packed table's top left corner, for GPUs with no `highp`.
 const COARSE_SIDE: usize = 16;
 

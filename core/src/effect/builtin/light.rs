@@ -12,7 +12,7 @@ pub(super) const EFFECTS: &[Entry] = &[
     ("tone_map_aces", "Linear light into 0..1, with the contrast of film", tone_map),
     ("tone_map_agx", "Linear light into 0..1; bright colours go white and keep their hue", tone_map),
     ("tone_map_reinhard", "Linear light into 0..1, as x / (1 + x)", tone_map),
-    ("lut", "Colour grading by a 3D table, from a strip or a .cube file", super::lut::lut),
+    ("lut", "Colour grading by a table, from an image or a .cube file", super::lut::lut),
     ("fxaa", "Smooths jagged edges", fxaa),
     ("sharpen", "An unsharp mask", sharpen),
     ("vignette", "Darkens toward the corners", vignette),

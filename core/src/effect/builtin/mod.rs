@@ -6,6 +6,7 @@ mod lut;
 mod sprite;
 mod style;
 
+use super::resolved::TextureCheck;
 use super::{EffectDesc, Input, Length, Operation, Parameter, ShaderOperation, StageDesc};
 use crate::error::{Result, error};
 use crate::shader::{Shader, ShaderSource};
@@ -36,6 +37,10 @@ pub(super) fn describe(name: &str) -> Result<EffectDesc> {
     let mut desc = EffectDesc { name: name.into(), summary: summary.into(), ..describe(name)? };
     desc.stages.iter_mut().for_each(list_inputs);
     Ok(desc)
+}
+
+pub(super) fn texture_check(name: &str) -> Option<TextureCheck> {
+    (name == "lut").then_some(lut::check_table)
 }
 
 /// A sampler that a stage does not list would be offered to users as a texture.

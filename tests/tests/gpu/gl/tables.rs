@@ -2,7 +2,7 @@
 
 use glow::HasContext;
 use ppgraph::gl::TextureInfo;
-use ppgraph::{Effect, Instance, Lut, Picture, Rect};
+use ppgraph::{Effect, ErrorKind, Instance, Lut, Picture, Rect};
 use ppgraph_cli::Mode;
 
 use super::Driver;
@@ -63,3 +63,33 @@ fn the_size_the_texels_and_the_domain_are_all_that_a_host_needs(driver: Driver) 
     }
 }
 on_drivers!(the_size_the_texels_and_the_domain_are_all_that_a_host_needs: bare_es2 es3 gl21);
+
+fn a_table_that_would_be_misread_is_refused(driver: Driver) {
+    let mut stage = Stage::new(driver, full_window(driver), &strict());
+    let cases: [(_, &[&str], _); 8] = [
+        ([16, 4], &[], None),
+        ([4, 16], &[], None),
+        ([8, 8], &["tiles"], None),
+        ([8, 8], &["hald"], None),
+        ([8, 8], &[], Some("`tiles` and `hald`")),
+        ([8, 8], &["tiles", "hald"], Some("`tiles` and `hald`")),
+        ([16, 5], &[], Some("16x5 texels")),
+        ([32, 2], &[], Some("32x2 texels")),
+    ];
+    for (size, switches, refusal) in cases {
+        let table = texture(&stage.egl.gl, size, glow::RGBA, None);
+        let mut effect = grading(&mut stage, table, size);
+        switches.iter().for_each(|name| effect.set(name, &[1.0]).unwrap());
+        let effects = [&effect];
+        let desc = chain(&effects, ALL);
+        stage.context.warmer().warm_chain(&desc, &Default::default()).unwrap();
+        match (stage.play(Mode::Planned, &[Call::Begin(desc, 1.0), Call::End], &mut |_| {}), refusal) {
+            (Ok(()), None) => {}
+            (Err(error), Some(words)) if error.to_string().contains(words) => {
+                assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+            }
+            (played, _) => panic!("{size:?} with {switches:?}: {played:?}"),
+        }
+    }
+}
+on_drivers!(a_table_that_would_be_misread_is_refused: es2);
