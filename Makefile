@@ -94,8 +94,11 @@ fuzz:
 conformance: command $(PYTHON)/installed
 	for options in '' --no-optimize '--mode inline' '--backend gl --gl-version es2 --es2-limits' \
 	    '--backend gl --gl-version core --mode inline'; do \
-	    echo "conformance: --validate $$options"; \
-	    $(PYTHON)/python $(SUITE)/run $(PPGRAPH) --keep $(TARGET)/failed -- --validate $$options || exit; \
+	    for scenes in scenes reports; do \
+	        echo "conformance: $$scenes --validate $$options"; \
+	        $(PYTHON)/python $(SUITE)/run $(PPGRAPH) --scenes $(SUITE)/$$scenes --keep $(TARGET)/failed \
+	            -- --validate $$options || exit; \
+	    done; \
 	done
 
 lint: $(PYTHON)/installed

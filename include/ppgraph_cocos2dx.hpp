@@ -67,7 +67,7 @@ public:
 
     // How the result meets what is behind it. Additive particles need PP_BLEND_ADD.
     void setBlend(pp_blend blend) { _blend = blend; }
-    // Makes the bounds the whole viewport, with effects reading its clamped edge.
+    // Makes the bounds the whole viewport, with blurs reading its mirror image and shaders its clamped edge.
     void setCoversScreen(bool covers) { _coversScreen = covers; }
     // Hides the result, at the depth of the node's origin, behind what is nearer.
     void setDepthTest(bool test) { _depthTest = test; }

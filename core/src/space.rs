@@ -258,6 +258,14 @@ impl Area {
         Self { min: [start(0), start(1)], max: [end(0), end(1)] }
     }
 
+    /// The same, with no end on the sides where `other` has none.
+    pub fn keep_endless(self, other: Self) -> Self {
+        Self {
+            min: [0, 1].map(|axis| if other.min[axis] == -FAR { -FAR } else { self.min[axis] }),
+            max: [0, 1].map(|axis| if other.max[axis] == FAR { FAR } else { self.max[axis] }),
+        }
+    }
+
     /// The same, with no end along `axis`.
     pub fn endless(mut self, axis: usize) -> Self {
         (self.min[axis], self.max[axis]) = (-FAR, FAR);

@@ -40,7 +40,7 @@ pub const PP_BLEND_LUMINOSITY: pp_blend = 16;
 
 /// What an effect reads outside its input's region.
 pub type pp_edge = u32;
-/// Transparent; for a chain with no bounds, clamped.
+/// Transparent. For a chain with no bounds it is mirrored under blurs, and clamped under other shaders.
 pub const PP_EDGE_DEFAULT: pp_edge = 0;
 /// Nothing.
 pub const PP_EDGE_TRANSPARENT: pp_edge = 1;
@@ -115,8 +115,8 @@ pub struct pp_chain_desc {
     name: *const c_char,
     blend: pp_blend,
     edge: pp_edge,
-    /// How far the chains inside, grown by their effects' reach, stick out of the bounds. Only inline mode, which
-    /// cannot see ahead, reads it. See pp_instance_reach().
+    /// A hint for inline mode: how far the chains inside, grown by their effects' reach, stick out of the bounds. It
+    /// saves drawing that into a second image. See pp_instance_reach().
     spill: pp_sides,
     /// The layer's attachments; by default the parent's.
     format: pp_layer_format,

@@ -72,7 +72,8 @@ pub struct pp_stage_desc {
     flags: pp_shader_flags,
     /// How many times its resolution is halved.
     downscale: u32,
-    /// By default the layer's.
+    /// By default one that holds all that the layer or the chain's source does. In an effect that has a history, half
+    /// floats.
     format: pp_format,
     input_count: u32,
     /// Whatever is not listed reads PP_INPUT_PREVIOUS, unless it is given a texture.
@@ -106,6 +107,9 @@ pub type pp_effect_flags = u32;
 /// It draws nothing further than its reach from what is not transparent. Without this, a chain that is turned or
 /// skewed spends a few instructions a pixel on cutting the result to its region.
 pub const PP_EFFECT_KEEPS_TRANSPARENCY: pp_effect_flags = 0x1;
+/// It adds light: colour with no alpha, as a bloom does. On a float layer, later effects on straight colour would
+/// otherwise take light over a soft edge for a very bright colour with little alpha.
+pub const PP_EFFECT_ADDS_LIGHT: pp_effect_flags = 0x2;
 
 /// An effect: stages, of which the last is the result. The built-in effects are described no differently.
 #[repr(C)]
@@ -145,7 +149,7 @@ pub unsafe extern "C" fn pp_effect_create(
 
 impl pp_effect_desc {
     unsafe fn read(&self) -> Result<EffectDesc> {
-        let [keeps_transparency] = flags("pp_effect_flags", self.flags, [PP_EFFECT_KEEPS_TRANSPARENCY])?;
+        let [keeps_transparency, adds_light] = flags("pp_effect_flags", self.flags, [PP_EFFECT_KEEPS_TRANSPARENCY, PP_EFFECT_ADDS_LIGHT])?;
         // SAFETY: the caller's promise.
         unsafe {
             let stages = raw::read_all("stages", self.stages, self.stage_count)?;
@@ -162,6 +166,7 @@ impl pp_effect_desc {
                 reach: self.reach.read()?,
                 reach_offset: raw::optional_text(self.reach_offset).map(String::from),
                 keeps_transparency,
+                adds_light,
                 summary: raw::optional_text(self.summary).unwrap_or_default().into(),
                 ..EffectDesc::default()
             })

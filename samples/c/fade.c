@@ -69,7 +69,6 @@ static void draw_scene(pp_context *ctx, pp_instance blur) {
     pp_rect bounds = {monster.x, monster.y, monster.width, monster.height};
     pp_chain_desc group = PP_DESC(pp_chain_desc, .bounds = &bounds);
     pp_chain_desc blurred = PP_DESC(pp_chain_desc, .bounds = &bounds, .effects = &blur, .effect_count = 1);
-    pp_instance_reach(ctx, blur, &group.spill); // only inline mode needs to be told
 
     pp_chain_begin(ctx, &group, 0.5f);
         pp_chain_begin(ctx, &blurred, 0.5f);

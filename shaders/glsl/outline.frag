@@ -26,6 +26,12 @@ float alpha_at(vec2 pixels) {
     return pp_tap(source, pp_texel * pixels).a;
 }
 
+// The way to one of the eight neighbours.
+vec2 compass(int n) {
+    float turn = float(n) * (PP_TURN / 8.0);
+    return floor(vec2(cos(turn), sin(turn)) + 0.5);
+}
+
 // The steps in which alpha falls from `level` to the threshold without a pause; 0 if it does not.
 float steps_to_outside(float level, vec2 way) {
     float steps = 0.0;
@@ -42,7 +48,7 @@ float steps_to_outside(float level, vec2 way) {
     return steps;
 }
 
-// The alpha at which a rise from `level` ends; 0 if the shape ends there too, as a thin stroke does.
+// The alpha at which a rise from `level` ends; 0 if no body lies behind that, as in a thin stroke.
 float plateau(float level, vec2 way) {
     float steps = 0.0;
     for (int n = 1; n <= RAMP; n++) {
@@ -53,7 +59,11 @@ float plateau(float level, vec2 way) {
         level = next;
         steps = float(n);
     }
-    return min(alpha_at(way * (steps + 1.0)), alpha_at(way * (steps + 2.0))) > threshold ? level : 0.0;
+    float least = level;
+    for (int n = 0; n < 8; n++) {
+        least = min(least, alpha_at(way * (steps + 1.0) + compass(n)));
+    }
+    return least > threshold ? level : 0.0;
 }
 
 // How much of a pixel lies outside the shape. Alpha alone cannot say: a half may be a smooth edge, which needs the
@@ -64,8 +74,7 @@ float uncovered(float own) {
     if (own > threshold && own < 1.0) {
         float body = 0.0, nearest = float(RAMP);
         for (int n = 0; n < 8; n++) {
-            float turn = float(n) * (PP_TURN / 8.0);
-            vec2 way = floor(vec2(cos(turn), sin(turn)) + 0.5);
+            vec2 way = compass(n);
             float steps = steps_to_outside(own, way);
             if (steps > 0.0) {
                 body = max(body, plateau(own, -way));

@@ -188,12 +188,17 @@ impl Lowering<'_> {
         let source = self.tree.node(input);
         let (from, texel) = (source.shrink, source.texel());
         let halved = [0, 1].map(|axis| u8::from(from[axis] < goal[axis]));
+        let shrink = [from[0] + halved[0], from[1] + halved[1]];
         let extent = match self.boundary {
             Boundary::Mirror => Area::EVERYWHERE,
             // With two more texels, the outermost holds nothing but what lies beyond the edge.
-            _ => source.extent.shrink(halved).grow(halved.map(|halved| 2 * i32::from(halved))),
+            _ => self
+                .tree
+                .screen
+                .coarsen(source.extent, from, shrink)
+                .grow(halved.map(|halved| 2 * i32::from(halved))),
         };
-        let shape = Shape { extent, shrink: [from[0] + halved[0], from[1] + halved[1]], ..shape };
+        let shape = Shape { extent, shrink, ..shape };
         // A box moves things by up to half a texel. That is lost in the blur while a texel is one pixel.
         let boxed = from == [0; 2];
         for axis in (0..2).filter(|&axis| halved[axis] == 1) {

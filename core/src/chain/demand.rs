@@ -90,7 +90,9 @@ impl Tree {
                 Op::Picture(_) => continue,
                 Op::Capture if !need.is_empty() => need = need.union(node.extent.intersect(backdrops)),
                 Op::Shade(shade) if shade.history.is_some() => {
-                    need = need.union(self.screen.area.shrink(node.shrink).clamp_to(node.extent));
+                    need = need.union(
+                        self.screen.coarsen(self.screen.area, [0; 2], node.shrink).clamp_to(node.extent),
+                    );
                     level = level.max(self.node(composite).level + 1);
                 }
                 Op::Composite if Some(index) == seed => {
@@ -208,10 +210,15 @@ impl Tree {
         let mut touched = reader.need;
         if radius != [0.0; 2] || read.shift != [0.0; 2] || reader.shrink != source.shrink {
             let (from, to) = (reader.texel(), source.texel());
+            let origins = [reader, source].map(|node| self.screen.grid_origin(node.shrink));
             for axis in 0..2 {
                 // Of the reader's texel centre, as a number of a source texel.
                 let at = |centre: f64, by: f32| {
-                    (centre * from[axis] + f64::from(by - read.shift[axis])) / to[axis] - 0.5
+                    (centre * from[axis]
+                        + f64::from(origins[0][axis] - origins[1][axis])
+                        + f64::from(by - read.shift[axis]))
+                        / to[axis]
+                        - 0.5
                 };
                 touched.min[axis] = floor(at(f64::from(reader.need.min[axis]) + 0.5, -radius[axis]));
                 touched.max[axis] = ceil(at(f64::from(reader.need.max[axis]) - 0.5, radius[axis])) + 1;

@@ -317,7 +317,7 @@ impl Lowering<'_> {
             None => (format, storage),
         };
         let shrink = [stage.downscale; 2];
-        Shape { extent: extent.shrink(shrink), shrink, format, storage }
+        Shape { extent: self.tree.screen.coarsen(extent, [0; 2], shrink), shrink, format, storage }
     }
 
     fn stage(&mut self, stage: &ResolvedStage, number: u8, inputs: &Inputs, shape: Shape) -> Result<NodeId> {

@@ -160,7 +160,8 @@ pub(super) struct Load {
 pub(super) struct Node {
     pub op: Op,
     pub chain: ChainId,
-    /// Its grid: a texel is `2^shrink` target pixels along each axis, and texel 0 starts at pixel 0.
+    /// Its grid: a texel is `2^shrink` target pixels along each axis, and texel 0 starts where
+    /// [`super::Screen::grid_origin`] says.
     pub shrink: [u8; 2],
     /// The texels that it has a value at. What lies outside is for each reader's [`Boundary`] to say.
     pub extent: Area,

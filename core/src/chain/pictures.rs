@@ -14,20 +14,21 @@ impl Lowering<'_> {
     pub(super) fn history(&mut self, effect: u32, stage: usize) -> Option<NodeId> {
         let effect = &self.tree.uses[effect as usize];
         let kept = self.images.history(effect.identity.as_ref()?, stage as u8)?;
-        let texel = f64::from(1u32 << effect.effect.resolved().stages[stage].downscale);
+        let to_pixels =
+            self.tree.screen.grid_to_pixels([effect.effect.resolved().stages[stage].downscale; 2]);
         let start = kept.area.min.map(|start| -f64::from(start));
         let placed = Placed {
             image: Image { key: kept.key, owner: 0 },
             desc: kept.desc,
             state: None,
             part: Area::of_size(kept.area.size()),
-            to_texels: Affine::scale_offset([texel.recip(); 2], start),
+            to_texels: to_pixels.inverse().then(&Affine::scale_offset([1.0; 2], start)),
             filter: Filter::Linear,
             repeat: false,
             mipmapped: false,
             raw: None,
         };
-        Some(self.place(placed, Affine::scale([texel; 2]).bounds(kept.area.into()).round_out()))
+        Some(self.place(placed, to_pixels.bounds(kept.area.into()).round_out()))
     }
 
     /// Lays a picture over the bounds. An effect's texture, for which `origin` is its shader's, has its

@@ -25,6 +25,8 @@ pub(crate) struct Screen {
     pub(super) reached: Area,
     /// From the frame's units to the target's pixels.
     pub(super) to_pixels: Affine,
+    /// The target's pixel at the upright picture's top left corner.
+    corner: [i32; 2],
     /// The viewport's size in the frame's units.
     pub(super) units: [f64; 2],
     viewport: Viewport,
@@ -74,6 +76,7 @@ impl Screen {
             area: covered.round_out().intersect(Area::of_size(size)),
             reached: if view.draws_off_screen { Area::EVERYWHERE } else { covered.round(&to_pixels) },
             to_pixels,
+            corner: to_pixels.origin.map(|at| at.round() as i32),
             units: [upright[0] / scale[0], upright[1] / scale[1]],
             viewport,
         })
@@ -86,6 +89,30 @@ impl Screen {
             self.layer_format.color = if color.is_float() { Format::Rgba16Float } else { Format::Rgba8Unorm };
         }
         self
+    }
+
+    /// The target's pixel at which texel 0 starts, in a grid whose texels are `2^shrink` pixels wide. Coarse grids
+    /// start at the upright picture's corner, so that no rotation or flip changes which pixels share a texel.
+    pub(super) fn grid_origin(&self, shrink: [u8; 2]) -> [i32; 2] {
+        [0, 1].map(|axis| self.corner[axis] & ((1 << shrink[axis]) - 1))
+    }
+
+    /// From the texels of such a grid to the target's pixels.
+    pub(super) fn grid_to_pixels(&self, shrink: [u8; 2]) -> Affine {
+        Affine::scale_offset(
+            shrink.map(|shrink| f64::from(1u32 << shrink)),
+            self.grid_origin(shrink).map(f64::from),
+        )
+    }
+
+    /// The texels of the grid `to` that some of the finer grid `from` touch.
+    pub(super) fn coarsen(&self, texels: Area, from: [u8; 2], to: [u8; 2]) -> Area {
+        if from == to {
+            return texels;
+        }
+        let origin = self.grid_origin(to);
+        let back = [0, 1].map(|axis| -(origin[axis] >> from[axis]));
+        texels.shift(back).keep_endless(texels).shrink([0, 1].map(|axis| to[axis] - from[axis]))
     }
 
     /// From the upright picture's pixels to the target's: a quarter turn or a flip, with no shift.

@@ -216,7 +216,9 @@ impl Uniforms<'_> {
     /// From the quad to the target's pixels.
     fn quad(&self) -> Affine {
         let (need, [x, y]) = (Bounds::from(self.node.need), self.node.texel());
-        Affine::scale_offset([need.size()[0] * x, need.size()[1] * y], [need.min[0] * x, need.min[1] * y])
+        let [left, top] = self.tree.screen.grid_origin(self.node.shrink).map(f64::from);
+        let ([width, height], start) = (need.size(), [left + need.min[0] * x, top + need.min[1] * y]);
+        Affine::scale_offset([width * x, height * y], start)
     }
 
     fn stage(&self, step: u8) -> &ShaderStage {
@@ -251,7 +253,7 @@ impl Uniforms<'_> {
     /// the way to the last. They come in the same order whatever the origin.
     fn vertex_corners(&self, origin: Origin) -> [f64; 4] {
         let first = self.position_origin();
-        let to_unit = Affine::scale(self.node.texel()).then(&self.unit(first).inverse());
+        let to_unit = self.tree.screen.grid_to_pixels(self.node.shrink).then(&self.unit(first).inverse());
         let corners = to_unit.bounds(self.node.extent.into());
         let ([x, y], [width, height]) = (corners.min, corners.size());
         if origin == first { [x, y, width, height] } else { [x, 1.0 - y, width, -height] }
@@ -311,7 +313,8 @@ impl Uniforms<'_> {
                 .then(&picture.to_texels)
                 .then(&Affine::scale(normal));
         }
-        let texel = node.texel();
+        let (texel, origin) = (node.texel(), self.tree.screen.grid_origin(node.shrink));
+        let shift = [0, 1].map(|axis| shift[axis] - f64::from(origin[axis]));
         let scale = [0, 1].map(|axis| normal[axis] / texel[axis]);
         let start = |axis: usize| f64::from(node.slot.offset[axis] - node.need.min[axis]) * normal[axis];
         Affine::scale_offset(scale, [0, 1].map(|axis| shift[axis] * scale[axis] + start(axis)))

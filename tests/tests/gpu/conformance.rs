@@ -1,7 +1,6 @@
 //! The checked-in scenes, in each way that a host can play them.
 
-use ppgraph::{Limits, Optimizations, Options, Rotation};
-use ppgraph_cli::host::GlVersion;
+use ppgraph::{Optimizations, Options, Rotation};
 use ppgraph_cli::{Backend, HostOptions, Mode, Player, Scene};
 use ppgraph_tests::conformance::{check, check_cases, reports};
 use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, scenes_folder};
@@ -29,11 +28,6 @@ fn with_dynamic_rendering() {
     check(Rig::new(Backend::Vulkan, options), &[Rotation::None]);
 }
 
-fn least_gl() -> Rig {
-    let context = Options { limits: Some(Limits::GLES2), ..Options::default() };
-    Rig::new(Backend::Gl, HostOptions { gl: GlVersion::Es2, context, ..HostOptions::default() })
-}
-
 fn report(name: &str, rig: &mut Rig) -> Scene {
     Scene::load(&scenes_folder().join(format!("reports/{name}.json")), &mut rig.assets).unwrap()
 }
@@ -44,15 +38,11 @@ fn reports_on_vulkan() {
 }
 
 #[test]
-fn reports_on_gl() {
-    check_cases(reports(), least_gl(), &[Rotation::None]);
-}
-
-#[test]
 fn no_option_changes_the_reports_that_have_no_expected_picture() {
     let context = Options { optimizations: Optimizations::empty(), ..Options::default() };
     let plain = Rig::new(Backend::Vulkan, HostOptions { context, ..HostOptions::default() });
-    let (mut rigs, mut faults) = ([Rig::vulkan(), plain, least_gl()], Vec::new());
+    let (mut rigs, mut faults) =
+        ([Rig::vulkan(), plain, Rig::new(Backend::Gl, HostOptions::default())], Vec::new());
     for name in ["same/clipped-fxaa", "same/sheared-outline"] {
         let scene = report(name, &mut rigs[0]);
         let expected = rigs[0].play(&scene, Mode::Planned, Rotation::None).unwrap();
@@ -67,16 +57,22 @@ fn no_option_changes_the_reports_that_have_no_expected_picture() {
 
 #[test]
 fn a_trail_fades_to_nothing() {
-    for mut rig in [Rig::vulkan(), least_gl()] {
-        let scene = report("trail", &mut rig);
-        let mut player = Player::new(scene, &mut *rig.host, Rotation::None).unwrap();
-        for _ in 0..160 {
-            player.play(Mode::Planned).unwrap();
-        }
-        let picture = player.picture().unwrap();
-        for x in 0..159 {
-            let (got, want) = (picture.0[(x, 4)][0], 255.0 * 0.95f32.powi(159 - x as i32));
-            assert!((f32::from(got) - want).abs() < 1.5, "{got} at {x}, and not {want}");
-        }
+    check_trail(Rig::vulkan(), 1.5);
+}
+
+/// A trail is within `levels` of its formula all along, and so ends at 0.
+pub fn check_trail(mut rig: Rig, levels: f32) {
+    let scene = report("trail", &mut rig);
+    let mut player = Player::new(scene, &mut *rig.host, Rotation::None).unwrap();
+    for _ in 0..160 {
+        player.play(Mode::Planned).unwrap();
+    }
+    let picture = player.picture().unwrap();
+    for x in 0..159 {
+        let (got, want) = (picture.0[(x, 4)][0], 255.0 * 0.95f32.powi(159 - x as i32));
+        assert!(
+            (f32::from(got) - want).abs() < levels && (got == 0 || x > 30),
+            "{got} at {x}, and not {want}"
+        );
     }
 }

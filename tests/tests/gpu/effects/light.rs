@@ -148,7 +148,7 @@ fn the_filmic_curves_have_their_shape() {
 /// A white square whose halo has no alpha.
 fn blooming(after: &[Value]) -> Value {
     let bloom =
-        effect("bloom", json!({"radius": 12, "threshold": 0.1, "intensity": 1, "color": [1, 0.5, 0.25]}));
+        effect("bloom", json!({"radius": 12, "threshold": 0.1, "intensity": 3, "color": [1, 0.5, 0.25]}));
     json!({"type": "chain", "effects": ([&[bloom], after].concat()), "nodes": [rectangle([12.0, 12.0, 8.0, 8.0], [1.0; 4])]})
 }
 

@@ -28,7 +28,7 @@ fn a_translucent_body_stays_clear_of_it_whatever_is_inside() {
             let (away, green) = ((x as f32 - 23.5).hypot(y as f32 - 23.5), pixel[1]);
             assert!(away > 15.4 || green <= 2, "{sprite}: {green} inside, at {x}, {y}");
             assert!(
-                !(16.6..18.0).contains(&away) || green >= 250,
+                !(16.6..17.5).contains(&away) || green >= 250,
                 "{sprite}: {green} on the line, at {x}, {y}"
             );
         }

@@ -1,6 +1,6 @@
 //! Content that the viewport or the size of an image cuts off does not end there.
 
-use ppgraph::{ChainDesc, Edge, Instance, Limits, Options, View, Viewport};
+use ppgraph::{ChainDesc, Edge, Limits, Options, View, Viewport};
 use ppgraph_tests::engine::scenes::{RED, WHITE, chain, effect, rect, shadow};
 use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Pattern, Placement, Setup};
 
@@ -56,13 +56,15 @@ fn what_is_cut_goes_on_as_far_as_its_bounds_and_under_the_chains_inside() {
     };
     let want = engine.render_view(Mode::Planned, &wide_view(), &scene(Placement::Wide));
     for mode in Mode::ALL {
-        // The child's own part is not told from the background's at the edge, and so weighs a little more.
         let got = engine.render(mode, &scene(Placement::Usual));
-        got.assert_each(
-            1.0,
-            |x, y| if x > 50 && (8..60).contains(&y) { got.at(x, y) } else { want.at(x, y) },
-        );
-        got.assert_close(&want, 16.0);
+        // Where the child crosses the edge its colour is continued along with the background's, so there the two
+        // weigh otherwise. Together they still cover as much.
+        let near_child = |x: u32, y: u32| x > 50 && (8..60).contains(&y);
+        got.assert_each(1.0, |x, y| if near_child(x, y) { got.at(x, y) } else { want.at(x, y) });
+        let covered = |[red, green, ..]: [f32; 4]| red + 2.0 * green;
+        for y in 8..60 {
+            assert!((covered(got.at(63, y)) - covered(want.at(63, y))).abs() < 16.0, "{:?} in row {y}", got.at(63, y));
+        }
     }
 }
 
@@ -95,13 +97,14 @@ fn a_layer_that_is_cut_to_the_largest_image_ends_only_where_its_bounds_do() {
     let mut limited =
         Engine::new(&Setup { options: Options { limits, ..Setup::default().options }, ..Setup::default() });
     let mut roomy = Engine::new(&Setup::default());
-    let effects: [Instance; 3] = [
-        effect("blur", "sigma", 3.9),
-        effect("blur", "sigma", 20.0),
-        effect("directional_blur", "distance", 60.0),
-    ];
-    for effect in &effects {
-        for bounds in [rect(-500, -500, 1000, 1000), rect(-14, -500, 1000, 540)] {
+    let (endless, ending) = (rect(-500, -500, 1000, 1000), rect(-14, -500, 1000, 540));
+    for (effect, cases) in [
+        (&effect("blur", "sigma", 3.9), &[endless, ending][..]),
+        (&effect("blur", "sigma", 20.0), &[endless, ending]),
+        // Its first stage is cut too, and an end that lies beyond the cut is not in that.
+        (&effect("directional_blur", "distance", 60.0), &[endless]),
+    ] {
+        for &bounds in cases {
             let scene = |canvas: &mut Canvas<'_>| {
                 let paint = Paint { placement: Placement::Wide, ..Paint::new(bounds, WHITE) };
                 canvas.chain(&chain(bounds, &[effect]), 1.0, |canvas| canvas.paint(paint));

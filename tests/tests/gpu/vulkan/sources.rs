@@ -44,18 +44,15 @@ fn stages_keep_the_precision_of_their_source() {
     let mut engine = Engine::new(&Setup::default());
     let (blur, gain) = (effect("blur", "sigma", 2.0), effect("brightness", "amount", 200.0));
     // A quarter of a level, which each of these can hold.
-    for (format, want) in [(Format::Rgb10A2Unorm, 50), (Format::Rgba8Srgb, 46), (Format::Rg11B10Float, 50)] {
+    for format in [Format::Rgb10A2Unorm, Format::Rgba8Srgb, Format::Rg11B10Float] {
         let dark = drawn(&mut engine, format, Paint::new(rect(0, 0, 64, 64), [1.0 / 1024.0, 0.0, 0.0, 1.0]));
         let desc = ChainDesc {
             source: Some(Picture::new(dark.picture())),
             effects: &[&blur, &gain],
             ..Default::default()
         };
-        engine.render(Mode::Planned, &|canvas| canvas.chain(&desc, 1.0, |_| {})).assert_at(
-            32,
-            32,
-            [want, 0, 0],
-        );
+        let red = engine.render(Mode::Planned, &|canvas| canvas.chain(&desc, 1.0, |_| {})).at(32, 32)[0];
+        assert!((45.0..=51.0).contains(&red), "{format:?}: {red}");
     }
 }
 

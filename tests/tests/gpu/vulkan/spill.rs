@@ -29,7 +29,7 @@ fn squares(canvas: &mut Canvas<'_>, outer: ChainDesc<'_>, inner: ChainDesc<'_>) 
                 let square = rect(x, y, 10, 10);
                 let desc = ChainDesc { bounds: Some(square), effects: &[&outline], ..inner };
                 canvas.chain(&desc, 0.7, |canvas| canvas.paint(Paint::new(square, RED)));
-                canvas.paint(Paint::new(rect(x + 4, 0, 2, 64), GREEN));
+                canvas.paint(Paint::new(rect(x + 4, 16, 2, 32), GREEN));
             }
         });
     });
@@ -50,7 +50,7 @@ fn under_any_effect_edge_blend_and_hint() {
         [none, ChainDesc { blend: Blend::Difference, ..none }, ChainDesc { backdrop: &blurs, ..none }];
     for format in [LayerFormat::default(), FULL] {
         let mut engine = Engine::new(&Setup { format, ..Setup::default() });
-        engine.render(Mode::Inline, &|canvas| squares(canvas, none, none)).assert_at(12, 24, [164; 3]);
+        engine.render(Mode::Inline, &|canvas| squares(canvas, none, none)).assert_at(12, 24, [167; 3]);
         for (outer, inner) in outers.iter().flat_map(|outer| inners.map(|inner| (*outer, inner))) {
             assert_as_planned(&mut engine, &|canvas| squares(canvas, outer, inner));
         }
