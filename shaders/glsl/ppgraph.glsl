@@ -38,9 +38,31 @@ float pp_modulo(float whole) {
     return whole - 2039.0 * floor((whole + 0.5) / 2039.0);
 }
 
+// False on an OpenGL ES 2.0 GPU that has only half floats. There the library cuts constants down to the
+// greatest of those, 65504. Either way the driver's compiler knows the answer.
+bool pp_has_highp() {
+    float huge = 1e30;
+    return huge > 65504.0;
+}
+
+// pp_hash for half floats, whose whole numbers end at 2048. It mixes the base-32 digits of its arguments, and no
+// sum reaches that, so every step is exact. It repeats after 1024.
+vec2 pp_hash_mediump(vec2 cell, float seed) {
+    vec4 digits = mod(floor(cell.xxyy / vec4(1.0, 32.0, 1.0, 32.0)), 32.0);
+    vec4 key = mod(floor(seed / vec4(1.0, 32.0, 32.0, 1.0)), 32.0) * vec4(1.0, 1.0, 3.0, 5.0);
+    for (int n = 0; n < 3; n++) {
+        vec4 product = (digits + vec4(3.0, 7.0, 5.0, 9.0)) * (digits.yzwx + vec4(11.0, 2.0, 8.0, 6.0)) + key;
+        digits = mod(product + floor(product / 32.0) + digits.zwxy, 32.0);
+    }
+    return (digits.xz * 32.0 + digits.yw + 0.5) / 1024.0;
+}
+
 // Two random numbers in 0..1 for whole coordinates and a whole seed; it repeats after 2039 of each. Every step
-// is exact in a 32-bit float, so all GPUs agree, and it needs no integers, which OpenGL ES 2.0 lacks.
+// is exact in a 32-bit float, so all GPUs with those agree, and it needs no integers, which OpenGL ES 2.0 lacks.
 vec2 pp_hash(vec2 cell, float seed) {
+    if (!pp_has_highp()) {
+        return pp_hash_mediump(cell, seed);
+    }
     float key = pp_modulo(seed), a = pp_modulo(cell.x), b = pp_modulo(cell.y);
     a = pp_modulo(a * 733.0 + b * b + key * 431.0);
     b = pp_modulo(b * 1187.0 + a * a + key * 97.0);
@@ -60,7 +82,8 @@ float pp_noise(vec2 at, float seed) {
 // A wave from 0 to 1 that is 0 on the first pixel and moves on by `phase` periods. `scale` is pixels in a unit:
 // below two pixels a period it fades to its mean, and does not alias.
 float pp_stripes(float at, float period, float phase, float scale) {
-    float wave = cos(PP_TURN * fract((at - 0.5 / scale) / period - phase));
+    // The remainder comes first, or a half float would have few bits left for it.
+    float wave = cos(PP_TURN * fract((mod(at, period) - 0.5 / scale) / period - phase));
     return 0.5 - 0.5 * wave * clamp(2.0 * period * scale - 3.0, 0.0, 1.0);
 }
 
