@@ -11,6 +11,7 @@ use khronos_egl as egl;
 use crate::bitmap::Bitmap;
 
 const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
+const CONTEXT_BACKWARDS_COMPATIBLE_ANGLE: egl::Int = 0x3483;
 
 /// Which OpenGL to ask for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -94,7 +95,13 @@ impl Egl {
         let config = configs.into_iter().find(is_8_bit).context("EGL has no such configuration")?;
 
         // A context is core by default, where there are profiles.
-        let attributes = [egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor, egl::NONE];
+        let mut attributes = vec![egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor];
+        // ANGLE gives its latest version unless it is told not to.
+        let extensions = egl.query_string(Some(display), egl::EXTENSIONS)?.to_string_lossy();
+        if version != GlVersion::Es && extensions.contains("EGL_ANGLE_create_context_backwards_compatible") {
+            attributes.extend([CONTEXT_BACKWARDS_COMPATIBLE_ANGLE, egl::FALSE as egl::Int]);
+        }
+        attributes.push(egl::NONE);
         let context = egl.create_context(display, config, None, &attributes);
         let context = context.with_context(|| format!("EGL makes no {version:?} context"))?;
         let attributes = [egl::WIDTH, size[0] as egl::Int, egl::HEIGHT, size[1] as egl::Int, egl::NONE];
