@@ -29,7 +29,8 @@ impl Context {
         Ok(Self::new(Box::new(backend), options))
     }
 
-    /// Imports a texture, to sample or to draw to. Its parameters are left as they are, and are not used.
+    /// Imports a texture that has its storage, to sample or to draw to. Its parameters are left as they are, and are
+    /// not used.
     ///
     /// # Safety
     ///

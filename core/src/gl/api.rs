@@ -55,8 +55,12 @@ pub(super) struct Features {
     pub vertex_arrays: bool,
     pub divisors: bool,
     pub samplers: bool,
-    /// Blits, multisampled renderbuffers, and a binding each for drawing and reading.
+    /// Blits, and a binding each for drawing and reading.
     pub blit: bool,
+    /// A blit can resolve less than a whole framebuffer.
+    pub partial_resolves: bool,
+    /// There are multisampled attachments that are resolved whenever they are read.
+    pub implicit_resolves: bool,
     pub invalidate: bool,
     pub unpack_buffers: bool,
     pub rasterizer_discard: bool,
@@ -66,8 +70,14 @@ pub(super) struct Features {
     /// The fixed-function state of a compatibility profile.
     pub fixed_function: bool,
     pub repeat_any_size: bool,
-    /// RGBA16F can be drawn to and filtered linearly.
-    pub half_float_layers: bool,
+    /// The bits of the largest floats that a texture can have, and that it can be filtered with: 0, 16 or 32.
+    pub texture_float_bits: u8,
+    pub filtered_float_bits: u8,
+    /// Blending into 32-bit floats.
+    pub float_blend: bool,
+    /// The driver is Mesa's llvmpipe, whose copies need help, or ANGLE, whose resolves do.
+    pub llvmpipe: bool,
+    pub angle: bool,
     pub labels: bool,
     pub timestamps: bool,
     pub fragment_highp: bool,
@@ -102,7 +112,9 @@ impl Deref for Api {
 
 /// Entry points that an extension has under another name, with the same signature: the name that glow asks
 /// for, the extension, and its name. They are used before version 3.
-const ALIASES: [(&str, &str, &str); 8] = [
+const ALIASES: [(&str, &str, &str); 10] = [
+    ("glBlitFramebuffer", "GL_NV_framebuffer_blit", "glBlitFramebufferNV"),
+    ("glBlitFramebuffer", "GL_ANGLE_framebuffer_blit", "glBlitFramebufferANGLE"),
     ("glGenVertexArrays", "GL_OES_vertex_array_object", "glGenVertexArraysOES"),
     ("glBindVertexArray", "GL_OES_vertex_array_object", "glBindVertexArrayOES"),
     ("glDeleteVertexArrays", "GL_OES_vertex_array_object", "glDeleteVertexArraysOES"),
@@ -223,13 +235,21 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
         31 => has(NEVER, NEVER, &["GL_ARB_compatibility"]),
         _ => integer(glow::CONTEXT_PROFILE_MASK) & glow::CONTEXT_COMPATIBILITY_PROFILE_BIT != 0,
     };
-    let blit = version.at_least(21, 30);
+    // SAFETY: the context is current.
+    let renderer = unsafe { gl.get_parameter_string(glow::RENDERER) };
+    let float_bits = |half, full| if full { 32 } else { 16 * u8::from(half) };
     let divisors = ["ARB", "EXT", "ANGLE", "NV"].map(|vendor| format!("GL_{vendor}_instanced_arrays"));
     Features {
         vertex_arrays: has(30, 30, &["GL_ARB_vertex_array_object", "GL_OES_vertex_array_object"]),
         divisors: has(33, 30, &divisors.each_ref().map(String::as_str)),
         samplers: has(33, 30, &["GL_ARB_sampler_objects"]),
-        blit,
+        blit: has(21, 30, &["GL_NV_framebuffer_blit", "GL_ANGLE_framebuffer_blit"]),
+        partial_resolves: has(21, 30, &["GL_NV_framebuffer_blit"]),
+        implicit_resolves: has(
+            NEVER,
+            NEVER,
+            &["GL_EXT_multisampled_render_to_texture", "GL_IMG_multisampled_render_to_texture"],
+        ),
         invalidate: has(43, 30, &["GL_ARB_invalidate_subdata", "GL_EXT_discard_framebuffer"]),
         unpack_buffers: has(21, 30, &["GL_NV_pixel_buffer_object"]),
         rasterizer_discard: has(30, 30, &["GL_EXT_transform_feedback"]),
@@ -241,19 +261,24 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
         ),
         fixed_function,
         repeat_any_size: has(20, 30, &["GL_OES_texture_npot"]),
-        half_float_layers: has(30, 30, &["GL_ARB_texture_float", "GL_OES_texture_half_float_linear"])
-            && has(
-                30,
-                32,
-                &["GL_ARB_texture_float", "GL_EXT_color_buffer_float", "GL_EXT_color_buffer_half_float"],
-            ),
+        texture_float_bits: float_bits(
+            has(0, 30, &["GL_OES_texture_half_float"]),
+            has(0, 30, &["GL_OES_texture_float"]),
+        ),
+        filtered_float_bits: match has(0, 30, &["GL_OES_texture_half_float_linear"]) {
+            true => float_bits(true, has(0, NEVER, &["GL_OES_texture_float_linear"])),
+            false => 0,
+        },
+        float_blend: has(0, NEVER, &["GL_EXT_float_blend"]),
+        llvmpipe: renderer.starts_with("llvmpipe"),
+        angle: renderer.starts_with("ANGLE"),
         labels: has(43, 32, &["GL_KHR_debug"]),
         timestamps: has(33, NEVER, &["GL_ARB_timer_query", "GL_EXT_disjoint_timer_query"]),
         // SAFETY: the context is current, and ES 2.0 has the call.
         fragment_highp: !version.is_es2()
             || unsafe { gl.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT) }.is_some(),
         clip_distances: if version.es { 0 } else { integer(glow::MAX_CLIP_DISTANCES).min(8) },
-        max_samples: if blit { integer(glow::MAX_SAMPLES).max(1) } else { 1 },
+        max_samples: if version.is_es2() { 1 } else { integer(glow::MAX_SAMPLES).max(1) },
     }
 }
 

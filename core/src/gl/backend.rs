@@ -5,17 +5,20 @@ use std::sync::Arc;
 use glow::HasContext;
 
 use super::api::{Api, Loader};
+use super::copies::Copies;
+use super::filtering::{Variants, is_left_to_program};
+use super::format::has_half_float_layers;
 use super::framebuffers::Framebuffers;
 use super::images::Images;
 use super::passes::{self, Pass};
-use super::prepare::{Prepared, RouteEnd};
+use super::prepare::Prepared;
 use super::programs::Programs;
 use super::quads::{self, Quads};
 use super::state::{self, Destination, HostState, Setting, comparison_from_gl};
 use super::timer::Timer;
 use crate::backend::{Backend, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
 use crate::chain::{ParentState, StencilTest};
-use crate::draw::{Clear, Copy, ImageKey, Name, Quad};
+use crate::draw::{Clear, Copy, Filter, ImageKey, Name, Quad};
 use crate::error::{Result, ensure};
 use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{
@@ -30,8 +33,12 @@ pub(crate) struct Gl {
     pub(super) programs: Programs,
     pub(super) prepared: Prepared,
     pub(super) frame: u64,
-    quads: Quads,
-    state: HostState,
+    pub(super) variants: Variants,
+    pub(super) copies: Copies,
+    pub(super) quads: Quads,
+    pub(super) state: HostState,
+    /// Room to put a variant's fragment vectors together.
+    variant_vectors: Vec<f32>,
     timer: Timer,
     diagnostics: Diagnostics,
     /// Idle pooled images are kept only while the pool is smaller.
@@ -59,6 +66,9 @@ impl Gl {
             programs: Programs::new(&api, diagnostics.labels),
             prepared: Prepared::default(),
             frame: 0,
+            variants: Variants::default(),
+            copies: Copies::default(),
+            variant_vectors: Vec::new(),
             quads: Quads::new(&api)?,
             state: HostState::default(),
             timer: Timer::default(),
@@ -160,7 +170,7 @@ impl Backend for Gl {
     }
 
     fn has_half_float_layers(&self) -> bool {
-        self.api.has.half_float_layers
+        has_half_float_layers(&self.api)
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {
@@ -257,14 +267,19 @@ impl Backend for Gl {
     }
 
     fn draw_quads(&mut self, job: Job<'_>, run: &[Quad]) {
-        let Self { api, state, quads, images, prepared, pass, .. } = self;
+        let Self { api, state, quads, images, prepared, pass, variant_vectors, .. } = self;
         quads.begin(api, state);
         let (mut rest, mut last_pipeline) = (run, None);
         while let Some(first) = rest.first() {
             let pipeline = &job.draws.pipelines[first.pipeline as usize];
-            let linked = &prepared.programs[first.pipeline as usize];
             let (program, fixed) = (&*pipeline.program, &pipeline.state);
-            if last_pipeline.replace(first.pipeline) != Some(first.pipeline) {
+            let textures = job.draws.textures_of(first, program.textures);
+            let has_variants = !prepared.variants.is_empty();
+            let units = if has_variants { prepared.units_left_to_program(api, images, textures) } else { 0 };
+            let linked = &prepared
+                .variant(first.pipeline, units)
+                .unwrap_or(prepared.programs[first.pipeline as usize]);
+            if last_pipeline.replace((first.pipeline, units)) != Some((first.pipeline, units)) {
                 passes::write_plainly(api, state, fixed.format.color);
                 if fixed.format.samples > 1 {
                     quads::cover_all_samples(api, state);
@@ -275,17 +290,29 @@ impl Backend for Gl {
             state.aim(api, Destination { stencil_test, ..pass.destination(first.scissor) });
             quads::set_tests(api, state, fixed, first);
             quads.make_room(api, state);
-            let textures = job.draws.textures_of(first, program.textures);
             for (unit, texture) in (0..).zip(textures) {
                 if let Some(image) = images.get_mut(prepared.texture(texture)) {
-                    quads.bind(api, state, unit, texture, image);
+                    let filter = if is_left_to_program(api, texture, image) {
+                        Filter::Nearest
+                    } else {
+                        texture.filter
+                    };
+                    quads.bind(api, state, unit, (filter, texture.repeat), image);
                 }
             }
             let (alike, later) = rest.split_at(job.draws.count_alike(rest, textures));
             for quad in alike {
                 let floats = &job.draws.uniforms[quad.uniforms as usize..];
                 let (vertex, rest) = floats.split_at(4 * program.vertex_vectors as usize);
-                quads::draw(api, linked, [vertex, &rest[..4 * program.fragment_vectors as usize]]);
+                let mut fragment = &rest[..4 * program.fragment_vectors as usize];
+                if units != 0 {
+                    fragment.clone_into(variant_vectors);
+                    for (_, image) in prepared.left_to_program(api, images, textures) {
+                        variant_vectors.extend([image.desc.width as f32, image.desc.height as f32, 0.0, 0.0]);
+                    }
+                    fragment = variant_vectors;
+                }
+                quads::draw(api, linked, [vertex, fragment]);
             }
             rest = later;
         }
@@ -293,23 +320,8 @@ impl Backend for Gl {
     }
 
     fn copy(&mut self, _: Job<'_>, copy: &Copy) {
-        let Ok(route) = self.route(copy) else { return };
-        let (api, state) = (&self.api, &mut self.state);
-        if let Some(resolved) = &route.resolved {
-            passes::blit(
-                api,
-                state,
-                &route.from,
-                copy.area,
-                resolved.framebuffer,
-                [copy.area.x, copy.area.y],
-            );
-        }
-        let from = &route.resolved.unwrap_or(route.from);
-        match route.to {
-            RouteEnd::Texture(to) => passes::copy_to_texture(api, state, from, copy.area, to, copy.offset),
-            RouteEnd::Framebuffer(to) => passes::blit(api, state, from, copy.area, to, copy.offset),
-        }
+        let Ok((resolve, hop)) = self.route(copy) else { return };
+        resolve.into_iter().chain([hop]).for_each(|hop| self.make_hop(hop));
     }
 
     fn yield_to_host(&mut self, layer: &Layer) {
@@ -377,6 +389,7 @@ impl Backend for Gl {
     fn trim(&mut self) {
         self.images.empty_pool();
         self.delete_released();
+        self.framebuffers.trim(&self.api);
         self.programs.clear(&self.api);
         std::mem::take(&mut self.timer).delete(&self.api);
     }

@@ -8,7 +8,7 @@ use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 
 /// What `glTexImage2D` takes. `sized` is also what a renderbuffer takes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct GlFormat {
     pub sized: u32,
     pub channels: u32,
@@ -70,7 +70,53 @@ fn is_drawable(api: &Api, format: Format) -> bool {
         Format::Depth32Float | Format::Depth32FloatStencil8 => (30, 30, &["GL_ARB_depth_buffer_float"]),
         _ => return true,
     };
-    api.version.at_least(desktop, es) || extensions.iter().any(|extension| api.offers(extension))
+    // In ES 2.0, being able to draw to a format does not mean that a texture can have it.
+    let has_texture = !api.version.is_es2()
+        || match format {
+            Format::Rgba16Float => api.offers("GL_OES_texture_half_float"),
+            Format::Rg16Float => is_drawable(api, Format::Rgba16Float) && is_drawable(api, Format::R8Unorm),
+            Format::Rg11B10Float | Format::R32Float => false,
+            _ => true,
+        };
+    has_texture
+        && (api.version.at_least(desktop, es) || extensions.iter().any(|extension| api.offers(extension)))
+}
+
+/// Whether RGBA16F can be drawn to, and filtered by the context itself.
+pub(super) fn has_half_float_layers(api: &Api) -> bool {
+    api.has.filtered_float_bits >= 16 && is_drawable(api, Format::Rgba16Float)
+}
+
+/// The bits of each channel if they are half or full floats, and otherwise 0.
+pub(super) fn float_bits(format: Format) -> u8 {
+    match format {
+        Format::R32Float => 32,
+        Format::Rgba16Float | Format::Rg16Float => 16,
+        _ => 0,
+    }
+}
+
+/// [`float_bits`], from the bits of red. No other colour that ES has is as wide as a half float, or if it is, no
+/// harm comes of taking it for one.
+pub(super) fn float_bits_of_red(bits: i32) -> u8 {
+    if bits >= 16 { bits.min(32) as u8 } else { 0 }
+}
+
+/// A property of an attachment of the framebuffer that is bound for drawing.
+pub(super) fn of_attachment(api: &Api, point: u32, property: u32) -> i32 {
+    // SAFETY: the context is current.
+    unsafe { api.get_framebuffer_attachment_parameter_i32(glow::FRAMEBUFFER, point, property) }
+}
+
+/// The colour format of the framebuffer that is bound in an ES context, if [`Format`] has no name for it.
+pub(super) fn unnamed_of_bound_framebuffer(api: &Api) -> Option<GlFormat> {
+    let (sized, scalar) = match [glow::RED_BITS, glow::ALPHA_BITS].map(|name| api.integer(name)) {
+        [4, 4] => (glow::RGBA4, glow::UNSIGNED_SHORT_4_4_4_4),
+        [5, 1] => (glow::RGB5_A1, glow::UNSIGNED_SHORT_5_5_5_1),
+        [32, 32] => (glow::RGBA32F, glow::FLOAT),
+        _ => return None,
+    };
+    Some(GlFormat { sized, channels: glow::RGBA, scalar })
 }
 
 /// Whether an image of `format` can be a texture.
@@ -106,8 +152,8 @@ struct Bits {
     srgb: bool,
 }
 
-/// The format of the framebuffer `name`, which is bound for drawing.
-pub(super) fn of_bound_framebuffer(api: &Api, name: u32) -> Result<LayerFormat> {
+/// The format of the framebuffer `name`, which is bound for drawing, and the [`float_bits`] that it really has.
+pub(super) fn of_bound_framebuffer(api: &Api, name: u32) -> Result<(LayerFormat, u8)> {
     // SAFETY: the context is current.
     let status = unsafe { api.check_framebuffer_status(glow::FRAMEBUFFER) };
     ensure!(
@@ -133,14 +179,12 @@ pub(super) fn of_bound_framebuffer(api: &Api, name: u32) -> Result<LayerFormat> 
         (_, 0) => Some(Format::Depth16),
         _ => Some(Format::Depth24Stencil8),
     };
-    Ok(LayerFormat { color, depth, samples: api.integer(glow::SAMPLES).clamp(1, 255) as u8 })
+    let samples = api.integer(glow::SAMPLES).clamp(1, 255) as u8;
+    Ok((LayerFormat { color, depth, samples }, float_bits_of_red(bits.red)))
 }
 
 fn bits(api: &Api, name: u32) -> Bits {
-    // SAFETY: the context is current.
-    let ask = |point, property| unsafe {
-        api.get_framebuffer_attachment_parameter_i32(glow::FRAMEBUFFER, point, property)
-    };
+    let ask = |point, property| of_attachment(api, point, property);
     let [color, depth, stencil] = match name {
         1.. => [glow::COLOR_ATTACHMENT0, glow::DEPTH_ATTACHMENT, glow::STENCIL_ATTACHMENT],
         0 if api.version.es => [glow::BACK, glow::DEPTH, glow::STENCIL],

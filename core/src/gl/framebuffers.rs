@@ -1,5 +1,7 @@
 //! Framebuffer objects, one for each pair of attachments. Each goes when one of its images does.
 
+use std::num::NonZeroU32;
+
 use foldhash::HashMap;
 use glow::HasContext;
 
@@ -15,6 +17,8 @@ pub(super) struct Framebuffers {
     objects: HashMap<(ImageKey, Option<ImageKey>), glow::NativeFramebuffer>,
     /// The one that the frame began on.
     pub found: u32,
+    /// Has no attachment, but while a texture is being looked at.
+    scratch: Option<glow::NativeFramebuffer>,
 }
 
 impl Framebuffers {
@@ -47,6 +51,38 @@ impl Framebuffers {
         let object = keeping_framebuffers(api, || create(api, color_image, depth_image))?;
         self.objects.insert((color, depth), object);
         Ok(object.0.get())
+    }
+
+    /// Runs `ask` while a framebuffer is bound that has a texture for its colour. It need not be complete.
+    pub fn with_attached<T>(&mut self, api: &Api, texture: NonZeroU32, ask: impl FnOnce() -> T) -> Result<T> {
+        // SAFETY: the context is current, the texture is alive, and the framebuffer is the library's.
+        unsafe {
+            if self.scratch.is_none() {
+                self.scratch = Some(api.create_framebuffer().map_err(no_name)?);
+            }
+            let attach = |texture| {
+                api.framebuffer_texture_2d(
+                    glow::FRAMEBUFFER,
+                    glow::COLOR_ATTACHMENT0,
+                    glow::TEXTURE_2D,
+                    texture,
+                    0,
+                );
+            };
+            Ok(keeping_framebuffers(api, || {
+                api.bind_framebuffer(glow::FRAMEBUFFER, self.scratch);
+                attach(Some(glow::NativeTexture(texture)));
+                let answer = ask();
+                attach(None);
+                answer
+            }))
+        }
+    }
+
+    /// Deletes the one that goes with no image.
+    pub fn trim(&mut self, api: &Api) {
+        // SAFETY: the context is current, and the object is the library's.
+        self.scratch.take().into_iter().for_each(|object| unsafe { api.delete_framebuffer(object) });
     }
 
     /// Deletes those that hold an image.

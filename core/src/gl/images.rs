@@ -8,7 +8,7 @@ use hashlink::LruCache;
 use slotmap::SlotMap;
 
 use super::api::Api;
-use super::format::{GlFormat, is_sampleable};
+use super::format::{GlFormat, float_bits, is_sampleable};
 use super::state::HostState;
 use crate::draw::ImageKey;
 use crate::error::{Result, ensure, error};
@@ -45,6 +45,14 @@ pub(super) struct Image {
     pub owned: bool,
     /// What an owned texture is set to, where there are no sampler objects.
     pub sampling: Sampling,
+    /// Its [`float_bits`]. A host's image may have more than its description says.
+    pub float_bits: u8,
+}
+
+impl Image {
+    pub fn of_host(desc: ImageDesc, usage: Usage, storage: Storage) -> Self {
+        Self { desc, usage, storage, owned: false, sampling: [0; 4], float_bits: float_bits(desc.format) }
+    }
 }
 
 /// Images that can stand in for each other.
@@ -52,6 +60,8 @@ pub(super) struct Image {
 struct Class {
     desc: ImageDesc,
     texture: bool,
+    /// Takes the place of the description's format.
+    unnamed_format: Option<GlFormat>,
 }
 
 impl Class {
@@ -88,7 +98,11 @@ impl Class {
             "this {version} context cannot sample {format:?}"
         );
         // ES 2.0 has no 8-bit colour renderbuffers, and one class for all colour shares more.
-        Ok(Self { desc: *desc, texture: sampled || (format.is_color() && samples == 1) })
+        Ok(Self {
+            desc: *desc,
+            texture: sampled || (format.is_color() && samples == 1),
+            unnamed_format: None,
+        })
     }
 }
 
@@ -136,35 +150,27 @@ impl Images {
         self.images.get(key).map(|image| (image.desc, image.usage))
     }
 
-    /// Makes an imported image stand for another object.
-    pub fn replace(&mut self, key: ImageKey, desc: ImageDesc, storage: Storage) {
-        if let Some(image) = self.images.get_mut(key) {
-            (image.desc, image.storage) = (desc, storage);
-        }
+    pub fn import(&mut self, image: Image) -> ImageKey {
+        self.images.insert(image)
     }
 
-    pub fn import(&mut self, desc: ImageDesc, usage: Usage, storage: Storage) -> ImageKey {
-        self.images.insert(Image { desc, usage, storage, owned: false, sampling: [0; 4] })
+    pub fn create(&mut self, api: &Api, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
+        self.create_of_class(api, Class::of(api, desc, usage)?, usage, name)
     }
 
     /// `glGetError` would take the host's errors too, so a failure shows later, as an incomplete framebuffer.
     #[cold]
-    pub fn create(&mut self, api: &Api, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
-        let format = GlFormat::of(api, desc.format)?;
-        let (kind, object, storage): (_, _, fn(_) -> _) = match Class::of(api, desc, usage)?.texture {
+    fn create_of_class(&mut self, api: &Api, class: Class, usage: Usage, name: &str) -> Result<ImageKey> {
+        let desc = &class.desc;
+        let format = class.unnamed_format.map_or_else(|| GlFormat::of(api, desc.format), Ok)?;
+        let (kind, object, storage): (_, _, fn(_) -> _) = match class.texture {
             true => (glow::TEXTURE, texture(api, desc, format)?, Storage::Texture),
             false => (glow::RENDERBUFFER, renderbuffer(api, desc, format)?, Storage::Renderbuffer),
         };
         if self.labels {
             api.label(kind, object.get(), name);
         }
-        Ok(self.images.insert(Image {
-            desc: *desc,
-            usage,
-            storage: storage(object),
-            owned: true,
-            sampling: [0; 4],
-        }))
+        Ok(self.images.insert(Image { owned: true, ..Image::of_host(*desc, usage, storage(object)) }))
     }
 
     pub fn release(&mut self, key: ImageKey) {
@@ -188,13 +194,39 @@ impl Images {
         frame: u64,
     ) -> Result<ImageKey> {
         let place = (Class::of(api, desc, usage)?, offset / nominal_bytes(desc).max(1));
+        self.pooled(api, place, usage, name, frame)
+    }
+
+    /// The pooled image that a multisampled framebuffer of the host's is resolved into.
+    pub fn place_resolved(
+        &mut self,
+        api: &Api,
+        desc: &ImageDesc,
+        unnamed_format: Option<GlFormat>,
+        frame: u64,
+    ) -> Result<ImageKey> {
+        // The two formats must be the same, and a texture of ES 2.0 has no sized format.
+        let class =
+            Class { unnamed_format, texture: !api.version.is_es2(), ..Class::of(api, desc, Usage::COLOR)? };
+        // No plan's heap reaches this far.
+        self.pooled(api, (class, u64::MAX), Usage::COLOR, "resolved", frame)
+    }
+
+    fn pooled(
+        &mut self,
+        api: &Api,
+        place: (Class, u64),
+        usage: Usage,
+        name: &str,
+        frame: u64,
+    ) -> Result<ImageKey> {
         if let Some((key, used)) = self.pool.get_mut(&place) {
             *used = frame;
             return Ok(*key);
         }
-        let key = self.create(api, desc, usage, name)?;
+        let key = self.create_of_class(api, place.0, usage, name)?;
         self.pool.insert(place, (key, frame));
-        self.pooled_bytes += nominal_bytes(desc);
+        self.pooled_bytes += nominal_bytes(&place.0.desc);
         Ok(key)
     }
 

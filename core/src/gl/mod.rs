@@ -7,6 +7,8 @@
 
 mod api;
 mod backend;
+mod copies;
+mod filtering;
 mod format;
 mod framebuffers;
 mod images;

@@ -1,4 +1,4 @@
-//! Render passes and copies, in an API that has neither: clears, invalidations and blits.
+//! Render passes, in an API that has none: clears, invalidations and blits.
 
 use arrayvec::ArrayVec;
 use glow::HasContext;
@@ -34,6 +34,8 @@ pub(super) struct Pass {
     pub attachments: ArrayVec<Treatment, 2>,
     /// The framebuffer that its colour is resolved into.
     pub resolve: Option<u32>,
+    /// On ANGLE: a later pass of the job has the same framebuffer.
+    pub is_reused: bool,
     /// It draws into an image of the host's.
     pub is_root: bool,
 }
@@ -56,6 +58,13 @@ impl Pass {
         if let Some(resolve) = self.resolve {
             let from = Surface { framebuffer: self.framebuffer, size: self.size, format: self.format.color };
             blit(api, state, &from, self.area, resolve, [self.area.x, self.area.y]);
+            if self.is_reused || garbage && api.has.angle {
+                // ANGLE puts the resolve off until its Vulkan render pass ends, yet goes on in that render pass if
+                // the framebuffer is drawn to next, so the resolve gets what came later. A second one ends the pass.
+                let pixel =
+                    PixelRect { width: self.area.width.min(1), height: self.area.height.min(1), ..self.area };
+                blit(api, state, &from, pixel, resolve, [pixel.x, pixel.y]);
+            }
         }
         self.discard(api, state, |attachment| attachment.dropped, garbage);
     }
@@ -183,20 +192,4 @@ pub(super) fn blit(
             glow::NEAREST,
         );
     }
-}
-
-/// Copies `area` to `offset` in a texture.
-pub(super) fn copy_to_texture(
-    api: &Api,
-    state: &mut HostState,
-    from: &Surface,
-    area: PixelRect,
-    texture: u32,
-    [x, y]: [i32; 2],
-) {
-    state.aim(api, Destination::new(from.framebuffer, from.size, area));
-    state.edit_texture(api, 0, texture);
-    let (width, height) = (area.width as i32, area.height as i32);
-    // SAFETY: the context is current, and the texture is bound.
-    unsafe { api.copy_tex_sub_image_2d(glow::TEXTURE_2D, 0, x, y, area.x, area.y, width, height) };
 }

@@ -1,14 +1,15 @@
 //! Finds or makes every object that a job needs, and refuses what OpenGL cannot do.
 
 use super::Gl;
-use super::images::{Storage, image_desc};
+use super::filtering::{Variant, is_left_to_program};
+use super::images::{Image, Storage, image_desc};
 use super::passes::{Pass, Surface, Treatment};
 use super::programs::Linked;
 use crate::backend::Job;
-use crate::draw::{Binding, Copy, ImageKey, Item, Texture, TextureImage};
+use crate::draw::{Binding, BlendFactors, ImageKey, Item, Texture, TextureImage};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
-use crate::graph::{AttachmentRef, Layout, Load, RenderPass, ResourceId, Step, Subresources, Usage, Work};
+use crate::graph::{AttachmentRef, Layout, Load, PassId, RenderPass, Step, Subresources, Work};
 
 /// The objects of the latest job.
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub(super) struct Prepared {
     pub passes: Vec<Pass>,
     /// One for each pipeline.
     pub programs: Vec<Linked>,
+    /// Those that take a pipeline's place for some of its quads. Mostly there are none.
+    pub variants: Vec<Variant>,
 }
 
 impl Prepared {
@@ -28,19 +31,6 @@ impl Prepared {
             TextureImage::Resting(key) => key,
         }
     }
-}
-
-/// The way that a copy takes.
-pub(super) struct Route {
-    pub from: Surface,
-    /// A multisampled framebuffer object cannot be read, so it is first resolved into this.
-    pub resolved: Option<Surface>,
-    pub to: RouteEnd,
-}
-
-pub(super) enum RouteEnd {
-    Texture(u32),
-    Framebuffer(u32),
 }
 
 impl Gl {
@@ -65,13 +55,26 @@ impl Gl {
                 }
                 Work::External(_) => Pass::default(),
             };
+            if self.api.has.angle && pass.format.samples > 1 {
+                let mut earlier = self.prepared.passes.iter_mut().rev();
+                if let Some(earlier) = earlier.find(|earlier| earlier.framebuffer == pass.framebuffer) {
+                    earlier.is_reused = true;
+                }
+            }
             self.prepared.passes.push(pass);
         }
         self.prepared.programs.clear();
         for pipeline in &job.draws.pipelines {
             self.prepared.programs.push(self.programs.get(&self.api, &pipeline.program)?);
         }
-        job.draws.textures.iter().try_for_each(|texture| self.check_texture(texture))
+        self.prepared.variants.clear();
+        let mut needs_variants = false;
+        for texture in &job.draws.textures {
+            let image = self.images.get(self.prepared.texture(texture))?;
+            self.check_texture(texture, image)?;
+            needs_variants |= is_left_to_program(&self.api, texture, image);
+        }
+        if needs_variants { self.prepare_variants(job.draws) } else { Ok(()) }
     }
 
     fn prepare_images(&mut self, job: Job<'_>) -> Result<()> {
@@ -110,6 +113,11 @@ impl Gl {
         let attachment = |reference: AttachmentRef| &render_pass.attachments[reference.index as usize];
         let key = |reference| self.prepared.images[attachment(reference).resource.index()];
         let image = self.images.get(key(color))?;
+        ensure!(
+            image.float_bits < 32 || self.api.has.float_blend || !blends(job, subpass.pass),
+            Unsupported,
+            "without GL_EXT_float_blend, pass `{name}` cannot blend a chain into 32-bit floats"
+        );
         let mut pass = Pass {
             framebuffer: self.framebuffers.get(
                 &self.api,
@@ -143,8 +151,7 @@ impl Gl {
         Ok(pass)
     }
 
-    fn check_texture(&self, texture: &Texture) -> Result<()> {
-        let image = self.images.get(self.prepared.texture(texture))?;
+    fn check_texture(&self, texture: &Texture, image: &Image) -> Result<()> {
         ensure!(
             matches!(image.storage, Storage::Texture(_)),
             Unsupported,
@@ -161,44 +168,19 @@ impl Gl {
         Ok(())
     }
 
-    /// Once it has succeeded for a job, it finds everything in the caches.
-    pub(super) fn route(&mut self, copy: &Copy) -> Result<Route> {
-        let source = self.prepared.images[copy.from.index()];
-        let from = self.surface(source)?;
-        let image = self.images.get(source)?;
-        let multisampled = matches!(image.storage, Storage::Framebuffer { multisampled: true, .. });
-        let resolved = if multisampled && from.framebuffer != 0 && self.api.has.blit {
-            let desc = image.desc;
-            // No plan's heap reaches this far.
-            let key =
-                self.images.place(&self.api, (&desc, Usage::COLOR), u64::MAX, "resolved", self.frame)?;
-            Some(self.surface(key)?)
-        } else {
-            None
-        };
-        let to = match self.images.get(self.prepared.images[copy.to.index()])?.storage {
-            Storage::Texture(name) => RouteEnd::Texture(name.get()),
-            _ => {
-                ensure!(
-                    self.api.has.blit,
-                    Unsupported,
-                    "{} cannot copy into a framebuffer",
-                    self.api.version
-                );
-                RouteEnd::Framebuffer(self.surface_of(copy.to)?.framebuffer)
-            }
-        };
-        Ok(Route { from, resolved, to })
-    }
-
-    pub(super) fn surface_of(&mut self, resource: ResourceId) -> Result<Surface> {
-        self.surface(self.prepared.images[resource.index()])
-    }
-
     pub(super) fn surface(&mut self, key: ImageKey) -> Result<Surface> {
         let desc = self.images.get(key)?.desc;
         ensure!(desc.format.is_color(), Unsupported, "the OpenGL backend cannot copy {:?}", desc.format);
         let framebuffer = self.framebuffers.get(&self.api, &self.images, key, None)?;
         Ok(Surface { framebuffer, size: [desc.width, desc.height], format: desc.format })
     }
+}
+
+/// Whether any of the library's draws in a pass blends.
+fn blends(job: Job<'_>, pass: PassId) -> bool {
+    let mut quads = job.draws.items_of(pass).iter().flat_map(|item| match item {
+        Item::Quads(run) => &job.draws.quads[run.start as usize..run.end as usize],
+        _ => &[],
+    });
+    quads.any(|quad| job.draws.pipelines[quad.pipeline as usize].state.blend != BlendFactors::Replace)
 }

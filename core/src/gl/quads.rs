@@ -9,7 +9,7 @@ use super::api::Api;
 use super::images::{Image, Sampling, Storage, no_name};
 use super::programs::Linked;
 use super::state::{HostState, Setting, comparison_to_gl};
-use crate::draw::{BlendFactors, Filter, PipelineState, Quad, Texture};
+use crate::draw::{BlendFactors, Filter, PipelineState, Quad};
 use crate::error::Result;
 use crate::shader::MAX_TEXTURES;
 
@@ -149,10 +149,17 @@ impl Quads {
         }
     }
 
-    pub fn bind(&mut self, api: &Api, state: &mut HostState, unit: u8, texture: &Texture, image: &mut Image) {
+    pub fn bind(
+        &mut self,
+        api: &Api,
+        state: &mut HostState,
+        unit: u8,
+        (filter, repeat): (Filter, bool),
+        image: &mut Image,
+    ) {
         let Storage::Texture(name) = image.storage else { return };
-        let nearest = texture.filter == Filter::Nearest || !image.desc.format.is_color();
-        let way = 2 * usize::from(nearest) + usize::from(texture.repeat);
+        let nearest = filter == Filter::Nearest || !image.desc.format.is_color();
+        let way = 2 * usize::from(nearest) + usize::from(repeat);
         state.set(api, Setting::Texture(unit), [name.get()]);
         if let Some(sampler) = self.samplers.get(way) {
             return state.set(api, Setting::Sampler(unit), [sampler.0.get()]);

@@ -40,12 +40,7 @@ pub(in crate::gl) fn split(editor: &mut Editor) -> Result<()> {
         splitter.function(editor, function, index == last);
     }
     editor.module.functions = functions;
-    let is_split = |inst: &Instruction| inst.result_type.is_some_and(|ty| splitter.is_split(ty));
-    editor.module.types_global_values.retain(|inst| !is_split(inst));
-    editor.globals.clear();
-    for (index, inst) in editor.module.types_global_values.iter().enumerate() {
-        editor.globals.extend(inst.result_id.map(|id| (id, index)));
-    }
+    editor.retain_globals(|inst| !inst.result_type.is_some_and(|ty| splitter.is_split(ty)));
     Ok(())
 }
 

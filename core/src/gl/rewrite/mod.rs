@@ -3,6 +3,7 @@
 //! The modules are the linker's own, so they are valid, and have only the instructions that it writes.
 
 pub(super) mod arrays;
+pub(super) mod bilinear;
 pub(super) mod mediump;
 
 use foldhash::HashMap;
@@ -37,15 +38,12 @@ fn as_operands(ids: &[Word]) -> Vec<Operand> {
 impl Editor {
     pub fn new(words: &[u32]) -> Result<Self> {
         let module = dr::load_words(words).map_err(|cause| error!(Backend, "{cause}"))?;
-        let (mut globals, mut declared) = (HashMap::default(), HashMap::default());
-        for (index, inst) in module.types_global_values.iter().enumerate() {
-            let id = inst.result_id.unwrap_or(0);
-            globals.insert(id, index);
-            declared.entry((inst.class.opcode, inst.result_type, inst.operands.clone())).or_insert(id);
-        }
         let types = module.all_inst_iter().filter_map(|inst| inst.result_id.zip(inst.result_type)).collect();
         let bound = module.header.as_ref().map_or(0, |header| header.bound);
-        Ok(Self { module, bound, globals, declared, types, code: Vec::new() })
+        let (globals, declared, code) = Default::default();
+        let mut editor = Self { module, bound, globals, declared, types, code };
+        editor.retain_globals(|_| true);
+        Ok(editor)
     }
 
     pub fn finish(mut self) -> Vec<u32> {
@@ -99,18 +97,30 @@ impl Editor {
     /// Declares something that is distinct from all that looks like it.
     fn add_global(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let id = self.fresh(ty);
-        self.globals.insert(id, self.module.types_global_values.len());
-        self.module.types_global_values.push(Instruction::new(op, ty, Some(id), operands));
+        self.push_global(Instruction::new(op, ty, Some(id), operands));
         id
+    }
+
+    fn push_global(&mut self, inst: Instruction) {
+        let id = inst.result_id.unwrap_or(0);
+        self.globals.insert(id, self.module.types_global_values.len());
+        self.types.extend(inst.result_type.map(|ty| (id, ty)));
+        self.declared.entry((inst.class.opcode, inst.result_type, inst.operands.clone())).or_insert(id);
+        self.module.types_global_values.push(inst);
+    }
+
+    /// Removes the declarations that `keep` refuses.
+    fn retain_globals(&mut self, keep: impl Fn(&Instruction) -> bool) {
+        self.globals.clear();
+        self.declared.clear();
+        let all = std::mem::take(&mut self.module.types_global_values);
+        all.into_iter().filter(keep).for_each(|inst| self.push_global(inst));
     }
 
     /// Finds or declares a type or a constant.
     fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let key = (op, ty, operands);
-        self.declared.get(&key).copied().unwrap_or_else(|| {
-            let id = self.add_global(op, ty, key.2.clone());
-            *self.declared.entry(key).or_insert(id)
-        })
+        self.declared.get(&key).copied().unwrap_or_else(|| self.add_global(op, ty, key.2))
     }
 
     fn pointer_type(&mut self, class: StorageClass, to: Word) -> Word {

@@ -62,8 +62,12 @@ fn driver(name: &str) -> Driver {
 }
 
 mod conformance;
+mod copies;
 mod effects;
+mod floats;
 mod lifetime;
+mod picky;
+mod shaders;
 mod stage;
 mod state;
 mod targets;

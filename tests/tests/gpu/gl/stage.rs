@@ -7,7 +7,7 @@ use glow::HasContext;
 use ppgraph::gl::{FramebufferInfo, TextureInfo};
 use ppgraph::{
     Blend, ChainDesc, Commands, Compare, Context, DepthTest, Effect, Image, Instance, Layer, Options,
-    ParentState, Picture, Rect, Sides, StencilTest, Target, View,
+    ParentState, Picture, Rect, Shader, ShaderOptions, ShaderSource, Sides, StencilTest, Target, View,
 };
 use ppgraph_cli::host::Egl;
 use ppgraph_cli::{Bitmap, Mode};
@@ -207,6 +207,56 @@ pub fn texture(gl: &glow::Context, size: [u32; 2], internal: u32, pixels: Option
         );
         texture
     }
+}
+
+/// Binds a new framebuffer object of renderbuffers.
+pub fn bind_framebuffer(gl: &glow::Context, color: u32, samples: i32) -> glow::Framebuffer {
+    let [width, height] = SIZE.map(|side| side as i32);
+    unsafe {
+        let framebuffer = gl.create_framebuffer().unwrap();
+        gl.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer));
+        for (format, point) in
+            [(color, glow::COLOR_ATTACHMENT0), (glow::DEPTH24_STENCIL8, glow::DEPTH_STENCIL_ATTACHMENT)]
+        {
+            let renderbuffer = gl.create_renderbuffer().ok();
+            gl.bind_renderbuffer(glow::RENDERBUFFER, renderbuffer);
+            gl.renderbuffer_storage_multisample(glow::RENDERBUFFER, samples, format, width, height);
+            gl.framebuffer_renderbuffer(glow::FRAMEBUFFER, point, glow::RENDERBUFFER, renderbuffer);
+        }
+        framebuffer
+    }
+}
+
+/// Binds a new framebuffer object that draws to a texture.
+pub fn bind_texture_framebuffer(gl: &glow::Context, color: glow::Texture) -> glow::Framebuffer {
+    unsafe {
+        let framebuffer = gl.create_framebuffer().unwrap();
+        gl.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer));
+        gl.framebuffer_texture_2d(
+            glow::FRAMEBUFFER,
+            glow::COLOR_ATTACHMENT0,
+            glow::TEXTURE_2D,
+            Some(color),
+            0,
+        );
+        framebuffer
+    }
+}
+
+/// Copies the colour of one framebuffer to another, and leaves that bound.
+pub fn blit(gl: &glow::Context, from: glow::Framebuffer, to: Option<glow::Framebuffer>) {
+    let [width, height] = SIZE.map(|side| side as i32);
+    unsafe {
+        gl.bind_framebuffer(glow::READ_FRAMEBUFFER, Some(from));
+        gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, to);
+        gl.blit_framebuffer(0, 0, width, height, 0, 0, width, height, glow::COLOR_BUFFER_BIT, glow::NEAREST);
+        gl.bind_framebuffer(glow::FRAMEBUFFER, to);
+    }
+}
+
+pub fn shader_effect(code: &[u8]) -> ppgraph::Result<Instance> {
+    let shader = Shader::new(ShaderSource { name: "test.frag", code }, None)?;
+    Ok(Effect::from_shader(shader, &ShaderOptions::default())?.instance())
 }
 
 pub fn effect(name: &str, parameter: &str, value: f32) -> Instance {

@@ -30,24 +30,6 @@ fn format_of(stage: &mut Stage) -> LayerFormat {
     format
 }
 
-/// Binds a new framebuffer object of renderbuffers.
-fn bind_framebuffer(gl: &glow::Context, color: u32, samples: i32) -> glow::Framebuffer {
-    let [width, height] = SIZE.map(|side| side as i32);
-    unsafe {
-        let framebuffer = gl.create_framebuffer().unwrap();
-        gl.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer));
-        for (format, point) in
-            [(color, glow::COLOR_ATTACHMENT0), (glow::DEPTH24_STENCIL8, glow::DEPTH_STENCIL_ATTACHMENT)]
-        {
-            let renderbuffer = gl.create_renderbuffer().ok();
-            gl.bind_renderbuffer(glow::RENDERBUFFER, renderbuffer);
-            gl.renderbuffer_storage_multisample(glow::RENDERBUFFER, samples, format, width, height);
-            gl.framebuffer_renderbuffer(glow::FRAMEBUFFER, point, glow::RENDERBUFFER, renderbuffer);
-        }
-        framebuffer
-    }
-}
-
 on_drivers!(a_window_without_alpha_gets_layers_with_it);
 fn a_window_without_alpha_gets_layers_with_it(driver: Driver) {
     let mut stage = Stage::new(driver, Egl::new(driver.version, SIZE, &DEPTH_STENCIL).unwrap(), &strict());
@@ -72,29 +54,14 @@ fn a_multisampled_framebuffer_object(driver: Driver) {
     assert_eq!(format_of(&mut stage).samples, 4);
     let image = stage.import_checker();
     let single = bind_framebuffer(&stage.egl.gl, glow::RGBA8, 0);
-    let [width, height] = SIZE.map(|side| side as i32);
     for mode in MODES {
         unsafe {
             stage.egl.gl.bind_framebuffer(glow::FRAMEBUFFER, Some(multisampled));
             stage.egl.gl.enable(glow::SAMPLE_COVERAGE);
             stage.egl.gl.sample_coverage(0.0, false);
             with_busy_frame(image, |calls| stage.play(mode, calls, &mut |_| {})).unwrap();
-            let gl = &stage.egl.gl;
-            gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, Some(single));
-            gl.blit_framebuffer(
-                0,
-                0,
-                width,
-                height,
-                0,
-                0,
-                width,
-                height,
-                glow::COLOR_BUFFER_BIT,
-                glow::NEAREST,
-            );
-            gl.bind_framebuffer(glow::FRAMEBUFFER, Some(single));
         }
+        blit(&stage.egl.gl, multisampled, Some(single));
         assert_busy(&stage.read());
     }
 }
@@ -138,18 +105,9 @@ fn a_named_framebuffer_or_a_texture_need_not_be_bound(driver: Driver) {
     let color = texture(&stage.egl.gl, SIZE, glow::RGBA, None);
     unsafe {
         let gl = &stage.egl.gl;
-        let framebuffer = gl.create_framebuffer().ok();
-        gl.bind_framebuffer(glow::FRAMEBUFFER, framebuffer);
-        gl.framebuffer_texture_2d(
-            glow::FRAMEBUFFER,
-            glow::COLOR_ATTACHMENT0,
-            glow::TEXTURE_2D,
-            Some(color),
-            0,
-        );
+        let framebuffer = bind_texture_framebuffer(gl, color);
         gl.bind_framebuffer(glow::FRAMEBUFFER, None);
-        let info =
-            FramebufferInfo { name: framebuffer.map(|name| name.0.get()), ..FramebufferInfo::new(SIZE) };
+        let info = FramebufferInfo { name: Some(framebuffer.0.get()), ..FramebufferInfo::new(SIZE) };
         let named = stage.context.import_gl_framebuffer(&info).unwrap();
         let info = TextureInfo::new(color.0.get(), SIZE);
         let image = stage.context.import_gl_texture(&info).unwrap();
