@@ -8,9 +8,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, de::value::SeqAccessDeserializer};
 
-use super::Bounds;
 use super::stages::{Formula, Stage};
-use crate::bitmap::MAX_SIDE;
+use super::{Bounds, Place};
+use crate::image_file::MAX_SIDE;
 
 /// Arrays and objects inside each other. A level of nodes takes two.
 const MAX_NESTING: usize = 1024;
@@ -78,6 +78,7 @@ pub(super) struct Effect {
     pub reach: Option<Formula>,
     pub read_radius: Option<Length>,
     pub alpha: Option<Alpha>,
+    pub origin: Option<Origin>,
     pub enabled: Option<bool>,
     #[serde(default)]
     pub params: BTreeMap<String, Values>,
@@ -90,6 +91,22 @@ pub(super) struct Effect {
 pub(super) enum Alpha {
     Premultiplied,
     Straight,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Origin {
+    TopLeft,
+    BottomLeft,
+}
+
+impl From<Origin> for ppgraph::Origin {
+    fn from(origin: Origin) -> Self {
+        match origin {
+            Origin::TopLeft => Self::TopLeft,
+            Origin::BottomLeft => Self::BottomLeft,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -150,6 +167,7 @@ impl Effect {
             ("reach", self.reach.is_some()),
             ("read_radius", self.read_radius.is_some()),
             ("alpha", self.alpha.is_some()),
+            ("origin", self.origin.is_some()),
         ];
         keys.into_iter().find_map(|(key, given)| given.then_some(key))
     }
@@ -298,7 +316,7 @@ pub(super) fn parse(json: &[u8]) -> Result<Document> {
     let document = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         // A syntax error has a line, and only part of a path.
         match error.inner().is_data() && error.path().iter().len() > 0 {
-            true => anyhow!("{error}"),
+            true => anyhow!("{}", error.inner()).context(Place(error.path().to_string())),
             false => {
                 let error = error.inner();
                 let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();

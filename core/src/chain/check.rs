@@ -57,7 +57,13 @@ fn check_effects(instances: &[&Instance], has_depth: bool, images: &dyn Images) 
         );
         for (slot, picture) in effect.textures.iter().zip(&instance.textures) {
             match picture {
-                Some(picture) => check_picture(&slot.name, picture, images)?,
+                Some(picture) => {
+                    check_picture(&slot.name, picture, images)?;
+                    if let Some(check) = effect.check_texture {
+                        let whole = images.shape(picture.image).map(|desc| [desc.width, desc.height])?;
+                        check(instance, picture.part.map_or(whole, |part| [part.width, part.height]))?;
+                    }
+                }
                 None => ensure!(
                     !slot.required,
                     InvalidArgument,
@@ -97,7 +103,7 @@ pub(super) fn check_chain(
         && format.depth.is_none_or(|depth| !depth.is_color())
         && format.samples.is_power_of_two()
         && format.samples <= 64;
-    ensure!(valid, InvalidArgument, "a layer cannot have {format:?}");
+    ensure!(valid, InvalidArgument, "a layer cannot have {format}");
     if let Some(source) = &desc.source {
         check_picture("its source", source, images)?;
         let backdrop = desc.backdrop.iter().any(|instance| instance.is_enabled());

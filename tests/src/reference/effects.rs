@@ -15,6 +15,10 @@ pub struct Space {
     /// From the unit square to the bounds in the frame.
     pub square: Affine,
     pub edge: Edge,
+    /// What blurs read outside the layer.
+    pub blur_edge: Edge,
+    /// It is a camera chain's.
+    pub camera: bool,
     /// Effects draw only where the layer is: its edge stands for all beyond it.
     pub fixed: bool,
 }
@@ -45,7 +49,7 @@ impl Space {
                 let color = premultiplied(numbers(&params["color"]));
                 let blurred = self.blur(&layer, number(&params["sigma"]));
                 Surface::from_fn(union([layer.area, touched(blurred.area + offset)]), |at| {
-                    let shade = blurred.sample(at - offset, self.edge)[3];
+                    let shade = blurred.sample(at - offset, self.blur_edge)[3];
                     over(layer.pixel(at, self.edge), color.map(|value| value * shade))
                 })
             }
@@ -72,13 +76,17 @@ impl Space {
             (-radius..=radius).map(|x| bell(x) / total).collect::<Vec<_>>()
         };
         let Vec2 { x, y } = self.pixels(sigma);
-        layer.convolve_and_transpose(&weights(x), self.edge).convolve_and_transpose(&weights(y), self.edge)
+        layer
+            .convolve_and_transpose(&weights(x), self.blur_edge)
+            .convolve_and_transpose(&weights(y), self.blur_edge)
     }
 
     fn shader(&self, effect: &Value, layer: &Surface) -> Surface {
         let reach = self.pixels(effect["reach"].as_f64().unwrap_or(0.0));
-        // Cocos2d-x has v = 0 at the bottom.
-        let from_uv = self.square * Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+        // All these shaders are Cocos2d-x's, which has v = 0 at the bottom of a render texture.
+        let bottom_up = effect["origin"].as_str().map_or(self.camera, |origin| origin == "bottom_left");
+        let flip = Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+        let from_uv = if bottom_up { self.square * flip } else { self.square };
         let (to_uv, wants_straight) = (from_uv.inverse(), effect["alpha"] == "straight");
         let texture = |uv: Point| {
             let color = layer.sample(from_uv * uv, self.edge);

@@ -70,4 +70,5 @@ mod picky;
 mod shaders;
 mod stage;
 mod state;
+mod tables;
 mod targets;
