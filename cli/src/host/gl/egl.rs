@@ -107,8 +107,14 @@ impl Egl {
         let attributes = [egl::WIDTH, size[0] as egl::Int, egl::HEIGHT, size[1] as egl::Int, egl::NONE];
         let surface = egl.create_pbuffer_surface(display, config, &attributes)?;
         egl.make_current(display, Some(surface), Some(surface), Some(context))?;
+        // ES 2.0 has queries only under the names of an extension.
+        let load =
+            |name: &str| match version == GlVersion::Es2 && name.contains("Quer") && !name.ends_with("EXT") {
+                true => find(&egl, &format!("{name}EXT")),
+                false => find(&egl, name),
+            };
         // SAFETY: the context is current, and these are its entry points.
-        let gl = unsafe { glow::Context::from_loader_function_cstr(|name| find(&egl, name)) };
+        let gl = unsafe { glow::Context::from_loader_function(load) };
         let (got_major, got_minor) = (gl.version().major, gl.version().minor);
         let made = Self { gl, egl, display, context, surface };
         ensure!(
@@ -120,7 +126,7 @@ impl Egl {
 
     /// The `get_proc_address` to give the library.
     pub fn find(&self, name: &CStr) -> *const c_void {
-        find(&self.egl, name)
+        find(&self.egl, &name.to_string_lossy())
     }
 
     /// Makes it this thread's context.
@@ -161,9 +167,8 @@ impl Egl {
     }
 }
 
-fn find(egl: &egl::DynamicInstance<egl::EGL1_5>, name: &CStr) -> *const c_void {
-    egl.get_proc_address(&name.to_string_lossy())
-        .map_or(std::ptr::null(), |function| function as *const c_void)
+fn find(egl: &egl::DynamicInstance<egl::EGL1_5>, name: &str) -> *const c_void {
+    egl.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const c_void)
 }
 
 impl Drop for Egl {
