@@ -7,6 +7,8 @@
 
 mod api;
 mod backend;
+mod copies;
+mod filtering;
 mod format;
 mod framebuffers;
 mod images;
@@ -15,6 +17,7 @@ mod passes;
 mod prepare;
 mod programs;
 mod quads;
+mod rewrite;
 mod state;
 mod timer;
 mod translate;
