@@ -24,5 +24,7 @@ void main() {
     float lines = 1.0 - 0.45 * pp_stripes(y, spacing, -8.0 * phase, pp_scale.y);
     float light = min(0.12 * base.a + 1.3 * luma + 0.25 * sweep * base.a + rim, base.a) * lines * flicker;
     float white = clamp(0.5 * luma * luma * luma + 0.3 * sweep + 0.4 * rim, 0.0, 0.8);
-    result = mix(base, vec4(mix(color, max(color, 1.0), white), 1.0) * light, amount);
+    // Colour past the alpha is light. It takes the hologram's colour too, and gets no alpha.
+    float halo = max(min(max(max(base.r, base.g), base.b), 1.0) - base.a, 0.0) * lines * flicker;
+    result = mix(base, vec4(mix(color, max(color, 1.0), white), 1.0) * light + vec4(color * halo, 0.0), amount);
 }

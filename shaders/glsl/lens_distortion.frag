@@ -10,6 +10,7 @@ uniform vec2 pp_size;
 
 void main() {
     vec2 outward = (uv - 0.5) * pp_size;
-    float squared = min(4.0 * dot(outward, outward) / dot(pp_size, pp_size), 1.0), zoom = max(amount, 0.0);
-    result = pp_tap(source, outward * ((amount * squared - zoom) / (1.0 + zoom)));
+    // Lengths are divided before they are squared, which a half float has no room for.
+    float away = min(2.0 * length(outward) / length(pp_size), 1.0), zoom = max(amount, 0.0);
+    result = pp_tap(source, outward * ((amount * away * away - zoom) / (1.0 + zoom)));
 }

@@ -1,6 +1,7 @@
 #version 450
 // Looks straight colour up in a table. The texture's size tells how the table lies in it, so every branch here is
 // taken by all pixels or by none.
+#include "ppgraph.glsl"
 
 layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 result;
@@ -15,12 +16,6 @@ const float PACKED_WIDTH = 1021.0, COARSE_SIDE = 16.0, STEPS_PER_STOP = 1490.0, 
 
 // A packed table takes one tap for its head, then two for each curve, then one for each corner of a cell.
 const int FIRST_CURVE_TAP = 1, FIRST_CUBE_TAP = 7, TAPS = 15;
-
-// For a GPU with only half floats, the library cuts constants down to the greatest of those.
-bool has_highp() {
-    float huge = 1e30;
-    return huge > 65504.0;
-}
 
 // Two texels that together give a colour, and that colour's share of the result.
 struct Tap {
@@ -84,7 +79,7 @@ vec3 look_up(vec3 place) {
     float columns = floor(size.x / side + 0.5), curve_size = 0.0, first = 1.0;
     Cell cell = cell_of(vec3(place.r, green_up ? 1.0 - place.g : place.g, place.b), side);
     // Half floats cannot count the entries, so with those a packed table is read from its coarse strip.
-    bool is_image = !is_packed || !has_highp();
+    bool is_image = !is_packed || !pp_has_highp();
 
     vec3 sum = vec3(0.0);
     for (int number = 0; number < TAPS; number++) {

@@ -89,36 +89,38 @@ float uncovered(float own) {
 #endif
 
 void main() {
-    vec2 along = pp_texel[0];
+    vec2 along = pp_texel[0], unit = normalize(along);
     // Square to the rows in local units, which the target's columns are not in a skewed chain.
-    vec2 across = pp_texel[1] - along * (dot(pp_texel[1], along) / dot(along, along));
+    vec2 across = pp_texel[1] - unit * dot(pp_texel[1], unit);
     float pixel = min(length(along), length(across)), outer = width + pixel;
     vec2 stride = PASS == 1 ? along : across;
     // Past the most steps, whole pixels are left out.
     stride *= max(ceil(width / (length(stride) * float(MAX_STEPS))), 1.0);
 
-    float best = 0.0;
+    // From here on, lengths are in parts of the outer radius, so that their squares fit even a half float.
+    float best = 0.0, pace = length(stride) / outer, rim = pixel / outer;
     for (int n = 0; n <= MAX_STEPS; n++) {
         vec2 offset = stride * float(n);
+        float away = pace * float(n);
         // Nothing further out can do better, so inside a solid shape one step is enough.
-        if (best + dot(offset, offset) > outer * (outer - 0.02 * pixel)) {
+        if (best + away * away > 1.0 - 0.02 * rim) {
             break;
         }
 #if PASS == 1
         float alpha = min(max(pp_tap(source, offset).a, pp_tap(source, -offset).a), 1.0);
-        float radius = alpha > threshold ? width + alpha * pixel : 0.0;
+        float radius = alpha > threshold ? 1.0 - (1.0 - alpha) * rim : 0.0;
         float squared = radius * radius;
 #else
-        float squared = 0.25 * outer * outer * max(dot(pp_tap(rows, offset), vec4(1.0)), dot(pp_tap(rows, -offset), vec4(1.0)));
+        float squared = 0.25 * max(dot(pp_tap(rows, offset), vec4(1.0)), dot(pp_tap(rows, -offset), vec4(1.0)));
 #endif
-        best = max(best, squared - dot(offset, offset));
+        best = max(best, squared - away * away);
     }
 
 #if PASS == 1
     // Each channel holds a quarter of the range: two more bits, in a form that can be filtered.
-    result = clamp(4.0 * best / (outer * outer) - vec4(0.0, 1.0, 2.0, 3.0), 0.0, 1.0);
+    result = clamp(4.0 * best - vec4(0.0, 1.0, 2.0, 3.0), 0.0, 1.0);
 #else
-    float coverage = clamp((outer - sqrt(max(outer * outer - best, 0.0))) / pixel, 0.0, 1.0) * min(2.0 * width / pixel, 1.0);
+    float coverage = clamp((1.0 - sqrt(max(1.0 - best, 0.0))) / rim, 0.0, 1.0) * min(2.0 * width / pixel, 1.0);
     vec4 over = texture(source, uv);
     result = over + vec4(color.rgb, 1.0) * (coverage * min(color.a, 1.0) * uncovered(over.a));
 #endif

@@ -2,7 +2,7 @@
 
 use ppgraph::{Limits, Optimizations, Options, Rotation};
 use ppgraph_cli::{Backend, HostOptions, Mode};
-use ppgraph_tests::conformance::check;
+use ppgraph_tests::conformance::{check, check_cases, reports};
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, smallest_fault};
 
@@ -20,6 +20,17 @@ fn upright(driver: Driver) {
 on_drivers!(within_the_least_limits: es2 core);
 fn within_the_least_limits(driver: Driver) {
     check(rig(driver, Options { limits: Some(Limits::GLES2), ..Options::default() }), &[Rotation::None]);
+}
+
+on_drivers!(reports_within_the_least_limits: es2);
+fn reports_within_the_least_limits(driver: Driver) {
+    let options = Options { limits: Some(Limits::GLES2), ..Options::default() };
+    check_cases(reports(), rig(driver, options), &[Rotation::None]);
+}
+
+on_drivers!(a_trail_fades_to_nothing: es2);
+fn a_trail_fades_to_nothing(driver: Driver) {
+    crate::conformance::check_trail(rig(driver, Options::default()), 1.5);
 }
 
 on_drivers!(turned_and_not_optimized: es2);
