@@ -188,12 +188,17 @@ impl Lowering<'_> {
         let source = self.tree.node(input);
         let (from, texel) = (source.shrink, source.texel());
         let halved = [0, 1].map(|axis| u8::from(from[axis] < goal[axis]));
+        let shrink = [from[0] + halved[0], from[1] + halved[1]];
         let extent = match self.boundary {
             Boundary::Mirror => Area::EVERYWHERE,
             // With two more texels, the outermost holds nothing but what lies beyond the edge.
-            _ => source.extent.shrink(halved).grow(halved.map(|halved| 2 * i32::from(halved))),
+            _ => self
+                .tree
+                .screen
+                .coarsen(source.extent, from, shrink)
+                .grow(halved.map(|halved| 2 * i32::from(halved))),
         };
-        let shape = Shape { extent, shrink: [from[0] + halved[0], from[1] + halved[1]], ..shape };
+        let shape = Shape { extent, shrink, ..shape };
         // A box moves things by up to half a texel. That is lost in the blur while a texel is one pixel.
         let boxed = from == [0; 2];
         for axis in (0..2).filter(|&axis| halved[axis] == 1) {
@@ -205,7 +210,7 @@ impl Lowering<'_> {
         }
         let [x, y] = [0, 1].map(|axis| (0.75 * texel[axis] * f64::from(halved[axis])) as f32);
         let effect = self.tool_use(Tool::Downsample, &[])?;
-        let shade = Shade { effect, stage: 0, taps: Some([x, 0.0, 0.0, y]), history: None };
+        let shade = Shade { taps: Some([x, 0.0, 0.0, y]), ..Shade::new(effect, 0) };
         Ok(self.shade(shade, &[Read { radius: Radius::Within([x, y]), ..read }], shape))
     }
 
@@ -220,7 +225,7 @@ impl Lowering<'_> {
         self.tree.kernels.recent[index].effect = Some(effect);
         let [x, y] = step.map(|length| length as f32);
         let radius = Radius::Within([x, y].map(|length| length.abs() * radius as f32));
-        let shade = Shade { effect, stage, taps: Some([x, y, 0.0, 0.0]), history: None };
+        let shade = Shade { taps: Some([x, y, 0.0, 0.0]), ..Shade::new(effect, stage) };
         Ok((shade, Read { radius, ..Read::of(input, self.boundary) }))
     }
 }

@@ -21,8 +21,12 @@ pub(crate) struct Screen {
     pub(super) far_depth: f32,
     /// The part of the target that the viewport covers.
     pub(super) area: Area,
+    /// The pixels that a host's own projection reaches; all, if it draws off screen.
+    pub(super) reached: Area,
     /// From the frame's units to the target's pixels.
     pub(super) to_pixels: Affine,
+    /// The target's pixel at the upright picture's top left corner.
+    corner: [i32; 2],
     /// The viewport's size in the frame's units.
     pub(super) units: [f64; 2],
     viewport: Viewport,
@@ -59,16 +63,20 @@ impl Screen {
             false => Affine::scale_offset([1.0; 2], [x, y]),
         };
         let scale = view.scale.map(f64::from);
+        let (covered, to_pixels) = (
+            Bounds { min: [x, y], max: [x + width, y + height] },
+            Affine::scale(scale).then(&turn).then(&place),
+        );
         Ok(Self {
             size,
             format,
             layer_format: view.layer_format.unwrap_or(format),
             time: view.time,
             far_depth: if view.reversed_depth { 0.0 } else { 1.0 },
-            area: Bounds { min: [x, y], max: [x + width, y + height] }
-                .round_out()
-                .intersect(Area::of_size(size)),
-            to_pixels: Affine::scale(scale).then(&turn).then(&place),
+            area: covered.round_out().intersect(Area::of_size(size)),
+            reached: if view.draws_off_screen { Area::EVERYWHERE } else { covered.round(&to_pixels) },
+            to_pixels,
+            corner: to_pixels.origin.map(|at| at.round() as i32),
             units: [upright[0] / scale[0], upright[1] / scale[1]],
             viewport,
         })
@@ -83,15 +91,45 @@ impl Screen {
         self
     }
 
+    /// The target's pixel at which texel 0 starts, in a grid whose texels are `2^shrink` pixels wide. Coarse grids
+    /// start at the upright picture's corner, so that no rotation or flip changes which pixels share a texel.
+    pub(super) fn grid_origin(&self, shrink: [u8; 2]) -> [i32; 2] {
+        [0, 1].map(|axis| self.corner[axis] & ((1 << shrink[axis]) - 1))
+    }
+
+    /// From the texels of such a grid to the target's pixels.
+    pub(super) fn grid_to_pixels(&self, shrink: [u8; 2]) -> Affine {
+        Affine::scale_offset(
+            shrink.map(|shrink| f64::from(1u32 << shrink)),
+            self.grid_origin(shrink).map(f64::from),
+        )
+    }
+
+    /// The texels of the grid `to` that some of the finer grid `from` touch.
+    pub(super) fn coarsen(&self, texels: Area, from: [u8; 2], to: [u8; 2]) -> Area {
+        if from == to {
+            return texels;
+        }
+        let origin = self.grid_origin(to);
+        let back = [0, 1].map(|axis| -(origin[axis] >> from[axis]));
+        texels.shift(back).keep_endless(texels).shrink([0, 1].map(|axis| to[axis] - from[axis]))
+    }
+
+    /// From the upright picture's pixels to the target's: a quarter turn or a flip, with no shift.
+    pub(super) fn upright(&self) -> Affine {
+        Affine::scale(self.to_pixels.lengths().map(f64::recip)).then(&self.to_pixels.linear())
+    }
+
     /// The layer that is the target itself.
     pub(super) fn root_layer(&self) -> Layer {
         Layer::whole(self.viewport, self.area.into(), self.size, self.format)
     }
 
-    /// The layer that holds the target's pixels `stored`, which is not empty, at `offset` in an image.
+    /// The layer that holds the target's pixels `stored`, which is not empty, at `offset` in an image. Its wide
+    /// viewport covers `wide`.
     pub(super) fn layer(
         &self,
-        stored: Area,
+        [stored, wide]: [Area; 2],
         scissor: Area,
         offset: [i32; 2],
         image_size: [u32; 2],
@@ -104,9 +142,9 @@ impl Screen {
             ..viewport
         };
         let host = self.viewport;
-        let [width, height] = stored.size().map(|side| side as f32);
-        let (y, height) = if host.height < 0.0 { (stored.max[1], -height) } else { (stored.min[1], height) };
-        let wide = Viewport { x: stored.min[0] as f32, y: y as f32, width, height };
+        let [width, height] = wide.size().map(|side| side as f32);
+        let (y, height) = if host.height < 0.0 { (wide.max[1], -height) } else { (wide.min[1], height) };
+        let wide = Viewport { x: wide.min[0] as f32, y: y as f32, width, height };
         Layer {
             viewport: moved(host),
             scissor: scissor.intersect(stored).shift(shift).into(),

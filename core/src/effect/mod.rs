@@ -54,6 +54,8 @@ impl Effect {
             shader,
             inputs: Vec::new(),
             read_radius: options.read_radius.map(Length::from),
+            read_texels: 0,
+            blurs: false,
             straight_alpha: options.straight_alpha,
             filter: options.filter,
             origin: options.origin,
@@ -64,7 +66,8 @@ impl Effect {
 
     /// One of [`Effect::builtin_names`].
     pub fn builtin(name: &str) -> Result<Self> {
-        Self::new(&builtin::describe(name)?)
+        let resolved = resolve::resolve(&builtin::describe(name)?)?;
+        Ok(Self(Arc::new(resolved::Resolved { check_texture: builtin::texture_check(name), ..resolved })))
     }
 
     /// The names of the built-in effects.

@@ -11,6 +11,7 @@ use khronos_egl as egl;
 use crate::bitmap::Bitmap;
 
 const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
+const CONTEXT_BACKWARDS_COMPATIBLE_ANGLE: egl::Int = 0x3483;
 
 /// Which OpenGL to ask for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -94,14 +95,26 @@ impl Egl {
         let config = configs.into_iter().find(is_8_bit).context("EGL has no such configuration")?;
 
         // A context is core by default, where there are profiles.
-        let attributes = [egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor, egl::NONE];
+        let mut attributes = vec![egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor];
+        // ANGLE gives its latest version unless it is told not to.
+        let extensions = egl.query_string(Some(display), egl::EXTENSIONS)?.to_string_lossy();
+        if version != GlVersion::Es && extensions.contains("EGL_ANGLE_create_context_backwards_compatible") {
+            attributes.extend([CONTEXT_BACKWARDS_COMPATIBLE_ANGLE, egl::FALSE as egl::Int]);
+        }
+        attributes.push(egl::NONE);
         let context = egl.create_context(display, config, None, &attributes);
         let context = context.with_context(|| format!("EGL makes no {version:?} context"))?;
         let attributes = [egl::WIDTH, size[0] as egl::Int, egl::HEIGHT, size[1] as egl::Int, egl::NONE];
         let surface = egl.create_pbuffer_surface(display, config, &attributes)?;
         egl.make_current(display, Some(surface), Some(surface), Some(context))?;
+        // ES 2.0 has queries only under the names of an extension.
+        let load =
+            |name: &str| match version == GlVersion::Es2 && name.contains("Quer") && !name.ends_with("EXT") {
+                true => find(&egl, &format!("{name}EXT")),
+                false => find(&egl, name),
+            };
         // SAFETY: the context is current, and these are its entry points.
-        let gl = unsafe { glow::Context::from_loader_function_cstr(|name| find(&egl, name)) };
+        let gl = unsafe { glow::Context::from_loader_function(load) };
         let (got_major, got_minor) = (gl.version().major, gl.version().minor);
         let made = Self { gl, egl, display, context, surface };
         ensure!(
@@ -113,7 +126,7 @@ impl Egl {
 
     /// The `get_proc_address` to give the library.
     pub fn find(&self, name: &CStr) -> *const c_void {
-        find(&self.egl, name)
+        find(&self.egl, &name.to_string_lossy())
     }
 
     /// Makes it this thread's context.
@@ -154,9 +167,8 @@ impl Egl {
     }
 }
 
-fn find(egl: &egl::DynamicInstance<egl::EGL1_5>, name: &CStr) -> *const c_void {
-    egl.get_proc_address(&name.to_string_lossy())
-        .map_or(std::ptr::null(), |function| function as *const c_void)
+fn find(egl: &egl::DynamicInstance<egl::EGL1_5>, name: &str) -> *const c_void {
+    egl.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const c_void)
 }
 
 impl Drop for Egl {
