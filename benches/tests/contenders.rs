@@ -2,6 +2,8 @@
 
 use ppgraph_benches::with_contender;
 use ppgraph_cli::HostOptions;
+// A process for each test: see `HeadlessOptions::validate`.
+use test_fork::test;
 
 /// The fourth frame, by which each command buffer has been used again.
 fn picture(kind: &str, subject: &str) -> Vec<u8> {

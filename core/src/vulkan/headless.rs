@@ -22,6 +22,9 @@ const MAX_FINDINGS: usize = 100;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct HeadlessOptions {
     /// Run the Khronos validation layer, with its synchronization checks. It must be installed.
+    ///
+    /// Older layers, such as Debian 12's 1.3.239, keep all of a process's instances and devices in one table with no
+    /// lock, and every call reads it. So while such a device is made or dropped, no other thread may be using one.
     pub validate: bool,
     /// Enable dynamic rendering, and tell contexts to use it.
     pub dynamic_rendering: bool,

@@ -27,7 +27,12 @@ impl std::ops::Deref for Gpu {
 impl Gpu {
     /// Panics if there is no driver, or no layer to validate with.
     pub fn new(options: HeadlessOptions) -> Rc<Self> {
-        Rc::new(Self { headless: Some(Headless::new(options).unwrap()), cleanup: RefCell::default() })
+        Self::on(Headless::new(options).unwrap())
+    }
+
+    /// On a device that another thread may have made.
+    pub fn on(headless: Headless) -> Rc<Self> {
+        Rc::new(Self { headless: Some(headless), cleanup: RefCell::default() })
     }
 
     /// With validation and `VkRenderPass`.

@@ -1,5 +1,10 @@
 //! The tests that need a driver, in one binary so that they are linked once. With no driver they fail.
 
+// Each `#[test]` here runs in a process of its own. Debian 12's validation layer keeps a process's devices in one table
+// with no lock, and crashes now and then if one thread makes or destroys a device while another uses one.
+#[macro_use(test)]
+extern crate test_fork;
+
 mod conformance;
 mod effects;
 mod equivalence;

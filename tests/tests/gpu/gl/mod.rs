@@ -44,7 +44,8 @@ macro_rules! on_drivers {
     };
     ($test:ident: $($driver:ident)+) => {
         mod $test {
-            $(#[test]
+            // `on` makes the process.
+            $(#[core::prelude::v1::test]
             fn $driver() {
                 let name = concat!(module_path!(), "::", stringify!($driver));
                 crate::gl::on(crate::gl::driver(stringify!($driver)), name, super::$test);

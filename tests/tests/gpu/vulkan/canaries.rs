@@ -1,4 +1,4 @@
-//! Proof that validation would see a fault.
+//! Proof that validation would see a fault, and that it runs safely.
 
 use std::rc::Rc;
 
@@ -75,4 +75,12 @@ fn the_validation_layer_reports_a_render_pass_that_is_not_compatible() {
     let made = unsafe { engine.gpu.device().create_framebuffer(&info.attachments(&views), None) };
     engine.gpu.keep(made.or(Ok(vk::Framebuffer::null())), ash::Device::destroy_framebuffer);
     assert!(engine.gpu.take_findings().concat().contains("VkFramebufferCreateInfo"));
+}
+
+/// The validation layer would crash now and then if two tests shared a process.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_test_has_a_process_to_itself() {
+    let parent = std::fs::read_link(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
+    assert_eq!(parent.unwrap(), std::env::current_exe().unwrap());
 }

@@ -1,8 +1,9 @@
 //! Compiling ahead of frames and beside them, and contexts side by side.
 
-use std::sync::Barrier;
+use std::sync::{Barrier, RwLock};
 use std::thread;
 
+use ppgraph::vulkan::{Headless, HeadlessOptions};
 use ppgraph::{Effect, ErrorKind, Instance, Shader, ShaderOptions, ShaderSource, View, WarmDesc};
 use ppgraph_tests::engine::scenes::{Changing, Nested, chain, effect, rect, shadow};
 use ppgraph_tests::engine::{Canvas, Engine, Gpu, Mode, Paint, Setup};
@@ -127,12 +128,22 @@ fn two_contexts_run_side_by_side_with_the_same_effects() {
     let play = |engine: &mut Engine, mode| {
         Vec::from_iter((0..12).map(|seed| engine.render(mode, &|it| changing.draw(it, seed))))
     };
+    // The validation layer cannot have a device made or destroyed while another is in use.
+    let validated = HeadlessOptions { validate: true, ..Default::default() };
+    let (devices, in_use) =
+        (Mode::BOTH.map(|mode| (mode, Headless::new(validated).unwrap())), RwLock::new(()));
     let together = thread::scope(|scope| {
-        let run = |mode| {
+        let run = |(mode, device)| {
+            let using = in_use.read().unwrap();
             start.wait();
-            play(&mut Engine::new(&Setup::default()), mode)
+            let gpu = Gpu::on(device);
+            let pictures = play(&mut Engine::on(&gpu, &Setup::default()).unwrap(), mode);
+            drop(using);
+            let _alone = in_use.write().unwrap();
+            drop(gpu);
+            pictures
         };
-        Mode::BOTH.map(|mode| scope.spawn(move || run(mode))).map(|thread| thread.join().unwrap())
+        devices.map(|device| scope.spawn(move || run(device))).map(|thread| thread.join().unwrap())
     });
     // And on one device, by turns.
     let gpu = Gpu::validated();
