@@ -74,6 +74,7 @@
 //! let tests = ppgraph::ParentState { scissor: None, stencil: None, depth: None };
 //! ```
 
+mod cache;
 mod error;
 mod format;
 mod geometry;

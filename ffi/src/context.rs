@@ -76,7 +76,8 @@ pub unsafe extern "C" fn pp_context_destroy(ctx: *mut pp_context) -> pp_result {
 }
 
 /// Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose
-/// their history. Not during a frame. Recording.
+/// their history. What was warmed up stays: a built-in effect for good, and any other until it and its instances are
+/// destroyed. Not during a frame. Recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_context_trim(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules.

@@ -3,6 +3,7 @@
 
 mod compare;
 pub mod conformance;
+pub mod effects;
 pub mod engine;
 pub mod heap;
 mod layer;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::clock::Clock;
 use crate::backend::Backend;
+use crate::cache::{LAST_FRAMES, Peak};
 use crate::chain::{Images, Kept};
 use crate::draw::ImageKey;
 use crate::effect::Identity;
@@ -13,11 +15,14 @@ use crate::graph::{ImageDesc, ResourceDesc, ResourceId, Usage};
 use crate::picture::Image;
 use crate::space::Area;
 
-/// A kept image that has been free for this many frames is let go, and sooner once too many are free.
+/// A kept image that has been free for this many frames is let go, unless the last two pictures used it.
 const IDLE_FRAMES: u64 = 600;
-const MAX_FREE: usize = 64;
-/// A history that has not been written for this many moments is forgotten.
-const HISTORY_MOMENTS: u64 = 16;
+/// Idle images may take what the busiest frame used, and this much more.
+const IDLE_BYTES: u64 = 8 << 20;
+/// The same for those that the last two pictures used. They need a bound too: a paused game's window can be resized.
+const RECENT_BYTES: u64 = 64 << 20;
+/// A history that has not been written for this many pictures is forgotten.
+const HISTORY_PICTURES: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pooled {
@@ -34,7 +39,7 @@ struct History {
     identity: Identity,
     last: Option<(Pooled, Area)>,
     next: Option<(Pooled, Area)>,
-    /// The moment of the latest write.
+    /// The picture of the latest write.
     written: u64,
 }
 
@@ -71,10 +76,8 @@ pub(super) struct ImageStore {
     spent: Vec<Pooled>,
     layer_bytes: u64,
     histories: HashMap<(usize, u8), History>,
-    frames: u64,
-    /// Counts frames too, but those in a row with one time as one: an engine may begin hundreds for one picture.
-    moment: u64,
-    time: f64,
+    pub clock: Clock,
+    peak: Peak,
 }
 
 impl ImageStore {
@@ -90,9 +93,8 @@ impl ImageStore {
             spent,
             layer_bytes: 0,
             histories,
-            frames: 0,
-            moment: 0,
-            time: 0.0,
+            clock: Clock::default(),
+            peak: Peak::default(),
         }
     }
 
@@ -122,7 +124,7 @@ impl ImageStore {
         };
         let candidates = self.free.iter().enumerate().rev().filter(|(_, free)| suits(free));
         if let Some((index, _)) = candidates.min_by_key(|(_, free)| texels(&free.desc)) {
-            return Ok(Pooled { last_used: self.frames, ..self.free.remove(index) });
+            return Ok(Pooled { last_used: self.clock.frames, ..self.free.remove(index) });
         }
         let bytes = self.backend.requirements(&ResourceDesc::Image(desc), usage)?.size;
         Ok(Pooled {
@@ -130,7 +132,7 @@ impl ImageStore {
             desc,
             usage,
             bytes,
-            last_used: self.frames,
+            last_used: self.clock.frames,
         })
     }
 
@@ -150,42 +152,57 @@ impl ImageStore {
         self.layer_bytes
     }
 
-    pub fn begin_frame(&mut self, time: f64) {
-        // A host that gives no time has a moment in each frame.
-        self.moment += u64::from(time == 0.0 || time != self.time);
-        self.time = time;
-    }
-
     pub fn end_frame(&mut self, recorded: bool) {
         self.targets = [None; 3];
-        self.frames += 1;
-        let Self { histories, spent, moment, .. } = self;
+        let Self { histories, spent, clock, .. } = self;
         histories.retain(|_, history| {
             let next = history.next.take();
             let replaced =
                 if recorded && next.is_some() { std::mem::replace(&mut history.last, next) } else { next };
             let dropped = Arc::strong_count(&history.identity) == 1;
-            let expired = history.last.take_if(|_| dropped || *moment - history.written >= HISTORY_MOMENTS);
+            let expired =
+                history.last.take_if(|_| dropped || clock.pictures - history.written >= HISTORY_PICTURES);
             spent.extend(replaced.into_iter().chain(expired).map(|(image, _)| image));
             history.last.is_some()
         });
-        self.free.append(&mut self.spent);
-        // What this frame used stays, however much it is: the next is likely to want it all again.
-        let mut count = self.free.len();
-        self.free.retain(|image| {
-            let idle = self.frames - image.last_used;
-            let stays = idle <= 2 || (idle <= IDLE_FRAMES && count <= MAX_FREE);
+        self.free.extend(spent.drain(..).map(|image| Pooled { last_used: clock.frames, ..image }));
+        self.clock.frames += 1;
+        self.release_idle();
+        self.released.drain(..).for_each(|key| self.backend.release_image(key));
+    }
+
+    /// What the last frames used stays, however much it is: the next is likely to want it all again.
+    fn release_idle(&mut self) {
+        let Self { free, released, clock, peak, .. } = self;
+        let size = |image: &Pooled| image.bytes.max(Peak::SMALLEST_IMAGE);
+        let (mut used_bytes, mut idle_bytes) = (0, 0);
+        for image in &*free {
+            match clock.frames - image.last_used {
+                ..=1 => used_bytes += size(image),
+                idle if idle > LAST_FRAMES => idle_bytes += size(image),
+                _ => {}
+            }
+        }
+        peak.note(clock.frames, used_bytes);
+        if idle_bytes == 0 {
+            return;
+        }
+        free.retain(|image| {
+            let idle = clock.frames - image.last_used;
+            let stays = idle <= LAST_FRAMES
+                || (idle <= clock.recent_frames() && idle_bytes <= peak.bytes + RECENT_BYTES)
+                || (idle <= IDLE_FRAMES && idle_bytes <= peak.bytes + IDLE_BYTES);
             if !stays {
-                self.released.push(image.key);
-                count -= 1;
+                released.push(image.key);
+                idle_bytes -= size(image);
             }
             stays
         });
-        self.released.drain(..).for_each(|key| self.backend.release_image(key));
     }
 
     /// Lets go of every kept image. No frame is open.
     pub fn trim(&mut self) {
+        self.peak = Peak::default();
         let histories = std::mem::take(&mut self.histories).into_values().filter_map(|history| history.last);
         for image in std::mem::take(&mut self.free).into_iter().chain(histories.map(|(image, _)| image)) {
             self.backend.release_image(image.key);
@@ -232,7 +249,7 @@ impl Images for ImageStore {
             next: None,
             written: 0,
         });
-        history.written = self.moment;
+        history.written = self.clock.pictures;
         // An instance that is drawn twice in a frame keeps the later result.
         self.spent.extend(history.next.replace(next).map(|(image, _)| image));
         Ok(kept(next))

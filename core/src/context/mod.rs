@@ -1,5 +1,6 @@
 //! A context joins a backend to the pure layers above it, and holds all that lasts from frame to frame.
 
+mod clock;
 #[cfg(feature = "gl")]
 mod gl;
 mod graph;
@@ -66,7 +67,7 @@ pub struct Context {
     /// The backend, and the images that it keeps.
     store: ImageStore,
     compiler: Arc<dyn Compiler>,
-    programs: Arc<Programs>,
+    programs: Programs,
     plans: plans::Plans,
     planning: Planning,
     pages: PageSizes,
@@ -83,6 +84,8 @@ pub struct Context {
     forbid_compiling: bool,
     /// The number of the latest frame that was recorded, or is being.
     frame: u64,
+    /// Whether the frame that is being recorded has got as far as a walk. If it ends sooner, it gives its number back.
+    has_walked: bool,
     stats: Stats,
 }
 
@@ -105,7 +108,7 @@ impl Context {
         Self {
             compiler: backend.compiler(),
             store: ImageStore::new(backend, owner),
-            programs: Arc::default(),
+            programs: Programs::default(),
             plans: plans::Plans::new(compile, options.verify),
             planning: Planning { optimizations, limits, budget: options.memory_budget },
             pages: PageSizes::default(),
@@ -118,6 +121,7 @@ impl Context {
             phase: Phase::Idle,
             forbid_compiling: false,
             frame: 0,
+            has_walked: false,
             stats: Stats::default(),
         }
     }
@@ -139,7 +143,7 @@ impl Context {
         self.store.release(image, !matches!(self.phase, Phase::Idle))
     }
 
-    /// The number of the latest frame that was recorded. The first is 1.
+    /// The number of the latest frame that has recorded anything. The first is 1.
     pub fn frame_number(&self) -> u64 {
         self.frame
     }
@@ -153,13 +157,15 @@ impl Context {
     }
 
     /// Lets go of all memory and caches, as soon as the frames so far are retired. Effects lose their history.
+    /// What a [`Warmer`] has compiled stays, unless the host has dropped a shader of its own that is in it.
     pub fn trim(&mut self) -> Result<()> {
         self.abandon_frame()?;
         self.store.trim();
         self.trim_graphs();
         self.plans.clear(&mut *self.store.backend);
-        self.programs.clear();
+        // These hold programs and shaders, so they go first.
         (self.tree, self.output, self.pages, self.order) = Default::default();
+        self.programs.trim();
         self.store.backend.trim();
         Ok(())
     }
@@ -211,7 +217,7 @@ impl Context {
             Limit,
             "the target is {width}x{height}; the limit is {longest} a side"
         );
-        self.store.begin_frame(time);
+        self.store.clock.begin_frame(time);
         self.graph.forget_trees();
         self.plan = None;
         self.output.begin_frame(inline);
@@ -223,6 +229,7 @@ impl Context {
     fn start_recording(&mut self, commands: Commands) -> Result<()> {
         self.store.backend.begin_frame(self.frame + 1, commands)?;
         (self.frame, self.phase, self.stats) = (self.frame + 1, Phase::Recording, Stats::default());
+        self.has_walked = false;
         Ok(())
     }
 
@@ -255,6 +262,7 @@ impl Context {
         self.stats.peak_live_bytes = self.stats.peak_live_bytes.max(plan.peak_live_bytes + kept);
         self.stats.unaliased_bytes += plan.unaliased_bytes;
         self.stats.add_traffic(Job { plan: &plan, draws });
+        self.has_walked = true;
         Ok(plan)
     }
 
@@ -265,6 +273,8 @@ impl Context {
             Phase::Idle | Phase::Declaring | Phase::Describing(..)
         ) {
             self.store.backend.end_frame();
+            // The host will neither submit nor retire it, and all that is let go from now on would wait for that.
+            self.frame -= u64::from(!self.has_walked);
             let counts = self.store.backend.counts();
             let stats = &mut self.stats;
             (stats.render_passes, stats.draws, stats.barrier_calls) =
@@ -272,6 +282,8 @@ impl Context {
         }
         self.end_graph(recorded);
         self.store.end_frame(recorded);
+        self.plans.end_frame(&mut *self.store.backend);
+        self.programs.end_frame(self.store.clock.possibly_recent_frames());
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) struct Gl {
     variant_vectors: Vec<f32>,
     timer: Timer,
     diagnostics: Diagnostics,
-    /// Idle pooled images are kept only while the pool is smaller.
+    /// Idle pooled images are kept while the pool is smaller, or than twice what a frame has used.
     budget: u64,
     /// Where the host was drawing when the open frame began.
     found: Option<Destination>,
@@ -145,6 +145,7 @@ impl Drop for Gl {
             self.end_frame();
             self.images.release_all();
             self.trim();
+            self.programs.clear(&self.api);
             self.quads.delete(&self.api);
         }
     }
@@ -199,6 +200,7 @@ impl Backend for Gl {
         let found = *self.found.insert(Destination::read(&self.api));
         self.state.assume(found);
         self.suspended.clear();
+        self.copies.begin_frame();
         self.framebuffers.found = found.framebuffers[0];
         (self.frame, self.counts) = (frame, Counts::default());
         if self.diagnostics.timings && self.api.has.timestamps {
@@ -367,7 +369,7 @@ impl Backend for Gl {
         self.timer.end_frame();
         self.await_external();
         self.images.shrink(self.frame, self.budget);
-        self.programs.shrink(&self.api);
+        self.programs.end_frame(&self.api);
         self.delete_released();
     }
 
@@ -390,7 +392,9 @@ impl Backend for Gl {
         self.images.empty_pool();
         self.delete_released();
         self.framebuffers.trim(&self.api);
-        self.programs.clear(&self.api);
+        self.copies = Copies::default();
+        self.variants.sweep();
+        self.programs.sweep(&self.api);
         std::mem::take(&mut self.timer).delete(&self.api);
     }
 

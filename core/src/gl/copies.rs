@@ -28,8 +28,8 @@ use crate::shader::{self, Boundary, Program, Recipe, Value};
 /// What copies keep between calls.
 #[derive(Default)]
 pub(super) struct Copies {
-    /// The host's framebuffer that was last looked at, by the frame's number and its name.
-    inspected: Option<((u64, u32), Attached)>,
+    /// The host's framebuffer that was last looked at in this frame, by its name.
+    inspected: Option<(u32, Attached)>,
     /// Draws a texture as it is.
     program: Option<Arc<Program>>,
 }
@@ -146,15 +146,16 @@ impl Gl {
 
     /// Asks once a frame, for a target with no name may be another framebuffer in each.
     fn inspect(&mut self, framebuffer: u32) -> Attached {
-        let (api, key) = (&self.api, (self.frame, framebuffer));
-        let known = self.copies.inspected.filter(|(other, _)| *other == key).map(|(_, attached)| attached);
+        let api = &self.api;
+        let known =
+            self.copies.inspected.filter(|(other, _)| *other == framebuffer).map(|(_, attached)| attached);
         let attached = known.unwrap_or_else(|| {
             keeping_framebuffers(api, || {
                 bind_framebuffers(api, [framebuffer; 2]);
                 Attached::read(api, framebuffer)
             })
         });
-        self.copies.inspected = Some((key, attached));
+        self.copies.inspected = Some((framebuffer, attached));
         attached
     }
 
@@ -214,6 +215,10 @@ impl Gl {
 }
 
 impl Copies {
+    pub fn begin_frame(&mut self) {
+        self.inspected = None;
+    }
+
     fn program(&mut self) -> Result<Arc<Program>> {
         if let Some(program) = &self.program {
             return Ok(program.clone());

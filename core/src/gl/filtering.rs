@@ -79,6 +79,11 @@ pub(super) struct Variants {
 }
 
 impl Variants {
+    /// Drops those whose originals are gone.
+    pub fn sweep(&mut self) {
+        self.programs.retain(|_, (original, _)| original.strong_count() > 0);
+    }
+
     /// `program`, made to filter the textures whose bits are set in `units`. After its own fragment vectors it takes
     /// one for each of them in turn, which starts with the texture's width and height.
     fn get(&mut self, program: &Arc<Program>, units: u8) -> Result<Arc<Program>> {
@@ -86,7 +91,7 @@ impl Variants {
         if let Some((_, variant)) = self.programs.get(&key) {
             return Ok(variant.clone());
         }
-        self.programs.retain(|_, (original, _)| original.strong_count() > 0);
+        self.sweep();
 
         let mut editor = Editor::new(&program.fragment)?;
         bilinear::filter(&mut editor, units, program.fragment_vectors);

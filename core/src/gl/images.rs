@@ -10,14 +10,13 @@ use slotmap::SlotMap;
 use super::api::Api;
 use super::format::{GlFormat, float_bits, is_sampleable};
 use super::state::HostState;
+use crate::cache::Peak;
 use crate::draw::ImageKey;
 use crate::error::{Result, ensure, error};
 use crate::graph::{ImageDesc, Requirements, ResourceDesc, Usage};
 
 /// A pooled image is deleted once this many frames have not used it.
 const IDLE_FRAMES: u64 = 600;
-/// The most pooled images that are kept beyond those of the latest frame.
-const MAX_POOLED: usize = 256;
 const MAX_CLASSES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,11 +112,18 @@ fn nominal_bytes(desc: &ImageDesc) -> u64 {
         * u64::from(desc.samples)
 }
 
+fn pooled_bytes(desc: &ImageDesc) -> u64 {
+    nominal_bytes(desc).max(Peak::SMALLEST_IMAGE)
+}
+
 pub(super) struct Images {
     images: SlotMap<ImageKey, Image>,
     /// By class and place in its heap, with the frame that used each last.
     pool: LruCache<(Class, u64), (ImageKey, u64), foldhash::fast::RandomState>,
     pooled_bytes: u64,
+    /// What the open frame has used of the pool.
+    used_bytes: u64,
+    peak: Peak,
     /// A class's number matters only within one plan.
     classes: HashMap<Class, u32>,
     /// Deleting a bound object would unbind it behind the state's back, so this waits for the frame's end.
@@ -128,8 +134,8 @@ pub(super) struct Images {
 impl Images {
     pub fn new(labels: bool) -> Self {
         let pool = LruCache::with_hasher(usize::MAX, Default::default());
-        let (images, classes) = Default::default();
-        Self { images, pool, pooled_bytes: 0, classes, released: Vec::new(), labels }
+        let (images, classes, peak) = Default::default();
+        Self { images, pool, pooled_bytes: 0, used_bytes: 0, peak, classes, released: Vec::new(), labels }
     }
 
     pub fn get(&self, key: ImageKey) -> Result<&Image> {
@@ -221,20 +227,26 @@ impl Images {
         frame: u64,
     ) -> Result<ImageKey> {
         if let Some((key, used)) = self.pool.get_mut(&place) {
-            *used = frame;
+            if std::mem::replace(used, frame) != frame {
+                self.used_bytes += pooled_bytes(&place.0.desc);
+            }
             return Ok(*key);
         }
         let key = self.create_of_class(api, place.0, usage, name)?;
         self.pool.insert(place, (key, frame));
-        self.pooled_bytes += nominal_bytes(&place.0.desc);
+        self.pooled_bytes += pooled_bytes(&place.0.desc);
+        self.used_bytes += pooled_bytes(&place.0.desc);
         Ok(key)
     }
 
-    /// Releases the pooled images that `frame` did not use, if they are old or over `budget`.
+    /// Releases the pooled images that `frame` did not use, if they are old or over `budget`. A picture's frames may
+    /// each need images of their own, so there is always room for two of the largest.
     pub fn shrink(&mut self, frame: u64, budget: u64) {
+        self.peak.note(frame, std::mem::take(&mut self.used_bytes));
+        let budget = budget.max(2 * self.peak.bytes);
         while let Some((_, &(_, used))) = self.pool.iter().next()
             && used < frame
-            && (frame - used > IDLE_FRAMES || self.pooled_bytes > budget || self.pool.len() > MAX_POOLED)
+            && (frame - used > IDLE_FRAMES || self.pooled_bytes > budget)
         {
             self.release_oldest();
         }
@@ -244,6 +256,7 @@ impl Images {
     }
 
     pub fn empty_pool(&mut self) {
+        self.peak = Peak::default();
         while !self.pool.is_empty() {
             self.release_oldest();
         }
@@ -288,7 +301,7 @@ impl Images {
 
     fn release_oldest(&mut self) {
         if let Some(((class, _), (key, _))) = self.pool.remove_lru() {
-            self.pooled_bytes -= nominal_bytes(&class.desc);
+            self.pooled_bytes -= pooled_bytes(&class.desc);
             self.release(key);
         }
     }

@@ -1,13 +1,14 @@
 //! Linked GL programs.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use foldhash::HashMap;
 use glow::HasContext;
-use hashlink::LruCache;
 
 use super::api::Api;
 use super::state::{HostState, Setting};
-use super::translate::{CORNER, Dialect, MAX_PROGRAMS, Sources, Translator, VECTORS, address, texture_name};
+use super::translate::{CORNER, Dialect, Sources, Translator, VECTORS, address, texture_name};
+use crate::cache::SWEEP_PERIOD;
 use crate::error::{Result, ensure, error};
 use crate::shader::Program;
 
@@ -20,15 +21,17 @@ pub(super) struct Linked {
 
 pub(super) struct Programs {
     pub translator: Arc<Translator>,
-    /// Bounded by [`Self::shrink`], between frames, so that no prepared job loses a program.
-    linked: LruCache<usize, (Arc<Program>, Linked), foldhash::fast::RandomState>,
+    /// Each stays for as long as its program does, which a prepared job holds.
+    linked: HashMap<usize, (Weak<Program>, Linked)>,
+    /// Since the last sweep.
+    frames: u64,
     labels: bool,
 }
 
 impl Programs {
     pub fn new(api: &Api, labels: bool) -> Self {
-        let linked = LruCache::with_hasher(usize::MAX, Default::default());
-        Self { translator: Arc::new(Translator::new(Dialect::of(api))), linked, labels }
+        let translator = Arc::new(Translator::new(Dialect::of(api)));
+        Self { translator, linked: HashMap::default(), frames: 0, labels }
     }
 
     pub fn get(&mut self, api: &Api, program: &Arc<Program>) -> Result<Linked> {
@@ -40,6 +43,8 @@ impl Programs {
 
     /// Links at most `count` of the programs that were warmed, and tells how many are left.
     pub fn link_warmed(&mut self, api: &Api, count: usize) -> Result<usize> {
+        // A host may warm up any number of effects with no frame between.
+        self.sweep(api);
         let waiting = self.translator.unlinked();
         for program in waiting.iter().take(count) {
             self.get(api, program)?;
@@ -48,13 +53,22 @@ impl Programs {
         Ok(waiting.len().saturating_sub(count))
     }
 
-    /// Deletes the programs that were used longest ago, down to the bound.
-    pub fn shrink(&mut self, api: &Api) {
-        self.keep(api, MAX_PROGRAMS);
+    pub fn end_frame(&mut self, api: &Api) {
+        self.frames += 1;
+        if self.frames >= SWEEP_PERIOD {
+            self.sweep(api);
+        }
+    }
+
+    /// Deletes those whose programs are gone.
+    pub fn sweep(&mut self, api: &Api) {
+        self.frames = 0;
+        self.translator.sweep();
+        self.delete(api, |program| program.strong_count() == 0);
     }
 
     pub fn clear(&mut self, api: &Api) {
-        self.keep(api, 0);
+        self.delete(api, |_| true);
     }
 
     /// The programs died with their context. All wait to be linked again.
@@ -63,11 +77,8 @@ impl Programs {
         self.translator.restart(Dialect::of(api));
     }
 
-    fn keep(&mut self, api: &Api, count: usize) {
-        while self.linked.len() > count
-            && let Some((address, (_, linked))) = self.linked.remove_lru()
-        {
-            self.translator.forget(address);
+    fn delete(&mut self, api: &Api, goes: fn(&Weak<Program>) -> bool) {
+        for (_, (_, linked)) in self.linked.extract_if(|_, (program, _)| goes(program)) {
             // SAFETY: the context is current, and the program is the library's.
             unsafe { api.delete_program(linked.name) };
         }
@@ -100,7 +111,7 @@ impl Programs {
         };
         state.give_back(api);
         let linked = Linked { name, vectors };
-        self.linked.insert(address(program), (program.clone(), linked));
+        self.linked.insert(address(program), (Arc::downgrade(program), linked));
         self.translator.set_linked(address(program));
         Ok(linked)
     }

@@ -1,8 +1,8 @@
 //! SPIR-V to the GLSL of one context, on any thread.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use hashlink::LruCache;
+use hashlink::LinkedHashMap;
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion;
 use spirv_cross2::reflect::Resource;
@@ -16,9 +16,6 @@ use crate::backend::Compiler;
 use crate::draw::Pipeline;
 use crate::error::{Error, Result, error};
 use crate::shader::Program;
-
-/// The most programs that are kept, as text and linked.
-pub(super) const MAX_PROGRAMS: usize = 512;
 
 pub(super) const CORNER: &str = "pp_corner";
 /// The uniform arrays of the vertex and the fragment stage.
@@ -120,13 +117,14 @@ impl Dialect {
 /// The text of the vertex and the fragment shader.
 pub(super) type Sources = [String; 2];
 
-/// Tells programs apart for as long as whoever keys by it holds the program.
+/// Tells programs apart for as long as whoever keys by it holds the program, if only weakly.
 pub(super) fn address(program: &Arc<Program>) -> usize {
     Arc::as_ptr(program).addr()
 }
 
 struct Entry {
-    program: Arc<Program>,
+    /// The entry stays for as long as the program does.
+    program: Weak<Program>,
     /// A failure is kept too, or each frame would compile it again.
     sources: Result<Arc<Sources>>,
     linked: bool,
@@ -134,7 +132,8 @@ struct Entry {
 
 struct Shared {
     dialect: Dialect,
-    entries: LruCache<usize, Entry>,
+    /// In the order that they came, which is the order that they are linked in.
+    entries: LinkedHashMap<usize, Entry>,
 }
 
 /// The half of compiling that needs no GL context.
@@ -142,12 +141,12 @@ pub(super) struct Translator(Mutex<Shared>);
 
 impl Translator {
     pub fn new(dialect: Dialect) -> Self {
-        Self(Mutex::new(Shared { dialect, entries: LruCache::new(MAX_PROGRAMS) }))
+        Self(Mutex::new(Shared { dialect, entries: LinkedHashMap::new() }))
     }
 
     pub fn sources(&self, program: &Arc<Program>) -> Result<Arc<Sources>> {
         loop {
-            let mut shared = self.lock();
+            let shared = self.lock();
             if let Some(entry) = shared.entries.get(&address(program)) {
                 return entry.sources.clone();
             }
@@ -157,34 +156,35 @@ impl Translator {
             let sources = dialect.translate(program).map(Arc::new);
             let mut shared = self.lock();
             if shared.dialect == dialect && !shared.entries.contains_key(&address(program)) {
-                let entry = Entry { program: program.clone(), sources, linked: false };
+                let entry = Entry { program: Arc::downgrade(program), sources, linked: false };
                 shared.entries.insert(address(program), entry);
             }
         }
     }
 
     pub fn set_linked(&self, address: usize) {
-        if let Some(entry) = self.lock().entries.peek_mut(&address) {
+        if let Some(entry) = self.lock().entries.get_mut(&address) {
             entry.linked = true;
         }
     }
 
     /// The driver refused the program's text.
     pub fn set_failed(&self, address: usize, error: Error) {
-        if let Some(entry) = self.lock().entries.peek_mut(&address) {
+        if let Some(entry) = self.lock().entries.get_mut(&address) {
             entry.sources = Err(error);
         }
     }
 
-    pub fn forget(&self, address: usize) {
-        self.lock().entries.remove(&address);
+    /// Drops the text of programs that are gone.
+    pub fn sweep(&self) {
+        self.lock().entries.retain(|_, entry| entry.program.strong_count() > 0);
     }
 
     /// The programs that are translated and wait to be linked.
     pub fn unlinked(&self) -> Vec<Arc<Program>> {
         let shared = self.lock();
         let waiting = shared.entries.iter().filter(|(_, entry)| !entry.linked && entry.sources.is_ok());
-        waiting.map(|(_, entry)| entry.program.clone()).collect()
+        waiting.filter_map(|(_, entry)| entry.program.upgrade()).collect()
     }
 
     /// Nothing is linked any more, and the context now takes `dialect`.
@@ -193,8 +193,8 @@ impl Translator {
         let same = std::mem::replace(&mut shared.dialect, dialect) == dialect;
         for (_, entry) in shared.entries.iter_mut() {
             entry.linked = false;
-            if !same || entry.sources.is_err() {
-                entry.sources = dialect.translate(&entry.program).map(Arc::new);
+            if let Some(program) = entry.program.upgrade().filter(|_| !same || entry.sources.is_err()) {
+                entry.sources = dialect.translate(&program).map(Arc::new);
             }
         }
     }

@@ -7,6 +7,7 @@
 //! writes programs.
 
 mod analysis;
+mod claim;
 mod file;
 #[cfg(any(fuzzing, clippy))]
 mod fuzz;
@@ -23,6 +24,7 @@ mod tests;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
+pub(crate) use claim::Claim;
 #[cfg(feature = "glsl")]
 pub use glsl::{ShaderStage, compile_glsl};
 pub(crate) use link::link;

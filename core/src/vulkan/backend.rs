@@ -26,6 +26,8 @@ use crate::shader::MAX_TEXTURES;
 const MAX_UNRETIRED_FRAMES: u64 = 4096;
 /// Memory is reviewed after this many calls of `retire`. Those follow the display; frames follow the cameras.
 const REVIEW_PERIOD: u32 = 128;
+/// The number of transient resources is checked after this many.
+const TENANT_PERIOD: u32 = 8;
 
 pub(crate) struct VulkanBackend {
     objects: Objects,
@@ -34,9 +36,13 @@ pub(crate) struct VulkanBackend {
     /// The latest frame that was begun.
     frame: u64,
     recording: bool,
+    /// Whether a walk has begun in it. One that ends sooner is no frame, and the next has its number.
+    has_walked: bool,
     retired: u64,
     /// The frame of the last review, and how often `retire` has moved on since.
     review: (u64, u32),
+    /// How often `retire` has moved on since the transient resources were counted.
+    uncounted: u32,
 }
 
 impl VulkanBackend {
@@ -58,8 +64,10 @@ impl VulkanBackend {
             heap_order: HeapOrder::default(),
             frame: 0,
             recording: false,
+            has_walked: false,
             retired: 0,
             review: (0, 0),
+            uncounted: 0,
         })
     }
 
@@ -184,12 +192,15 @@ impl Backend for VulkanBackend {
             self.objects.review(self.review.0);
             self.review = (self.frame, 0);
         }
-        self.objects.binder.heaps.bound_tenants(&mut self.objects.resources, self.frame);
+        if self.uncounted >= TENANT_PERIOD {
+            self.objects.binder.heaps.bound_tenants(&mut self.objects.resources, self.frame);
+            self.uncounted = 0;
+        }
         self.objects.sweep();
 
         self.objects.device.graveyard.begin_frame(frame);
         self.recorder.begin_frame(commands);
-        (self.frame, self.recording) = (frame, true);
+        (self.frame, self.recording, self.has_walked) = (frame, true, false);
         Ok(())
     }
 
@@ -209,6 +220,7 @@ impl Backend for VulkanBackend {
 
     #[inline(always)]
     fn barrier(&mut self, job: Job<'_>, transitions: &[Transition]) {
+        self.has_walked = true;
         self.recorder.barrier(job.plan, &self.objects.binder.current, transitions);
     }
 
@@ -251,8 +263,13 @@ impl Backend for VulkanBackend {
     }
 
     fn end_frame(&mut self) {
-        self.objects.end_frame();
+        self.objects.end_frame(self.frame);
         self.recording = false;
+        if !self.has_walked {
+            self.frame -= 1;
+            self.heap_order.cancel();
+            self.objects.device.cancel_frame();
+        }
     }
 
     fn counts(&self) -> Counts {
@@ -269,6 +286,7 @@ impl Backend for VulkanBackend {
         if frame > self.retired {
             self.retired = frame;
             self.review.1 = self.review.1.saturating_add(1);
+            self.uncounted = self.uncounted.saturating_add(1);
             if let Some(timer) = &mut self.recorder.timer {
                 timer.retire(frame);
             }

@@ -228,6 +228,11 @@ impl HeapOrder {
         *self = Self { plan: plan.id, frame, scope: self.scope | plan.heap_scope, change };
         wait
     }
+
+    /// The plan that entered last may not have run, so whichever comes next waits.
+    pub fn cancel(&mut self) {
+        self.plan = PlanId::default();
+    }
 }
 
 #[cfg(test)]

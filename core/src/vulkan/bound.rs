@@ -1,7 +1,7 @@
 //! A plan in Vulkan's terms. It is worked out when the plan first runs, and kept for as long as the plan is, so
 //! that a later run looks up nothing but what it imports.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use ash::vk;
 use slotmap::{Key, SecondaryMap};
@@ -9,7 +9,7 @@ use slotmap::{Key, SecondaryMap};
 use super::barriers::PlanBarriers;
 use super::device::Device;
 use super::heaps::{Heaps, Place};
-use super::passes::{Attached, Framebuffers, RenderPasses, SharedPass};
+use super::passes::{Attached, Framebuffer, Framebuffers, RenderPasses, SharedPass};
 use super::resources::{Resources, Viewer};
 use crate::backend::Job;
 use crate::draw::{Binding, ImageKey};
@@ -42,6 +42,8 @@ pub(super) struct BoundStep {
     /// Whether it clears an attachment.
     pub clears: bool,
     shared: Option<SharedPass>,
+    /// Keeps the framebuffer in its cache.
+    claim: Weak<Framebuffer>,
 }
 
 /// A resource that has no place in the heaps.
@@ -93,14 +95,13 @@ impl Binder {
         }
     }
 
-    /// It grows whenever a transient resource or a framebuffer may have been dropped from under a plan.
+    /// It grows whenever a transient resource may have been dropped from under a plan.
     pub fn generation(&self) -> u64 {
-        self.heaps.generation() + self.framebuffers.generation()
+        self.heaps.generation()
     }
 
     pub fn trim(&mut self, resources: &mut Resources) {
-        (self.current, self.others) = Default::default();
-        self.framebuffers.trim();
+        (self.current, self.others, self.framebuffers) = Default::default();
         self.render_passes.trim();
         self.heaps.trim(resources);
     }
@@ -152,6 +153,7 @@ impl Binder {
                 views,
                 clears: pass.attachments.iter().any(|it| it.load == Load::Clear),
                 shared,
+                claim: Weak::new(),
             });
             views += pass.attachments.len() as u32;
             if pass.attachments.iter().any(|it| is_imported(it.resource)) {
@@ -185,8 +187,6 @@ impl Binder {
         if is_stale {
             self.place(resources, job, frame, &mut bound.resources)?;
         }
-        // Taken first, since one of the plan's framebuffers may push another out of the cache.
-        let generation = self.generation();
         for Import { resource, binding } in &mut bound.imports {
             let (now, name) = &job.draws.resources[resource.index()];
             let planned = &plan.resources[resource.index()];
@@ -221,7 +221,7 @@ impl Binder {
             importing_steps.iter().try_for_each(|&index| attach(index as usize))?;
         }
         bound.barriers.update(plan, &bound.resources);
-        bound.generation = Some(generation);
+        bound.generation = Some(self.generation());
         Ok(())
     }
 
@@ -264,7 +264,8 @@ impl Binder {
         }
         if let Some(shared) = &step.shared {
             let size = [pass.width, pass.height, step.layers];
-            step.framebuffer = self.framebuffers.get(&self.device, shared, &self.attached, views, size)?;
+            (step.framebuffer, step.claim) =
+                self.framebuffers.get(&self.device, shared, &self.attached, views, size)?;
         }
         Ok(())
     }

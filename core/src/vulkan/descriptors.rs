@@ -12,6 +12,7 @@ use super::convert::failed;
 use super::device::Device;
 use super::lifetime::Owned;
 use super::resources::{Resources, Viewer};
+use crate::cache::LONGEST_PICTURE;
 use crate::draw::{Filter, ImageKey};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Subresources, Usage};
@@ -19,7 +20,8 @@ use crate::shader::MAX_TEXTURES;
 
 const POOL_SETS: u32 = 128;
 const POOL_TEXTURES: u32 = 256;
-/// Sets are never freed one by one: past this many pools, all start afresh.
+/// Sets are never freed one by one. At this many pools, and each time that their number has doubled, all start afresh
+/// if most are idle.
 const MAX_POOLS: usize = 128;
 
 /// Set 0 is the same in every pipeline layout, so it stays bound from one to the next.
@@ -105,7 +107,8 @@ pub(super) struct TextureSets {
     device: Arc<Device>,
     layouts: Arc<Layouts>,
     samplers: HashMap<(Filter, bool), Owned<vk::Sampler>>,
-    sets: HashMap<Box<[Sampled]>, vk::DescriptorSet>,
+    /// Each with the frame that used it last.
+    sets: HashMap<Box<[Sampled]>, (vk::DescriptorSet, u64)>,
     pools: Vec<Owned<vk::DescriptorPool>>,
     /// The sets and textures that the last pool has left.
     room: (u32, u32),
@@ -121,23 +124,38 @@ impl TextureSets {
     }
 
     #[inline]
-    pub fn get(&mut self, resources: &mut Resources, textures: &[Sampled]) -> Result<vk::DescriptorSet> {
+    pub fn get(
+        &mut self,
+        resources: &mut Resources,
+        textures: &[Sampled],
+        frame: u64,
+    ) -> Result<vk::DescriptorSet> {
         // A set outlives its images until the next sweep.
         let alive = !resources.image_died || all_alive(resources, textures);
-        match self.sets.get(textures) {
-            Some(set) if alive => Ok(*set),
-            _ => self.create(resources, textures),
+        match self.sets.get_mut(textures) {
+            Some((set, used)) if alive => {
+                *used = frame;
+                Ok(*set)
+            }
+            _ => self.create(resources, textures, frame),
         }
     }
 
     #[cold]
-    fn create(&mut self, resources: &mut Resources, textures: &[Sampled]) -> Result<vk::DescriptorSet> {
+    fn create(
+        &mut self,
+        resources: &mut Resources,
+        textures: &[Sampled],
+        frame: u64,
+    ) -> Result<vk::DescriptorSet> {
         let infos = textures.iter().map(|texture| self.describe(resources, texture));
         let infos: ArrayVec<_, MAX_TEXTURES> = infos.collect::<Result<_>>()?;
 
         let (kind, count) = (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, textures.len() as u32);
         if self.room.0 == 0 || self.room.1 < count {
-            if self.pools.len() == MAX_POOLS {
+            let in_use = || self.sets.values().filter(|(_, used)| used + LONGEST_PICTURE >= frame).count();
+            let pools = self.pools.len();
+            if pools >= MAX_POOLS && pools.is_power_of_two() && in_use() < self.taken / 2 {
                 self.drop_sets();
             }
             self.pools.push(new_pool(&self.device, POOL_SETS, kind, POOL_TEXTURES)?);
@@ -158,7 +176,7 @@ impl TextureSets {
         let writes: ArrayVec<_, MAX_TEXTURES> = writes.collect();
         // SAFETY: the set is new, and the views and samplers are alive.
         unsafe { self.device.raw.update_descriptor_sets(&writes, &[]) };
-        self.sets.insert(textures.into(), set);
+        self.sets.insert(textures.into(), (set, frame));
         Ok(set)
     }
 

@@ -14,7 +14,7 @@ use crate::error::{Result, error};
 use crate::graph::{self, Requirements, ResourceDesc, Usage};
 
 const MAX_REQUIREMENTS: usize = 4096;
-/// Past this many transient resources, those that the last frame did not use are dropped.
+/// Past this many transient resources, the idle ones do not wait for a review.
 const MAX_TENANTS: usize = 8192;
 /// This many stay, used or not: they hold no memory, and a scene may come back to them.
 const IDLE_TENANTS: usize = 256;
@@ -37,6 +37,9 @@ struct Tenant {
 struct Tenants {
     by_place: HashMap<Place, Tenant>,
     evictions: u64,
+    /// The last frame before the idle ones were last looked for. That starts a new generation, so every plan that has
+    /// run since has asked for its own again.
+    checked: u64,
 }
 
 impl Tenants {
@@ -139,10 +142,12 @@ impl Heaps {
         self.tenants.evictions
     }
 
-    /// Keeps the number of transient resources bounded, once `frame` has been recorded.
+    /// Keeps the number of transient resources bounded, once `frame` has been recorded. Several pictures lie between
+    /// two calls.
     pub fn bound_tenants(&mut self, resources: &mut Resources, frame: u64) {
         if self.tenants.by_place.len() > MAX_TENANTS {
-            self.tenants.evict(resources, |_, tenant| tenant.last_frame < frame);
+            let since = std::mem::replace(&mut self.tenants.checked, frame);
+            self.tenants.evict(resources, |_, tenant| tenant.last_frame <= since);
         }
     }
 

@@ -179,6 +179,21 @@ impl Device {
         }
     }
 
+    /// The latest frame has recorded nothing, so what waited for it waits only for the one before.
+    pub fn cancel_frame(&self) {
+        let mut state = self.graveyard.lock();
+        state.frame -= 1;
+        let (frame, retired) = (state.frame, state.retired);
+        state
+            .waiting
+            .iter_mut()
+            .rev()
+            .take_while(|(last, _)| *last > frame)
+            .for_each(|(last, _)| *last = frame);
+        drop(state);
+        self.retire(retired);
+    }
+
     fn bury(&self, remains: Remains) {
         let mut state = self.graveyard.lock();
         let frame = state.frame;

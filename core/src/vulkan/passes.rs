@@ -1,6 +1,6 @@
 //! `VkRenderPass` and `VkFramebuffer` objects, and their caches.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use ash::vk;
 use hashlink::LruCache;
@@ -8,6 +8,7 @@ use hashlink::LruCache;
 use super::device::{Device, sample_count};
 use super::lifetime::Owned;
 use super::resources::Resources;
+use crate::cache::Cache;
 use crate::draw::ImageKey;
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
@@ -240,17 +241,16 @@ pub(super) struct Attached {
     pub range: Subresources,
 }
 
-/// Each holds its render pass, so that the handle in its key stays that pass's.
-pub(super) struct Framebuffers {
-    cache: LruCache<Box<[Attached]>, (Owned<vk::Framebuffer>, SharedPass)>,
-    evictions: u64,
+/// It holds its render pass, so that the handle in its key stays that pass's.
+pub(super) struct Framebuffer {
+    raw: Owned<vk::Framebuffer>,
+    _pass: SharedPass,
 }
 
-impl Default for Framebuffers {
-    fn default() -> Self {
-        Self { cache: LruCache::new(MAX_FRAMEBUFFERS), evictions: 0 }
-    }
-}
+/// A plan does not look its framebuffers up each time that it runs, so it has a weak reference to each. While there is
+/// one, a framebuffer lives as long as its images do.
+#[derive(Default)]
+pub(super) struct Framebuffers(Cache<Box<[Attached]>, Arc<Framebuffer>>);
 
 impl Framebuffers {
     /// `views` are those of `attached`, and `size` is their width, height and layers.
@@ -261,9 +261,10 @@ impl Framebuffers {
         attached: &[Attached],
         views: &[vk::ImageView],
         [width, height, layers]: [u32; 3],
-    ) -> Result<vk::Framebuffer> {
-        if let Some((framebuffer, _)) = self.cache.get(attached) {
-            return Ok(framebuffer.raw());
+    ) -> Result<(vk::Framebuffer, Weak<Framebuffer>)> {
+        let found = |framebuffer: &Arc<Framebuffer>| (framebuffer.raw.raw(), Arc::downgrade(framebuffer));
+        if let Some(framebuffer) = self.0.get(attached) {
+            return Ok(found(framebuffer));
         }
         let info = vk::FramebufferCreateInfo::default()
             .render_pass(pass.raw())
@@ -272,25 +273,22 @@ impl Framebuffers {
             .height(height)
             .layers(layers);
         // SAFETY: the views are alive, and the pass was made from their descriptions.
-        let made =
+        let raw =
             Owned::new(device, "vkCreateFramebuffer", unsafe { device.raw.create_framebuffer(&info, None) })?;
-        let raw = made.raw();
-        self.evictions += u64::from(self.cache.len() == MAX_FRAMEBUFFERS);
-        self.cache.insert(attached.into(), (made, Arc::clone(pass)));
-        Ok(raw)
+        let made = Arc::new(Framebuffer { raw, _pass: Arc::clone(pass) });
+        self.0.insert(attached.into(), Arc::clone(&made));
+        Ok(found(&made))
     }
 
-    /// While it stays the same, a framebuffer lives as long as its images do.
-    pub fn generation(&self) -> u64 {
-        self.evictions
-    }
-
-    pub fn trim(&mut self) {
-        *self = Self { evictions: self.evictions + 1, ..Self::default() };
+    pub fn end_frame(&mut self) {
+        if self.0.end_frame() {
+            let excess = self.0.len().saturating_sub(MAX_FRAMEBUFFERS);
+            self.0.shrink(excess, |_, framebuffer, _| (Arc::weak_count(framebuffer) == 0).then_some(1));
+        }
     }
 
     /// Drops those that have lost an image.
     pub fn sweep(&mut self, resources: &Resources) {
-        self.cache.retain(|attached, _| attached.iter().all(|it| resources.images.contains_key(it.image)));
+        self.0.retain(|attached, _| attached.iter().all(|it| resources.images.contains_key(it.image)));
     }
 }

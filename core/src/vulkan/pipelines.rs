@@ -1,10 +1,9 @@
 //! The quads' pipelines, which any thread may make.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, Weak};
 
 use ash::vk;
 use foldhash::HashMap;
-use hashlink::LruCache;
 
 use super::descriptors::Layouts;
 use super::device::{Device, sample_count};
@@ -13,13 +12,12 @@ use super::passes::layer_pass;
 use super::uniforms::WINDOW;
 use super::{DeviceInfo, RootPass};
 use crate::backend::Compiler;
-use crate::draw::{BlendFactors, Compare, Pipeline};
+use crate::draw::{BlendFactors, Compare, Pipeline, PipelineState};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{ImageDesc, Usage};
-use crate::shader::MAX_TEXTURES;
+use crate::shader::{MAX_TEXTURES, Program};
 
-const MAX_PIPELINES: usize = 2048;
 pub(super) const VECTOR_BYTES: u32 = 16;
 
 /// All that drawing a quad needs to know of its pipeline.
@@ -40,7 +38,13 @@ pub(super) struct Compiled {
 
 struct Entry {
     compiled: Compiled,
+    /// The entry stays for as long as the program does. Until it goes, no other program gets that address.
+    program: Weak<Program>,
     _owned: (Owned<vk::Pipeline>, Option<Owned<vk::Pipeline>>),
+}
+
+fn key(pipeline: &Pipeline) -> (usize, PipelineState) {
+    (Arc::as_ptr(&pipeline.program).addr(), pipeline.state)
 }
 
 /// A handle for warming up may outlive the backend and the device, so the backend empties this as it goes.
@@ -52,7 +56,7 @@ struct Factory {
     cache: vk::PipelineCache,
     root: Option<RootPass>,
     /// Never locked while a pipeline is compiled.
-    entries: Mutex<LruCache<Pipeline, Entry>>,
+    entries: Mutex<HashMap<(usize, PipelineState), Entry>>,
     /// Hosts hold these handles, so they stay. There are only so many formats.
     layer_passes: Mutex<HashMap<LayerFormat, Owned<vk::RenderPass>>>,
 }
@@ -64,7 +68,7 @@ impl Pipelines {
             layouts: Arc::clone(layouts),
             cache: info.pipeline_cache,
             root: info.root_pass,
-            entries: Mutex::new(LruCache::new(MAX_PIPELINES)),
+            entries: Mutex::default(),
             layer_passes: Mutex::default(),
         })))
     }
@@ -77,9 +81,10 @@ impl Pipelines {
         self.with(|factory| factory.check_format(format).and_then(|()| factory.layer_pass(format)))
     }
 
-    pub fn trim(&self) {
+    /// Drops those whose programs are gone.
+    pub fn sweep(&self) {
         if let Some(factory) = &*self.0.read().unwrap_or_else(PoisonError::into_inner) {
-            lock(&factory.entries).clear();
+            factory.sweep();
         }
     }
 
@@ -100,7 +105,7 @@ impl Compiler for Pipelines {
     }
 
     fn is_warm(&self, pipeline: &Pipeline) -> bool {
-        self.with(|factory| Ok(lock(&factory.entries).contains_key(pipeline))).unwrap_or(false)
+        self.with(|factory| Ok(lock(&factory.entries).contains_key(&key(pipeline)))).unwrap_or(false)
     }
 }
 
@@ -110,13 +115,17 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Factory {
     fn get(&self, pipeline: &Pipeline) -> Result<Compiled> {
-        if let Some(entry) = lock(&self.entries).get(pipeline) {
+        if let Some(entry) = lock(&self.entries).get(&key(pipeline)) {
             return Ok(entry.compiled);
         }
         let entry = self.compile(pipeline)?;
-        let compiled = entry.compiled;
-        lock(&self.entries).insert(pipeline.clone(), entry);
-        Ok(compiled)
+        // A host may warm up any number of effects with no frame between.
+        self.sweep();
+        Ok(lock(&self.entries).entry(key(pipeline)).or_insert(entry).compiled)
+    }
+
+    fn sweep(&self) {
+        lock(&self.entries).retain(|_, entry| entry.program.strong_count() > 0);
     }
 
     fn layer_pass(&self, format: LayerFormat) -> Result<vk::RenderPass> {
@@ -190,7 +199,7 @@ impl Factory {
             textures,
             tests_stencil: state.stencil.is_some(),
         };
-        Ok(Entry { compiled, _owned: (in_layer, in_root) })
+        Ok(Entry { compiled, program: Arc::downgrade(program), _owned: (in_layer, in_root) })
     }
 
     /// Adds the fixed-function state to `base`, which has the shaders, the layout and the render pass.

@@ -13,6 +13,7 @@ use super::pipelines::{Compiled, Pipelines};
 use super::resources::Resources;
 use super::uniforms::Uniforms;
 use crate::backend::Job;
+use crate::cache::SWEEP_PERIOD;
 use crate::draw::{Item, Pipeline, Texture, TextureImage};
 use crate::error::Result;
 use crate::shader::MAX_TEXTURES;
@@ -79,15 +80,19 @@ impl Objects {
         self.uniforms.review();
     }
 
-    /// Forgets the handles that were good only for the frame.
-    pub fn end_frame(&mut self) {
+    /// Forgets the handles that were good only for the frame, and brings the caches back within their bounds.
+    pub fn end_frame(&mut self, frame: u64) {
         self.recent_pipelines.clear();
+        self.binder.framebuffers.end_frame();
+        if frame.is_multiple_of(SWEEP_PERIOD) {
+            self.pipelines.sweep();
+        }
     }
 
     pub fn trim(&mut self) {
         self.binder.trim(&mut self.resources);
         self.texture_sets.trim();
-        self.pipelines.trim();
+        self.pipelines.sweep();
     }
 
     pub fn prepare(&mut self, job: Job<'_>, frame: u64, out: &mut Prepared) -> Result<()> {
@@ -102,7 +107,7 @@ impl Objects {
                 for texture in textures {
                     all.push(sampled(texture, &self.binder.current.resources));
                 }
-                self.texture_sets.get(&mut self.resources, &all)
+                self.texture_sets.get(&mut self.resources, &all, frame)
             };
             let bytes = batch(job, out, find_set)?;
             if bytes > 0 {

@@ -253,7 +253,7 @@ impl GraphFrame<'_> {
         let plan = context.prepare()?;
         context.plan = Some(plan.clone());
         #[cfg(feature = "vulkan")]
-        vulkan::look_up(context, &plan)?;
+        vulkan::look_up(context, &plan).inspect_err(|_| context.has_walked = false)?;
         let (job, handles) = (Job { plan: &plan, draws: &context.output.draws }, &mut context.graph.handles);
         walk(&mut *context.store.backend, job, Stop::AtEnd, &mut |index, layer| {
             record(handles.callers.enter(index), layer, handles)

@@ -62,6 +62,7 @@ fn driver(name: &str) -> Driver {
     }
 }
 
+mod caches;
 mod conformance;
 mod copies;
 mod effects;

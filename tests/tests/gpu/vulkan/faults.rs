@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use ash::vk;
-use ppgraph::{ErrorKind, Format, LayerFormat, Options, View};
+use ppgraph::{
+    Access, Commands, ErrorKind, Format, GraphDesc, LayerFormat, Options, PassDesc, PassKind, View,
+};
 use ppgraph_tests::engine::scenes::Nested;
 use ppgraph_tests::engine::{Canvas, Engine, Gpu, Mode, Setup};
 use ppgraph_tests::spy::{Fault, spy};
@@ -92,6 +94,39 @@ fn each_call_of_an_inline_frame_fails() {
 #[test]
 fn each_call_of_a_hosted_frame_fails() {
     each_call_of_a_frame_fails(Mode::Hosted);
+}
+
+#[test]
+fn a_frame_that_records_nothing_takes_no_number_and_holds_up_no_trim() {
+    let nested = Nested::default();
+    let scene = |canvas: &mut Canvas<'_>| nested.draw(canvas);
+    for mode in Mode::ALL {
+        let mut engine = Engine::new(&Setup { spied: true, ..Setup::default() });
+        let want = engine.render(Mode::Planned, &scene);
+        let number = engine.context.frame_number();
+        // A new target needs a framebuffer, before anything is recorded.
+        engine.resize([80, 80]);
+        engine.context.trim().unwrap();
+        for after in [0, 1] {
+            let failing = || engine.frame(mode, &View::default(), &scene);
+            with_fault(after, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, failing).0.unwrap_err();
+            assert_eq!(engine.context.frame_number(), number, "{mode:?}");
+        }
+        engine.resize([64, 64]);
+        engine.render(mode, &scene).assert_close(&want, 1.0);
+
+        let number = engine.context.frame_number();
+        engine.record(|recording| {
+            let mut graph = recording.context.begin_graph(&GraphDesc::new([1, 1])).unwrap();
+            let unwritten = [graph.add_buffer("empty", 4).unwrap().used(Access::TransferRead)];
+            graph.add_pass(&PassDesc::new("reader", PassKind::Transfer, 0, &unwritten)).unwrap();
+            // SAFETY: the commands are recording.
+            unsafe { graph.record(Commands::Vulkan(recording.commands), |_, _, _| {}) }.unwrap_err();
+        });
+        assert!(spy(|spy| spy.bytes()) > 0);
+        engine.context.trim().unwrap();
+        assert_eq!((engine.context.frame_number(), spy(|spy| spy.bytes())), (number, 0), "{mode:?}");
+    }
 }
 
 #[test]

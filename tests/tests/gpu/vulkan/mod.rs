@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod budgets;
+mod caches;
 mod canaries;
 mod depth;
 mod diagnostics;

@@ -48,6 +48,42 @@ fn after_500_resizes_memory_returns_and_a_trim_gives_all_back() {
 }
 
 #[test]
+fn a_dragged_window_leaves_few_idle_images() {
+    let scene = |canvas: &mut Canvas<'_>| canvas.chain(&ChainDesc::default(), 0.5, |_| {});
+    // With a clock that runs, and with none.
+    for tick in [1.0, 0.0] {
+        let mut engine = Engine::new(&Setup { options: Options::default(), ..Setup::default() });
+        for step in 0..=20 {
+            engine.resize([1280 + 64 * step, 720 + 36 * step]);
+            let view = View { time: tick * f64::from(step + 1), ..View::default() };
+            engine.frame(Mode::Inline, &view, &scene).unwrap();
+            engine.finish();
+            let bytes = engine.context.stats().allocated_bytes;
+            assert!(bytes <= 56 << 20, "step {step}: {bytes} bytes");
+        }
+    }
+}
+
+#[test]
+fn a_deep_frame_keeps_its_layers_through_the_other_frames_of_its_picture() {
+    fn nest(canvas: &mut Canvas<'_>, depth: u32) {
+        if depth > 0 {
+            canvas.chain(&ChainDesc::default(), 0.5, |canvas| nest(canvas, depth - 1));
+        }
+    }
+    let mut engine = Engine::new(&Setup { spied: true, options: Options::default(), ..Setup::default() });
+    let made = [1.0, 2.0].map(|time| {
+        let (view, before) = (View { time, ..View::default() }, spy(|spy| spy.calls("CreateImage")));
+        engine.record(|recording| {
+            recording.frame(Mode::Inline, &view, &|canvas| nest(canvas, 70)).unwrap();
+            (0..700).for_each(|_| recording.frame(Mode::Inline, &view, &|_| {}).unwrap());
+        });
+        spy(|spy| spy.calls("CreateImage")) - before
+    });
+    assert!(made[0] >= 70 && made[1] == 0, "{made:?}");
+}
+
+#[test]
 fn a_target_of_one_row_or_column_works() {
     let blur = effect("blur", "sigma", 12.0);
     let mut engine = Engine::new(&Setup::default());
