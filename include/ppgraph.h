@@ -253,14 +253,16 @@ typedef uint32_t pp_layout;
 #define PP_LAYOUT_TRANSFER_SOURCE 6
 #define PP_LAYOUT_TRANSFER_DESTINATION 7
 #define PP_LAYOUT_PRESENT 1000001002
+// Not Vulkan's. As an `after` it says that nobody wants the contents, which a state that is left zero never does.
+#define PP_LAYOUT_DISCARDED 2147483647
 
 // What the host does with an image just before a frame, or just after it. The library makes the barriers between.
 typedef struct pp_state {
     pp_layout layout;
-    // VkPipelineStageFlags. By default the stages, and the accesses, that the layout is for; for one that is
-    // undefined or presented, all stages, which chains with any semaphore.
+    // VkPipelineStageFlags. By default all that the layout is for. For one that shaders read, or that is undefined
+    // or presented, that is every stage, which chains with any semaphore; naming fewer lets more work overlap.
     uint32_t stages;
-    // VkAccessFlags. They need `stages`.
+    // VkAccessFlags. They need `stages`. By default all that the layout allows.
     uint32_t accesses;
 } pp_state;
 
@@ -360,7 +362,8 @@ typedef struct pp_context_desc {
 pp_result pp_context_destroy(pp_context *ctx);
 
 // Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose
-// their history. Not during a frame. Recording.
+// their history. What was warmed up stays: a built-in effect for good, and any other until it and its instances are
+// destroyed. Not during a frame. Recording.
 pp_result pp_context_trim(pp_context *ctx);
 
 // The lesser of the device's limits and the host's. Recording.
@@ -408,7 +411,7 @@ typedef struct pp_attachment {
 // The attachments that a frame draws to. All have one size, and only the colour is needed.
 typedef struct pp_target {
     pp_attachment color;
-    // Depth, stencil or both.
+    // Depth, stencil or both. If it has no contents it is cleared, as by PP_FRAME_CLEAR_DEPTH.
     pp_attachment depth;
     // Where multisampled colour is resolved to.
     pp_attachment resolve;
@@ -726,7 +729,8 @@ typedef struct pp_stage_desc {
     pp_shader_flags flags;
     // How many times its resolution is halved.
     uint32_t downscale;
-    // By default the layer's.
+    // By default one that holds all that the layer or the chain's source does. In an effect that has a history, half
+    // floats.
     pp_format format;
     uint32_t input_count;
     // Whatever is not listed reads PP_INPUT_PREVIOUS, unless it is given a texture.
@@ -758,6 +762,9 @@ typedef uint32_t pp_effect_flags;
 // It draws nothing further than its reach from what is not transparent. Without this, a chain that is turned or
 // skewed spends a few instructions a pixel on cutting the result to its region.
 #define PP_EFFECT_KEEPS_TRANSPARENCY 1
+// It adds light: colour with no alpha, as a bloom does. On a float layer, later effects on straight colour would
+// otherwise take light over a soft edge for a very bright colour with little alpha.
+#define PP_EFFECT_ADDS_LIGHT 2
 
 // An effect: stages, of which the last is the result. The built-in effects are described no differently.
 typedef struct pp_effect_desc {
@@ -912,7 +919,7 @@ typedef uint32_t pp_frame_flags;
 // Compile nothing. A chain whose fused programs are not warm is drawn unfused; if that needs one that is not warm
 // either, the result is PP_ERROR_NOT_WARM.
 #define PP_FRAME_FORBID_COMPILING 16
-// Near is 1 and far is 0, so layers start with depth 0, and not 1.
+// Near is 1 and far is 0, so layers start with depth 0, and not 1, and a `clear_depth` of 0 is 0.
 #define PP_FRAME_REVERSED_DEPTH 32
 
 // A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
@@ -926,7 +933,7 @@ typedef struct pp_frame_desc {
     pp_frame_flags flags;
     // Premultiplied.
     float clear_color[4];
-    // Mostly 1, which is not the default.
+    // By default the far plane, as for layers: 1, or 0 with PP_FRAME_REVERSED_DEPTH.
     float clear_depth;
     uint32_t clear_stencil;
     // Just as the host gives it to its graphics API. By default the whole target.
@@ -1004,7 +1011,7 @@ typedef uint32_t pp_blend;
 
 // What an effect reads outside its input's region.
 typedef uint32_t pp_edge;
-// Transparent; for a chain with no bounds, clamped.
+// Transparent. For a chain with no bounds it is mirrored under blurs, and clamped under other shaders.
 #define PP_EDGE_DEFAULT 0
 // Nothing.
 #define PP_EDGE_TRANSPARENT 1
@@ -1073,8 +1080,8 @@ typedef struct pp_chain_desc {
     const char *name;
     pp_blend blend;
     pp_edge edge;
-    // How far the chains inside, grown by their effects' reach, stick out of the bounds. Only inline mode, which
-    // cannot see ahead, reads it. See pp_instance_reach().
+    // A hint for inline mode: how far the chains inside, grown by their effects' reach, stick out of the bounds. It
+    // saves drawing that into a second image. See pp_instance_reach().
     pp_sides spill;
     // The layer's attachments; by default the parent's.
     pp_layer_format format;
@@ -1170,7 +1177,8 @@ typedef struct pp_use {
     pp_access access;
     pp_resource resource;
     pp_load load;
-    // VkPipelineStageFlags: the shaders that see it. By default the fragment shader, or the compute shader.
+    // VkPipelineStageFlags: the shaders that see it. By default all of the pass's; naming fewer lets more work
+    // overlap. Any bit but those of the vertex, fragment and compute shaders may widen a barrier to all stages.
     uint32_t stages;
     uint32_t resolves;
     // An attachment is one level of one layer.
@@ -1185,7 +1193,10 @@ pp_result pp_graph_add_image(pp_context *ctx, const pp_graph_image_desc *desc, p
 pp_result pp_graph_add_buffer(pp_context *ctx, const char *name, uint64_t size, pp_resource *resource);
 
 // Brings an image of the host's into the graph, which finds it as `before` says and leaves it as `after` does.
-// Passes that write it are never culled, unless `after` is undefined. Recording.
+// Passes that write it are never culled, unless `after` is PP_LAYOUT_DISCARDED.
+//
+// If `after` is left zero, the image is put back as `before` says. If that is undefined, it is left as an attachment
+// if it can be one, and else in PP_LAYOUT_GENERAL. Recording.
 pp_result pp_graph_import_image(pp_context *ctx,
                                 const char *name,
                                 pp_image image,
@@ -1239,6 +1250,8 @@ typedef uint32_t pp_pass_kind;
 typedef uint32_t pp_pass_flags;
 // It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
 #define PP_PASS_KEEP 1
+// Near is 1 and far is 0, so a `clear_depth` of 0 is 0.
+#define PP_PASS_REVERSED_DEPTH 2
 
 // A pass of the host's in one graph.
 typedef struct pp_pass {
@@ -1258,7 +1271,7 @@ typedef struct pp_pass_desc {
     // For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
     const float *clear_colors;
     uint32_t clear_color_count;
-    // Mostly 1, which is not the default.
+    // By default the far plane: 1, or 0 with PP_PASS_REVERSED_DEPTH.
     float clear_depth;
     uint32_t clear_stencil;
     // Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
@@ -1379,8 +1392,9 @@ pp_result pp_graph_add_history(pp_context *ctx,
 // render pass is null, unless it has input attachments. Recording.
 pp_result pp_graph_vulkan_subpass(pp_context *ctx, pp_pass pass, pp_vk_render_pass *render_pass, uint32_t *subpass);
 
-// From a graph's callback, with the layer that it was given: the objects behind one of its uses. Set `resource`'s
-// size first. Any thread, until the callback returns.
+// From a graph's callback, with the layer that it was given: the objects behind one of its pass's uses, or of its
+// tree's reads and attachments. Any other resource, access or range gives PP_ERROR_INVALID_ARGUMENT, since no barrier
+// covers it. Set `resource`'s size first. Any thread, until the callback returns.
 pp_result pp_layer_vulkan_resource(const pp_layer *layer, const pp_use *used, pp_vulkan_resource *resource);
 
 // ==== Warming up =====================================================================================================
