@@ -49,7 +49,7 @@ pub struct WarmDesc {
 impl Context {
     /// A handle for warming this context up.
     pub fn warmer(&self) -> Warmer {
-        let (compiler, programs) = (self.compiler.clone(), self.programs.clone());
+        let (compiler, programs) = (self.compiler.clone(), self.programs.for_warming());
         let (bottom_up, free_formats) =
             (self.store.backend.bottom_up(), self.store.backend.has_free_formats());
         Warmer { compiler, programs, planning: self.planning, bottom_up, free_formats }
