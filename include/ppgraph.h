@@ -921,6 +921,9 @@ typedef uint32_t pp_frame_flags;
 #define PP_FRAME_FORBID_COMPILING 16
 // Near is 1 and far is 0, so layers start with depth 0, and not 1, and a `clear_depth` of 0 is 0.
 #define PP_FRAME_REVERSED_DEPTH 32
+// The host draws what is off screen too, through each layer's `wide_viewport`. Otherwise effects take what the
+// screen's edge cuts to go on as far as its bounds.
+#define PP_FRAME_DRAWS_OFF_SCREEN 64
 
 // A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
 typedef struct pp_frame_desc {
@@ -1035,6 +1038,7 @@ typedef uint32_t pp_compare;
 typedef struct pp_stencil_test {
     pp_compare compare;
     uint32_t reference;
+    // By default all bits. To compare none, use PP_COMPARE_ALWAYS.
     uint32_t mask;
 } pp_stencil_test;
 
@@ -1408,12 +1412,12 @@ typedef struct pp_warm_desc {
     pp_layer_format layer_format;
 } pp_warm_desc;
 
-// Compiles a chain as it is described, and the unfused programs that a frame which forbids compiling falls back on.
-// Those also cover any other values of its parameters, any transform, and any order or selection of its enabled
-// effects. It holds up no frame meanwhile. Any thread.
+// Compiles all that a chain needs, for any values of its parameters, any bounds and any transform. For a frame that
+// forbids compiling it also covers any order or selection of its enabled effects. It holds up no frame meanwhile.
+// Any thread.
 pp_result pp_warm_chain(pp_context *ctx, const pp_chain_desc *chain, const pp_warm_desc *place);
 
-// Compiles what frames that forbid compiling have had to do without. `count`, which may be null, gets the number of
+// Compiles the fused programs that frames have had to do without. `count`, which may be null, gets the number of
 // pipelines. Any thread.
 pp_result pp_warm_missed(pp_context *ctx, uint32_t *count);
 

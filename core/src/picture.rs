@@ -3,6 +3,7 @@
 use slotmap::{Key, KeyData};
 
 use crate::draw::{Filter, ImageKey};
+use crate::format::Format;
 use crate::geometry::PixelRect;
 use crate::graph::{ResourceId, State};
 
@@ -11,6 +12,8 @@ use crate::graph::{ResourceId, State};
 pub struct Image {
     pub(crate) key: ImageKey,
     pub(crate) owner: u32,
+    /// As it was imported, for a warm-up, which cannot ask the context. A graph's resource does not tell.
+    pub(crate) format: Option<Format>,
 }
 
 impl Image {
@@ -20,7 +23,7 @@ impl Image {
     /// A resource of the host's graph with this number, which takes the owner's place.
     pub(crate) fn of_graph(graph: u32, resource: ResourceId) -> Self {
         let index = Self::IN_GRAPH | resource.0.min(Self::IN_GRAPH - 1);
-        Self { key: KeyData::from_ffi(index.into()).into(), owner: graph }
+        Self { key: KeyData::from_ffi(index.into()).into(), owner: graph, format: None }
     }
 
     pub(crate) fn in_graph(self) -> Option<ResourceId> {

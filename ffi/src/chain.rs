@@ -66,6 +66,7 @@ pub const PP_COMPARE_ALWAYS: pp_compare = 7;
 pub struct pp_stencil_test {
     compare: pp_compare,
     reference: u32,
+    /// By default all bits. To compare none, use PP_COMPARE_ALWAYS.
     mask: u32,
 }
 
@@ -194,7 +195,8 @@ const COMPARES: &[(pp_compare, Compare)] = &[
 impl pp_stencil_test {
     fn read(&self) -> Result<StencilTest> {
         let compare = choose("pp_compare", self.compare, COMPARES)?;
-        Ok(StencilTest { compare, reference: self.reference as u8, mask: self.mask as u8 })
+        let mask = if self.mask == 0 { u8::MAX } else { self.mask as u8 };
+        Ok(StencilTest { compare, reference: self.reference as u8, mask })
     }
 }
 

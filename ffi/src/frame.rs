@@ -51,6 +51,9 @@ pub const PP_FRAME_DISCARD_DEPTH: pp_frame_flags = 0x8;
 pub const PP_FRAME_FORBID_COMPILING: pp_frame_flags = 0x10;
 /// Near is 1 and far is 0, so layers start with depth 0, and not 1, and a `clear_depth` of 0 is 0.
 pub const PP_FRAME_REVERSED_DEPTH: pp_frame_flags = 0x20;
+/// The host draws what is off screen too, through each layer's `wide_viewport`. Otherwise effects take what the
+/// screen's edge cuts to go on as far as its bounds.
+pub const PP_FRAME_DRAWS_OFF_SCREEN: pp_frame_flags = 0x40;
 
 /// A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
 #[repr(C)]
@@ -230,13 +233,14 @@ const ROTATIONS: &[(pp_rotation, Rotation)] = &[
     (PP_ROTATION_270, Rotation::Cw270),
 ];
 
-const FLAGS: [pp_frame_flags; 6] = [
+const FLAGS: [pp_frame_flags; 7] = [
     PP_FRAME_CLEAR_COLOR,
     PP_FRAME_CLEAR_DEPTH,
     PP_FRAME_DISCARD_COLOR,
     PP_FRAME_DISCARD_DEPTH,
     PP_FRAME_FORBID_COMPILING,
     PP_FRAME_REVERSED_DEPTH,
+    PP_FRAME_DRAWS_OFF_SCREEN,
 ];
 
 /// What depth and stencil are cleared to. A depth that was left zero is the far plane.
@@ -246,7 +250,8 @@ pub(crate) fn depth_and_stencil(depth: f32, stencil: u32, reversed: bool) -> (f3
 
 impl pp_frame_desc {
     pub(crate) fn view(&self) -> Result<View> {
-        let [on_target @ .., forbid_compiling, reversed_depth] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        let [on_target @ .., forbid_compiling, reversed_depth, draws_off_screen] =
+            flags("pp_frame_flags", self.flags, FLAGS)?;
         let valid = self.mode != PP_MODE_HOSTED || !on_target.contains(&true);
         require!(valid, InvalidArgument, "a hosted frame cannot clear or discard; the host's pass does");
         Ok(View {
@@ -256,13 +261,14 @@ impl pp_frame_desc {
             time: self.time,
             layer_format: self.layer_format.read_optional()?,
             reversed_depth,
+            draws_off_screen,
             forbid_compiling,
             ..View::default()
         })
     }
 
     fn target(&self, ctx: &pp_context) -> Result<Target> {
-        let [_, _, discard @ .., _, _] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        let [_, _, discard @ .., _, _, _] = flags("pp_frame_flags", self.flags, FLAGS)?;
         let mut target = self.with_clears(self.target.read(discard, &ctx.objects())?)?;
         // No test against undefined depth means anything.
         if target.depth.is_some_and(|depth| depth.before.layout == Layout::Undefined) {

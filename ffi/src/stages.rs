@@ -149,7 +149,8 @@ pub unsafe extern "C" fn pp_effect_create(
 
 impl pp_effect_desc {
     unsafe fn read(&self) -> Result<EffectDesc> {
-        let [keeps_transparency, adds_light] = flags("pp_effect_flags", self.flags, [PP_EFFECT_KEEPS_TRANSPARENCY, PP_EFFECT_ADDS_LIGHT])?;
+        let [keeps_transparency, adds_light] =
+            flags("pp_effect_flags", self.flags, [PP_EFFECT_KEEPS_TRANSPARENCY, PP_EFFECT_ADDS_LIGHT])?;
         // SAFETY: the caller's promise.
         unsafe {
             let stages = raw::read_all("stages", self.stages, self.stage_count)?;

@@ -21,9 +21,9 @@ pub struct pp_warm_desc {
 
 tagged!(pp_warm_desc);
 
-/// Compiles a chain as it is described, and the unfused programs that a frame which forbids compiling falls back on.
-/// Those also cover any other values of its parameters, any transform, and any order or selection of its enabled
-/// effects. It holds up no frame meanwhile. Any thread.
+/// Compiles all that a chain needs, for any values of its parameters, any bounds and any transform. For a frame that
+/// forbids compiling it also covers any order or selection of its enabled effects. It holds up no frame meanwhile.
+/// Any thread.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_warm_chain(
     ctx: *mut pp_context,
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn pp_warm_chain(
     }
 }
 
-/// Compiles what frames that forbid compiling have had to do without. `count`, which may be null, gets the number of
+/// Compiles the fused programs that frames have had to do without. `count`, which may be null, gets the number of
 /// pipelines. Any thread.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_warm_missed(ctx: *mut pp_context, count: *mut u32) -> pp_result {

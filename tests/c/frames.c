@@ -120,16 +120,18 @@ static void tests_depth_and_stencil(void) {
         CHAIN(.bounds = &(pp_rect){8, 0, 8, 8}, .depth_test = &(pp_depth_test){PP_COMPARE_LESS, 0.75f}),
         CHAIN(.bounds = &(pp_rect){16, 0, 8, 8}, .stencil_test = &(pp_stencil_test){PP_COMPARE_EQUAL, 7, 3}),
         CHAIN(.bounds = &(pp_rect){24, 0, 8, 8}, .stencil_test = &(pp_stencil_test){PP_COMPARE_EQUAL, 7, ~0u}),
+        CHAIN(.bounds = &(pp_rect){32, 0, 8, 8}, .stencil_test = &(pp_stencil_test){.compare = PP_COMPARE_EQUAL, .reference = 7}),
     };
     host_begin(&test.host);
     OK(pp_frame_begin(test.ctx, &frame));
-    for (int index = 0; index < 4; index++) {
+    for (int index = 0; index < 5; index++) {
         OK(pp_chain_begin(test.ctx, chains[index], 1));
         OK(pp_draw(test.ctx, rig_draw_rect, &test.white));
         OK(pp_chain_end(test.ctx));
     }
     rig_end(&test);
     GREY(4, 4, 255), PIXEL(&test, 12, 4, 0, 0, 255), GREY(20, 4, 255), PIXEL(&test, 28, 4, 0, 0, 255);
+    PIXEL(&test, 36, 4, 0, 0, 255);
     for (int index = 0; index < 2; index++) {
         OK(pp_image_release(test.ctx, images[index]));
         host_destroy_image(&test.host, memory[index]);

@@ -70,7 +70,7 @@ fn effects_lists_parameters_with_defaults_and_ranges() {
     let names = all.lines().filter_map(|line| line.split(' ').next()).filter(|name| !name.is_empty());
     assert!(names.eq(ppgraph::Effect::builtin_names()), "{all}");
     let words = |arguments| folder.succeed(arguments).split_whitespace().collect::<Vec<_>>().join(" ");
-    assert_eq!(words("effects blur"), "blur A Gaussian blur sigma=0 0 to 10000");
+    assert_eq!(words("effects blur"), "blur A Gaussian blur sigma=0 0 to 1000000000000");
     assert!(words("effects paint.frag").starts_with("paint.frag u_color=0,0,0 any"));
     folder.fail("effects blurr", 1, &["`blurr`"]);
 }

@@ -18,7 +18,7 @@ impl Lowering<'_> {
             self.tree.screen.grid_to_pixels([effect.effect.resolved().stages[stage].downscale; 2]);
         let start = kept.area.min.map(|start| -f64::from(start));
         let placed = Placed {
-            image: Image { key: kept.key, owner: 0 },
+            image: Image { key: kept.key, owner: 0, format: None },
             desc: kept.desc,
             state: None,
             part: Area::of_size(kept.area.size()),

@@ -7,6 +7,8 @@ use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use hashlink::LinkedHashSet;
+
 use crate::cache::Cache;
 use crate::draw::PipelineState;
 use crate::error::Result;
@@ -16,6 +18,7 @@ use crate::shader::{Claim, Program, Recipe, link};
 const MAX_PROGRAMS: usize = 1024;
 const MAX_WARMED: usize = 4096;
 const MAX_MISSED: usize = 256;
+const MAX_WARMED_CHAINS: usize = 4096;
 
 /// The cache's copy of a recipe.
 #[derive(Debug)]
@@ -89,7 +92,9 @@ struct Shared {
     linked: Cache<Held, Entry>,
     /// As [`Programs::end_frame`] was last told.
     recent_frames: u64,
-    /// What frames that forbid compiling had to do without.
+    /// The [signatures](super::Tree::signature) of the chains that were warmed, the oldest first.
+    warmed_chains: LinkedHashSet<u64, foldhash::fast::RandomState>,
+    /// What frames have had to do without, so as not to compile.
     missed: Vec<(Recipe, PipelineState)>,
 }
 
@@ -173,6 +178,21 @@ impl Programs {
             shared.shrink();
         }
         Ok(program)
+    }
+
+    pub fn note_warmed_chain(&self, signature: u64) {
+        let chains = &mut self.lock().warmed_chains;
+        if chains.insert(signature) && chains.len() > MAX_WARMED_CHAINS {
+            chains.pop_front();
+        }
+    }
+
+    pub fn has_warmed_chains(&self) -> bool {
+        !self.lock().warmed_chains.is_empty()
+    }
+
+    pub fn is_warmed_chain(&self, signature: u64) -> bool {
+        self.lock().warmed_chains.contains(&signature)
     }
 
     pub fn note_missed(&self, recipe: &Recipe, state: PipelineState) {

@@ -7,7 +7,7 @@ use super::node::{NodeId, Op, Read};
 use super::output::Output;
 use super::recipe::Group;
 use super::schedule::Compiling;
-use super::tree::{Chain, Placed, Tree};
+use super::tree::{Chain, ChainId, Placed, Tree};
 use super::uniforms::Uniforms;
 use crate::draw::{Filter, Pipeline, PipelineState, Quad, Texture, TextureImage};
 use crate::error::{Result, ensure, error};
@@ -189,13 +189,9 @@ impl Scheduler<'_> {
     }
 
     /// Whether all of a chain's draws are warm. Those that are not are noted for a later warm-up.
-    pub(super) fn is_warm(
-        &self,
-        nodes: std::ops::Range<NodeId>,
-        is_warm: &dyn Fn(&Pipeline) -> bool,
-    ) -> bool {
+    pub(super) fn is_warm(&self, chain: ChainId, is_warm: &dyn Fn(&Pipeline) -> bool) -> bool {
         let mut warm = true;
-        for id in nodes {
+        for id in self.tree.chain(chain).nodes.clone() {
             let node = self.tree.node(id);
             if node.group == id && !node.need.is_empty() && matches!(node.op, Op::Shade(_) | Op::Composite) {
                 let mut group = Group::default();

@@ -18,6 +18,8 @@ use crate::space::Area;
 #[derive(Clone, Copy)]
 pub(crate) enum Compiling<'a> {
     Allowed,
+    /// Any, but a chain that was warmed keeps to those that pass this test if it can.
+    Avoided(&'a dyn Fn(&Pipeline) -> bool),
     /// Only those that pass this test.
     Forbidden(&'a dyn Fn(&Pipeline) -> bool),
     /// Only those that a chain falls back on when compiling is forbidden.
@@ -51,11 +53,21 @@ impl Scheduler<'_> {
         }
         let mut is_whole =
             self.tree.demand(id, sight, self.planning, matches!(self.compiling, Compiling::Plain));
-        if let Compiling::Forbidden(is_warm) = self.compiling
-            && !self.is_warm(self.tree.chain(id).nodes.clone(), is_warm)
-        {
+        let is_warm = match self.compiling {
+            Compiling::Forbidden(is_warm) => Some(is_warm),
+            Compiling::Avoided(is_warm) if self.programs.is_warmed_chain(self.tree.signature(id)) => {
+                Some(is_warm)
+            }
+            _ => None,
+        };
+        if let Some(is_warm) = is_warm.filter(|is_warm| !self.is_warm(id, is_warm)) {
             self.tree.forget_demand(id);
             is_whole = self.tree.demand(id, sight, self.planning, true);
+            // It was warmed for another format or blend. What has to be compiled may as well be fast.
+            if matches!(self.compiling, Compiling::Avoided(_)) && !self.is_warm(id, is_warm) {
+                self.tree.forget_demand(id);
+                is_whole = self.tree.demand(id, sight, self.planning, false);
+            }
         }
         if is_whole {
             self.tree.chains[if model == Tree::ROOT { id } else { model } as usize].uncut = id;

@@ -1,5 +1,6 @@
 //! A frame's chains and draws, as the host describes them. All lists keep their memory from frame to frame.
 
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 use super::blur::Kernels;
@@ -49,9 +50,7 @@ pub(crate) trait Images {
     }
     fn is_target(&self, image: Image) -> bool;
     /// Whether images of half floats can be drawn to and filtered.
-    fn has_half_floats(&self) -> bool {
-        true
-    }
+    fn has_half_floats(&self) -> bool;
     /// What this stage of an instance wrote last. It rests in [`State::SAMPLED`].
     fn history(&mut self, identity: &Identity, stage: u8) -> Option<Kept>;
     /// An image at least as large as `desc`, for what it writes in this frame.
@@ -336,6 +335,16 @@ impl Tree {
 
     pub(super) fn values_of(&self, effect: u32) -> &[f32] {
         &self.values[self.uses[effect as usize].values as usize..]
+    }
+
+    /// A hash of a chain's effects and of its backdrop's, in their order.
+    pub fn signature(&self, id: ChainId) -> u64 {
+        let (chain, mut hasher) = (self.chain(id), foldhash::fast::FixedState::default().build_hasher());
+        hasher.write_usize(chain.effects.len());
+        for index in chain.effects.clone().chain(chain.backdrop.clone()) {
+            hasher.write_u64(self.uses[index as usize].effect.resolved().signature);
+        }
+        hasher.finish()
     }
 
     /// How far from a pixel a use of an effect reads; none if anywhere.

@@ -215,6 +215,10 @@ fn kept((image, area): (Pooled, Area)) -> Kept {
 }
 
 impl Images for ImageStore {
+    fn has_half_floats(&self) -> bool {
+        self.backend.has_half_float_layers()
+    }
+
     fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)> {
         if let Some(resource) = image.in_graph() {
             return match self.declared.get(image.owner, resource) {

@@ -134,7 +134,11 @@ impl Context {
 
     /// The handle of an image that the backend has imported.
     fn handle(&self, key: ImageKey) -> Image {
-        Image { key, owner: self.store.owner }
+        Image {
+            key,
+            owner: self.store.owner,
+            format: self.store.backend.image(key).map(|(desc, _)| desc.format),
+        }
     }
 
     /// Ends the life of a handle. A frame that uses the image is unharmed, and the host may destroy the image
@@ -243,10 +247,10 @@ impl Context {
             images: &mut self.store,
             programs: &self.programs,
             planning: &self.planning,
-            compiling: if self.forbid_compiling {
-                Compiling::Forbidden(&is_warm)
-            } else {
-                Compiling::Allowed
+            compiling: match self.forbid_compiling {
+                true => Compiling::Forbidden(&is_warm),
+                false if self.programs.has_warmed_chains() => Compiling::Avoided(&is_warm),
+                false => Compiling::Allowed,
             },
         })
     }

@@ -1,4 +1,8 @@
 //! Warming up: plans a chain on a make-believe frame, and compiles whatever that would draw with.
+//!
+//! Which fused programs a chain takes follows from its values and its place, in more ways than could be tried. So the
+//! usual cases are rehearsed fused, and one case that has every kind of stage is rehearsed with the *plain* programs:
+//! one for each shader, whatever it reads. A frame falls back on those.
 
 use std::sync::Arc;
 
@@ -9,18 +13,20 @@ use crate::chain::{
     Screen, Start, Tree, View,
 };
 use crate::draw::{ImageKey, Pipeline};
-use crate::effect::{Effect, Identity};
+use crate::effect::{Identity, Instance};
 use crate::error::Result;
 use crate::format::{Format, LayerFormat};
 use crate::geometry::{Rect, Transform};
 use crate::graph::{ImageDesc, Usage};
-use crate::picture::{Image, Picture};
+use crate::picture::Image;
 use crate::space::Area;
 
 const SIDE: u32 = 64;
 const TURNED: Transform = [0.96, 0.28, -0.28, 0.96, 0.0, 0.0];
-/// Between them, blurs this large use every program that any blur does.
-const SIGMAS: [f32; 2] = [1.0, 16.0];
+/// In pixels. Between them, blurs this large use every fused program that a blur does.
+const SIGMAS: [f32; 9] = [0.0, 1.0, 1.8, 2.5, 3.5, 4.1, 5.2, 7.0, 16.0];
+/// In texels. A blur this large has every kind of stage that a blur can.
+const WIDE_SIGMA: f32 = 16.0;
 
 /// Compiles chains for a context before it draws them, on any thread.
 ///
@@ -33,6 +39,7 @@ pub struct Warmer {
     planning: Planning,
     bottom_up: bool,
     free_formats: bool,
+    half_floats: bool,
 }
 
 /// Where a chain will be drawn.
@@ -52,50 +59,45 @@ impl Context {
         let (compiler, programs) = (self.compiler.clone(), self.programs.for_warming());
         let (bottom_up, free_formats) =
             (self.store.backend.bottom_up(), self.store.backend.has_free_formats());
-        Warmer { compiler, programs, planning: self.planning, bottom_up, free_formats }
+        let half_floats = self.store.backend.has_half_float_layers();
+        Warmer { compiler, programs, planning: self.planning, bottom_up, free_formats, half_floats }
     }
 }
 
 impl Warmer {
-    /// Compiles a chain as it is described, and the unfused programs that a frame which forbids compiling falls
-    /// back on. Those also cover any other values of its parameters, any transform, and any order or selection
-    /// of its enabled effects.
+    /// Compiles all that a chain needs, for any values of its parameters, any bounds and any transform. For a frame
+    /// that forbids compiling it also covers any order or selection of its enabled effects.
     pub fn warm_chain(&self, chain: &ChainDesc<'_>, place: &WarmDesc) -> Result<()> {
         let whole = Some(Rect::new(0.0, 0.0, SIDE as f32, SIDE as f32));
-        let stand_in = |picture: Picture| Picture { part: None, state: None, ..picture };
         let chain = ChainDesc {
             bounds: chain.bounds.and(whole),
             clip: chain.clip.and(whole),
-            transform: chain.transform.map(|[a, b, c, d, ..]| {
-                let half = SIDE as f32 / 2.0;
-                [a, b, c, d, half - (a + c) * half, half - (b + d) * half]
-            }),
-            source: chain.source.map(stand_in),
-            mask: chain.mask.map(stand_in),
+            transform: chain.transform.map(centred),
             parent: ParentState { scissor: None, ..chain.parent },
             ..*chain
         };
-        self.rehearse(&chain, place, Compiling::Allowed)?;
-
-        let plain = |chain: ChainDesc<'_>| {
-            self.rehearse(&ChainDesc { transform: Some(TURNED), ..chain }, place, Compiling::Plain)
+        // In inline mode, what sticks out of a layer is drawn into an image that has colour alone.
+        let bare = WarmDesc {
+            parent: place.parent.color.into(),
+            layer_format: place.layer_format.or(Some(place.parent)),
+            ..*place
         };
-        plain(chain)?;
-        plain(ChainDesc { effects: &[], ..chain })?;
-        let mut blur = Effect::builtin("blur")?.instance();
-        for sigma in SIGMAS {
-            blur.set("sigma", &[sigma])?;
-            let backdrop = if chain.backdrop.is_empty() { &[][..] } else { &[&blur] };
-            plain(ChainDesc { effects: &[&blur], backdrop, ..chain })?;
-        }
-        // Any effect may come first, and read a picture, or after another.
-        for effect in chain.effects {
-            plain(ChainDesc { effects: &[effect, effect], ..chain })?;
+        let overflow = (place.parent != bare.parent)
+            .then(|| (ChainDesc { parent: ParentState::default(), ..chain }, bare));
+        // The source's format settles its stages'. If that is not known, it may be the one that would change them.
+        let is_unknown = chain.source.is_some_and(|source| source.image.format.is_none());
+        let formats = [Format::Rgba8Unorm, Format::Rgba16Float];
+        for (chain, place) in [(chain, *place)].into_iter().chain(overflow) {
+            for &unknown_format in &formats[..1 + usize::from(is_unknown)] {
+                let stage = Rehearsal { warmer: self, place, unknown_format };
+                stage.usual_cases(chain)?;
+                stage.every_stage(chain)?;
+            }
         }
         Ok(())
     }
 
-    /// Compiles what frames that forbid compiling have had to do without, and says how many pipelines that was.
+    /// Compiles the fused programs that frames have had to do without, and says how many pipelines that was.
     pub fn warm_missed(&self) -> Result<usize> {
         let mut count = 0;
         while let Some((recipe, state)) = self.programs.pop_missed() {
@@ -104,19 +106,104 @@ impl Warmer {
         }
         Ok(count)
     }
+}
 
-    fn rehearse(&self, chain: &ChainDesc<'_>, place: &WarmDesc, compiling: Compiling<'_>) -> Result<()> {
+/// The same turn and scale, about the middle of the frame.
+fn centred([a, b, c, d, ..]: Transform) -> Transform {
+    let half = SIDE as f32 / 2.0;
+    [a, b, c, d, half - (a + c) * half, half - (b + d) * half]
+}
+
+/// A copy of an instance in which the values with these indices are `value`, whatever their ranges.
+fn with_values(instance: &Instance, indices: impl Iterator<Item = usize>, value: f32) -> Instance {
+    let mut copy = instance.clone();
+    indices.for_each(|index| copy.values[index] = value);
+    copy
+}
+
+/// A copy in which all lengths and offsets are `value`.
+fn with_lengths(instance: &Instance, value: f32) -> Instance {
+    with_values(instance, instance.effect().resolved().shaping.iter().map(|&index| index as usize), value)
+}
+
+/// A copy in which each blur that follows one parameter has this sigma.
+fn with_sigma(instance: &Instance, sigma: f32) -> Instance {
+    let terms = instance.effect().resolved().blurs().flat_map(|(length, _)| &length.terms);
+    terms.fold(instance.clone(), |copy, &(factor, span)| {
+        with_values(&copy, span.range(), sigma / factor.max(1e-6))
+    })
+}
+
+/// A frame to rehearse chains on.
+struct Rehearsal<'a> {
+    warmer: &'a Warmer,
+    place: WarmDesc,
+    /// Stands for that of an image which does not tell its own.
+    unknown_format: Format,
+}
+
+impl Rehearsal<'_> {
+    /// Compiles fused programs: for the chain as it is, turned, across the screen's edge, and with other lengths.
+    fn usual_cases(&self, chain: ChainDesc<'_>) -> Result<()> {
+        let fused = |chain: ChainDesc<'_>| self.play(&chain, Compiling::Allowed);
+        fused(chain)?;
+        fused(ChainDesc { transform: Some(centred(TURNED)), ..chain })?;
+        fused(ChainDesc { transform: Some([1.0, 0.0, 0.0, 1.0, -8.0, 0.0]), ..chain })?;
+        let upright = ChainDesc { transform: None, ..chain };
+        for length in [0.0, 1.0, 1.5] {
+            changed(upright, |instance| with_lengths(instance, length), fused)?;
+        }
+        let has_blur = chain
+            .effects
+            .iter()
+            .chain(chain.backdrop)
+            .any(|instance| instance.effect().resolved().blurs().next().is_some());
+        for &sigma in if has_blur { &SIGMAS[..] } else { &[] } {
+            changed(upright, |instance| with_sigma(instance, sigma), fused)?;
+        }
+        Ok(())
+    }
+
+    /// Compiles the plain programs. A chain has every stage that it can when it is turned and clipped, crosses the
+    /// screen's edge, has no length of 0, and is so large that all its blurs are wide.
+    fn every_stage(&self, chain: ChainDesc<'_>) -> Result<()> {
+        changed(
+            chain,
+            |instance| with_lengths(instance, 1.0),
+            |chain| {
+                let blurs = chain.effects.iter().chain(chain.backdrop).flat_map(|instance| {
+                    let blurs = instance.effect().resolved().blurs();
+                    blurs.map(|(sigma, downscale)| {
+                        sigma.evaluate(&instance.values) / f32::from(1u16 << downscale)
+                    })
+                });
+                let narrowest = blurs.filter(|&sigma| sigma > 0.0).fold(WIDE_SIGMA, f32::min);
+                let scale = (WIDE_SIGMA / narrowest).min(1e9);
+                let whole = Some(Rect::new(0.0, 0.0, SIDE as f32 / scale, SIDE as f32 / scale));
+                let transform = Some(TURNED.map(|entry| entry * scale));
+                self.play(
+                    &ChainDesc { transform, bounds: chain.bounds.and(whole), clip: whole, ..chain },
+                    Compiling::Plain,
+                )
+            },
+        )
+    }
+
+    fn play(&self, chain: &ChainDesc<'_>, compiling: Compiling<'_>) -> Result<()> {
+        let Self { warmer, place, unknown_format } = *self;
         let view = View { layer_format: place.layer_format, ..View::default() };
         let (mut tree, mut output) = (Tree::default(), Output::default());
         let (mut pages, mut order) = (PageSizes::default(), Vec::new());
+        let mips = if matches!(compiling, Compiling::Plain) { 2 } else { 1 };
         // The second time, effects have a history.
         for has_history in [false, true] {
-            let mut images = StandIns { has_history };
-            let screen = Screen::new([SIDE; 2], place.parent, &view, self.bottom_up)?;
-            tree.reset(screen.with_alpha_layers(self.free_formats), self.planning.optimizations);
+            let mut images = StandIns { has_history, half_floats: warmer.half_floats, unknown_format, mips };
+            let screen = Screen::new([SIDE; 2], place.parent, &view, warmer.bottom_up)?;
+            tree.reset(screen.with_alpha_layers(warmer.free_formats), warmer.planning.optimizations);
             tree.open(chain, 1.0, &images)?;
-            tree.close()?.map_or(Ok(()), |id| tree.lower(id, &mut images))?;
-            pages.begin_frame([SIDE; 2], self.planning.limits.image_size, false);
+            let Some(id) = tree.close()? else { break };
+            tree.lower(id, &mut images)?;
+            pages.begin_frame([SIDE; 2], warmer.planning.limits.image_size, false);
             output.begin_frame(false);
             let target = output.transient_surface([SIDE; 2], place.parent, Default::default());
             Scheduler {
@@ -125,15 +212,30 @@ impl Warmer {
                 pages: &mut pages,
                 order: &mut order,
                 images: &mut images,
-                programs: &self.programs,
-                planning: &self.planning,
+                programs: &warmer.programs,
+                planning: &warmer.planning,
                 compiling,
             }
             .tree(target, Start::CLEARED)?;
-            output.draws.pipelines.iter().try_for_each(|pipeline| self.compiler.warm(pipeline))?;
+            output.draws.pipelines.iter().try_for_each(|pipeline| warmer.compiler.warm(pipeline))?;
+            if matches!(compiling, Compiling::Plain) {
+                warmer.programs.note_warmed_chain(tree.signature(id));
+            }
         }
         Ok(())
     }
+}
+
+/// Calls `play` with a chain whose instances are what `change` makes of those of `chain`.
+fn changed(
+    chain: ChainDesc<'_>,
+    change: impl Fn(&Instance) -> Instance,
+    play: impl FnOnce(ChainDesc<'_>) -> Result<()>,
+) -> Result<()> {
+    let lists = [chain.effects, chain.backdrop]
+        .map(|list| Vec::from_iter(list.iter().map(|instance| change(instance))));
+    let [effects, backdrop] = lists.each_ref().map(Vec::from_iter);
+    play(ChainDesc { effects: &effects, backdrop: &backdrop, ..chain })
 }
 
 impl std::fmt::Debug for Warmer {
@@ -145,11 +247,19 @@ impl std::fmt::Debug for Warmer {
 /// Programs do not depend on what is in an image, or on its size.
 struct StandIns {
     has_history: bool,
+    half_floats: bool,
+    unknown_format: Format,
+    mips: u8,
 }
 
 impl Images for StandIns {
-    fn describe(&self, _: Image) -> Result<(ImageDesc, Usage)> {
-        Ok((ImageDesc::new(1 << 24, 1 << 24, Format::Rgba8Unorm), Usage::SAMPLED))
+    fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)> {
+        let desc = ImageDesc::new(1 << 24, 1 << 24, image.format.unwrap_or(self.unknown_format));
+        Ok((ImageDesc { mips: self.mips.into(), ..desc }, Usage::SAMPLED))
+    }
+
+    fn has_half_floats(&self) -> bool {
+        self.half_floats
     }
 
     fn is_target(&self, _: Image) -> bool {

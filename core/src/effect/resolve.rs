@@ -1,5 +1,7 @@
 //! Checks an [`EffectDesc`], and binds its uniforms and samplers.
 
+use std::hash::BuildHasher;
+
 use super::resolved::{
     Feed, Formula, Resolved, ResolvedStage, SamplerInput, ShaderStage, Span, TextureSlot, Work,
 };
@@ -73,6 +75,11 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     effect.reach = effect.formula(&desc.reach)?;
     effect.reach_offset = effect.offset(desc.reach_offset.as_deref())?;
     effect.shaping = effect.find_shaping();
+    let shaders = effect.stages.iter().map(|stage| match &stage.work {
+        Work::Shader(stage) => Some(&stage.shader),
+        Work::Blur { .. } => None,
+    });
+    effect.signature = foldhash::fast::FixedState::default().hash_one(Vec::from_iter(shaders));
     Ok(effect)
 }
 

@@ -150,6 +150,8 @@ pub(crate) struct Resolved {
     pub reach_offset: Option<Span>,
     /// The indices of the values that lengths and offsets are made of. The others only feed uniforms.
     pub shaping: Vec<u32>,
+    /// A hash of its stages' shaders, which effects that are made alike share.
+    pub signature: u64,
     pub keeps_transparency: bool,
     pub adds_light: bool,
     /// A shader of it asks for `pp_srgb`, and so takes linear light and gives what a display shows.
@@ -171,6 +173,14 @@ pub(crate) struct ReadDistance {
 const BLUR_READS_SIGMAS: f32 = 6.0;
 
 impl Resolved {
+    /// The sigma and the halvings of each stage that is a blur.
+    pub fn blurs(&self) -> impl Iterator<Item = (&Formula, u8)> {
+        self.stages.iter().filter_map(|stage| match &stage.work {
+            Work::Blur { sigma, .. } => Some((sigma, stage.downscale)),
+            Work::Shader(_) => None,
+        })
+    }
+
     /// The components of all its parameters.
     pub(super) fn value_count(&self) -> u32 {
         self.spans.last().map_or(0, |span| span.start + span.len)

@@ -92,13 +92,17 @@ pub(super) struct Sampled {
     pub image: ImageKey,
     pub filter: Filter,
     pub repeat: bool,
+    pub mipmapped: bool,
 }
 
 impl Hash for Sampled {
     #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write_u64(
-            self.image.data().as_ffi() ^ (self.filter as u64) << 30 ^ u64::from(self.repeat) << 31,
+            self.image.data().as_ffi()
+                ^ (self.filter as u64) << 30
+                ^ u64::from(self.repeat) << 31
+                ^ u64::from(self.mipmapped) << 29,
         );
     }
 }
@@ -106,7 +110,7 @@ impl Hash for Sampled {
 pub(super) struct TextureSets {
     device: Arc<Device>,
     layouts: Arc<Layouts>,
-    samplers: HashMap<(Filter, bool), Owned<vk::Sampler>>,
+    samplers: HashMap<(Filter, bool, bool), Owned<vk::Sampler>>,
     /// Each with the frame that used it last.
     sets: HashMap<Box<[Sampled]>, (vk::DescriptorSet, u64)>,
     pools: Vec<Owned<vk::DescriptorPool>>,
@@ -205,7 +209,7 @@ impl TextureSets {
             "the device cannot filter {format:?} linearly"
         );
         Ok(vk::DescriptorImageInfo {
-            sampler: self.sampler(filter, texture.repeat)?,
+            sampler: self.sampler(filter, texture.repeat, texture.mipmapped)?,
             image_view: image.view(
                 &self.device,
                 Subresources { layers: 1, ..image.whole() },
@@ -215,8 +219,8 @@ impl TextureSets {
         })
     }
 
-    fn sampler(&mut self, filter: Filter, repeat: bool) -> Result<vk::Sampler> {
-        if let Some(sampler) = self.samplers.get(&(filter, repeat)) {
+    fn sampler(&mut self, filter: Filter, repeat: bool, mipmapped: bool) -> Result<vk::Sampler> {
+        if let Some(sampler) = self.samplers.get(&(filter, repeat, mipmapped)) {
             return Ok(sampler.raw());
         }
         let (texels, mips) = match filter {
@@ -232,11 +236,11 @@ impl TextureSets {
             .address_mode_u(wrap)
             .address_mode_v(wrap)
             .address_mode_w(wrap)
-            .max_lod(vk::LOD_CLAMP_NONE);
+            .max_lod(if mipmapped { vk::LOD_CLAMP_NONE } else { 0.0 });
         // SAFETY: it asks for no optional feature.
         let made = unsafe { self.device.raw.create_sampler(&info, None) };
         let sampler = Owned::new(&self.device, "vkCreateSampler", made)?;
-        Ok(self.samplers.entry((filter, repeat)).or_insert(sampler).raw())
+        Ok(self.samplers.entry((filter, repeat, mipmapped)).or_insert(sampler).raw())
     }
 
     /// Forgets the sets that have lost an image, and starts afresh once they are most of the pools.

@@ -134,12 +134,12 @@ impl Objects {
     }
 }
 
-fn sampled(&Texture { image, filter, repeat, .. }: &Texture, resources: &[Bound]) -> Sampled {
+fn sampled(&Texture { image, filter, repeat, mipmapped }: &Texture, resources: &[Bound]) -> Sampled {
     let image = match image {
         TextureImage::Resource(resource) => resources[resource.index()].key,
         TextureImage::Resting(key) => key,
     };
-    Sampled { image, filter, repeat }
+    Sampled { image, filter, repeat, mipmapped }
 }
 
 /// Batches the quads of the passes that run, and returns the bytes that their uniforms take.

@@ -51,6 +51,7 @@ fn each_c_name_is_in_the_header() {
         "docs/c-api.md",
         "docs/cocos2dx.md",
         "docs/graph.md",
+        "docs/color-tables.md",
         "docs/guide.md",
         "docs/opengl.md",
         "include/ppgraph.h",

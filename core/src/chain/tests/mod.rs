@@ -17,6 +17,10 @@ const SIZE: [u32; 2] = [1280, 720];
 struct NoImages;
 
 impl Images for NoImages {
+    fn has_half_floats(&self) -> bool {
+        true
+    }
+
     fn describe(&self, _: Image) -> Result<(ImageDesc, Usage)> {
         Err(error!(InvalidHandle, "there are no images"))
     }

@@ -148,7 +148,9 @@ fn assert_steady(
     for frame in 0..warm_up + frames {
         let made = || (Counting::allocations(), spy(|spy| spy.made));
         let before = made();
-        engine.frame(mode, &View::default(), &|canvas| draw(canvas, frame)).unwrap();
+        engine
+            .frame(mode, &View { draws_off_screen: true, ..View::default() }, &|canvas| draw(canvas, frame))
+            .unwrap();
         let after = made();
         assert!(frame < warm_up || after == before, "{mode:?} frame {frame}: from {before:?} to {after:?}");
     }

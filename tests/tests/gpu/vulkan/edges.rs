@@ -63,7 +63,11 @@ fn what_is_cut_goes_on_as_far_as_its_bounds_and_under_the_chains_inside() {
         got.assert_each(1.0, |x, y| if near_child(x, y) { got.at(x, y) } else { want.at(x, y) });
         let covered = |[red, green, ..]: [f32; 4]| red + 2.0 * green;
         for y in 8..60 {
-            assert!((covered(got.at(63, y)) - covered(want.at(63, y))).abs() < 16.0, "{:?} in row {y}", got.at(63, y));
+            assert!(
+                (covered(got.at(63, y)) - covered(want.at(63, y))).abs() < 16.0,
+                "{:?} in row {y}",
+                got.at(63, y)
+            );
         }
     }
 }

@@ -17,3 +17,4 @@ mod sizes;
 mod sources;
 mod spill;
 mod threads;
+mod warming;
