@@ -1,9 +1,9 @@
 //! The way into the linker for `fuzz/`.
 
-use super::{Boundary, MAX_STEPS, MAX_TEXTURES, Reads, Recipe, Shader, Source, Step, link};
+use super::{Boundary, MAX_STEPS, MAX_TEXTURES, Reads, Recipe, Shader, Source, Step, Storage, link};
 
-const BOUNDARIES: [Boundary; 5] =
-    [Boundary::Transparent, Boundary::Open, Boundary::Cut, Boundary::Clamp, Boundary::Mirror];
+const BOUNDARIES: [Boundary; 6] =
+    [Boundary::Transparent, Boundary::Open, Boundary::Cut, Boundary::Clamp, Boundary::Mirror, Boundary::Any];
 
 impl Shader {
     /// Links a legal recipe of `shaders`, which `choices` pick, and gives its two modules. Panics if that fails.
@@ -24,13 +24,14 @@ impl Shader {
                 };
             }
             let (straight_inputs, flags) = (below(256) as u8, below(4));
-            let (straight_output, float) = (flags & 1 != 0, flags & 2 != 0);
+            let straight_output = flags & 1 != 0;
+            let storage = [Storage::Unorm, Storage::Float, Storage::Truncated][usize::from(flags >> 1) % 3];
             recipe.steps.push(Step {
                 shader: shader.clone(),
                 sources,
                 straight_inputs,
                 straight_output,
-                float,
+                storage,
             });
         }
         let program = link(&recipe).unwrap();

@@ -4,8 +4,8 @@ use rspirv::spirv::Op;
 
 use super::*;
 
-const BOUNDARIES: [Boundary; 5] =
-    [Boundary::Open, Boundary::Transparent, Boundary::Cut, Boundary::Clamp, Boundary::Mirror];
+const BOUNDARIES: [Boundary; 6] =
+    [Boundary::Open, Boundary::Transparent, Boundary::Cut, Boundary::Clamp, Boundary::Mirror, Boundary::Any];
 
 fn count(words: &[u32], op: Op) -> usize {
     spirv::instructions(words).unwrap().iter().filter(|raw| raw.op == op).count()
@@ -35,7 +35,11 @@ fn legacy_recipes() -> Vec<Recipe> {
     let recipes = shaders.enumerate().map(|(n, shader)| {
         let mut recipe = Recipe { opacity: n % 2 == 0, ..Recipe::of(&shader, BOUNDARIES[n % 5]) };
         let step = &mut recipe.steps[0];
-        (step.straight_inputs, step.straight_output, step.float) = (n as u8, n % 3 == 0, n % 4 == 0);
+        (step.straight_inputs, step.straight_output, step.storage) = (
+            n as u8,
+            n % 3 == 0,
+            [Storage::Float, Storage::Unorm, Storage::Truncated, Storage::Unorm][n % 4],
+        );
         recipe
     });
     let copy = Recipe { textures: [Boundary::Cut].into_iter().collect(), ..Recipe::default() };
@@ -50,7 +54,12 @@ fn legacy_shaders_link_within_their_stated_floats() {
         let floats: u32 = program.fragment_values.iter().map(len).sum();
         assert_eq!(program.fragment_vectors, floats.div_ceil(4));
         if let [step] = &recipe.steps[..] {
-            assert!(floats <= step.shader.reflection().max_floats + u32::from(recipe.opacity), "{recipe:?}");
+            let general =
+                recipe.textures.iter().filter(|&&boundary| boundary == Boundary::Any).count() as u32;
+            let extra = u32::from(recipe.opacity)
+                + u32::from(step.storage == Storage::Float)
+                + general * Boundary::FLOATS_OF_ANY;
+            assert!(floats <= step.shader.reflection().max_floats + extra, "{recipe:?}");
         }
     }
 }
