@@ -156,7 +156,8 @@ pub(crate) trait Backend: Any + Memory + Send {
     /// The bytes of device memory that it holds.
     fn allocated_bytes(&self) -> u64;
 
-    /// No backend overrides this. It is here so that each gets a copy of the loop, with no dynamic call in it.
+    /// Records a job that is prepared. No backend overrides this. It is here so that each gets a copy of the loop,
+    /// with no dynamic call in it.
     fn walk(&mut self, job: Job<'_>, stop: Stop, host: Host<'_>) {
         walk_steps(self, job, stop, host);
     }
@@ -172,11 +173,6 @@ pub(crate) enum Stop {
     AtEnd,
     /// Inside the last render pass, which stays open for the host. The plan has no exit transitions.
     InLastPass,
-}
-
-/// Records a job that `backend` has prepared.
-pub(crate) fn walk(backend: &mut dyn Backend, job: Job<'_>, stop: Stop, host: Host<'_>) {
-    backend.walk(job, stop, host);
 }
 
 fn walk_steps<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, stop: Stop, host: Host<'_>) {

@@ -101,6 +101,13 @@ pub(crate) struct PipelineState {
     pub depth: Option<Compare>,
 }
 
+impl PipelineState {
+    /// The same blend, into an image that has the colour attachment alone, with one sample.
+    pub fn with_color_alone(self) -> Self {
+        Self { format: self.format.color.into(), stencil: None, depth: None, ..self }
+    }
+}
+
 /// A program with its state. Programs are compared by address.
 #[derive(Clone, Debug)]
 pub(crate) struct Pipeline {
@@ -219,6 +226,24 @@ pub(crate) struct PassDraws {
 
 /// A name that costs no allocation. The host's are cut to fit.
 pub(crate) type Name = arrayvec::ArrayString<48>;
+
+/// The parts, one after another, as far as they fit.
+#[inline(always)]
+pub(crate) fn name(parts: &[&str]) -> Name {
+    let mut name = Name::new();
+    for part in parts.iter().filter(|part| !part.is_empty()) {
+        if name.try_push_str(part).is_err() {
+            fill_up(&mut name, part);
+            break;
+        }
+    }
+    name
+}
+
+#[cold]
+fn fill_up(name: &mut Name, text: &str) {
+    text.chars().try_for_each(|letter| name.try_push(letter)).ok();
+}
 
 /// Goes with a graph, and is refilled every frame.
 #[derive(Debug, Default)]

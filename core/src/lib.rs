@@ -120,7 +120,9 @@ pub use chain::{
     Blend, ChainDesc, DepthTest, Edge, Fusion, MAX_EFFECTS, Optimizations, ParentState, Rotation,
     StencilTest, Unfused, View,
 };
-pub use context::{Attachment, Context, Frame, InlineFrame, Options, Stats, Target, WarmDesc, Warmer};
+pub use context::{
+    Attachment, Context, Frame, FrameState, InlineFrame, Options, Stats, Target, WarmDesc, Warmer,
+};
 pub use draw::{Compare, Filter};
 pub use effect::{
     Effect, EffectDesc, Input, Instance, Length, Parameter, ParameterId, ShaderOptions, StageDesc,

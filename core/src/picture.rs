@@ -26,8 +26,13 @@ impl Image {
         Self { key: KeyData::from_ffi(index.into()).into(), owner: graph, format: None }
     }
 
+    /// Tells it from the other images that are alive.
+    pub(crate) fn number(self) -> u32 {
+        self.key.data().as_ffi() as u32
+    }
+
     pub(crate) fn in_graph(self) -> Option<ResourceId> {
-        (self.key.data().as_ffi() as u32).checked_sub(Self::IN_GRAPH).map(ResourceId)
+        self.number().checked_sub(Self::IN_GRAPH).map(ResourceId)
     }
 }
 

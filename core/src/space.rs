@@ -1,5 +1,7 @@
 //! The arithmetic of regions. It is in `f64`, so that bounds of a billion pixels still land on whole ones.
 
+use std::marker::PhantomData;
+
 use crate::geometry::{PixelRect, Rect, Sides, Transform};
 
 /// How far from a whole number a coordinate may be and still count as one: `f32` inputs are no finer.
@@ -153,7 +155,7 @@ impl Bounds {
 
     /// Every pixel that it touches.
     pub fn round_out(self) -> Area {
-        Area { min: self.min.map(floor), max: self.max.map(ceil) }
+        Area::new(self.min.map(floor), self.max.map(ceil))
     }
 
     /// The pixels whose centres it holds. Of those on its edges it holds the ones that are at the top and the
@@ -164,7 +166,7 @@ impl Bounds {
             [0, 1]
                 .map(|axis| if forward[axis] { ceil(corner[axis] - 0.5) } else { floor(corner[axis] + 0.5) })
         };
-        Area { min: round(self.min), max: round(self.max) }
+        Area::new(round(self.min), round(self.max))
     }
 }
 
@@ -175,25 +177,62 @@ impl From<Rect> for Bounds {
     }
 }
 
-impl From<Area> for Bounds {
-    fn from(area: Area) -> Self {
+impl<S> From<Area<S>> for Bounds {
+    fn from(area: Area<S>) -> Self {
         Self { min: area.min.map(f64::from), max: area.max.map(f64::from) }
     }
 }
 
-/// A rectangle of whole pixels, from `min` up to but not including `max`.
+/// The space of the target's pixels. It goes on beyond the target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Area {
+pub(crate) struct Pixels;
+
+/// The space of one stage's texels. They lie over the target's pixels, and are a power of two of them wide.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Texels;
+
+/// The space of a real image's texels, such as an atlas page's, from its first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Page;
+
+/// A rectangle of whole cells of the space `S`, from `min` up to but not including `max`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Area<S = Pixels> {
     pub min: [i32; 2],
     pub max: [i32; 2],
+    space: PhantomData<S>,
 }
 
-impl Area {
-    pub const EMPTY: Self = Self { min: [0; 2], max: [0; 2] };
-    pub const EVERYWHERE: Self = Self { min: [-FAR; 2], max: [FAR; 2] };
+impl Area<Pixels> {
+    /// The same, in a stage at full resolution.
+    pub fn to_texels(self) -> Area<Texels> {
+        Area::new(self.min, self.max)
+    }
+}
+
+impl Area<Texels> {
+    /// The same, if the stage is at full resolution.
+    pub fn to_pixels(self) -> Area<Pixels> {
+        Area::new(self.min, self.max)
+    }
+
+    /// Where these texels are in an image that holds a stage's texel 0 at `zero`.
+    pub fn in_page(self, zero: [i32; 2]) -> Area<Page> {
+        let moved = |corner: [i32; 2]| [corner[0] + zero[0], corner[1] + zero[1]];
+        Area::new(moved(self.min), moved(self.max))
+    }
+}
+
+impl<S: Copy> Area<S> {
+    pub const EMPTY: Self = Self::new([0; 2], [0; 2]);
+    pub const EVERYWHERE: Self = Self::new([-FAR; 2], [FAR; 2]);
+
+    pub const fn new(min: [i32; 2], max: [i32; 2]) -> Self {
+        Self { min, max, space: PhantomData }
+    }
 
     pub fn of_size(size: [u32; 2]) -> Self {
-        Self { min: [0; 2], max: size.map(|side| side.min(FAR as u32) as i32) }
+        Self::new([0; 2], size.map(|side| side.min(FAR as u32) as i32))
     }
 
     pub fn is_empty(self) -> bool {
@@ -208,7 +247,7 @@ impl Area {
         [0, 1].map(|axis| (self.max[axis] - self.min[axis]).max(0) as u32)
     }
 
-    pub fn pixels(self) -> u64 {
+    pub fn count(self) -> u64 {
         let [width, height] = self.size();
         u64::from(width) * u64::from(height)
     }
@@ -217,11 +256,16 @@ impl Area {
         (0..2).all(|axis| self.min[axis] <= other.min[axis] && other.max[axis] <= self.max[axis])
     }
 
+    /// Whether they share a cell. Neither may be empty.
+    pub fn overlaps(self, other: Self) -> bool {
+        (0..2).all(|axis| self.min[axis] < other.max[axis] && other.min[axis] < self.max[axis])
+    }
+
     pub fn intersect(self, other: Self) -> Self {
-        Self {
-            min: [self.min[0].max(other.min[0]), self.min[1].max(other.min[1])],
-            max: [self.max[0].min(other.max[0]), self.max[1].min(other.max[1])],
-        }
+        Self::new(
+            [self.min[0].max(other.min[0]), self.min[1].max(other.min[1])],
+            [self.max[0].min(other.max[0]), self.max[1].min(other.max[1])],
+        )
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -231,39 +275,32 @@ impl Area {
         if other.is_empty() {
             return self;
         }
-        Self {
-            min: [self.min[0].min(other.min[0]), self.min[1].min(other.min[1])],
-            max: [self.max[0].max(other.max[0]), self.max[1].max(other.max[1])],
-        }
+        Self::new(
+            [self.min[0].min(other.min[0]), self.min[1].min(other.min[1])],
+            [self.max[0].max(other.max[0]), self.max[1].max(other.max[1])],
+        )
     }
 
     /// Moves each side by the same side of `by`.
     pub fn add(self, by: Self) -> Self {
         let add = |a: [i32; 2], b: [i32; 2]| [0, 1].map(|axis| (a[axis] + b[axis]).clamp(-FAR, FAR));
-        Self { min: add(self.min, by.min), max: add(self.max, by.max) }
+        Self::new(add(self.min, by.min), add(self.max, by.max))
     }
 
     pub fn grow(self, by: [i32; 2]) -> Self {
-        self.add(Self { min: by.map(|length| -length), max: by })
+        self.add(Self::new(by.map(|length| -length), by))
     }
 
     pub fn shift(self, by: [i32; 2]) -> Self {
-        self.add(Self { min: by, max: by })
-    }
-
-    /// A shift that leaves endless sides so. It must take no other side out of range.
-    pub fn moved(self, by: [i32; 2]) -> Self {
-        let start = |axis: usize| if self.min[axis] == -FAR { -FAR } else { self.min[axis] + by[axis] };
-        let end = |axis: usize| if self.max[axis] == FAR { FAR } else { self.max[axis] + by[axis] };
-        Self { min: [start(0), start(1)], max: [end(0), end(1)] }
+        self.add(Self::new(by, by))
     }
 
     /// The same, with no end on the sides where `other` has none.
     pub fn keep_endless(self, other: Self) -> Self {
-        Self {
-            min: [0, 1].map(|axis| if other.min[axis] == -FAR { -FAR } else { self.min[axis] }),
-            max: [0, 1].map(|axis| if other.max[axis] == FAR { FAR } else { self.max[axis] }),
-        }
+        Self::new(
+            [0, 1].map(|axis| if other.min[axis] == -FAR { -FAR } else { self.min[axis] }),
+            [0, 1].map(|axis| if other.max[axis] == FAR { FAR } else { self.max[axis] }),
+        )
     }
 
     /// The same, with no end along `axis`.
@@ -278,18 +315,18 @@ impl Area {
             return self;
         }
         let scale = |value: i32, axis: usize| if value == -FAR { value } else { value >> shrink[axis] };
-        Self {
-            min: [0, 1].map(|axis| scale(self.min[axis], axis)),
-            max: [0, 1].map(|axis| -scale(-self.max[axis], axis)),
-        }
+        Self::new(
+            [0, 1].map(|axis| scale(self.min[axis], axis)),
+            [0, 1].map(|axis| -scale(-self.max[axis], axis)),
+        )
     }
 
     /// The pixels of `limit` that are nearest to its own: never none. Neither may be empty.
     pub fn clamp_to(self, limit: Self) -> Self {
-        Self {
-            min: [0, 1].map(|axis| self.min[axis].max(limit.min[axis]).min(limit.max[axis] - 1)),
-            max: [0, 1].map(|axis| self.max[axis].min(limit.max[axis]).max(limit.min[axis] + 1)),
-        }
+        Self::new(
+            [0, 1].map(|axis| self.min[axis].max(limit.min[axis]).min(limit.max[axis] - 1)),
+            [0, 1].map(|axis| self.max[axis].min(limit.max[axis]).max(limit.min[axis] + 1)),
+        )
     }
 
     /// The pixels of `limit` that its own are mirror images of, with every edge that they are mirrored in.
@@ -314,8 +351,8 @@ impl From<PixelRect> for Area {
     }
 }
 
-impl From<Area> for PixelRect {
-    fn from(area: Area) -> Self {
+impl<S: Copy> From<Area<S>> for PixelRect {
+    fn from(area: Area<S>) -> Self {
         let [width, height] = area.size();
         if area.is_empty() { Self::default() } else { Self::new(area.min[0], area.min[1], width, height) }
     }
@@ -326,7 +363,7 @@ mod tests {
     use super::*;
 
     fn span(min: i32, max: i32) -> Area {
-        Area { min: [min, 0], max: [max, 1] }
+        Area::new([min, 0], [max, 1])
     }
 
     #[test]
@@ -352,7 +389,7 @@ mod tests {
     #[test]
     fn shrinking_rounds_outward_and_keeps_endless_sides() {
         assert_eq!(span(-3, 5).shrink([1, 0]), span(-2, 3));
-        assert_eq!(Area::EVERYWHERE.shrink([4, 4]), Area::EVERYWHERE);
+        assert_eq!(Area::EVERYWHERE.shrink([4, 4]), Area::<Texels>::EVERYWHERE);
     }
 
     #[test]

@@ -2,14 +2,14 @@
 
 use std::ffi::c_void;
 
-use ppgraph::{Layout, Result, Rotation, Target, View};
+use ppgraph::{FrameState, Layout, Result, Rotation, Target, View};
 
 use crate::formats::pp_layer_format;
 use crate::geometry::{pp_viewport, unless_zero};
 use crate::image::pp_target;
 use crate::layer::{Draw, pp_draw_fn, pp_layer, pp_vulkan_commands};
 use crate::raw::{self, choose, error, flags, require, tagged};
-use crate::state::{OpenFrame, Phase, Recorder, pp_context, recording};
+use crate::state::{OpenFrame, Recorder, has_graph, pp_context, recording};
 use crate::status::pp_result;
 
 /// How a frame is recorded. The same calls give the same picture in each.
@@ -99,17 +99,17 @@ pub unsafe extern "C" fn pp_frame_begin(ctx: *mut pp_context, desc: *const pp_fr
         recording(ctx, "pp_frame_begin", |ctx, recorder| {
             recorder.drop_unfinished()?;
             let desc = raw::read(desc)?;
-            let (phase, view) = (choose("pp_mode", desc.mode, MODES)?, desc.view()?);
+            let (mode, view) = (choose("pp_mode", desc.mode, MODES)?, desc.view()?);
             let (commands, context) = (recorder.commands(desc.vulkan)?, &mut recorder.context);
-            match phase {
-                Phase::Hosted => {
+            match mode {
+                FrameState::Hosted => {
                     _ = context.begin_hosted_frame(desc.root_size, desc.root_format.read()?, &view)?
                 }
-                Phase::Inline => _ = context.begin_inline_frame(&desc.target(ctx)?, &view, commands)?,
+                FrameState::Inline => _ = context.begin_inline_frame(&desc.target(ctx)?, &view, commands)?,
                 _ => _ = context.begin_frame(&desc.target(ctx)?, &view)?,
             }
             recorder.draws.clear();
-            (recorder.phase, recorder.vulkan) = (phase, desc.vulkan);
+            recorder.vulkan = desc.vulkan;
             Ok(())
         })
     }
@@ -155,19 +155,13 @@ pub unsafe extern "C" fn pp_frame_end(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules, and those that the frame was begun under.
     unsafe {
         recording(ctx, "pp_frame_end", |_, recorder| {
-            require!(recorder.phase != Phase::Graph, InvalidState, "a graph is ended by pp_graph_end()");
-            recorder.frame()?;
-            let phase = std::mem::replace(&mut recorder.phase, Phase::Idle);
-            if phase == Phase::Inline {
-                return recorder.context.inline_frame()?.end();
+            require!(!has_graph(&recorder.context), InvalidState, "a graph is ended by pp_graph_end()");
+            if let OpenFrame::Inline(frame) = recorder.frame()? {
+                return frame.end();
             }
             let commands = recorder.commands(recorder.vulkan)?;
             let Recorder { context, draws, vulkan, .. } = recorder;
-            context.frame()?.record(commands, |tag, layer| draws[tag as usize].call(layer, *vulkan))?;
-            if phase == Phase::Hosted {
-                recorder.phase = Phase::AwaitingRoot;
-            }
-            Ok(())
+            context.frame()?.record(commands, |tag, layer| draws[tag as usize].call(layer, *vulkan))
         })
     }
 }
@@ -183,10 +177,13 @@ pub unsafe extern "C" fn pp_frame_record_root(
     // SAFETY: the header's rules, and this call's.
     unsafe {
         recording(ctx, "pp_frame_record_root", |_, recorder| {
-            require!(recorder.phase == Phase::AwaitingRoot, InvalidState, "no hosted frame has been ended");
+            require!(
+                recorder.context.frame_state() == FrameState::AwaitingRoot,
+                InvalidState,
+                "no hosted frame has been ended"
+            );
             let vulkan = vulkan.as_ref().copied().unwrap_or(recorder.vulkan);
             let commands = recorder.commands(vulkan)?;
-            recorder.phase = Phase::Idle;
             recorder
                 .context
                 .record_root(commands, |tag, layer| recorder.draws[tag as usize].call(layer, vulkan))
@@ -223,8 +220,11 @@ pub unsafe extern "C" fn pp_frame_retire(ctx: *mut pp_context, number: u64) -> p
     }
 }
 
-const MODES: &[(pp_mode, Phase)] =
-    &[(PP_MODE_PLANNED, Phase::Planned), (PP_MODE_INLINE, Phase::Inline), (PP_MODE_HOSTED, Phase::Hosted)];
+const MODES: &[(pp_mode, FrameState)] = &[
+    (PP_MODE_PLANNED, FrameState::Planned),
+    (PP_MODE_INLINE, FrameState::Inline),
+    (PP_MODE_HOSTED, FrameState::Hosted),
+];
 
 const ROTATIONS: &[(pp_rotation, Rotation)] = &[
     (PP_ROTATION_NONE, Rotation::None),

@@ -88,14 +88,7 @@ pub unsafe extern "C" fn pp_context_rebuild_gl(ctx: *mut pp_context, gl: *const 
     // SAFETY: the header's rules, and this call's.
     unsafe {
         recording(ctx, "pp_context_rebuild_gl", |_, recorder| {
-            raw::with_feature!("gl", {
-                let rebuilt = recorder.context.rebuild_gl(loader(gl)?);
-                // It may fail before it has dropped the frame, or after.
-                if recorder.frame().is_err() {
-                    recorder.phase = crate::state::Phase::Idle;
-                }
-                rebuilt
-            })
+            raw::with_feature!("gl", { recorder.context.rebuild_gl(loader(gl)?) })
         })
     }
 }

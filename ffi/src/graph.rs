@@ -8,7 +8,7 @@ use crate::frame::{depth_and_stencil, pp_frame_desc};
 use crate::graph_resources::{pp_resource, pp_use, read_uses};
 use crate::layer::{Draw, pp_draw_fn, pp_vulkan_commands};
 use crate::raw::{self, choose, error, flags, require, tagged};
-use crate::state::{Phase, Recorder, graph, pp_context, recording};
+use crate::state::{Recorder, graph, has_graph, pp_context, recording};
 use crate::status::pp_result;
 
 /// The order that a graph's passes run in. All give the same results.
@@ -129,7 +129,7 @@ pub unsafe extern "C" fn pp_graph_begin(ctx: *mut pp_context, desc: *const pp_gr
             // The host may have released some.
             recorder.graph_images.drain(..).for_each(|image| drop(objects.images.remove(image)));
             recorder.draws.clear();
-            (recorder.phase, recorder.vulkan) = (Phase::Graph, desc.vulkan);
+            recorder.vulkan = desc.vulkan;
             Ok(())
         })
     }
@@ -158,7 +158,7 @@ pub unsafe extern "C" fn pp_graph_add_pass(
             let usual = if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::ALL_COMMANDS };
             read_uses("uses", (desc.uses, desc.use_count), usual, &mut recorder.uses)?;
             let name = raw::optional_text(desc.name).unwrap_or_default();
-            let added = graph(recorder.phase, &mut recorder.context)?.add_pass(&PassDesc {
+            let added = graph(&mut recorder.context)?.add_pass(&PassDesc {
                 clear_colors: raw::slice("clear colours", desc.clear_colors.cast(), desc.clear_color_count)?,
                 clear_depth: depth_and_stencil(desc.clear_depth, desc.clear_stencil, reversed),
                 keep,
@@ -187,7 +187,7 @@ pub unsafe extern "C" fn pp_tree_begin(ctx: *mut pp_context, desc: *const pp_tre
                 resolve: optional(desc.resolve),
                 ..Target::new(desc.color.into())
             };
-            let mut graph = graph(recorder.phase, &mut recorder.context)?;
+            let mut graph = graph(&mut recorder.context)?;
             graph.begin_tree(&frame.with_clears(target)?, &frame.view()?, &recorder.uses).map(drop)
         })
     }
@@ -198,9 +198,7 @@ pub unsafe extern "C" fn pp_tree_begin(ctx: *mut pp_context, desc: *const pp_tre
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_tree_end(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules.
-    unsafe {
-        recording(ctx, "pp_tree_end", |_, recorder| graph(recorder.phase, &mut recorder.context)?.end_tree())
-    }
+    unsafe { recording(ctx, "pp_tree_end", |_, recorder| graph(&mut recorder.context)?.end_tree()) }
 }
 
 /// Ends the graph, even if it fails: compiles it if it is new, records it, and calls its passes and draws. A read of
@@ -211,13 +209,15 @@ pub unsafe extern "C" fn pp_graph_end(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules, and those that the graph was begun under.
     unsafe {
         recording(ctx, "pp_graph_end", |_, recorder| {
+            require!(has_graph(&recorder.context), InvalidState, "no graph is open");
             let commands = recorder.commands(recorder.vulkan);
-            let Recorder { context, phase, draws, vulkan, .. } = recorder;
-            require!(*phase == Phase::Graph, InvalidState, "no graph is open");
-            *phase = Phase::Idle;
-            context.graph()?.record(commands?, |tag, layer, handles| {
-                draws[tag as usize].call_in_graph(layer, *vulkan, handles)
-            })
+            let Recorder { context, draws, vulkan, .. } = recorder;
+            let recorded = context.graph().and_then(|graph| {
+                graph.record(commands?, |tag, layer, handles| {
+                    draws[tag as usize].call_in_graph(layer, *vulkan, handles)
+                })
+            });
+            context.discard_frame().and(recorded)
         })
     }
 }
@@ -228,9 +228,8 @@ pub unsafe extern "C" fn pp_graph_discard(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules.
     unsafe {
         recording(ctx, "pp_graph_discard", |_, recorder| {
-            require!(recorder.phase == Phase::Graph, InvalidState, "no graph is open");
-            recorder.phase = Phase::Idle;
-            Ok(())
+            require!(has_graph(&recorder.context), InvalidState, "no graph is open");
+            recorder.context.discard_frame()
         })
     }
 }

@@ -182,7 +182,7 @@ pub unsafe extern "C" fn pp_resource_as_image(
         let image = raw::output("image", image, pp_image::default());
         recording(ctx, "pp_resource_as_image", |ctx, recorder| {
             let (image, resource) = (image?, Resource::from(resource));
-            graph(recorder.phase, &mut recorder.context)?.image_desc(resource)?;
+            graph(&mut recorder.context)?.image_desc(resource)?;
             image.id = ctx.objects().images.insert(resource.into());
             recorder.graph_images.push(image.id);
             Ok(())
@@ -206,7 +206,7 @@ pub(crate) unsafe fn declare(
         let resource = raw::output("resource", resource, pp_resource::default());
         recording(ctx, name, |ctx, recorder| {
             let resource = resource?;
-            resource.id = body(ctx, &mut graph(recorder.phase, &mut recorder.context)?)?.to_bits();
+            resource.id = body(ctx, &mut graph(&mut recorder.context)?)?.to_bits();
             Ok(())
         })
     }

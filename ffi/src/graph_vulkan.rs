@@ -171,8 +171,7 @@ pub unsafe extern "C" fn pp_graph_vulkan_subpass(
         recording(ctx, "pp_graph_vulkan_subpass", |_, recorder| {
             raw::with_feature!("vulkan", {
                 let (render_pass, subpass) = (render_pass?, subpass?);
-                let found =
-                    graph(recorder.phase, &mut recorder.context)?.vulkan_subpass(Pass::from_bits(pass.id))?;
+                let found = graph(&mut recorder.context)?.vulkan_subpass(Pass::from_bits(pass.id))?;
                 (*render_pass, *subpass) = (found.0.as_raw(), found.1);
                 Ok(())
             })

@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use ppgraph::{
-    ChainDesc, Commands, Context, Effect, Frame, GraphFrame, Image, InlineFrame, Instance, ParameterId,
-    Result, Use, Warmer,
+    ChainDesc, Commands, Context, Effect, Frame, FrameState, GraphFrame, Image, InlineFrame, Instance,
+    ParameterId, Result, Use, Warmer,
 };
 
 use crate::handles::Table;
@@ -58,22 +58,10 @@ pub(crate) enum Api {
     Gl,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Phase {
-    Idle,
-    Planned,
-    Hosted,
-    /// A hosted frame has had its layers recorded.
-    AwaitingRoot,
-    Inline,
-    Graph,
-}
-
 /// What only recording calls touch.
 pub(crate) struct Recorder {
     pub context: Context,
     pub api: Api,
-    pub phase: Phase,
     /// Where the open frame is recorded.
     pub vulkan: pp_vulkan_commands,
     /// A planned frame's draws, by their tags.
@@ -98,7 +86,6 @@ impl pp_context {
             recorder: Mutex::new(Recorder {
                 context,
                 api,
-                phase: Phase::Idle,
                 vulkan,
                 draws: Vec::new(),
                 graph_images: Vec::new(),
@@ -208,32 +195,34 @@ impl EffectEntry {
 impl Recorder {
     #[inline]
     pub fn frame(&mut self) -> Result<OpenFrame<'_>> {
-        match self.phase {
-            Phase::Planned | Phase::Hosted => self.context.frame().map(OpenFrame::Planned),
-            Phase::Graph => {
+        match self.context.frame_state() {
+            FrameState::Planned | FrameState::Hosted => self.context.frame().map(OpenFrame::Planned),
+            FrameState::Graph | FrameState::FailedGraph => {
                 let tree =
                     self.context.frame().map_err(|_| error!(InvalidState, "the graph has no open tree"));
                 tree.map(OpenFrame::Planned)
             }
-            Phase::Inline => self.context.inline_frame().map(OpenFrame::Inline),
-            Phase::Idle | Phase::AwaitingRoot => Err(error!(InvalidState, "no frame is open")),
+            FrameState::Inline => self.context.inline_frame().map(OpenFrame::Inline),
+            _ => Err(error!(InvalidState, "no frame is open")),
         }
     }
 
     /// For calls that begin a frame.
     pub fn drop_unfinished(&mut self) -> Result<()> {
-        require!(self.phase != Phase::Inline, InvalidState, "an inline frame is still open; end it first");
-        if std::mem::replace(&mut self.phase, Phase::Idle) != Phase::Idle {
-            log::warn!("the frame before was never finished, and is dropped");
+        match self.context.frame_state() {
+            FrameState::Idle => return Ok(()),
+            FrameState::Inline => {
+                return Err(error!(InvalidState, "an inline frame is still open; end it first"));
+            }
+            _ => log::warn!("the frame before was never finished, and is dropped"),
         }
-        Ok(())
+        self.context.discard_frame()
     }
 
     /// For calls that would drop an open frame.
-    pub fn require_idle(&mut self) -> Result<()> {
-        // A tree that could not be planned has taken its graph with it.
-        let dropped = self.phase == Phase::Graph && self.context.graph().is_err();
-        require!(self.phase == Phase::Idle || dropped, InvalidState, "a frame is still open");
+    pub fn require_idle(&self) -> Result<()> {
+        let is_idle = matches!(self.context.frame_state(), FrameState::Idle | FrameState::FailedGraph);
+        require!(is_idle, InvalidState, "a frame is still open");
         Ok(())
     }
 
@@ -259,9 +248,14 @@ impl Recorder {
 }
 
 /// The open graph. It borrows no more of a recorder than its context.
-pub(crate) fn graph(phase: Phase, context: &mut Context) -> Result<GraphFrame<'_>> {
-    require!(phase == Phase::Graph, InvalidState, "no graph is open");
+pub(crate) fn graph(context: &mut Context) -> Result<GraphFrame<'_>> {
+    require!(has_graph(context), InvalidState, "no graph is open");
     context.graph()
+}
+
+/// Whether the host has begun a graph, and has yet to end it.
+pub(crate) fn has_graph(context: &Context) -> bool {
+    matches!(context.frame_state(), FrameState::Graph | FrameState::FailedGraph)
 }
 
 impl OpenFrame<'_> {

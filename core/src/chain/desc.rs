@@ -62,7 +62,7 @@ impl Blend {
         Self::ALL.iter().find(|(_, known)| *known == name).map(|(blend, _)| *blend)
     }
 
-    pub(super) fn reads_parent(self) -> bool {
+    pub(crate) fn reads_parent(self) -> bool {
         !matches!(self, Self::Normal | Self::Add | Self::Multiply | Self::Screen)
     }
 }
@@ -224,8 +224,10 @@ bitflags::bitflags! {
         const ALIAS = 1 << 2;
         /// Only what can be seen is drawn.
         const CULL = 1 << 3;
-        /// Chains of one size, with the same effects, are planned once a frame.
+        /// Chains with the same structure share one template of stages and programs, which is kept across frames.
         const TWINS = 1 << 4;
+        /// What does not overlap may change places, so that chains share draws, and share the splits of a pass.
+        const REORDER = 1 << 6;
     }
 }
 

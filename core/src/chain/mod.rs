@@ -1,60 +1,47 @@
-//! From a tree of chains to a graph and its draws. Pure: images and pipelines are asked for through traits.
+//! The planner: from the host's chains to a graph and its draws. It is pure: images and pipelines are asked for
+//! through traits.
 //!
-//! | Step | File | What it adds |
+//! Each phase reads the values of those before it, and makes one of its own in memory that it reuses.
+//!
+//! | Phase | Reads | Makes |
 //! |---|---|---|
-//! | describe | `tree`, `check`, `light` | chains, in target pixels, with copies of their effects' values |
-//! | lower | `lower`, `blur`, `edge`, `pictures`, `region` | a node for every image that a chain could need, with its extent |
-//! | demand | `demand` | the part of each node that can matter, and which nodes fuse |
-//! | schedule | `schedule`, `pages`, `atlas` | batches under the budget, pages and passes |
-//! | emit | `recipe`, `quad`, `uniforms` | programs, and the values that they read |
+//! | `description` | the host's calls | its chains and draws, checked, with their effects' values |
+//! | `template` | a chain's key | its stages, their fusion and their programs; kept across frames |
+//! | `layout` | description, templates | each stage's extent, and the part of it that can matter |
+//! | `schedule` | description, layout | passes, pages, slots, and the order of each pass's items |
+//! | `emit` | all of those | the graph and the draws, in an `output` |
 //!
-//! `twins` and `print` spare a chain that is an earlier one over again most of those steps. `open` has
-//! what inline mode needs to take them before a chain's contents are known.
+//! `planner` owns the caches and calls the phases in order. `docs/architecture.md` follows a sprite through them, and
+//! has a glossary.
 
-mod atlas;
-mod blur;
-mod check;
-mod demand;
 mod desc;
-mod edge;
-mod light;
-mod lower;
-mod node;
-mod open;
+mod description;
+mod emit;
+mod images;
+mod layout;
 mod output;
-mod pages;
-mod pictures;
-mod print;
+mod planner;
 mod programs;
-mod quad;
-mod recipe;
-mod region;
 mod schedule;
 mod screen;
+mod settings;
+mod template;
 #[cfg(test)]
 mod tests;
-mod tools;
 mod tree;
-mod twins;
-mod uniforms;
 
-pub(crate) use atlas::{PageSizes, quantize};
-pub(crate) use demand::Planning;
 pub use desc::{Blend, ChainDesc, DepthTest, Edge, Optimizations, ParentState, Rotation, StencilTest, View};
-pub use node::{Fusion, Unfused};
-pub(crate) use output::{Output, Start, Surface, name};
+pub(crate) use description::{ChainId, ROOT};
+pub(crate) use images::{HistoryImage, Images};
+pub(crate) use layout::Window;
+pub(crate) use output::{Output, Start, Surface};
+pub(crate) use planner::{Leaving, Planner, Services};
 pub(crate) use programs::Programs;
-pub(crate) use schedule::{Compiling, Scheduler};
+pub(crate) use schedule::{LayerImage, quantize};
 pub(crate) use screen::Screen;
-pub(crate) use tree::{ChainId, Images, Kept, Tree};
-
-/// The most chains that can be open at once.
-pub(crate) const MAX_DEPTH: usize = 256;
-/// The most chains in a frame.
-pub(crate) const MAX_CHAINS: usize = 100_000;
-/// The most effects in one of a chain's lists.
-pub const MAX_EFFECTS: usize = 64;
-/// The most images that a frame's chains could need, before culling and fusion.
-const MAX_NODES: usize = 1 << 20;
-/// The most draws of the host's in a frame.
-const MAX_DRAWS: usize = 1 << 24;
+pub use settings::MAX_EFFECTS;
+pub(crate) use settings::Settings;
+pub(crate) use template::Compiling;
+pub use template::Unfused;
+pub use tree::Fusion;
+pub(crate) use tree::Tree;

@@ -1,39 +1,18 @@
-//! The graph and the draws that scheduling fills, kept in step with each other.
+//! The graph and the draws of a frame, kept in step with each other.
 
 use foldhash::HashMap;
 use slotmap::SecondaryMap;
 
-use crate::draw::{
-    Binding, Clear, Copy, Draws, ImageKey, Item, Name, PassDraws, Pipeline, PipelineState, Quad,
-};
+use crate::draw::{Binding, Clear, Copy, Draws, ImageKey, Item, Name, PassDraws, Pipeline, Quad, name};
 use crate::format::LayerFormat;
 use crate::graph::{
     Access, Graph, ImageDesc, Import, Layout, Load, PassId, PassKind, Plan, ResourceDesc, ResourceId, State,
     Subresources, Use,
 };
-use crate::shader::Recipe;
-use crate::space::Area;
+use crate::space::{Area, Page};
 
 /// So many are found sooner by looking than by hashing.
 const FEW_PIPELINES: usize = 8;
-
-/// The parts, one after another, as far as they fit.
-#[inline(always)]
-pub(crate) fn name(parts: &[&str]) -> Name {
-    let mut name = Name::new();
-    for part in parts.iter().filter(|part| !part.is_empty()) {
-        if name.try_push_str(part).is_err() {
-            fill_up(&mut name, part);
-            break;
-        }
-    }
-    name
-}
-
-#[cold]
-fn fill_up(name: &mut Name, text: &str) {
-    text.chars().try_for_each(|letter| name.try_push(letter)).ok();
-}
 
 /// The attachments of a page, of a layer, or of the target.
 #[derive(Clone, Copy, Debug)]
@@ -80,8 +59,8 @@ impl Start {
     pub const RESUMED: Self = Self { color: Load::Keep, depth: Load::Keep, clear: Self::NOTHING };
 
     /// How the layers that the host draws into start.
-    pub(super) fn of_layers(screen: &super::Screen) -> Self {
-        Self { clear: Clear { depth: screen.far_depth, ..Self::NOTHING }, ..Self::CLEARED }
+    pub(super) fn of_layers(far_depth: f32) -> Self {
+        Self { clear: Clear { depth: far_depth, ..Self::NOTHING }, ..Self::CLEARED }
     }
 }
 
@@ -100,7 +79,6 @@ struct Carried {
 pub(crate) struct Output {
     pub graph: Graph,
     pub draws: Draws,
-    pub(super) surfaces: Vec<Surface>,
     /// The frame is several graphs, so imports stay as each leaves them until [`Output::return_imports`].
     piecewise: bool,
     carried: SecondaryMap<ImageKey, Carried>,
@@ -110,12 +88,8 @@ pub(crate) struct Output {
     host_reads: Vec<Use>,
     /// One more than the last pass that declared them.
     host_reader: usize,
-    /// Counts the graphs, so that indices into an earlier one can be told.
-    pub(super) graphs: u32,
     /// Those of [`Draws::pipelines`] past the first [`FEW_PIPELINES`].
-    pipelines: HashMap<Pipeline, u32>,
-    /// The last quad's, which the next one mostly shares.
-    pub(super) last_pipeline: Option<(Recipe, PipelineState, u32)>,
+    pipelines: HashMap<Pipeline, usize>,
 }
 
 impl Output {
@@ -142,10 +116,8 @@ impl Output {
     fn empty_graph(&mut self) {
         self.graph.clear();
         self.draws.clear();
-        self.surfaces.clear();
         self.last_reader.clear();
         self.pipelines.clear();
-        (self.last_pipeline, self.graphs) = (None, self.graphs.wrapping_add(1));
     }
 
     pub fn add_resource(
@@ -212,16 +184,11 @@ impl Output {
         Surface { color, depth, resolve, size, format }
     }
 
-    pub(super) fn add_surface(&mut self, surface: Surface) -> u32 {
-        self.surfaces.push(surface);
-        self.surfaces.len() as u32 - 1
-    }
-
-    pub fn add_pass(
+    fn add_pass(
         &mut self,
         kind: PassKind,
         name: Name,
-        area: Area,
+        area: Area<Page>,
         size: [u32; 2],
         clear: Clear,
     ) -> PassId {
@@ -231,7 +198,7 @@ impl Output {
     }
 
     /// Begins a pass that draws to a surface.
-    pub fn begin_pass(&mut self, surface: &Surface, area: Area, start: Start, name: Name) {
+    pub fn begin_pass(&mut self, surface: &Surface, area: Area<Page>, start: Start, name: Name) {
         let Surface { color, depth, resolve, size, .. } = *surface;
         let kind = if color.is_some() { PassKind::Graphics } else { PassKind::External };
         self.add_pass(kind, name, area.intersect(Area::of_size(size)), size, start.clear);
@@ -248,13 +215,13 @@ impl Output {
     }
 
     /// Begins a pass of copies into `area` of a surface.
-    pub fn begin_copies(&mut self, to: &Surface, area: Area, name: Name) {
+    pub fn begin_copies(&mut self, to: &Surface, area: Area<Page>, name: Name) {
         self.add_pass(PassKind::Transfer, name, area, to.size, Clear::default());
         self.graph.add_use(to.readable(), Subresources::FIRST, Access::TransferWrite);
     }
 
     /// Copies `area` of one surface to `offset` in the one that the pass is for, as far as both images go.
-    pub fn add_copy(&mut self, from: &Surface, area: Area, to: &Surface, offset: [i32; 2]) {
+    pub fn add_copy(&mut self, from: &Surface, area: Area<Page>, to: &Surface, offset: [i32; 2]) {
         let back = [0, 1].map(|axis| area.min[axis] - offset[axis]);
         let area = area.intersect(Area::of_size(from.size)).intersect(Area::of_size(to.size).shift(back));
         let (from, to, offset) =
@@ -273,7 +240,6 @@ impl Output {
         }
     }
 
-    #[inline(never)]
     fn declare_read(&mut self, resource: ResourceId, access: Access) {
         self.last_reader.resize(self.graph.resources.len(), 0);
         self.last_reader[resource.index()] = self.graph.passes.len() as u32;
@@ -281,6 +247,11 @@ impl Output {
         let whole = self.graph.resources[resource.index()].desc.whole();
         let range = if access == Access::TransferRead { Subresources::FIRST } else { whole };
         self.graph.add_use(resource, range, access);
+    }
+
+    /// Sorts the last pass's uses from this one on, so that the order of its draws does not change the graph.
+    pub(super) fn sort_uses(&mut self, first: usize) {
+        self.graph.uses[first..].sort_unstable_by_key(|used| used.resource.index());
     }
 
     pub fn set_host_reads(&mut self, reads: &[Use]) {
@@ -319,12 +290,12 @@ impl Output {
     }
 
     /// The pipeline's index in the draws.
-    pub(super) fn add_pipeline(&mut self, pipeline: &Pipeline) -> u32 {
+    pub(super) fn add_pipeline(&mut self, pipeline: &Pipeline) -> usize {
         let known = &mut self.draws.pipelines;
         if let Some(index) = known.iter().take(FEW_PIPELINES).position(|known| known == pipeline) {
-            return index as u32;
+            return index;
         }
-        let next = known.len() as u32;
+        let next = known.len();
         let index = match known.len() {
             ..FEW_PIPELINES => next,
             _ => *self.pipelines.entry(pipeline.clone()).or_insert(next),

@@ -92,7 +92,7 @@ struct Shared {
     linked: Cache<Held, Entry>,
     /// As [`Programs::end_frame`] was last told.
     recent_frames: u64,
-    /// The [signatures](super::Tree::signature) of the chains that were warmed, the oldest first.
+    /// The [signatures](super::template::Template::signature) of the chains that were warmed, the oldest first.
     warmed_chains: LinkedHashSet<u64, foldhash::fast::RandomState>,
     /// What frames have had to do without, so as not to compile.
     missed: Vec<(Recipe, PipelineState)>,
@@ -112,7 +112,6 @@ impl Shared {
         count.min(MAX_WARMED)
     }
 
-    #[inline(never)]
     fn shrink(&mut self) {
         let (bound, recent) = (MAX_PROGRAMS + self.review_warmed(), self.recent_frames);
         self.linked.shrink(self.linked.len().saturating_sub(bound), |key, entry, idle| {
@@ -185,10 +184,6 @@ impl Programs {
         if chains.insert(signature) && chains.len() > MAX_WARMED_CHAINS {
             chains.pop_front();
         }
-    }
-
-    pub fn has_warmed_chains(&self) -> bool {
-        !self.lock().warmed_chains.is_empty()
     }
 
     pub fn is_warmed_chain(&self, signature: u64) -> bool {

@@ -1,12 +1,12 @@
 //! Where a frame lies in its target. Everything after this works in the target's own pixels, so no other
 //! code knows of rotation, content scale or which way up an API counts its rows.
 
-use super::{Rotation, View};
+use super::desc::{Rotation, View};
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::geometry::Viewport;
 use crate::layer::Layer;
-use crate::space::{Affine, Area, Bounds};
+use crate::space::{Affine, Area, Bounds, Texels};
 
 /// No viewport may reach further from the origin.
 const MAX_VIEWPORT: f32 = 1e6;
@@ -20,7 +20,7 @@ pub(crate) struct Screen {
     /// What layers' depth is cleared to.
     pub(super) far_depth: f32,
     /// The part of the target that the viewport covers.
-    pub(super) area: Area,
+    pub area: Area,
     /// The pixels that a host's own projection reaches; all, if it draws off screen.
     pub(super) reached: Area,
     /// From the frame's units to the target's pixels.
@@ -106,7 +106,7 @@ impl Screen {
     }
 
     /// The texels of the grid `to` that some of the finer grid `from` touch.
-    pub(super) fn coarsen(&self, texels: Area, from: [u8; 2], to: [u8; 2]) -> Area {
+    pub(super) fn coarsen(&self, texels: Area<Texels>, from: [u8; 2], to: [u8; 2]) -> Area<Texels> {
         if from == to {
             return texels;
         }
@@ -115,13 +115,19 @@ impl Screen {
         texels.shift(back).keep_endless(texels).shrink([0, 1].map(|axis| to[axis] - from[axis]))
     }
 
+    /// The texels of a grid that some pixels touch.
+    #[inline]
+    pub(super) fn texels(&self, pixels: Area, shrink: [u8; 2]) -> Area<Texels> {
+        if shrink == [0; 2] { pixels.to_texels() } else { self.coarsen(pixels.to_texels(), [0; 2], shrink) }
+    }
+
     /// From the upright picture's pixels to the target's: a quarter turn or a flip, with no shift.
     pub(super) fn upright(&self) -> Affine {
         Affine::scale(self.to_pixels.lengths().map(f64::recip)).then(&self.to_pixels.linear())
     }
 
     /// The layer that is the target itself.
-    pub(super) fn root_layer(&self) -> Layer {
+    pub fn root_layer(&self) -> Layer {
         Layer::whole(self.viewport, self.area.into(), self.size, self.format)
     }
 

@@ -4,8 +4,10 @@
 
 use std::ffi::{CStr, c_void};
 
-use super::{Attachment, Context, Options, Target};
-use crate::chain::Images;
+use super::api::Context;
+use super::options::Options;
+use super::target::{Attachment, Target};
+use crate::chain::{Images, Planner, Settings};
 use crate::error::Result;
 use crate::gl::{FramebufferInfo, Gl, TextureInfo};
 use crate::graph::State;
@@ -36,8 +38,8 @@ impl Context {
     ///
     /// The texture is as described, and lives until the image is released or replaced.
     pub unsafe fn import_gl_texture(&mut self, info: &TextureInfo) -> Result<Image> {
-        let key = self.backend::<Gl>()?.import_texture(info)?;
-        Ok(self.handle(key))
+        let key = self.engine.backend::<Gl>()?.import_texture(info)?;
+        Ok(self.engine.store.handle(key))
     }
 
     /// Makes an imported texture's handle stand for another texture, as after [`Context::rebuild_gl`].
@@ -46,9 +48,9 @@ impl Context {
     ///
     /// As for [`Context::import_gl_texture`].
     pub unsafe fn replace_gl_texture(&mut self, image: Image, info: &TextureInfo) -> Result<()> {
-        self.abandon_frame()?;
-        self.store.describe(image)?;
-        self.backend::<Gl>()?.replace_texture(image.key, info)
+        self.engine.abandon_frame()?;
+        self.engine.store.describe(image)?;
+        self.engine.backend::<Gl>()?.replace_texture(image.key, info)
     }
 
     /// Imports a framebuffer with all its attachments, as a target that is drawn over as it is. This makes no
@@ -58,8 +60,9 @@ impl Context {
     ///
     /// Whenever a frame draws to the target, the framebuffer is as described.
     pub unsafe fn import_gl_framebuffer(&mut self, info: &FramebufferInfo) -> Result<Target> {
-        let keys = self.backend::<Gl>()?.import_framebuffer(info)?;
-        let attachment = |key, state| Attachment { image: self.handle(key), before: state, after: state };
+        let keys = self.engine.backend::<Gl>()?.import_framebuffer(info)?;
+        let attachment =
+            |key, state| Attachment { image: self.engine.store.handle(key), before: state, after: state };
         Ok(Target {
             depth: keys.depth.map(|key| attachment(key, State::DEPTH)),
             resolve: keys.resolve.map(|key| attachment(key, State::COLOR)),
@@ -76,7 +79,7 @@ impl Context {
     /// Has the driver compile at most `count` of the programs that a [`Warmer`](super::Warmer) has translated,
     /// and returns how many are left. Only then are they warm.
     pub fn finish_gl_warming(&mut self, count: usize) -> Result<usize> {
-        self.backend::<Gl>()?.link_warmed(count)
+        self.engine.backend::<Gl>()?.link_warmed(count)
     }
 
     /// Carries on in a new GL context, after the old one was lost, and compiles all that was warm.
@@ -94,11 +97,14 @@ impl Context {
         mut get_proc_address: impl FnMut(&CStr) -> *const c_void,
     ) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.backend::<Gl>()?.rebuild(&mut get_proc_address) }?;
-        self.close_layers(0);
-        self.end_frame(false);
-        self.store.trim();
-        self.trim_graphs();
+        unsafe { self.engine.backend::<Gl>()?.rebuild(&mut get_proc_address) }?;
+        self.inline.release_all(&mut self.engine);
+        self.engine.end_frame(false);
+        self.engine.store.trim();
+        self.engine.plan = None;
+        // The new context may be able to do more or less than the old.
+        let has_half_floats = self.engine.store.backend.has_half_float_layers();
+        self.engine.planner = Planner::new(Settings { has_half_floats, ..self.engine.planner.settings });
         self.finish_gl_warming(usize::MAX).map(drop)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use bitflags::Flags;
 use serde_json::{Value, json};
 
-use super::PlanView;
+use super::plan_view::PlanView;
 use crate::chain::Fusion;
 use crate::graph::{
     Access, ImageDesc, PassId, Placement, ResourceDesc, ResourceId, State, Step, Subresources, Transition,
@@ -62,7 +62,7 @@ fn fusion(Fusion { chain, chain_name, first, second, unfused }: Fusion<'_>) -> V
 impl PlanView<'_> {
     /// The graph, its plan, and which effects were fused, as JSON. `ppgraph plan` shows it as text or a chart.
     pub fn to_json(&self) -> String {
-        let graph = &self.context.output.graph;
+        let graph = &self.engine.output.graph;
         let resources = (0..).map(ResourceId).zip(&self.resources).map(|(id, planned)| {
             let (kind, shape) = match planned.desc {
                 ResourceDesc::Buffer { size } => ("buffer", json!({ "size": size })),
@@ -104,7 +104,7 @@ impl PlanView<'_> {
             "passes": Value::from_iter(passes),
             "steps": Value::from_iter(self.steps.iter().map(step)),
             "exit_transitions": transitions(&self.exit_transitions),
-            "fusions": Value::from_iter(self.context.fusions().map(fusion)),
+            "fusions": Value::from_iter(self.engine.fusions().map(fusion)),
         });
         format!("{dump:#}\n")
     }

@@ -52,7 +52,7 @@ impl Plans {
         Ok(plan)
     }
 
-    #[inline(never)]
+    #[cold]
     fn add(&mut self, graph: &Graph, names: &dyn Names, backend: &mut dyn Backend) -> Result<Arc<Plan>> {
         let mut plan = compile(graph, names, self.options, backend)?;
         if self.verify {

@@ -1,6 +1,5 @@
 //! What a frame draws to.
 
-use super::images::ImageStore;
 use crate::chain::{Images, Output, Start, Surface};
 use crate::draw::{Clear, ImageKey};
 use crate::error::{Result, ensure};
@@ -74,17 +73,19 @@ pub(super) struct Imported {
 
 impl Imported {
     pub fn surface(&self, output: &mut Output, name: &str) -> Surface {
-        let mut import = |Outside { key, desc, before, after }| output.import(key, desc, before, after, name);
-        let [color, depth, resolve] = self.images.map(|image| image.map(&mut import));
+        let mut import = |index: usize| {
+            self.images[index]
+                .as_ref()
+                .map(|image| output.import(image.key, image.desc, image.before, image.after, name))
+        };
+        let (color, depth, resolve) = (import(0), import(1), import(2));
         Surface { color, depth, resolve, size: self.size, format: self.format }
     }
-}
 
-impl ImageStore {
     /// Checks a frame's target.
-    pub fn check_target(&self, target: &Target) -> Result<(Imported, Start)> {
-        let (color, _) = self.describe(target.color.image)?;
-        let depth = target.depth.map(|depth| self.describe(depth.image)).transpose()?;
+    pub fn of_target(target: &Target, store: &dyn Images) -> Result<(Self, Start)> {
+        let (color, _) = store.describe(target.color.image)?;
+        let depth = target.depth.map(|depth| store.describe(depth.image)).transpose()?;
         let size = [color.width, color.height];
         let format = LayerFormat {
             color: color.format,
@@ -107,7 +108,7 @@ impl ImageStore {
             images.iter_mut().zip(roles).zip(Surface::images(size, format))
         {
             let (Some(attachment), Some(wanted)) = (attachment, wanted) else { continue };
-            let (desc, usage) = self.describe(attachment.image)?;
+            let (desc, usage) = store.describe(attachment.image)?;
             let fits = usage.contains(needed) && desc.format.is_color() == (needed == Usage::COLOR);
             ensure!(
                 fits,
@@ -137,11 +138,11 @@ impl ImageStore {
         };
         let color = load(target.clear_color.is_some(), Some(target.color));
         let start = Start { color, depth: load(target.clear_depth.is_some(), target.depth), clear };
-        Ok((Imported { images, size, format }, start))
+        Ok((Self { images, size, format }, start))
     }
 
-    /// No chain of the open frame may read these.
-    pub fn guard(&mut self, target: &Imported) {
-        self.targets = target.images.map(|image| image.map(|image| image.key));
+    /// The keys of its images.
+    pub fn keys(&self) -> [Option<ImageKey>; 3] {
+        self.images.map(|image| image.map(|image| image.key))
     }
 }

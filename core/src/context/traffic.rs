@@ -1,6 +1,6 @@
 //! The bytes that a plan moves between memory and a tiler's tiles.
 
-use super::Stats;
+use super::options::Stats;
 use crate::backend::Job;
 use crate::draw::Item;
 use crate::geometry::PixelRect;

@@ -4,11 +4,13 @@
 
 use ash::vk;
 
-use super::{Context, Options};
+use super::api::Context;
+use super::mode::Buffer;
+use super::options::Options;
 use crate::error::Result;
 use crate::format::LayerFormat;
 use crate::picture::Image;
-use crate::vulkan::{DeviceInfo, ImageInfo, VulkanBackend};
+use crate::vulkan::{BufferInfo, DeviceInfo, ImageInfo, VulkanBackend};
 
 impl Context {
     /// Makes a context on a host's device, or on a [`crate::vulkan::Headless`] one.
@@ -32,13 +34,31 @@ impl Context {
     /// dropped, or until [`Context::release_image`] and the retiring of the frames before that.
     pub unsafe fn import_vulkan_image(&mut self, info: &ImageInfo) -> Result<Image> {
         // SAFETY: the caller's promise.
-        let key = unsafe { self.backend::<VulkanBackend>()?.import_image(info)? };
-        Ok(self.handle(key))
+        let key = unsafe { self.engine.backend::<VulkanBackend>()?.import_image(info)? };
+        Ok(self.engine.store.handle(key))
+    }
+
+    /// Imports a buffer, for graphs to use.
+    ///
+    /// # Safety
+    ///
+    /// `info` is true, and the buffer lives until it is released and the frames up to then are retired.
+    pub unsafe fn import_vulkan_buffer(&mut self, info: &BufferInfo) -> Result<Buffer> {
+        // SAFETY: the caller's promise is the same.
+        let key = unsafe { self.engine.backend::<VulkanBackend>()?.import_buffer(info) }?;
+        Ok(Buffer { key, owner: self.engine.store.owner })
+    }
+
+    /// Ends the life of a handle. A graph that has imported the buffer, and is not yet recorded, will fail.
+    pub fn release_buffer(&mut self, buffer: Buffer) -> Result<()> {
+        buffer.describe(&mut self.engine)?;
+        self.engine.backend::<VulkanBackend>()?.release_buffer(buffer.key);
+        Ok(())
     }
 
     /// A render pass that all layers of `format` are compatible with, for making pipelines. It is the context's,
     /// and lives as long. Under dynamic rendering, make pipelines from the format alone.
     pub fn vulkan_render_pass(&mut self, format: LayerFormat) -> Result<vk::RenderPass> {
-        self.backend::<VulkanBackend>()?.layer_pass(format)
+        self.engine.backend::<VulkanBackend>()?.layer_pass(format)
     }
 }

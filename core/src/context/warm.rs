@@ -1,16 +1,16 @@
 //! Warming up: plans a chain on a make-believe frame, and compiles whatever that would draw with.
 //!
 //! Which fused programs a chain takes follows from its values and its place, in more ways than could be tried. So the
-//! usual cases are rehearsed fused, and one case that has every kind of stage is rehearsed with the *plain* programs:
+//! usual cases are rehearsed fused, and one case that has every kind of stage is rehearsed with the *general* programs:
 //! one for each shader, whatever it reads. A frame falls back on those.
 
 use std::sync::Arc;
 
-use super::Context;
+use super::engine::Engine;
 use crate::backend::Compiler;
 use crate::chain::{
-    ChainDesc, Compiling, Images, Kept, Output, PageSizes, ParentState, Planning, Programs, Scheduler,
-    Screen, Start, Tree, View,
+    ChainDesc, Compiling, HistoryImage, Images, Output, ParentState, Planner, Programs, ROOT, Screen,
+    Services, Settings, Start, Tree, View,
 };
 use crate::draw::{ImageKey, Pipeline};
 use crate::effect::{Identity, Instance};
@@ -19,7 +19,7 @@ use crate::format::{Format, LayerFormat};
 use crate::geometry::{Rect, Transform};
 use crate::graph::{ImageDesc, Usage};
 use crate::picture::Image;
-use crate::space::Area;
+use crate::space::{Area, Texels};
 
 const SIDE: u32 = 64;
 const TURNED: Transform = [0.96, 0.28, -0.28, 0.96, 0.0, 0.0];
@@ -36,10 +36,9 @@ const WIDE_SIGMA: f32 = 16.0;
 pub struct Warmer {
     compiler: Arc<dyn Compiler>,
     programs: Arc<Programs>,
-    planning: Planning,
+    settings: Settings,
     bottom_up: bool,
     free_formats: bool,
-    half_floats: bool,
 }
 
 /// Where a chain will be drawn.
@@ -53,18 +52,17 @@ pub struct WarmDesc {
     pub _non_exhaustive: (),
 }
 
-impl Context {
-    /// A handle for warming this context up.
-    pub fn warmer(&self) -> Warmer {
-        let (compiler, programs) = (self.compiler.clone(), self.programs.for_warming());
-        let (bottom_up, free_formats) =
-            (self.store.backend.bottom_up(), self.store.backend.has_free_formats());
-        let half_floats = self.store.backend.has_half_float_layers();
-        Warmer { compiler, programs, planning: self.planning, bottom_up, free_formats, half_floats }
-    }
-}
-
 impl Warmer {
+    pub(super) fn new(engine: &Engine) -> Self {
+        Self {
+            compiler: engine.compiler.clone(),
+            programs: engine.programs.for_warming(),
+            settings: engine.planner.settings,
+            bottom_up: engine.store.backend.bottom_up(),
+            free_formats: engine.store.backend.has_free_formats(),
+        }
+    }
+
     /// Compiles all that a chain needs, for any values of its parameters, any bounds and any transform. For a frame
     /// that forbids compiling it also covers any order or selection of its enabled effects.
     pub fn warm_chain(&self, chain: &ChainDesc<'_>, place: &WarmDesc) -> Result<()> {
@@ -87,11 +85,12 @@ impl Warmer {
         // The source's format settles its stages'. If that is not known, it may be the one that would change them.
         let is_unknown = chain.source.is_some_and(|source| source.image.format.is_none());
         let formats = [Format::Rgba8Unorm, Format::Rgba16Float];
+        let mut planner = Planner::new(self.settings);
         for (chain, place) in [(chain, *place)].into_iter().chain(overflow) {
             for &unknown_format in &formats[..1 + usize::from(is_unknown)] {
-                let stage = Rehearsal { warmer: self, place, unknown_format };
-                stage.usual_cases(chain)?;
-                stage.every_stage(chain)?;
+                let mut rehearsal = Rehearsal { warmer: self, planner: &mut planner, place, unknown_format };
+                rehearsal.usual_cases(chain)?;
+                rehearsal.every_stage(chain)?;
             }
         }
         Ok(())
@@ -137,6 +136,7 @@ fn with_sigma(instance: &Instance, sigma: f32) -> Instance {
 /// A frame to rehearse chains on.
 struct Rehearsal<'a> {
     warmer: &'a Warmer,
+    planner: &'a mut Planner,
     place: WarmDesc,
     /// Stands for that of an image which does not tell its own.
     unknown_format: Format,
@@ -144,14 +144,14 @@ struct Rehearsal<'a> {
 
 impl Rehearsal<'_> {
     /// Compiles fused programs: for the chain as it is, turned, across the screen's edge, and with other lengths.
-    fn usual_cases(&self, chain: ChainDesc<'_>) -> Result<()> {
-        let fused = |chain: ChainDesc<'_>| self.play(&chain, Compiling::Allowed);
+    fn usual_cases(&mut self, chain: ChainDesc<'_>) -> Result<()> {
+        let mut fused = |chain: ChainDesc<'_>| self.play(&chain, Compiling::Allowed);
         fused(chain)?;
         fused(ChainDesc { transform: Some(centred(TURNED)), ..chain })?;
         fused(ChainDesc { transform: Some([1.0, 0.0, 0.0, 1.0, -8.0, 0.0]), ..chain })?;
         let upright = ChainDesc { transform: None, ..chain };
         for length in [0.0, 1.0, 1.5] {
-            changed(upright, |instance| with_lengths(instance, length), fused)?;
+            changed(upright, |instance| with_lengths(instance, length), &mut fused)?;
         }
         let has_blur = chain
             .effects
@@ -159,14 +159,14 @@ impl Rehearsal<'_> {
             .chain(chain.backdrop)
             .any(|instance| instance.effect().resolved().blurs().next().is_some());
         for &sigma in if has_blur { &SIGMAS[..] } else { &[] } {
-            changed(upright, |instance| with_sigma(instance, sigma), fused)?;
+            changed(upright, |instance| with_sigma(instance, sigma), &mut fused)?;
         }
         Ok(())
     }
 
-    /// Compiles the plain programs. A chain has every stage that it can when it is turned and clipped, crosses the
+    /// Compiles the general programs. A chain has every stage that it can when it is turned and clipped, crosses the
     /// screen's edge, has no length of 0, and is so large that all its blurs are wide.
-    fn every_stage(&self, chain: ChainDesc<'_>) -> Result<()> {
+    fn every_stage(&mut self, chain: ChainDesc<'_>) -> Result<()> {
         changed(
             chain,
             |instance| with_lengths(instance, 1.0),
@@ -183,43 +183,34 @@ impl Rehearsal<'_> {
                 let transform = Some(TURNED.map(|entry| entry * scale));
                 self.play(
                     &ChainDesc { transform, bounds: chain.bounds.and(whole), clip: whole, ..chain },
-                    Compiling::Plain,
+                    Compiling::General,
                 )
             },
         )
     }
 
-    fn play(&self, chain: &ChainDesc<'_>, compiling: Compiling<'_>) -> Result<()> {
-        let Self { warmer, place, unknown_format } = *self;
+    fn play(&mut self, chain: &ChainDesc<'_>, compiling: Compiling<'_>) -> Result<()> {
+        let (warmer, planner, place) = (self.warmer, &mut *self.planner, self.place);
         let view = View { layer_format: place.layer_format, ..View::default() };
+        let screen = Screen::new([SIDE; 2], place.parent, &view, warmer.bottom_up)?;
         let (mut tree, mut output) = (Tree::default(), Output::default());
-        let (mut pages, mut order) = (PageSizes::default(), Vec::new());
-        let mips = if matches!(compiling, Compiling::Plain) { 2 } else { 1 };
+        let is_general = matches!(compiling, Compiling::General);
         // The second time, effects have a history.
         for has_history in [false, true] {
-            let mut images = StandIns { has_history, half_floats: warmer.half_floats, unknown_format, mips };
-            let screen = Screen::new([SIDE; 2], place.parent, &view, warmer.bottom_up)?;
-            tree.reset(screen.with_alpha_layers(warmer.free_formats), warmer.planning.optimizations);
-            tree.open(chain, 1.0, &images)?;
-            let Some(id) = tree.close()? else { break };
-            tree.lower(id, &mut images)?;
-            pages.begin_frame([SIDE; 2], warmer.planning.limits.image_size, false);
+            let mips = if is_general { 2 } else { 1 };
+            let mut images = StandIns { has_history, unknown_format: self.unknown_format, mips };
+            planner.begin_frame([SIDE; 2], false);
             output.begin_frame(false);
+            tree.reset(screen.with_alpha_layers(warmer.free_formats));
+            tree.open(chain, 1.0, &images)?;
+            planner.close_chain(&mut tree, &images)?;
             let target = output.transient_surface([SIDE; 2], place.parent, Default::default());
-            Scheduler {
-                tree: &mut tree,
-                output: &mut output,
-                pages: &mut pages,
-                order: &mut order,
-                images: &mut images,
-                programs: &warmer.programs,
-                planning: &warmer.planning,
-                compiling,
-            }
-            .tree(target, Start::CLEARED)?;
+            let mut services =
+                Services { images: &mut images, programs: &warmer.programs, compiling, output: &mut output };
+            planner.plan(&mut tree, target, Start::CLEARED, &mut services)?;
             output.draws.pipelines.iter().try_for_each(|pipeline| warmer.compiler.warm(pipeline))?;
-            if matches!(compiling, Compiling::Plain) {
-                warmer.programs.note_warmed_chain(tree.signature(id));
+            if let Some(signature) = tree.signature(ROOT + 1).filter(|_| is_general) {
+                warmer.programs.note_warmed_chain(signature);
             }
         }
         Ok(())
@@ -247,7 +238,6 @@ impl std::fmt::Debug for Warmer {
 /// Programs do not depend on what is in an image, or on its size.
 struct StandIns {
     has_history: bool,
-    half_floats: bool,
     unknown_format: Format,
     mips: u8,
 }
@@ -258,20 +248,26 @@ impl Images for StandIns {
         Ok((ImageDesc { mips: self.mips.into(), ..desc }, Usage::SAMPLED))
     }
 
-    fn has_half_floats(&self) -> bool {
-        self.half_floats
-    }
-
     fn is_target(&self, _: Image) -> bool {
         false
     }
 
-    fn history(&mut self, identity: &Identity, stage: u8) -> Option<Kept> {
+    fn history(&self, _: &Identity, _: u8) -> Option<HistoryImage> {
         let desc = ImageDesc::new(SIDE, SIDE, Format::Rgba8Unorm);
-        self.keep(identity, stage, desc, Area::of_size([SIDE; 2])).ok().filter(|_| self.has_history)
+        self.has_history.then(|| stand_in(desc, Area::of_size([SIDE; 2])))
     }
 
-    fn keep(&mut self, _: &Identity, _: u8, desc: ImageDesc, area: Area) -> Result<Kept> {
-        Ok(Kept { key: ImageKey::from(slotmap::KeyData::from_ffi(1)), desc, area })
+    fn next_history(
+        &mut self,
+        _: &Identity,
+        _: u8,
+        desc: ImageDesc,
+        area: Area<Texels>,
+    ) -> Result<HistoryImage> {
+        Ok(stand_in(desc, area))
     }
+}
+
+fn stand_in(desc: ImageDesc, area: Area<Texels>) -> HistoryImage {
+    HistoryImage { key: ImageKey::from(slotmap::KeyData::from_ffi(1)), desc, area }
 }

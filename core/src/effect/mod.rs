@@ -6,7 +6,7 @@ mod instance;
 mod resolve;
 pub(crate) mod resolved;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub(crate) use builtin::builtin_shader;
 pub use desc::{EffectDesc, Input, Length, Parameter, ShaderOptions, StageDesc};
@@ -67,7 +67,8 @@ impl Effect {
     /// One of [`Effect::builtin_names`].
     pub fn builtin(name: &str) -> Result<Self> {
         let resolved = resolve::resolve(&builtin::describe(name)?)?;
-        Ok(Self(Arc::new(resolved::Resolved { check_texture: builtin::texture_check(name), ..resolved })))
+        let (check_texture, is_blur) = (builtin::texture_check(name), name == "blur");
+        Ok(Self(Arc::new(resolved::Resolved { check_texture, is_blur, ..resolved })))
     }
 
     /// The names of the built-in effects.
@@ -111,7 +112,12 @@ impl Effect {
         &self.0
     }
 
-    fn address(&self) -> usize {
+    /// While this is held, no other effect gets this one's [address](Self::address).
+    pub(crate) fn downgrade(&self) -> Weak<resolved::Resolved> {
+        Arc::downgrade(&self.0)
+    }
+
+    pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 

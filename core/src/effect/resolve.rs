@@ -74,6 +74,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     effect.stages.iter_mut().zip(kept).for_each(|(stage, kept)| stage.kept = kept);
     effect.reach = effect.formula(&desc.reach)?;
     effect.reach_offset = effect.offset(desc.reach_offset.as_deref())?;
+    effect.may_reach = desc.reach != Length::default() || effect.reach_offset.is_some();
     effect.shaping = effect.find_shaping();
     let shaders = effect.stages.iter().map(|stage| match &stage.work {
         Work::Shader(stage) => Some(&stage.shader),

@@ -148,10 +148,14 @@ pub(crate) struct Resolved {
     pub check_texture: Option<TextureCheck>,
     pub reach: Formula,
     pub reach_offset: Option<Span>,
+    /// Some values give it a reach.
+    pub may_reach: bool,
     /// The indices of the values that lengths and offsets are made of. The others only feed uniforms.
     pub shaping: Vec<u32>,
     /// A hash of its stages' shaders, which effects that are made alike share.
     pub signature: u64,
+    /// It is the built-in `blur`, whose only value is its sigma.
+    pub is_blur: bool,
     pub keeps_transparency: bool,
     pub adds_light: bool,
     /// A shader of it asks for `pp_srgb`, and so takes linear light and gives what a display shows.

@@ -1,0 +1,283 @@
+//! Turns the host's calls into a [`Description`].
+
+use std::ops::Range;
+
+use super::check::{check_chain, check_rect};
+use super::light::trace_light;
+use super::records::{Chain, ChainId, Description, EffectUse, Entry, ROOT};
+use crate::chain::desc::{Blend, ChainDesc, Edge, ParentState};
+use crate::chain::images::Images;
+use crate::chain::screen::Screen;
+use crate::chain::settings::{MAX_CHAINS, MAX_DEPTH, MAX_DRAWS};
+use crate::draw::name;
+use crate::effect::{Instance, Parameter};
+use crate::error::{Result, ensure, error};
+use crate::format::LayerFormat;
+use crate::geometry::Rect;
+use crate::picture::Picture;
+use crate::space::{Affine, Area, Bounds};
+
+/// A chain whose local units take less of a pixel's area than this is flat, and cannot be seen.
+const MIN_SCALE: f64 = 1e-24;
+/// Nested transforms may scale by no more, so that nothing overflows.
+const MAX_SCALE: f64 = 1e15;
+
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Builder {
+    description: Description,
+    /// The innermost open chain that has a record.
+    current: ChainId,
+    depth: usize,
+    /// Open chains past a limit. They have no record, and all inside them is dropped.
+    refused: usize,
+}
+
+impl Builder {
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    pub fn reset(&mut self, screen: Screen) {
+        let Description { chains, entries, uses, values, pictures, .. } = &mut self.description;
+        chains.clear();
+        entries.clear();
+        uses.clear();
+        values.clear();
+        pictures.clear();
+        chains.push(Chain {
+            to_pixels: screen.to_pixels,
+            scissor: Area::EVERYWHERE,
+            dead: false,
+            ..dead_chain(ROOT, "target", screen.format, 0)
+        });
+        (self.description.screen, self.current, self.depth, self.refused) = (screen, ROOT, 0, 0);
+    }
+
+    pub fn open_chains(&self) -> usize {
+        self.depth + self.refused
+    }
+
+    /// The innermost open chain; none if that was refused.
+    pub fn current(&self) -> Option<ChainId> {
+        (self.refused == 0).then_some(self.current)
+    }
+
+    /// Adds a draw of the host's. `bounds` are in the innermost chain's local units.
+    pub fn draw(&mut self, tag: u64, bounds: Option<Rect>) -> Result<()> {
+        let count = self.description.entries.len();
+        ensure!(count < MAX_DRAWS, Limit, "a frame has more than the limit of {MAX_DRAWS} draws");
+        let bounds = self.check_draw(bounds)?;
+        if self.refused == 0 {
+            self.description.entries.push(Entry::Draw { tag, bounds });
+        }
+        Ok(())
+    }
+
+    /// Checks that the host may draw now, and gives the pixels that such a draw can touch.
+    pub fn check_draw(&self, bounds: Option<Rect>) -> Result<Area> {
+        let chain = self.description.chain(self.current);
+        let from_image = self.refused == 0 && chain.source.is_some();
+        ensure!(!from_image, InvalidState, "nothing can be drawn inside a chain from an image");
+        check_rect("a draw's bounds", bounds)?;
+        Ok(bounds.map_or(Area::EVERYWHERE, |bounds| chain.to_pixels.bounds(bounds.into()).round_out()))
+    }
+
+    /// Opens a chain that draws nothing, and has no record.
+    pub fn refuse(&mut self) {
+        self.refused += 1;
+    }
+
+    /// Opens a chain, even if it fails: it then draws nothing.
+    pub fn open(&mut self, desc: &ChainDesc<'_>, opacity: f32, images: &dyn Images) -> Result<()> {
+        let id = self.description.chains.len() as ChainId;
+        if self.refused > 0 || self.depth == MAX_DEPTH || id as usize > MAX_CHAINS {
+            self.refuse();
+            let depth = self.open_chains();
+            ensure!(depth <= MAX_DEPTH, Limit, "chains are nested {depth} deep; the limit is {MAX_DEPTH}");
+            ensure!(
+                id as usize <= MAX_CHAINS,
+                Limit,
+                "this is chain {id} of the frame; the limit is {MAX_CHAINS}"
+            );
+            return Ok(());
+        }
+        let (description, parent) = (&mut self.description, self.current);
+        (self.current, self.depth) = (id, self.depth + 1);
+        description.entries.push(Entry::Chain(id));
+        description.chains[parent as usize].has_children = true;
+        let inherited =
+            if parent == ROOT { description.screen.layer_format } else { description.chain(parent).format };
+        add_chain(description, parent, inherited, desc, opacity, images).map_err(|error| {
+            description.chains.push(dead_chain(
+                parent,
+                desc.name,
+                inherited,
+                description.entries.len() as u32,
+            ));
+            description.chain(id).blame(id, &error)
+        })
+    }
+
+    /// Closes the innermost chain, and returns it unless it was refused.
+    pub fn close(&mut self) -> Result<Option<ChainId>> {
+        if self.refused > 0 {
+            self.refused -= 1;
+            return Ok(None);
+        }
+        let depth = self.depth.checked_sub(1);
+        self.depth = depth.ok_or_else(|| error!(InvalidState, "a chain is ended, and none is open"))?;
+        let id = self.current;
+        let chain = &mut self.description.chains[id as usize];
+        (chain.entries.end, self.current) = (self.description.entries.len() as u32, chain.parent);
+        Ok(Some(id))
+    }
+
+    /// Closes the target, which like any chain has its entries only then. No other chain is open.
+    pub fn finish(&mut self) {
+        self.description.chains[ROOT as usize].entries.end = self.description.entries.len() as u32;
+    }
+}
+
+/// A chain that draws nothing, whose entries start at `entry`.
+fn dead_chain(parent: ChainId, label: &str, format: LayerFormat, entry: u32) -> Chain {
+    Chain {
+        parent,
+        name: name(&[label]),
+        opacity: 1.0,
+        blend: Blend::Normal,
+        edge: Edge::Transparent,
+        blur_edge: Edge::Transparent,
+        camera: false,
+        turned: false,
+        own_image: false,
+        format,
+        input_format: format.color,
+        parent_state: ParentState::default(),
+        to_pixels: Affine::IDENTITY,
+        bounds: Bounds::default(),
+        clip: None,
+        source: None,
+        mask: None,
+        effects: 0..0,
+        backdrop: 0..0,
+        area: Area::EMPTY,
+        scissor: Area::EMPTY,
+        dead: true,
+        entries: entry..entry,
+        has_children: false,
+        holds_backdrop: false,
+        holds_light: false,
+    }
+}
+
+/// Adds nothing if it fails. `inherited` is the format that the layer has unless it asks for another.
+fn add_chain(
+    description: &mut Description,
+    parent_id: ChainId,
+    inherited: LayerFormat,
+    desc: &ChainDesc<'_>,
+    opacity: f32,
+    images: &dyn Images,
+) -> Result<()> {
+    let (parent, format) = (description.chain(parent_id), desc.format.unwrap_or(inherited));
+    ensure!(parent.source.is_none(), InvalidState, "no chain can be inside a chain from an image");
+    check_chain(desc, opacity, parent.format, format, images)?;
+    let to_pixels =
+        desc.transform.map_or(parent.to_pixels, |to_parent| Affine::from(to_parent).then(&parent.to_pixels));
+    let scale = [to_pixels.x, to_pixels.y].as_flattened().iter().map(|entry| entry.abs()).sum::<f64>();
+    ensure!(scale <= MAX_SCALE, Limit, "its transforms scale by {scale:e}; the limit is {MAX_SCALE:e}");
+    let input_format = match &desc.source {
+        Some(source) => images.desc_of(source.image)?.format,
+        None => format.color,
+    };
+
+    let camera = desc.bounds.is_none();
+    let bounds = desc.bounds.map_or(Bounds { min: [0.0; 2], max: description.screen.units }, Bounds::from);
+    let area = match (camera, bounds.is_empty()) {
+        (true, _) => description.screen.area,
+        (false, true) => Area::EMPTY,
+        (false, false) => to_pixels.bounds(bounds).round_out(),
+    };
+    let dead = parent.dead || bounds.is_empty() || to_pixels.determinant().abs() < MIN_SCALE;
+    let scissor = area.intersect(parent.scissor);
+    // Clamped, the outermost row would be half of what a blur sees there, and flash as things cross it.
+    let blur_edge = desc.edge.unwrap_or(if camera { Edge::Mirror } else { Edge::Transparent });
+    // A blur leaves both of these edges as it finds them, so the next one cannot tell that it was there.
+    let blurs_merge = blur_edge == Edge::Transparent || (camera && blur_edge == Edge::Mirror);
+    let effects = copy_effects(description, desc.effects, blurs_merge);
+    let backdrop = copy_effects(description, desc.backdrop, true);
+    let (source, mask) = (copy_picture(description, &desc.source), copy_picture(description, &desc.mask));
+    description.chains[parent_id as usize].holds_backdrop |= !dead && !backdrop.is_empty();
+
+    let entry = description.entries.len() as u32;
+    description.chains.push(Chain {
+        parent: parent_id,
+        name: name(&[desc.name]),
+        opacity: opacity.clamp(0.0, 1.0),
+        blend: desc.blend,
+        edge: desc.edge.unwrap_or(if camera { Edge::Clamp } else { Edge::Transparent }),
+        blur_edge,
+        camera,
+        turned: !camera && !to_pixels.is_axis_aligned(),
+        own_image: desc.own_image && source.is_none(),
+        format,
+        input_format,
+        parent_state: desc.parent,
+        to_pixels,
+        bounds,
+        clip: desc.clip.map(Bounds::from),
+        source,
+        mask,
+        effects,
+        backdrop,
+        area,
+        scissor,
+        dead,
+        entries: entry..entry,
+        has_children: false,
+        holds_backdrop: false,
+        holds_light: false,
+    });
+    trace_light(description, description.chains.len() as ChainId - 1);
+    Ok(())
+}
+
+fn copy_picture(description: &mut Description, picture: &Option<Picture>) -> Option<u32> {
+    description.pictures.push(Some((*picture)?));
+    Some(description.pictures.len() as u32 - 1)
+}
+
+/// Copies the enabled instances. If `blurs_merge`, a row of `blur`s becomes the one Gaussian that it is, whose sigma
+/// is the root of their summed squares.
+#[inline]
+fn copy_effects(description: &mut Description, instances: &[&Instance], blurs_merge: bool) -> Range<u32> {
+    let Description { uses, values, pictures, .. } = description;
+    let (start, mut after_blur) = (uses.len() as u32, false);
+    for instance in instances.iter().filter(|instance| instance.is_enabled()) {
+        let effect = instance.effect().resolved();
+        if after_blur
+            && effect.is_blur
+            && let Some(sigma) = values.last_mut()
+        {
+            *sigma = sigma.hypot(instance.values[0]).min(Parameter::LIMIT);
+            continue;
+        }
+        after_blur = blurs_merge && effect.is_blur;
+        uses.push(EffectUse {
+            effect: instance.effect().clone(),
+            values: values.len() as u32,
+            textures: pictures.len() as u32,
+            identity: instance.identity.clone(),
+            after_light: false,
+        });
+        values.extend_from_slice(&instance.values);
+        if effect.maps_tones {
+            // `pp_srgb`, which `trace_light` fills in.
+            values.extend([0.0; 2]);
+        }
+        if !instance.textures.is_empty() {
+            pictures.extend_from_slice(&instance.textures);
+        }
+    }
+    start..uses.len() as u32
+}

@@ -1,0 +1,10 @@
+//! The first phase: what the host said, checked and copied. Nothing after it changes a description.
+
+mod builder;
+mod check;
+mod light;
+mod records;
+
+pub(super) use builder::Builder;
+pub(super) use records::{Chain, Description, EffectUse, Entry};
+pub(crate) use records::{ChainId, ROOT};

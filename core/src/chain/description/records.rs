@@ -1,0 +1,208 @@
+//! A frame's chains and draws. All lists keep their memory from frame to frame.
+
+use std::ops::Range;
+
+use crate::chain::desc::{Blend, Edge, ParentState};
+use crate::chain::screen::Screen;
+use crate::draw::Name;
+use crate::effect::resolved::{ReadDistance, Resolved};
+use crate::effect::{Effect, Identity};
+use crate::error::Error;
+use crate::format::{Format, LayerFormat};
+use crate::geometry::Sides;
+use crate::picture::Picture;
+use crate::shader::Origin;
+use crate::space::{Affine, Area, Bounds};
+
+/// An index into [`Description::chains`]. A chain comes after its parent.
+pub(crate) type ChainId = u32;
+
+/// The chain that stands for the target.
+pub(crate) const ROOT: ChainId = 0;
+
+/// An effect in one of a chain's lists, with the values that it had when the chain began.
+#[derive(Debug)]
+pub(in crate::chain) struct EffectUse {
+    pub effect: Effect,
+    /// Where its values start in [`Description::values`].
+    pub values: u32,
+    /// Where its textures start in [`Description::pictures`].
+    pub textures: u32,
+    /// That of its instance, if it has a history.
+    pub identity: Option<Identity>,
+    /// An effect before it has added light to its input. The chains inside its own are not counted.
+    pub after_light: bool,
+}
+
+/// Something that is drawn into a layer.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) enum Entry {
+    /// A draw of the host's, which touches no pixel outside `bounds`.
+    Draw {
+        tag: u64,
+        bounds: Area,
+    },
+    Chain(ChainId),
+}
+
+#[derive(Debug)]
+pub(in crate::chain) struct Chain {
+    pub parent: ChainId,
+    pub name: Name,
+    pub opacity: f32,
+    pub blend: Blend,
+    /// What its shaders read outside the region.
+    pub edge: Edge,
+    /// What its blurs read there.
+    pub blur_edge: Edge,
+    /// It has no bounds of its own.
+    pub camera: bool,
+    /// Neither a camera chain, nor upright: its region's pixels are not all within its local region.
+    pub turned: bool,
+    pub own_image: bool,
+    /// Its layer's.
+    pub format: LayerFormat,
+    /// The format of what its first effect reads: its layer's colour, or its source's.
+    pub input_format: Format,
+    pub parent_state: ParentState,
+    /// From local units to the target's pixels.
+    pub to_pixels: Affine,
+    /// Local; a camera chain's are the frame's, in its units.
+    pub bounds: Bounds,
+    pub clip: Option<Bounds>,
+    /// Indices into [`Description::pictures`].
+    pub source: Option<u32>,
+    pub mask: Option<u32>,
+    /// Runs of [`Description::uses`]. The backdrop's follow the effects'.
+    pub effects: Range<u32>,
+    pub backdrop: Range<u32>,
+    /// The bounds, rounded outward.
+    pub area: Area,
+    /// The same, cut by those of all enclosing chains.
+    pub scissor: Area,
+    /// It draws nothing, whatever is inside it: it is flat or faulty, or a chain around it is.
+    pub dead: bool,
+
+    // What follows is about the chains inside, and grows until it is closed.
+    /// What is inside it, at any depth: a run of [`Description::entries`].
+    pub entries: Range<u32>,
+    pub has_children: bool,
+    /// A chain directly inside it has a backdrop.
+    pub holds_backdrop: bool,
+    /// A chain inside it, at any depth, adds light.
+    pub holds_light: bool,
+}
+
+impl Chain {
+    /// Whether its region is its bounds whatever is inside it, and whatever its effects reach. Off screen a camera
+    /// chain's edge stands for the rest of the world, so it has nowhere to grow.
+    pub fn is_fixed(&self) -> bool {
+        self.camera && self.edge != Edge::Transparent
+    }
+
+    /// A bound, in pixels along each of the target's axes, on a move within `reach` and then a read so far from there.
+    pub fn read_pixels(&self, reach: Sides, distance: ReadDistance) -> [f64; 2] {
+        let units = distance.units + reach.left.max(reach.top).max(reach.right).max(reach.bottom);
+        let pixels = self.to_pixels.linear().bounds(Bounds::default().grow(Sides::all(units)));
+        pixels.max.map(|pixels| pixels + f64::from(distance.pixels))
+    }
+
+    /// Whether it stands for a texture that an engine has drawn its whole frame to.
+    pub fn is_render_texture(&self) -> bool {
+        self.camera && self.source.is_none()
+    }
+
+    /// From the unit square, with its zero at `origin`, to the bounds on the target.
+    pub fn unit_to_pixels(&self, origin: Origin, screen: &Screen) -> Affine {
+        let upright =
+            Affine::onto(self.bounds).then(if self.camera { &screen.to_pixels } else { &self.to_pixels });
+        if origin == Origin::BottomLeft { Affine::FLIP.then(&upright) } else { upright }
+    }
+
+    /// Says in an error that it is about this chain, which has the number `id`.
+    #[cold]
+    pub fn blame(&self, id: ChainId, error: &Error) -> Error {
+        let label = if self.name.is_empty() { id.to_string() } else { format!("`{}`", self.name) };
+        Error::new(error.kind(), format!("chain {label}: {error}"))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Description {
+    pub screen: Screen,
+    pub chains: Vec<Chain>,
+    /// In the order of the calls.
+    pub entries: Vec<Entry>,
+    pub uses: Vec<EffectUse>,
+    pub values: Vec<f32>,
+    /// Sources, masks, and the slots for effects' textures, which may be empty.
+    pub pictures: Vec<Option<Picture>>,
+}
+
+impl Description {
+    pub fn chain(&self, id: ChainId) -> &Chain {
+        &self.chains[id as usize]
+    }
+
+    /// What is directly inside a closed chain, in the order of the calls.
+    pub fn entries_of(&self, id: ChainId) -> impl Iterator<Item = Entry> {
+        let Range { start: mut at, end } = self.chain(id).entries;
+        std::iter::from_fn(move || {
+            let entry = *self.entries[..end as usize].get(at as usize)?;
+            at = if let Entry::Chain(child) = entry { self.chain(child).entries.end } else { at + 1 };
+            Some(entry)
+        })
+    }
+
+    /// The chains directly inside a closed chain.
+    pub fn children_of(&self, id: ChainId) -> impl Iterator<Item = ChainId> {
+        self.entries_of(id)
+            .filter_map(|entry| if let Entry::Chain(child) = entry { Some(child) } else { None })
+    }
+
+    pub fn uses_in(&self, run: &Range<u32>) -> &[EffectUse] {
+        &self.uses[run.start as usize..run.end as usize]
+    }
+
+    /// A chain's use with this number, counted through its effects and then its backdrop's.
+    pub fn use_of(&self, chain: &Chain, number: u8) -> &EffectUse {
+        &self.uses[chain.effects.start as usize + usize::from(number)]
+    }
+
+    pub fn effects_of(&self, chain: &Chain) -> impl Iterator<Item = &Resolved> {
+        self.uses_in(&chain.effects).iter().map(|used| used.effect.resolved())
+    }
+
+    /// A use's values, and all that follow them.
+    pub fn values_of(&self, used: &EffectUse) -> &[f32] {
+        &self.values[used.values as usize..]
+    }
+
+    pub fn texture_of(&self, used: &EffectUse, slot: u8) -> Option<&Picture> {
+        self.pictures[used.textures as usize + usize::from(slot)].as_ref()
+    }
+
+    /// A chain's source or its mask.
+    pub fn picture(&self, index: Option<u32>) -> Option<&Picture> {
+        self.pictures[index? as usize].as_ref()
+    }
+
+    /// How far from a pixel a use reads; none if anywhere.
+    pub fn read_distance(&self, used: &EffectUse) -> Option<ReadDistance> {
+        used.effect
+            .resolved()
+            .read_distance(self.values_of(used), |slot| self.texture_of(used, slot).is_some())
+    }
+
+    /// Whether any of a chain's effects reads more than its own pixel.
+    pub fn reads_neighbours(&self, chain: &Chain) -> bool {
+        let own_pixel = Some(ReadDistance::default());
+        self.uses_in(&chain.effects).iter().any(|used| self.read_distance(used) != own_pixel)
+    }
+
+    /// Whether an effect has added light to what a chain's use with this number reads.
+    pub fn reads_light(&self, chain: &Chain, number: u8) -> bool {
+        self.use_of(chain, number).after_light
+            || (chain.holds_light && usize::from(number) < chain.effects.len())
+    }
+}

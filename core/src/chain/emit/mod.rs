@@ -1,0 +1,7 @@
+//! The last phase: writes a schedule out as a graph and its draws. It decides nothing.
+
+mod emitter;
+mod feeds;
+mod uniforms;
+
+pub(super) use emitter::{Emitter, host_layer};

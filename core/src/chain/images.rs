@@ -1,0 +1,36 @@
+//! How the planner learns of images that outlive the frame.
+
+use crate::draw::ImageKey;
+use crate::effect::Identity;
+use crate::error::Result;
+use crate::graph::{ImageDesc, Usage};
+use crate::picture::Image;
+use crate::space::{Area, Texels};
+
+/// What a stage writes for a later frame to read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HistoryImage {
+    pub key: ImageKey,
+    pub desc: ImageDesc,
+    /// The stage's texels that it holds, from its first.
+    pub area: Area<Texels>,
+}
+
+pub(crate) trait Images {
+    fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)>;
+    /// The description of an image that a chain has begun with, even if the host has released it since.
+    fn desc_of(&self, image: Image) -> Result<ImageDesc> {
+        Ok(self.describe(image)?.0)
+    }
+    fn is_target(&self, image: Image) -> bool;
+    /// What this stage of an instance wrote last. It rests in [`crate::State::SAMPLED`].
+    fn history(&self, identity: &Identity, stage: u8) -> Option<HistoryImage>;
+    /// An image at least as large as `desc`, for what that stage writes in this frame.
+    fn next_history(
+        &mut self,
+        identity: &Identity,
+        stage: u8,
+        desc: ImageDesc,
+        area: Area<Texels>,
+    ) -> Result<HistoryImage>;
+}

@@ -1,0 +1,254 @@
+//! The walk up the tree: each chain's template, and the extent of each of its stages.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::edge::{EXTEND_READS, clip_values, extend_values, is_cut_off};
+use super::measure::{Measures, append};
+use super::pictures::Placed;
+use super::regions::{Cover, LayerRegion};
+use crate::chain::description::{Chain, ChainId, Description};
+use crate::chain::images::Images;
+use crate::chain::settings::{MAX_FRAME_STAGES, Settings};
+use crate::chain::template::{ClipTo, Extent, PictureSource, Radius, Role, Stage, Task, Template, Templates};
+use crate::error::{Result, ensure};
+use crate::geometry::Sides;
+use crate::space::{Area, Bounds, Texels, ceil};
+
+/// An index into [`Extents::stages`]: one stage of one chain.
+pub(in crate::chain) type StageId = u32;
+
+#[derive(Debug)]
+pub(in crate::chain) struct ChainExtents {
+    pub template: Arc<Template>,
+    /// Its stages have the template's order, from this one on.
+    pub first: StageId,
+    cover: Cover,
+}
+
+impl ChainExtents {
+    pub fn stages(&self) -> Range<usize> {
+        self.first as usize..self.first as usize + self.template.stages.len()
+    }
+
+    pub fn capture(&self) -> Option<StageId> {
+        self.template.capture.map(|capture| self.first + capture)
+    }
+}
+
+/// What a stage has in one chain. Lengths are in target pixels.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::chain) struct StageExtent {
+    pub chain: ChainId,
+    pub extent: Area<Texels>,
+    /// How far those of its reads go that are [`Radius::Within`] or [`Radius::TowardScreen`].
+    pub radius: [f32; 2],
+    /// How far those that are shifted are.
+    pub shift: [f32; 2],
+    /// For the library's blurs and halvings: the length of one unit of `pp_tap`.
+    pub step: [f32; 2],
+    /// Where its uniforms start in [`Extents::values`], or for a picture its index in [`Extents::pictures`].
+    pub data: u32,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Extents {
+    /// By id. None for a chain that has no pixel, has failed, or is not measured yet, and for the root.
+    chains: Vec<Option<ChainExtents>>,
+    pub stages: Vec<StageExtent>,
+    /// The uniforms of the library's own stages.
+    pub values: Vec<f32>,
+    pub pictures: Vec<Placed>,
+}
+
+impl Extents {
+    pub fn clear(&mut self) {
+        self.chains.clear();
+        self.stages.clear();
+        self.values.clear();
+        self.pictures.clear();
+    }
+
+    pub fn of(&self, id: ChainId) -> Option<&ChainExtents> {
+        self.chains.get(id as usize)?.as_ref()
+    }
+
+    /// The region of a closed chain's layer. The chains inside it are measured.
+    pub fn region_of(&self, description: &Description, id: ChainId) -> LayerRegion {
+        let chain = description.chain(id);
+        let bounds = LayerRegion::of_bounds(chain);
+        if !chain.has_children || chain.is_fixed() {
+            return bounds;
+        }
+        description.children_of(id).fold(bounds, |region, child| match self.of(child) {
+            Some(extents) => region.with_child(chain, description.chain(child), &extents.cover),
+            None => region,
+        })
+    }
+
+    /// Whether a chain that was measured when it opened would come out otherwise, now that it has this region.
+    pub fn is_outdated(description: &Description, id: ChainId, region: &LayerRegion) -> bool {
+        let chain = description.chain(id);
+        chain.has_children && (region.has_grown(chain) || is_cut_off(chain, &description.screen))
+    }
+
+    /// Makes a chain draw nothing.
+    pub fn remove(&mut self, id: ChainId) {
+        self.chains.get_mut(id as usize).and_then(Option::take);
+    }
+
+    /// Measures a chain whose layer has this region, in place of any earlier result. On an error it has none.
+    #[allow(clippy::too_many_arguments, reason = "a phase takes all that it may touch")]
+    pub fn add(
+        &mut self,
+        description: &Description,
+        id: ChainId,
+        region: LayerRegion,
+        measures: &mut Measures,
+        templates: &mut Templates,
+        settings: &Settings,
+        images: &dyn Images,
+    ) -> Result<()> {
+        while self.chains.len() <= id as usize {
+            self.chains.push(None);
+        }
+        self.chains[id as usize] = None;
+        let chain = description.chain(id);
+        if chain.dead || region.pixels.is_empty() {
+            return Ok(());
+        }
+        measures.measure(description, chain, region, images, &mut self.values)?;
+        let uses = &description.uses[chain.effects.start as usize..][..measures.key.uses.len()];
+        let template = templates.get(&measures.key, uses, settings)?;
+        let (first, count) = (self.stages.len(), self.stages.len() + template.stages.len());
+        ensure!(
+            count <= MAX_FRAME_STAGES,
+            Limit,
+            "the frame has {count} stages; the limit is {MAX_FRAME_STAGES}"
+        );
+
+        let rules = Rules { description, chain, measures, images, stages: &template.stages };
+        for stage in &template.stages {
+            let mut own = StageExtent { chain: id, ..StageExtent::default() };
+            match stage.role {
+                Role::Shader(task) => rules.apply_task(task, stage, &mut own, &mut self.values),
+                Role::Picture(source) => {
+                    own.data = self.pictures.len() as u32;
+                    self.pictures.push(rules.place(source)?);
+                }
+                _ => {}
+            }
+            own.extent = match stage.extent {
+                Extent::Region(region) => description.screen.texels(measures.region(region), stage.shrink),
+                Extent::Picture => self.pictures[own.data as usize].area.to_texels(),
+                Extent::Everywhere => Area::EVERYWHERE,
+                _ => {
+                    rules.follow_input(stage, &own, self.stages[first + stage.reads[0].stage as usize].extent)
+                }
+            };
+            self.stages.push(own);
+        }
+        self.chains[id as usize] =
+            Some(ChainExtents { template, first: first as StageId, cover: measures.cover });
+        Ok(())
+    }
+}
+
+/// Applies a template's rules to one chain.
+struct Rules<'a> {
+    description: &'a Description,
+    chain: &'a Chain,
+    measures: &'a Measures,
+    images: &'a dyn Images,
+    stages: &'a [Stage],
+}
+
+impl Rules<'_> {
+    /// Fills in how far a shader reads, and any uniforms that are the library's.
+    fn apply_task(&self, task: Task, stage: &Stage, own: &mut StageExtent, values: &mut Vec<f32>) {
+        let Self { description, chain, measures, .. } = *self;
+        match task {
+            Task::Effect { effect, stage: number } => {
+                if stage.reads.iter().any(|read| read.radius == Radius::Within) {
+                    let used = description.use_of(chain, effect);
+                    let shader = used.effect.resolved().shader_stage(number);
+                    let units = shader
+                        .read_radius
+                        .as_ref()
+                        .map_or(0.0, |it| it.evaluate(description.values_of(used)));
+                    let pixels = chain.to_pixels.linear().bounds(Bounds::default().grow(Sides::all(units)));
+                    let texels = f32::from(shader.read_texels) * f32::from(1u16 << stage.shrink[0]);
+                    own.radius = pixels.max.map(|length| length as f32 + texels);
+                }
+            }
+            Task::BlurLine { blur, line, .. } => {
+                let blur = &measures.blurs[usize::from(blur)];
+                let line = &blur.lines[usize::from(line)];
+                (own.radius, own.step, own.data, own.shift) =
+                    (line.radius, line.step, line.values, blur.shift);
+            }
+            Task::Resample { blur } => own.shift = measures.blurs[usize::from(blur)].shift,
+            Task::Downsample => {
+                // Four filtered taps, three quarters of a finer texel out, weigh 1 3 3 1.
+                let finer = &self.stages[stage.reads[0].stage as usize];
+                let is_halved = |axis: usize| finer.shrink[axis] < stage.shrink[axis];
+                own.step =
+                    [0, 1].map(|axis| if is_halved(axis) { 0.75 * finer.texel()[axis] as f32 } else { 0.0 });
+                own.radius = own.step;
+            }
+            Task::Clip(ClipTo::Region { effect }) => own.data = measures.uses[usize::from(effect)].cut_values,
+            Task::Clip(to) => {
+                let clip = chain.clip.filter(|_| to == ClipTo::Clip).unwrap_or(chain.bounds);
+                own.data = append(values, &clip_values(chain, clip));
+            }
+            Task::Extend => {
+                own.data =
+                    append(values, &extend_values(chain, &description.screen, measures.layer.children));
+                own.radius = [EXTEND_READS; 2];
+            }
+            Task::Fold { effect } => {
+                let used = &measures.uses[usize::from(effect)];
+                (own.radius, own.data) = (used.fold_radius, used.fold_values);
+            }
+            Task::Copy | Task::Premultiply | Task::Mask | Task::Blend(_) => {}
+        }
+    }
+
+    fn place(&self, source: PictureSource) -> Result<Placed> {
+        let Self { description, chain, measures, images, .. } = *self;
+        let placed = match source {
+            PictureSource::Source => measures.source,
+            PictureSource::Mask => measures.mask,
+            PictureSource::Texture { effect, stage, slot } => {
+                let used = description.use_of(chain, effect);
+                let origin = used.effect.resolved().shader_stage(stage).uv_origin(chain.is_render_texture());
+                let place =
+                    |picture| Placed::stretched(picture, Some(origin), chain, &description.screen, images);
+                description.texture_of(used, slot).map(place).transpose()?
+            }
+            PictureSource::History { effect, stage } => {
+                let used = description.use_of(chain, effect);
+                let downscale = used.effect.resolved().stages[usize::from(stage)].downscale;
+                let history = used.identity.as_ref().and_then(|identity| images.history(identity, stage));
+                history.map(|history| Placed::history(history, downscale, &description.screen))
+            }
+        };
+        Ok(placed.expect("a template has only the pictures that its key has"))
+    }
+
+    /// The extent of a stage whose rule goes by `input`, the extent of what it reads.
+    fn follow_input(&self, stage: &Stage, own: &StageExtent, input: Area<Texels>) -> Area<Texels> {
+        match stage.extent {
+            Extent::InputHalved => {
+                let (from, to) = (self.stages[stage.reads[0].stage as usize].shrink, stage.shrink);
+                let margin = [0, 1].map(|axis| 2 * i32::from(to[axis] - from[axis]));
+                self.description.screen.coarsen(input, from, to).grow(margin)
+            }
+            Extent::InputSpread => {
+                input.grow([0, 1].map(|axis| ceil(own.radius[axis].into()) >> stage.shrink[axis]))
+            }
+            Extent::InputEndless { axis } => input.endless(axis.into()),
+            _ => input,
+        }
+    }
+}

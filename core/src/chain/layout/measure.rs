@@ -1,0 +1,266 @@
+//! Measures one chain. All that its transform and values decide is worked out here, and split in two: what is
+//! discrete goes into the key of its template, and the rest waits for that template's rules.
+
+use super::blur::{Blur, plan_blur};
+use super::edge::{clip_values, fold_extent, fold_values, is_cut_off, region_clip};
+use super::pictures::Placed;
+use super::regions::{Cover, LayerRegion};
+use crate::chain::desc::Edge;
+use crate::chain::description::{Chain, Description, EffectUse};
+use crate::chain::images::Images;
+use crate::chain::template::{ChainFlags, ChainKey, Key, Region, TextureKey, UseFlags, UseKey};
+use crate::effect::Input;
+use crate::effect::resolved::{ReadDistance, Work, offset_of};
+use crate::error::Result;
+use crate::geometry::Sides;
+use crate::space::{Area, Bounds};
+
+/// What a use of an effect has besides its key. Each field counts only under its flag there.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct UseMeasures {
+    grown: Area,
+    folded: Area,
+    pub fold_radius: [f32; 2],
+    /// Where the uniforms of its fold and of its cut start in the layout's values.
+    pub fold_values: u32,
+    pub cut_values: u32,
+}
+
+/// Those of the chain that was measured last.
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Measures {
+    pub key: Key,
+    /// These two go with the key's lists.
+    pub(super) uses: Vec<UseMeasures>,
+    pub(super) blurs: Vec<Blur>,
+    /// They count only under their flags in the key.
+    pub(super) source: Option<Placed>,
+    pub(super) mask: Option<Placed>,
+    pub(super) layer: LayerRegion,
+    pub(super) cover: Cover,
+    backdrop: Area,
+    layer_in_target: Area,
+    masked: Area,
+    result: Area,
+}
+
+/// The result of the effects so far.
+struct Progress {
+    pixels: Area,
+    local: Bounds,
+    /// The halvings of its grid.
+    shrink: u8,
+}
+
+impl Measures {
+    pub(super) fn region(&self, region: Region) -> Area {
+        match region {
+            Region::Backdrop => self.backdrop,
+            Region::Layer => self.layer.pixels,
+            Region::LayerInTarget => self.layer_in_target,
+            Region::Grown { effect } => self.uses[usize::from(effect)].grown,
+            Region::Folded { effect } => self.uses[usize::from(effect)].folded,
+            Region::Masked => self.masked,
+            Region::Result => self.result,
+        }
+    }
+
+    /// Measures a chain whose layer has a region that is not empty. The uniforms of the library's stages are appended
+    /// to `values`.
+    pub(super) fn measure(
+        &mut self,
+        description: &Description,
+        chain: &Chain,
+        layer: LayerRegion,
+        images: &dyn Images,
+        values: &mut Vec<f32>,
+    ) -> Result<()> {
+        self.key.uses.clear();
+        self.key.blurs.clear();
+        self.key.textures.clear();
+        self.uses.clear();
+        self.blurs.clear();
+        self.layer = layer;
+        let mut flags = self.measure_layer(description, chain, images)?;
+
+        let mut progress = Progress { pixels: layer.pixels, local: layer.local, shrink: 0 };
+        for used in description.uses_in(&chain.effects) {
+            self.measure_use(description, chain, used, !chain.is_fixed(), &mut progress, images, values);
+        }
+        self.backdrop = chain.area.intersect(description.screen.area);
+        if !chain.backdrop.is_empty() && !self.backdrop.is_empty() {
+            flags |= ChainFlags::BACKDROP;
+            flags.set(ChainFlags::CUTS_BACKDROP, chain.turned);
+            let mut progress = Progress { pixels: self.backdrop, local: chain.bounds, shrink: 0 };
+            for used in description.uses_in(&chain.backdrop) {
+                self.measure_use(description, chain, used, false, &mut progress, images, values);
+            }
+        }
+        flags |=
+            self.measure_result(description, chain, &progress, flags.contains(ChainFlags::BACKDROP), images)?;
+
+        self.key.chain = ChainKey {
+            flags,
+            effects: chain.effects.len() as u8,
+            edge: chain.edge,
+            blur_edge: chain.blur_edge,
+            blend: chain.blend,
+            format: chain.format,
+            input_format: chain.input_format,
+            parent_format: description.chain(chain.parent).format,
+            stencil: chain.parent_state.stencil.map(|test| test.compare),
+            depth: chain.parent_state.depth.map(|test| test.compare),
+        };
+        Ok(())
+    }
+
+    /// The capture, or the picture that stands for it.
+    fn measure_layer(
+        &mut self,
+        description: &Description,
+        chain: &Chain,
+        images: &dyn Images,
+    ) -> Result<ChainFlags> {
+        let (screen, mut flags) = (&description.screen, ChainFlags::empty());
+        if let Some(source) = description.picture(chain.source) {
+            let placed = self.source.insert(Placed::stretched(source, None, chain, screen, images)?);
+            let reads_neighbours = description.reads_neighbours(chain);
+            flags |= ChainFlags::SOURCE;
+            flags.set(ChainFlags::STRAIGHT_SOURCE, source.straight_alpha);
+            flags.set(ChainFlags::SOURCE_ON_GRID, placed.is_on_grid());
+            flags.set(ChainFlags::MIPMAPPED_SOURCE, placed.mipmapped);
+            flags.set(ChainFlags::COPIES_SOURCE, placed.mipmapped && reads_neighbours);
+            return Ok(flags);
+        }
+        if chain.own_image {
+            self.layer_in_target = self.layer.pixels.clamp_to(Area::of_size(screen.size));
+            flags.set(ChainFlags::CUT_TO_TARGET, self.layer_in_target != self.layer.pixels);
+        }
+        flags.set(ChainFlags::EXTENDS, is_cut_off(chain, screen) && description.reads_neighbours(chain));
+        Ok(flags)
+    }
+
+    /// Mask and clip, and what the chain then covers of its parent.
+    fn measure_result(
+        &mut self,
+        description: &Description,
+        chain: &Chain,
+        effects: &Progress,
+        has_backdrop: bool,
+        images: &dyn Images,
+    ) -> Result<ChainFlags> {
+        let (screen, mut flags) = (&description.screen, ChainFlags::empty());
+        let (mut pixels, mut local) = (effects.pixels, effects.local);
+        if let Some(mask) = description.picture(chain.mask) {
+            let placed = self.mask.insert(Placed::stretched(mask, None, chain, screen, images)?);
+            flags |= ChainFlags::MASK;
+            flags.set(ChainFlags::MIPMAPPED_MASK, placed.mipmapped);
+            pixels = pixels.intersect(chain.area);
+            self.masked = pixels;
+        }
+        if let Some(clip) = chain.clip {
+            let kept = if clip.is_empty() {
+                Area::EMPTY
+            } else {
+                chain.to_pixels.bounds(clip).round(&screen.to_pixels)
+            };
+            (pixels, local) = (pixels.intersect(kept), local.intersect(clip));
+            flags.set(ChainFlags::TURNED_CLIP, !chain.to_pixels.is_axis_aligned());
+        }
+        self.result = pixels;
+        // The parent's layer has to hold what the backdrop reads.
+        if has_backdrop {
+            pixels = pixels.union(chain.area);
+            local = if local.is_empty() { chain.bounds } else { local.union(chain.bounds) };
+        }
+        // An upright chain counts the chains inside it in pixels only.
+        let is_local = !chain.camera && (chain.turned || self.layer.pixels == chain.area);
+        self.cover = Cover { pixels, local: is_local.then_some(local) };
+        Ok(flags)
+    }
+
+    /// Unless the region `grows`, the effect's reach counts for nothing.
+    #[allow(clippy::too_many_arguments, reason = "they are `measure`'s own, and where it has got to")]
+    #[inline]
+    fn measure_use(
+        &mut self,
+        description: &Description,
+        chain: &Chain,
+        used: &EffectUse,
+        grows: bool,
+        progress: &mut Progress,
+        images: &dyn Images,
+        values: &mut Vec<f32>,
+    ) {
+        let (effect, own_values) = (used.effect.resolved(), description.values_of(used));
+        let (mut flags, mut measures) = (UseFlags::empty(), UseMeasures::default());
+        let reach = if grows && effect.may_reach { effect.reach(own_values) } else { Sides::default() };
+        if chain.turned && grows && chain.edge != Edge::Transparent {
+            let distance = description.read_distance(used);
+            if reach != Sides::default() || distance != Some(ReadDistance::default()) {
+                flags |= UseFlags::FOLDS;
+                flags.set(UseFlags::READS_ANYWHERE, distance.is_none());
+                (measures.folded, measures.fold_radius) =
+                    fold_extent(chain, progress.pixels, reach, distance);
+                (measures.fold_values, progress.shrink) =
+                    (append(values, &fold_values(chain, progress.local)), 0);
+            }
+        }
+        if reach != Sides::default() {
+            let growth = chain.to_pixels.linear().bounds(Bounds::default().grow(reach)).round_out();
+            flags.set(UseFlags::GROWS, growth != Area::EMPTY);
+            (progress.pixels, progress.local) = (progress.pixels.add(growth), progress.local.grow(reach));
+            measures.grown = progress.pixels;
+        }
+
+        let (first_blur, source) = (self.blurs.len() as u16, progress.shrink);
+        for stage in &effect.stages {
+            if let Work::Blur { input, sigma, offset, .. } = &stage.work {
+                let from = match *input {
+                    Input::Previous => progress.shrink,
+                    Input::Source => source,
+                    Input::Stage(index) => effect.stages[index].downscale,
+                    _ => 0,
+                };
+                let (sigma, offset) = (sigma.evaluate(own_values), offset_of(*offset, own_values));
+                let (key, blur) = plan_blur(sigma, offset, &chain.to_pixels, [from, stage.downscale], values);
+                self.key.blurs.push(key);
+                self.blurs.push(blur);
+            }
+            progress.shrink = stage.downscale;
+        }
+        let folds = flags.contains(UseFlags::FOLDS);
+        if chain.turned && grows && (folds || !effect.keeps_transparency) {
+            flags |= UseFlags::CUTS;
+            let corners = clip_values(chain, region_clip(chain, progress.local, folds));
+            (measures.cut_values, progress.shrink) = (append(values, &corners), 0);
+        }
+
+        let first_texture = self.key.textures.len() as u16;
+        for slot in 0..effect.textures.len() {
+            self.key.textures.push(match description.texture_of(used, slot as u8) {
+                None => TextureKey::Empty,
+                Some(picture) if picture.part.is_some() => TextureKey::PartOfImage,
+                Some(_) => TextureKey::WholeImage,
+            });
+        }
+        let histories = used.identity.as_ref().map_or(0, |identity| {
+            let kept = (0..).zip(&effect.stages).filter(|(_, stage)| stage.kept);
+            kept.map(|(number, _)| u32::from(images.history(identity, number).is_some()) << number).sum()
+        });
+        self.key.uses.push(UseKey {
+            effect: used.effect.address(),
+            flags,
+            histories,
+            first_blur,
+            first_texture,
+        });
+        self.uses.push(measures);
+    }
+}
+
+/// Says where they start.
+pub(super) fn append(values: &mut Vec<f32>, more: &[f32]) -> u32 {
+    values.extend_from_slice(more);
+    (values.len() - more.len()) as u32
+}

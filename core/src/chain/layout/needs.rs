@@ -1,0 +1,209 @@
+//! The walk down the tree, and back through each chain from its composite: how much of each stage can matter.
+
+use super::extents::{ChainExtents, Extents, StageExtent};
+use crate::chain::desc::Optimizations;
+use crate::chain::description::{ChainId, Description, ROOT};
+use crate::chain::screen::Screen;
+use crate::chain::settings::Settings;
+use crate::chain::template::{FormKind, Radius, Read, Role, Stage};
+use crate::shader::Boundary;
+use crate::space::{Area, Texels, ceil, floor};
+
+/// What is asked of a chain.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) struct Demand {
+    /// The pixels of its parent's layer that can matter.
+    pub wanted: Area,
+    /// A backdrop inside it may read any of its layer that is on screen, however little of it is seen.
+    pub has_backdrops: bool,
+    /// Its layer's image holds no more than this.
+    pub layer_limit: Area,
+}
+
+/// Those of a chain that can be seen.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) struct ChainNeeds {
+    /// The pixels that its result is drawn to.
+    pub drawn: Area,
+    /// Those of its layer that can matter; empty if it has none.
+    pub layer: Area,
+    /// Some stage needs more than an image holds, so its need ends where its readers' reads do not.
+    pub is_capped: bool,
+    /// How it is drawn. The planner chooses that once the rest is known.
+    pub form: FormKind,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::chain) struct Need {
+    /// Empty if the stage is culled.
+    pub texels: Area<Texels>,
+    pub is_capped: bool,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Needs {
+    /// By id. None for a chain that cannot be seen.
+    chains: Vec<Option<ChainNeeds>>,
+    /// They go with [`Extents::stages`], and count only for chains that can be seen.
+    pub stages: Vec<Need>,
+}
+
+impl Needs {
+    /// All that the viewport covers can matter.
+    pub fn reset(&mut self, screen: &Screen) {
+        self.chains.clear();
+        self.stages.clear();
+        let form = FormKind::default();
+        self.chains.push(Some(ChainNeeds { drawn: Area::EMPTY, layer: screen.area, is_capped: false, form }));
+    }
+
+    pub fn of(&self, id: ChainId) -> Option<&ChainNeeds> {
+        self.chains.get(id as usize)?.as_ref()
+    }
+
+    pub fn of_mut(&mut self, id: ChainId) -> Option<&mut ChainNeeds> {
+        self.chains.get_mut(id as usize)?.as_mut()
+    }
+
+    /// The pixels of a chain's layer that can matter; empty if it has none.
+    pub fn layer(&self, id: ChainId) -> Area {
+        self.of(id).map_or(Area::EMPTY, |needs| needs.layer)
+    }
+
+    /// Makes a chain unseen.
+    pub fn remove(&mut self, id: ChainId) {
+        self.chains.get_mut(id as usize).and_then(Option::take);
+    }
+
+    /// Works out a chain's needs, in place of any earlier ones; none if nothing of it can be seen.
+    pub fn add(
+        &mut self,
+        description: &Description,
+        extents: &Extents,
+        id: ChainId,
+        demand: &Demand,
+        settings: &Settings,
+    ) -> Option<&mut ChainNeeds> {
+        debug_assert_ne!(id, ROOT);
+        if self.chains.len() <= id as usize {
+            self.chains.resize(description.chains.len(), None);
+        }
+        if self.stages.len() < extents.stages.len() {
+            self.stages.resize(extents.stages.len(), Need::default());
+        }
+        let (chain, screen) = (description.chain(id), &description.screen);
+        self.chains[id as usize] = extents.of(id).and_then(|own| {
+            let stages = &extents.stages[own.stages()];
+            let mut drawn =
+                settings.cap(stages.last()?.extent.to_pixels().intersect(demand.wanted), screen.size);
+            if let Some(scissor) = chain.parent_state.scissor {
+                drawn = drawn.intersect(scissor.into());
+            }
+            let is_culled = chain.opacity == 0.0 && settings.has(Optimizations::CULL);
+            (!drawn.is_empty() && !is_culled).then(|| {
+                walk_back(own, stages, &mut self.stages[own.stages()], drawn, demand, screen, settings)
+            })
+        });
+        self.chains[id as usize].as_mut()
+    }
+}
+
+/// Fills in the needs of one chain's stages, given that `drawn` is its composite's.
+fn walk_back(
+    chain: &ChainExtents,
+    extents: &[StageExtent],
+    needs: &mut [Need],
+    drawn: Area,
+    demand: &Demand,
+    screen: &Screen,
+    settings: &Settings,
+) -> ChainNeeds {
+    let stages = &chain.template.stages[..];
+    let (extents, needs) = (&extents[..stages.len()], &mut needs[..stages.len()]);
+    needs.fill(Need::default());
+    let (mut layer, mut is_capped) = (Area::EMPTY, false);
+    for (index, (stage, own)) in stages.iter().zip(extents).enumerate().rev() {
+        let mut need = needs[index].texels;
+        match stage.role {
+            Role::Picture(_) => continue,
+            Role::Composite => need = drawn.to_texels(),
+            Role::Seed => need = own.extent.intersect(layer),
+            Role::Capture if demand.has_backdrops && !need.is_empty() => {
+                need = need.union(own.extent.intersect(screen.area.to_texels()));
+            }
+            // A later frame may look at any of it that is on screen.
+            Role::Shader(_) if stage.history.is_some() => {
+                need = need.union(screen.texels(screen.area, stage.shrink).clamp_to(own.extent));
+            }
+            _ => {}
+        }
+        if need.is_empty() {
+            continue;
+        }
+        if !matches!(stage.role, Role::Composite | Role::Seed) {
+            let is_whole =
+                !settings.has(Optimizations::CULL) && own.extent.is_bounded() && !stage.follows_parent;
+            let wanted = if is_whole { own.extent } else { need };
+            need = settings.cap(wanted, screen.size);
+            if stage.role == Role::Capture {
+                need = need.clamp_to(demand.layer_limit.to_texels());
+                layer = need;
+            }
+            needs[index].is_capped = need != wanted;
+            is_capped |= need != wanted;
+        }
+        needs[index].texels = need;
+        for read in &stage.reads {
+            let source = read.stage as usize;
+            let touched = match read.is_texel_for_texel() {
+                true => need,
+                false => {
+                    footprint(read, (stage, own, need), (&stages[source], extents[source].extent), screen)
+                }
+            };
+            needs[source].texels = needs[source].texels.union(touched);
+        }
+    }
+    ChainNeeds { drawn, layer: layer.to_pixels(), is_capped, form: FormKind::default() }
+}
+
+/// The texels of its source that a read can touch, as its reader is drawn over `need`. Never none, so that every
+/// texture of a program has an image.
+fn footprint(
+    read: &Read,
+    (reader, own, need): (&Stage, &StageExtent, Area<Texels>),
+    (source, extent): (&Stage, Area<Texels>),
+    screen: &Screen,
+) -> Area<Texels> {
+    let radius = match read.radius {
+        Radius::Anywhere => return extent,
+        Radius::TowardScreen => {
+            let nearest = need.clamp_to(screen.area.to_texels());
+            return need.union(nearest.grow(own.radius.map(|length| ceil(length.into())))).clamp_to(extent);
+        }
+        Radius::OwnPixel => [0.0; 2],
+        Radius::Within => own.radius,
+    };
+    let shift = if read.shifted { own.shift } else { [0.0; 2] };
+    let mut touched = need;
+    if reader.shrink == [0; 2] && source.shrink == [0; 2] {
+        let side = |axis: usize, outward: f32| f64::from(outward * radius[axis] - shift[axis]);
+        touched = need.add(Area::new(
+            [0, 1].map(|axis| floor(side(axis, -1.0))),
+            [0, 1].map(|axis| ceil(side(axis, 1.0))),
+        ));
+    } else {
+        let (from, to) = (reader.texel(), source.texel());
+        let origins = [reader, source].map(|stage| screen.grid_origin(stage.shrink));
+        for axis in 0..2 {
+            // Of the reader's texel centre, as a number of a source texel.
+            let at = |centre: f64, by: f32| {
+                let pixel = centre * from[axis] + f64::from(origins[0][axis] - origins[1][axis]);
+                (pixel + f64::from(by - shift[axis])) / to[axis] - 0.5
+            };
+            touched.min[axis] = floor(at(f64::from(need.min[axis]) + 0.5, -radius[axis]));
+            touched.max[axis] = ceil(at(f64::from(need.max[axis]) - 0.5, radius[axis])) + 1;
+        }
+    }
+    if read.boundary == Boundary::Mirror { touched.fold_into(extent) } else { touched.clamp_to(extent) }
+}

@@ -1,0 +1,50 @@
+//! A layer's region: its bounds, and what the chains inside it cover.
+
+use crate::chain::description::Chain;
+use crate::space::{Area, Bounds};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::chain) struct LayerRegion {
+    pub pixels: Area,
+    /// The same before rounding, in local units. It has the chains inside only if the chain is turned.
+    pub local: Bounds,
+    /// What the chains inside cover, without the bounds.
+    pub children: Area,
+}
+
+/// What a measured chain adds to its parent's region.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::chain) struct Cover {
+    /// Those of its composite, and of any backdrop.
+    pub pixels: Area,
+    /// The same in its own local units; none if it is known only in pixels.
+    pub local: Option<Bounds>,
+}
+
+impl LayerRegion {
+    /// That of a chain with none inside.
+    pub fn of_bounds(chain: &Chain) -> Self {
+        Self { pixels: chain.area, local: chain.bounds, children: Area::EMPTY }
+    }
+
+    /// The region of `chain` with one more chain inside it.
+    pub fn with_child(self, chain: &Chain, child: &Chain, cover: &Cover) -> Self {
+        let (pixels, children) = (self.pixels.union(cover.pixels), self.children.union(cover.pixels));
+        if !chain.turned || cover.pixels.is_empty() {
+            return Self { pixels, local: self.local, children };
+        }
+        let to_local = chain.to_pixels.inverse();
+        let local = match cover.local {
+            None => self.local.union(to_local.bounds(cover.pixels.into())),
+            Some(local) if local.is_empty() => self.local,
+            Some(local) => self.local.union(child.to_pixels.then(&to_local).bounds(local)),
+        };
+        // The corners of the turned rectangle need not be near any of its children.
+        Self { pixels: pixels.union(chain.to_pixels.bounds(local).round_out()), local, children }
+    }
+
+    /// Whether the chains inside have made it larger than the bounds.
+    pub fn has_grown(&self, chain: &Chain) -> bool {
+        !chain.is_fixed() && (self.pixels, self.local) != (chain.area, chain.bounds)
+    }
+}

@@ -1,0 +1,94 @@
+//! Inline mode: how large to make a layer when its chain opens, before the chains inside are known.
+//!
+//! The layer is made for the bounds, and never moves: the host may have noted where it is, and not every API can copy
+//! depth or samples. What the chains inside draw beyond it goes into its *overflow*, a second image with colour alone.
+//! The host cannot draw there, so depth and stencil would be as they were cleared.
+
+use super::needs::ChainNeeds;
+use crate::chain::desc::{Edge, Optimizations};
+use crate::chain::description::{Chain, Description};
+use crate::chain::settings::Settings;
+use crate::effect::resolved::ReadDistance;
+use crate::geometry::Sides;
+use crate::space::{Area, ceil};
+
+/// The part of the target's plane that an open chain's layer is for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Window {
+    /// A bound on the pixels that can matter, however far the chains inside make its region grow.
+    pub wanted: Area,
+    /// The pixels that its image holds; empty if it has none.
+    pub stored: Area,
+}
+
+impl Window {
+    /// `needs` are the chain's with none inside, `outside` is what its parent's window wants, and `spill` is the
+    /// host's hint.
+    pub(in crate::chain) fn new(
+        description: &Description,
+        chain: &Chain,
+        needs: Option<&ChainNeeds>,
+        outside: Area,
+        spill: Sides,
+        settings: &Settings,
+    ) -> Self {
+        let wanted = wanted(description, chain, needs.is_some(), outside, settings);
+        let need = needs.map_or(Area::EMPTY, |needs| needs.layer);
+        let expected = if description.effects_of(chain).any(|effect| effect.reads_depth) {
+            // An overflow has no depth, so this layer must do without one.
+            Area::EVERYWHERE
+        } else if spill != Sides::default() {
+            let to_pixels = if chain.camera { &description.screen.to_pixels } else { &chain.to_pixels };
+            to_pixels.bounds(chain.bounds.grow(spill)).round_out()
+        } else if need.is_empty() {
+            Area::EMPTY
+        } else {
+            chain.area
+        };
+        let stored = need.union(expected.intersect(wanted));
+        let stored =
+            if stored.is_empty() { Area::EMPTY } else { settings.cap(stored, description.screen.size) };
+        Self { wanted, stored }
+    }
+}
+
+/// Bounds the pixels of a chain's layer that can matter, as if its region had no end.
+fn wanted(
+    description: &Description,
+    chain: &Chain,
+    is_visible: bool,
+    outside: Area,
+    settings: &Settings,
+) -> Area {
+    if !is_visible {
+        let clip = chain.clip.map(|clip| chain.to_pixels.bounds(clip).round_out());
+        let cuts = [clip, chain.parent_state.scissor.map(Area::from), chain.mask.map(|_| chain.area)];
+        let is_culled = chain.opacity == 0.0 && settings.has(Optimizations::CULL);
+        if is_culled || cuts.into_iter().flatten().fold(outside, Area::intersect).is_empty() {
+            return Area::EMPTY;
+        }
+    }
+    let mut wanted = outside;
+    for used in description.uses_in(&chain.effects) {
+        // What reads anywhere wants everything, but a chain that is out of sight would then draw all inside it.
+        wanted = match description.read_distance(used).or((!is_visible).then(ReadDistance::default)) {
+            None => Area::EVERYWHERE,
+            Some(distance) if chain.edge == Edge::Transparent && is_visible => {
+                if distance == ReadDistance::default() {
+                    continue;
+                }
+                wanted.grow(chain.read_pixels(Sides::default(), distance).map(ceil))
+            }
+            // A read beyond the region comes back into it by up to twice as far.
+            Some(distance) => {
+                let reach = used.effect.resolved().reach(description.values_of(used));
+                wanted.grow(chain.read_pixels(reach, distance).map(|pixels| ceil(3.0 * pixels)))
+            }
+        };
+    }
+    match (chain.is_fixed(), chain.own_image) {
+        (true, _) => wanted.intersect(chain.area),
+        (false, true) => wanted.intersect(Area::of_size(description.screen.size)),
+        (false, false) => wanted,
+    }
+}

@@ -1,0 +1,151 @@
+//! Finds, among the rectangles that were added so far, the greatest rank of those that a given one overlaps.
+//!
+//! A grid lists in each cell the rectangles that touch it, the latest first. The answer is exact, so that panels a
+//! pixel apart do not wait for each other, unless a cell is so crowded that the search gives up. It is then too
+//! great, which is always safe.
+
+use crate::space::{Area, Page};
+
+/// The most rectangles that are looked at in one cell.
+const MAX_SEARCH: usize = 64;
+
+/// A rectangle in one cell's list.
+#[derive(Clone, Copy, Debug, Default)]
+struct Link {
+    area: Area<Page>,
+    rank: u64,
+    /// The greatest rank of this and of all that follow it in the list.
+    greatest: u64,
+    next: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Overlaps {
+    origin: [i32; 2],
+    /// A cell is `2^shift` texels wide.
+    shift: u32,
+    columns: usize,
+    /// Row after row, the first link of each cell's list.
+    cells: Vec<u32>,
+    /// Link 0 ends every list, and has rank 0.
+    links: Vec<Link>,
+}
+
+impl Overlaps {
+    /// Empties it, and sizes its cells for these rectangles. It takes no others, and none is empty.
+    pub fn reset(&mut self, areas: impl Iterator<Item = Area<Page>>) {
+        let (mut bounds, mut count, mut squares) =
+            (Area::<Page>::new([i32::MAX; 2], [i32::MIN; 2]), 0u64, 0u64);
+        for area in areas {
+            for axis in 0..2 {
+                bounds.min[axis] = bounds.min[axis].min(area.min[axis]);
+                bounds.max[axis] = bounds.max[axis].max(area.max[axis]);
+            }
+            let longer = (area.max[0] - area.min[0]).max(area.max[1] - area.min[1]) as u64;
+            (count, squares) = (count + 1, squares.saturating_add(longer * longer));
+        }
+        self.links.clear();
+        self.links.push(Link::default());
+        self.cells.clear();
+        if count > 0 {
+            // The first bounds the cells that all rectangles touch, and the second the cells that there are, each by
+            // a few times the number of rectangles.
+            let side = (squares / count).max(bounds.count() / count).isqrt();
+            self.shift = side.next_power_of_two().ilog2().min(30);
+            let [columns, rows] = bounds.size().map(|side| (side >> self.shift) as usize + 1);
+            (self.origin, self.columns) = (bounds.min, columns);
+            self.cells.resize(columns * rows, 0);
+        }
+    }
+
+    /// The first and the last column and row that a rectangle touches.
+    fn span(&self, area: Area<Page>) -> [[usize; 2]; 2] {
+        let cell = |at: i32, axis: usize| ((at - self.origin[axis]) >> self.shift) as usize;
+        [0, 1].map(|axis| [cell(area.min[axis], axis), cell(area.max[axis] - 1, axis)])
+    }
+
+    /// 0 if it overlaps none.
+    #[inline]
+    pub fn greatest_under(&self, area: Area<Page>) -> u64 {
+        let ([left, right], [top, bottom]) = self.span(area).into();
+        let mut greatest = 0;
+        for row in top..bottom + 1 {
+            for &first in &self.cells[row * self.columns + left..row * self.columns + right + 1] {
+                let (mut link, mut searched) = (&self.links[first as usize], 0);
+                while link.greatest > greatest {
+                    if searched == MAX_SEARCH {
+                        greatest = link.greatest;
+                    } else if link.rank > greatest && link.area.overlaps(area) {
+                        greatest = link.rank;
+                    }
+                    (link, searched) = (&self.links[link.next as usize], searched + 1);
+                }
+            }
+        }
+        greatest
+    }
+
+    #[inline]
+    pub fn add(&mut self, area: Area<Page>, rank: u64) {
+        let ([left, right], [top, bottom]) = self.span(area).into();
+        for row in top..bottom + 1 {
+            for first in &mut self.cells[row * self.columns + left..row * self.columns + right + 1] {
+                let next = std::mem::replace(first, self.links.len() as u32);
+                let greatest = self.links[next as usize].greatest.max(rank);
+                self.links.push(Link { area, rank, greatest, next });
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    /// The same search over all pairs.
+    fn naive(earlier: &[(Area<Page>, u64)], area: Area<Page>) -> u64 {
+        let under = earlier.iter().filter(|(other, _)| !other.intersect(area).is_empty());
+        under.map(|(_, rank)| *rank).max().unwrap_or(0)
+    }
+
+    /// For each of some random rectangles, what the grid and the naive search find.
+    fn answers(rng: &mut Rng, count: usize, side: impl Fn(&mut Rng) -> u32) -> Vec<(u64, u64)> {
+        let spread = rng.i32(1..2000);
+        let mut item = |_| {
+            let corner = [(); 2].map(|()| rng.i32(-spread..spread));
+            (Area::of_size([side(rng), side(rng)]).shift(corner), rng.u64(..1000))
+        };
+        let (items, mut grid) = (Vec::from_iter((0..count).map(&mut item)), Overlaps::default());
+        grid.reset(items.iter().map(|(area, _)| *area));
+        let answer = |(index, &(area, rank)): (usize, &(Area<Page>, u64))| {
+            let found = grid.greatest_under(area);
+            grid.add(area, rank);
+            (found, naive(&items[..index], area))
+        };
+        items.iter().enumerate().map(answer).collect()
+    }
+
+    #[test]
+    fn the_grid_finds_what_the_naive_search_does() {
+        let mut rng = Rng::with_seed(1);
+        for _ in 0..300 {
+            let (count, longest) = (rng.usize(..=MAX_SEARCH), 1 << rng.u32(1..12));
+            let answers = answers(&mut rng, count, |rng| rng.u32(1..longest));
+            assert!(answers.iter().all(|(found, naive)| found == naive), "{answers:?}");
+        }
+    }
+
+    #[test]
+    fn a_crowded_grid_never_finds_too_little() {
+        let (mut rng, mut too_great) = (Rng::with_seed(2), 0);
+        for _ in 0..20 {
+            // The few large ones make the cells large, and so crowded with the small ones.
+            let answers = answers(&mut rng, 1000, |rng| if rng.u8(..20) == 0 { 3000 } else { 2 });
+            assert!(answers.iter().all(|(found, naive)| found >= naive));
+            too_great += answers.iter().filter(|(found, naive)| found > naive).count();
+        }
+        assert!(too_great > 0, "no search gave up");
+    }
+}

@@ -1,0 +1,122 @@
+//! A schedule: one graph's passes in their order, with the surface that each draws to and the items that it draws.
+
+use std::ops::Range;
+
+use crate::chain::description::ChainId;
+use crate::chain::layout::StageId;
+use crate::chain::output::{Start, Surface};
+use crate::format::LayerFormat;
+use crate::space::{Area, Page};
+
+/// Where a stage's texels are.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::chain) struct Slot {
+    /// An index into [`Schedule::surfaces`].
+    pub surface: u32,
+    /// Where in that surface its texel 0 would be.
+    pub zero: [i32; 2],
+}
+
+/// What a surface's images are.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) enum Backing {
+    /// They are in the graph already.
+    Given(Surface),
+    Transient {
+        size: [u32; 2],
+        format: LayerFormat,
+        label: Label,
+    },
+    /// One that outlives the frame, of at least this size, for a stage that a later frame reads.
+    History {
+        size: [u32; 2],
+        stage: StageId,
+    },
+}
+
+/// What debuggers call a surface or a pass after.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) enum Label {
+    Layer(ChainId),
+    Stage(StageId),
+    /// The first stage on a shared page.
+    Atlas(StageId),
+}
+
+/// How a pass begins.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) enum Opening {
+    Draws(Start),
+    /// One quad draws so many texels, from the first on. The rest, if there is any, is cleared.
+    OneQuad([u32; 2]),
+    /// It is no render pass.
+    Copies,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::chain) struct Pass {
+    pub surface: u32,
+    pub opening: Opening,
+    /// The render area.
+    pub area: Area<Page>,
+    pub label: Label,
+    /// A run of [`Schedule::order`].
+    pub items: Range<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) enum Work {
+    /// The host's draw with this tag, into the chain's layer.
+    Host(u64),
+    /// The quad of the chain's stage with this index in its template, with one of its draw's states. A composite may
+    /// go into an `overflow`, which has colour alone.
+    Quad { stage: u32, state: u8, overflow: bool },
+    /// A copy from the parent's layer into the slot of such a stage.
+    Copy { stage: u32 },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) struct Item {
+    pub chain: ChainId,
+    pub work: Work,
+    /// The texels of the pass's surface that it may touch.
+    pub area: Area<Page>,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Schedule {
+    pub surfaces: Vec<Backing>,
+    /// By stage. Only those of the stages that this schedule draws or reads count.
+    pub slots: Vec<Slot>,
+    /// The slot of the root's layer, which is no stage.
+    pub root: Slot,
+    pub passes: Vec<Pass>,
+    /// Each pass's in the order of the host's calls.
+    pub items: Vec<Item>,
+    /// Indices into `items`, in the order that they are drawn.
+    pub order: Vec<u32>,
+}
+
+impl Schedule {
+    /// Empties it, for a tree with so many stages.
+    pub fn reset(&mut self, stages: usize) {
+        self.surfaces.clear();
+        self.passes.clear();
+        self.items.clear();
+        self.order.clear();
+        if self.slots.len() < stages {
+            self.slots.resize(stages, Slot::default());
+        }
+    }
+
+    /// The slot of a layer. Its stage is `capture`, unless it is the root's.
+    pub fn layer_slot(&self, capture: Option<StageId>) -> Slot {
+        capture.map_or(self.root, |capture| self.slots[capture as usize])
+    }
+
+    pub fn items_of(&self, pass: &Pass) -> impl Iterator<Item = &Item> {
+        self.order[pass.items.start as usize..pass.items.end as usize]
+            .iter()
+            .map(|&index| &self.items[index as usize])
+    }
+}

@@ -1,0 +1,455 @@
+//! Makes a [`Schedule`]: of a whole tree, or in inline mode of one switch of target.
+
+use std::ops::Range;
+
+use super::atlas::{PageSizes, estimate_bytes, padded, quantize, shares_pages};
+use super::budget::{Weight, weigh};
+use super::order::{index_of, into_declared_segments, into_segments, into_waves, rank_of, ticket};
+use super::overlap::Overlaps;
+use super::pages::{PageKind, SlotRequest};
+use super::passes::{Backing, Item, Label, Opening, Pass, Schedule, Slot, Work};
+use crate::chain::desc::Optimizations;
+use crate::chain::description::{ChainId, Entry, ROOT};
+use crate::chain::layout::{ChainExtents, StageId};
+use crate::chain::output::{Start, Surface};
+use crate::chain::settings::Settings;
+use crate::chain::template::Role;
+use crate::chain::tree::{Tree, Visible};
+use crate::error::{Result, ensure};
+use crate::format::LayerFormat;
+use crate::space::{Area, Page};
+
+/// Inline mode: a surface of the graph that holds one chain's layer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LayerImage {
+    pub surface: Surface,
+    /// Where in it the target's pixel 0 would be.
+    pub zero: [i32; 2],
+}
+
+/// Memory that scheduling reuses. It holds nothing from one schedule to the next.
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Scratch {
+    /// By chain. Inline mode has none: it schedules one chain at a time.
+    weights: Vec<Weight>,
+    /// The slot requests and the tickets of all passes that are under way, the innermost last.
+    stack: Vec<u64>,
+    overlaps: Overlaps,
+}
+
+pub(in crate::chain) struct Scheduler<'a> {
+    pub tree: &'a Tree,
+    pub settings: &'a Settings,
+    pub pages: &'a mut PageSizes,
+    pub scratch: &'a mut Scratch,
+    pub schedule: &'a mut Schedule,
+}
+
+/// A surface that passes are being scheduled for.
+#[derive(Clone, Copy)]
+struct Destination {
+    surface: u32,
+    format: LayerFormat,
+    /// All of it that is in use.
+    area: Area<Page>,
+    label: Label,
+}
+
+impl<'a> Scheduler<'a> {
+    /// The passes of a whole tree that is laid out.
+    pub fn tree(&mut self, target: Surface, start: Start) -> Result<()> {
+        weigh(self.tree, self.settings.budget, &mut self.scratch.weights);
+        let is_hosts = target.color.is_none();
+        ensure!(
+            !(is_hosts && self.weight(ROOT).is_read),
+            Unsupported,
+            "a backdrop, or a blend mode that reads one, cannot split a pass that the host keeps; put it in a chain"
+        );
+        let surface = self.add_surface(Backing::Given(target));
+        self.schedule.root = Slot { surface, zero: [0; 2] };
+        self.add_entries(ROOT, [0; 2]);
+        let area = Area::of_size(target.size);
+        let destination = Destination { surface, format: target.format, area, label: Label::Layer(ROOT) };
+        let budget = if is_hosts { u64::MAX } else { self.settings.budget };
+        self.segments(destination, start, 0, self.weight(ROOT).is_read, budget);
+        Ok(())
+    }
+
+    /// Inline mode: says where a chain's layer is, for the stages that read or copy it.
+    pub fn place_layer(&mut self, id: ChainId, image: LayerImage) {
+        let slot = Slot { surface: self.add_surface(Backing::Given(image.surface)), zero: image.zero };
+        match self.tree.extents.of(id).and_then(ChainExtents::capture) {
+            Some(capture) => self.schedule.slots[capture as usize] = slot,
+            None => self.schedule.root = slot,
+        }
+    }
+
+    /// Inline mode: the passes of those of a chain's stages whose indices are in `stages`.
+    pub fn stages(&mut self, visible: Visible<'_>, stages: Range<u32>) {
+        self.scratch.weights.clear();
+        self.request_slots(visible, stages, 0, Weight::default());
+        self.fill_slots(0, self.settings.budget);
+    }
+
+    /// Inline mode: a pass on the layer of `id`. It draws the quad of the stage with this index of `quad`'s chain,
+    /// if there is one.
+    pub fn layer_pass(
+        &mut self,
+        id: ChainId,
+        image: LayerImage,
+        (area, start): (Area<Page>, Start),
+        quad: Option<(ChainId, u32)>,
+        overflow: bool,
+    ) {
+        let surface = self.add_surface(Backing::Given(image.surface));
+        let (first_item, first) = (self.schedule.items.len() as u32, self.schedule.order.len() as u32);
+        if let Some((chain, stage)) = quad
+            && let Some(visible) = self.tree.visible(chain)
+        {
+            self.add_quads(chain, visible, stage, image.zero, overflow);
+        }
+        self.schedule.order.extend(first_item..self.schedule.items.len() as u32);
+        let (opening, items) = (Opening::Draws(start), first..self.schedule.order.len() as u32);
+        self.schedule.passes.push(Pass { surface, opening, area, label: Label::Layer(id), items });
+    }
+
+    fn weight(&self, id: ChainId) -> Weight {
+        self.scratch.weights.get(id as usize).copied().unwrap_or_default()
+    }
+
+    fn add_surface(&mut self, backing: Backing) -> u32 {
+        self.schedule.surfaces.push(backing);
+        self.schedule.surfaces.len() as u32 - 1
+    }
+
+    /// The chain that a stage with a slot is of, and the stage's index in its template.
+    fn owner(&self, stage: StageId) -> (ChainId, Visible<'a>, u32) {
+        let id = self.tree.extents.stages[stage as usize].chain;
+        let visible = self.tree.visible(id).expect("only the stages of visible chains get slots");
+        (id, visible, stage - visible.extents.first)
+    }
+
+    /// Adds the items that draw a stage into a surface that has the stage's texel 0 at `zero`.
+    #[inline]
+    fn add_quads(
+        &mut self,
+        chain: ChainId,
+        visible: Visible<'_>,
+        stage: u32,
+        zero: [i32; 2],
+        overflow: bool,
+    ) {
+        let need = self.tree.need(visible.extents.first + stage);
+        if !need.is_empty() {
+            for state in 0..visible.form.draw(stage).states.len() as u8 {
+                let work = Work::Quad { stage, state, overflow };
+                self.schedule.items.push(Item { chain, work, area: need.in_page(zero) });
+            }
+        }
+    }
+
+    /// Adds the host's draws into a layer, and the composites of the chains directly inside it.
+    fn add_entries(&mut self, id: ChainId, zero: [i32; 2]) {
+        let tree = self.tree;
+        let scissor = tree.description().chain(id).scissor.intersect(tree.layer_need(id));
+        // A host that finds its pixels in place may well set a scissor of its own.
+        let reachable = if tree.is_in_place(id) { Area::of_size(tree.screen().size) } else { scissor };
+        for entry in tree.description().entries_of(id) {
+            match entry {
+                Entry::Draw { tag, bounds } if !bounds.intersect(scissor).is_empty() => {
+                    let area = bounds.intersect(reachable).to_texels().in_page(zero);
+                    self.schedule.items.push(Item { chain: id, work: Work::Host(tag), area });
+                }
+                Entry::Draw { .. } => {}
+                Entry::Chain(child) => {
+                    if let Some(visible) = tree.visible(child) {
+                        self.add_quads(child, visible, visible.extents.template.composite(), zero, false);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The chain whose composite an item is, or is the first draw of.
+    fn composited(tree: &'a Tree, item: &Item) -> Option<Visible<'a>> {
+        let Work::Quad { stage, state: 0, .. } = item.work else { return None };
+        tree.visible(item.chain).filter(|visible| stage == visible.extents.template.composite())
+    }
+
+    /// Draws the items from `first_item` on, which are those of the layers on one surface, in as many passes as it
+    /// takes, each after the stages of its own chains. Only if the surface `is_read` does any of those chains copy it.
+    fn segments(
+        &mut self,
+        destination: Destination,
+        start: Start,
+        first_item: usize,
+        is_read: bool,
+        budget: u64,
+    ) {
+        let base = self.scratch.stack.len();
+        self.scratch.stack.extend(first_item as u64..self.schedule.items.len() as u64);
+        if is_read {
+            self.rank_by_segment(base);
+        }
+        let (mut at, end, mut start) = (base, self.scratch.stack.len(), Some(start));
+        while start.is_some() || at < end {
+            // The first pass is made even if it has no item, to clear what the second copies.
+            let segment = if start.is_some() { 0 } else { rank_of(self.scratch.stack[at]) };
+            let (first, mut bytes) = (at, 0u64);
+            while at < end && rank_of(self.scratch.stack[at]) == segment {
+                let item = self.schedule.items[index_of(self.scratch.stack[at])];
+                if let Some(visible) = Self::composited(self.tree, &item) {
+                    let peak = self.weight(item.chain).peak;
+                    if bytes > 0 && peak > 0 && bytes + peak > budget {
+                        break;
+                    }
+                    bytes += peak;
+                    self.request_all(item.chain, visible, 0);
+                }
+                at += 1;
+            }
+            self.fill_slots(end, budget);
+
+            let mut area = destination.area;
+            // A resolve is taken to write all of its image, so a multisampled pass keeps all of its area.
+            if start.is_none() && destination.format.samples == 1 {
+                let areas = self.scratch.stack[first..at]
+                    .iter()
+                    .map(|&ticket| self.schedule.items[index_of(ticket)].area);
+                area = areas.fold(Area::EMPTY, Area::union);
+            }
+            let opening = Opening::Draws(start.take().unwrap_or(Start::RESUMED));
+            self.add_pass(Destination { area, ..destination }, opening, first..first, first..at);
+        }
+        self.scratch.stack.truncate(base);
+    }
+
+    /// Sorts the tickets on the stack from `base` on into segments.
+    fn rank_by_segment(&mut self, base: usize) {
+        let (tree, schedule, Scratch { stack, overlaps, .. }) =
+            (self.tree, &*self.schedule, &mut *self.scratch);
+        let footprint = |index: usize| {
+            let item = &schedule.items[index];
+            let copied = Self::composited(tree, item).map_or(Area::EMPTY, |visible| {
+                let layer = schedule
+                    .layer_slot(tree.extents.of(visible.chain.parent).and_then(ChainExtents::capture));
+                tree.parent_read(visible.extents).to_texels().in_page(layer.zero)
+            });
+            (item.area, copied)
+        };
+        match self.settings.has(Optimizations::REORDER) {
+            true => into_segments(&mut stack[base..], overlaps, footprint),
+            false => into_declared_segments(&mut stack[base..], |index| !footprint(index).1.is_empty()),
+        }
+    }
+
+    /// Requests slots for the stages of a chain whose composite has this level, and for those of the chains inside. If
+    /// its layer's pass is split, they wait for their segment of that.
+    fn request_all(&mut self, id: ChainId, visible: Visible<'_>, level: u32) {
+        let (tree, weight) = (self.tree, self.weight(id));
+        self.request_slots(visible, 0..u32::MAX, level, weight);
+        if visible.chain.has_children && !weight.splits() {
+            for (child, inner) in
+                tree.description().children_of(id).filter_map(|id| Some((id, tree.visible(id)?)))
+            {
+                self.request_all(child, inner, level + visible.form.layer_level);
+            }
+        }
+    }
+
+    #[inline]
+    fn request_slots(&mut self, visible: Visible<'_>, stages: Range<u32>, level: u32, weight: Weight) {
+        for image in visible.form.images.iter().filter(|image| stages.contains(&image.stage)) {
+            let (id, stage) =
+                (visible.extents.first + image.stage, &visible.extents.template.stages[image.stage as usize]);
+            let need = self.tree.need(id);
+            if need.is_empty() {
+                continue;
+            }
+            let (kind, is_apart) = match stage.role {
+                Role::Capture => {
+                    let kind = if weight.splits() { PageKind::Split } else { PageKind::Drawn };
+                    (kind, weight.is_over_budget || visible.chain.own_image)
+                }
+                Role::ParentCopy => (PageKind::Copied, false),
+                _ => (PageKind::Drawn, stage.history.is_some()),
+            };
+            let shares = self.settings.has(Optimizations::ATLAS)
+                && shares_pages(need.size(), self.settings.limits.image_size);
+            let request = SlotRequest::new(
+                id,
+                level + image.level,
+                image.format,
+                kind,
+                is_apart || !shares,
+                need.size()[1],
+            );
+            self.scratch.stack.push(request.0);
+        }
+    }
+
+    fn requested(&self, at: usize) -> SlotRequest {
+        SlotRequest(self.scratch.stack[at])
+    }
+
+    /// Gives pages and passes to the requests on the stack from `base` on, and takes them off.
+    fn fill_slots(&mut self, base: usize, budget: u64) {
+        self.scratch.stack[base..].sort_unstable();
+        let (mut at, end) = (base, self.scratch.stack.len());
+        while at < end {
+            let first = self.requested(at);
+            let sharers =
+                self.scratch.stack[at..end].partition_point(|&other| first.shares_with(SlotRequest(other)));
+            let (_, visible, index) = self.owner(first.stage());
+            let stage = &visible.extents.template.stages[index as usize];
+            let format = if stage.role == Role::Capture { visible.chain.format } else { stage.format.into() };
+            let (destination, opening, count) = match sharers {
+                0 | 1 => self.own_page(first.stage(), format),
+                _ => self.shared_page(at..at + sharers, format),
+            };
+            self.fill_page(destination, opening, at..at + count, budget);
+            at += count;
+        }
+        self.scratch.stack.truncate(base);
+    }
+
+    /// Makes a page for as many of the requests as one holds, and says how many.
+    fn shared_page(&mut self, requests: Range<usize>, format: LayerFormat) -> (Destination, Opening, usize) {
+        let (tree, label) = (self.tree, Label::Atlas(self.requested(requests.start).stage()));
+        let stages = self.scratch.stack[requests].iter().map(|&request| SlotRequest(request).stage());
+        let (area, widest) = stages.clone().fold((0, 0), |(area, widest), stage| {
+            let [width, height] = padded(tree.need(stage).size());
+            (area + u64::from(width * height), width.max(widest))
+        });
+        let (mut shelves, surface, mut count) =
+            (self.pages.shelves(area, widest), self.schedule.surfaces.len() as u32, 0);
+        for stage in stages {
+            let need = tree.need(stage);
+            let Some([x, y]) = shelves.place(padded(need.size())) else { break };
+            self.schedule.slots[stage as usize] = Slot { surface, zero: [x - need.min[0], y - need.min[1]] };
+            count += 1;
+        }
+        let size = self.pages.size_for_shelves(&shelves);
+        self.add_surface(Backing::Transient { size, format, label });
+        let opening = Opening::Draws(Start::of_layers(tree.screen().far_depth));
+        (Destination { surface, format, area: Area::of_size(shelves.used()), label }, opening, count)
+    }
+
+    /// Makes a page for one stage.
+    fn own_page(&mut self, id: StageId, format: LayerFormat) -> (Destination, Opening, usize) {
+        let ((_, visible, index), need, screen) = (self.owner(id), self.tree.need(id), self.tree.screen());
+        let (stage, label) = (&visible.extents.template.stages[index as usize], Label::Stage(id));
+        // Filtering may touch one more texel, with a weight of next to nothing.
+        let (size, zero, used) = match stage.role == Role::Capture && visible.chain.own_image {
+            true => (screen.size, [0; 2], screen.size),
+            false => (need.size(), need.min.map(|start| -start), need.size().map(|side| side + 1)),
+        };
+        let backing = match stage.history {
+            Some(_) => Backing::History {
+                size: quantize(size, screen.size, self.settings.limits.image_size),
+                stage: id,
+            },
+            None => Backing::Transient { size: self.pages.size_for_one(size), format, label },
+        };
+        let surface = self.add_surface(backing);
+        self.schedule.slots[id as usize] = Slot { surface, zero };
+        let opening = match stage.role {
+            Role::Shader(_) if !visible.form.draw(index).has_own_vertices => Opening::OneQuad(size),
+            _ => Opening::Draws(Start::of_layers(screen.far_depth)),
+        };
+        (Destination { surface, format, area: Area::of_size(used), label }, opening, 1)
+    }
+
+    /// The passes of a page, on which these requests have their slots.
+    fn fill_page(&mut self, destination: Destination, opening: Opening, requests: Range<usize>, budget: u64) {
+        let (kind, first_item) = (self.requested(requests.start).kind(), self.schedule.items.len());
+        let (layers, mut is_read) = (self.scratch.stack.len(), false);
+        // First what lies over nothing else: all but the entries of layers.
+        for at in requests {
+            let id = self.requested(at).stage();
+            let ((chain, visible, stage), zero) = (self.owner(id), self.schedule.slots[id as usize].zero);
+            let template = &visible.extents.template;
+            if kind == PageKind::Copied {
+                let area = self.tree.need(id).in_page(zero);
+                self.schedule.items.push(Item { chain, work: Work::Copy { stage }, area });
+            } else if template.capture == Some(stage) {
+                template.seed.into_iter().for_each(|seed| self.add_quads(chain, visible, seed, zero, false));
+                self.scratch.stack.push(u64::from(chain) << 32 | u64::from(id));
+            } else {
+                self.add_quads(chain, visible, stage, zero, false);
+            }
+        }
+        let apart = self.schedule.items.len() - first_item;
+        for at in layers..self.scratch.stack.len() {
+            let (chain, capture) =
+                ((self.scratch.stack[at] >> 32) as ChainId, self.scratch.stack[at] as StageId);
+            self.add_entries(chain, self.schedule.slots[capture as usize].zero);
+            is_read |= self.weight(chain).is_read;
+        }
+        self.scratch.stack.truncate(layers);
+
+        if let (PageKind::Split, Opening::Draws(start)) = (kind, opening) {
+            let own_bytes = estimate_bytes(destination.area.size(), destination.format);
+            let left =
+                budget.min(self.settings.budget).saturating_sub(own_bytes).max(self.settings.budget / 4);
+            return self.segments(destination, start, first_item, is_read, left);
+        }
+        self.scratch.stack.extend(first_item as u64..self.schedule.items.len() as u64);
+        let opening = if kind == PageKind::Copied { Opening::Copies } else { opening };
+        self.add_pass(destination, opening, layers..layers + apart, layers + apart..self.scratch.stack.len());
+        self.scratch.stack.truncate(layers);
+    }
+
+    /// Adds a pass of the tickets in two runs of the stack. Those that lie `apart` overlap no other of theirs, and
+    /// come first. The `rest` follow them there, in the declared order.
+    fn add_pass(
+        &mut self,
+        destination: Destination,
+        opening: Opening,
+        apart: Range<usize>,
+        rest: Range<usize>,
+    ) {
+        let (schedule, Scratch { stack, overlaps, .. }) = (&mut *self.schedule, &mut *self.scratch);
+        let all = apart.start..rest.end;
+        if self.settings.has(Optimizations::REORDER) && all.len() > 2 {
+            for slot in &mut stack[all.clone()] {
+                let index = index_of(*slot);
+                *slot = ticket(batch_key(self.tree, schedule, &schedule.items[index]).into(), index);
+            }
+            stack[apart].sort_unstable();
+            into_waves(&mut stack[rest], overlaps, |index| schedule.items[index].area);
+        }
+        let first = schedule.order.len() as u32;
+        schedule.order.extend(stack[all].iter().map(|&ticket| index_of(ticket) as u32));
+        let Destination { surface, area, label, .. } = destination;
+        schedule.passes.push(Pass {
+            surface,
+            opening,
+            area,
+            label,
+            items: first..schedule.order.len() as u32,
+        });
+    }
+}
+
+/// A number that quads share if they can be one instanced draw. Others may share it too, which costs draws and changes
+/// no pixel. The host's draws have 0.
+fn batch_key(tree: &Tree, schedule: &Schedule, item: &Item) -> u16 {
+    let Work::Quad { stage, state, .. } = item.work else { return 0 };
+    let Some(Visible { chain, extents, form, .. }) = tree.visible(item.chain) else { return 0 };
+    let draw = form.draw(stage);
+    let mix = |key: u32, part: u32| (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9);
+    let mut key = draw.linked().pipelines[usize::from(state)].1;
+    for input in &draw.inputs {
+        let id = (extents.first + input.read.stage) as usize;
+        let image = match extents.template.stages[input.read.stage as usize].role {
+            Role::Picture(_) => !tree.extents.pictures[tree.extents.stages[id].data as usize].image.number(),
+            _ => schedule.slots[id].surface,
+        };
+        key = mix(key, image);
+    }
+    if let Some(test) = chain.parent_state.stencil {
+        key = mix(key, test.reference.into());
+    }
+    ((key >> 16) as u16).max(1)
+}

@@ -1,0 +1,102 @@
+//! The templates that frames have used lately.
+
+use std::hash::{BuildHasher, Hasher};
+use std::sync::{Arc, Weak};
+
+use super::form::{FormKind, Template};
+use super::fuse::Fuser;
+use super::key::Key;
+use super::library::Library;
+use super::lower::lower;
+use super::stage::Role;
+use crate::cache::Cache;
+use crate::chain::desc::Optimizations;
+use crate::chain::description::EffectUse;
+use crate::chain::settings::Settings;
+use crate::effect::Effect;
+use crate::effect::resolved::Resolved;
+use crate::error::Result;
+
+/// Besides those that recent frames used. A template keeps its programs alive, so it is less than their bound.
+const MAX_TEMPLATES: usize = 256;
+
+#[derive(Debug)]
+struct Entry {
+    template: Arc<Template>,
+    /// They keep the addresses in the key from being used again, and tell when no chain can have that key any more.
+    effects: Vec<Weak<Resolved>>,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Templates {
+    cache: Cache<Key, Entry>,
+    library: Library,
+}
+
+impl Templates {
+    /// `uses` are those that the key was made from.
+    #[inline]
+    pub fn get(&mut self, key: &Key, uses: &[EffectUse], settings: &Settings) -> Result<Arc<Template>> {
+        match self.cache.get(key) {
+            Some(entry) => Ok(entry.template.clone()),
+            None => self.add(key, uses, settings),
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, key: &Key, uses: &[EffectUse], settings: &Settings) -> Result<Arc<Template>> {
+        let effects = Vec::from_iter(uses.iter().map(|used| &used.effect));
+        let template = Arc::new(build(key, &effects, &mut self.library, settings)?);
+        if settings.has(Optimizations::TWINS) {
+            let effects = effects.iter().map(|effect| effect.downgrade()).collect();
+            self.cache.insert(key.clone(), Entry { template: template.clone(), effects });
+        }
+        Ok(template)
+    }
+
+    /// What the last `recent_frames` used stays in any case, since its programs would be slow to compile again.
+    pub fn end_frame(&mut self, recent_frames: u64) {
+        if self.cache.end_frame() {
+            self.cache.retain(|_, entry| entry.effects.iter().all(|effect| effect.strong_count() > 0));
+            let excess = self.cache.len().saturating_sub(MAX_TEMPLATES);
+            self.cache.shrink(excess, |_, _, idle| (idle > recent_frames).then_some(1));
+        }
+    }
+
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.cache.len()
+    }
+}
+
+fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Settings) -> Result<Template> {
+    let stages = lower(key, effects, settings.has_half_floats);
+    let shaders =
+        stages.iter().map(|stage| stage.task().map(|task| library.stage_for(task, effects)).transpose());
+    let shaders = shaders.collect::<Result<Vec<_>>>()?;
+    let forms = [FormKind::Fast, FormKind::General]
+        .map(|kind| Fuser { chain: &key.chain, stages: &stages, shaders: &shaders, settings, kind }.form());
+    let names = stages.iter().zip(&shaders).map(|(stage, shader)| match (stage.role, shader) {
+        (_, Some((effect, _))) => effect.name().into(),
+        (Role::ParentCopy, _) => "backdrop".into(),
+        (Role::Seed | Role::Composite, _) => "composite".into(),
+        _ => "layer".into(),
+    });
+    let with_role =
+        |role| (0..).zip(&stages).filter(move |(_, stage)| stage.role == role).map(|(index, _)| index);
+
+    let mut signature = foldhash::fast::FixedState::default().build_hasher();
+    signature.write_u8(key.chain.effects);
+    effects.iter().for_each(|effect| signature.write_u64(effect.resolved().signature));
+    let (capture, seed) = (with_role(Role::Capture).next(), with_role(Role::Seed).next());
+    Ok(Template {
+        names: names.collect(),
+        capture,
+        seed,
+        parent_copies: with_role(Role::ParentCopy).collect(),
+        signature: signature.finish(),
+        forms,
+        choice: Default::default(),
+        stages,
+    })
+}

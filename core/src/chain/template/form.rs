@@ -1,0 +1,193 @@
+//! A template, and the two ways to draw it.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+
+use arrayvec::ArrayVec;
+
+use super::stage::{Read, Stage, Task};
+use crate::draw::{Pipeline, PipelineState};
+use crate::effect::resolved::Feed;
+use crate::format::LayerFormat;
+use crate::shader::{Origin, Recipe, Value};
+
+#[derive(Debug)]
+pub(in crate::chain) struct Template {
+    /// A stage reads only those before it, and the last is the composite.
+    pub stages: Vec<Stage>,
+    /// For each stage, what debuggers call it: its effect's name, or its role's.
+    pub names: Vec<Box<str>>,
+    /// The index of the capture, unless a picture stands for the layer.
+    pub capture: Option<u32>,
+    pub seed: Option<u32>,
+    /// The copies of the parent's layer: for the backdrop, and for the blend.
+    pub parent_copies: ArrayVec<u32, 2>,
+    /// A hash of its effects' shaders, which chains share if they differ only in values, formats, blend or place.
+    pub signature: u64,
+    pub(super) forms: [Form; 2],
+    /// The number of the frame in which [`super::Linker`] last chose between its forms, times two, plus the choice.
+    pub(super) choice: AtomicU64,
+}
+
+impl Template {
+    pub fn form(&self, kind: FormKind) -> &Form {
+        &self.forms[kind as usize]
+    }
+
+    pub fn composite(&self) -> u32 {
+        self.stages.len() as u32 - 1
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::chain) enum FormKind {
+    /// Stages are fused, and each read has code for its own edge alone.
+    #[default]
+    Fast,
+    /// Each shader has one program, whatever it reads. A warm-up is sure to have made those, and they are right even
+    /// where an image holds less than its readers need.
+    General,
+}
+
+/// Which of a template's stages get an image, and what draws them.
+#[derive(Debug)]
+pub(in crate::chain) struct Form {
+    /// The stages that take memory.
+    pub images: Vec<StoredStage>,
+    /// The level of the capture.
+    pub layer_level: u32,
+    /// For each stage, its quad; none if it is fused, or is not drawn by a shader.
+    pub draws: Vec<Option<Draw>>,
+    /// For each stage, why it is not fused.
+    pub unfused: Vec<Option<Unfused>>,
+}
+
+impl Form {
+    pub fn draw(&self, stage: u32) -> &Draw {
+        self.draws[stage as usize].as_ref().expect("only a stage that has a quad is drawn")
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) struct StoredStage {
+    pub stage: u32,
+    /// The most passes between it and the parent's layer. Stages of one level never read each other.
+    pub level: u32,
+    pub format: LayerFormat,
+}
+
+/// The quad that draws a stage, and those that are fused into it.
+#[derive(Debug)]
+pub(in crate::chain) struct Draw {
+    pub(super) recipe: Recipe,
+    /// What the recipe's steps and textures stand for.
+    pub steps: Vec<Step>,
+    pub inputs: Vec<Input>,
+    /// It is drawn once with each: twice for `Multiply`, otherwise once.
+    pub states: ArrayVec<PipelineState, 2>,
+    /// Its shader has vertices of its own, which can go anywhere. The library's end at the slot.
+    pub has_own_vertices: bool,
+    pub(super) linked: OnceLock<Linked>,
+}
+
+impl Draw {
+    pub fn linked(&self) -> &Linked {
+        self.linked.get().expect("a form is linked when it is chosen")
+    }
+}
+
+/// One shader of a program.
+#[derive(Debug)]
+pub(in crate::chain) struct Step {
+    pub stage: u32,
+    pub task: Task,
+    /// One for each of its shader's uniforms.
+    pub(super) feeds: Vec<Feed>,
+    /// Where its texture coordinates start: on a sprite, and on a render texture.
+    pub uv_origins: [Origin; 2],
+    /// Where `gl_FragCoord` starts.
+    pub frag_coord_origin: Origin,
+    /// Where the positions of its own vertex shader start, unless that takes clip space.
+    pub position_origin: Option<Origin>,
+}
+
+/// One texture of a program.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) struct Input {
+    pub read: Read,
+    /// The stage whose read it is.
+    pub reader: u32,
+    /// It leaves the clamping to its sampler. A coordinate that the shader has clamped stands still at a picture's
+    /// edge, and so would choose the wrong mip level there.
+    pub clamps_in_sampler: bool,
+}
+
+/// What a draw has once its program is linked.
+#[derive(Debug)]
+pub(in crate::chain) struct Linked {
+    /// One for each of its states, with a hash that equal pipelines share.
+    pub pipelines: ArrayVec<(Pipeline, u32), 2>,
+    /// The program's vertex array and then its fragment array, in runs.
+    pub fills: Vec<Fill>,
+}
+
+/// Who has the values that a step's uniforms are made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum Owner {
+    /// The description, for the use with this number.
+    Use(u8),
+    /// The layout, for one of the library's stages.
+    Stage(u32),
+}
+
+/// A run of floats in a quad's uniforms.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) enum Fill {
+    /// A uniform of a shader's, or several that lie in a row.
+    Uniform(Owner, Feed),
+    /// A value that the linker's own code reads.
+    Value(Value),
+    /// So many zeros, up to the end of a vector.
+    Padding(u8),
+}
+
+/// Why a stage has an image of its own, and is not part of the shader that reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unfused {
+    /// Fusion is switched off.
+    Disabled,
+    /// The fused program is not warm, and the frame forbids compiling or the chain was warmed up.
+    NotWarm,
+    /// The reader is not proven to read only its own pixel.
+    ReadsNeighbours,
+    /// More than one stage reads it, or a later frame does.
+    SeveralReaders,
+    /// The two differ in resolution.
+    Resolution,
+    /// The reader draws beyond it.
+    Reach,
+    /// Its format drops channels.
+    Format,
+    /// One of the two has a vertex shader of its own.
+    VertexShader,
+    /// The device's uniforms or textures would not be enough, or the chain needs more than an image can hold.
+    DeviceLimits,
+}
+
+impl fmt::Display for Unfused {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Disabled => "fusion is switched off",
+            Self::NotWarm => "the fused program is not warm",
+            Self::ReadsNeighbours => "the second reads more than its own pixel",
+            Self::SeveralReaders => "the first has several readers",
+            Self::Resolution => "they differ in resolution",
+            Self::Reach => "the second draws beyond the first",
+            Self::Format => "the first's format drops channels",
+            Self::VertexShader => "one has its own vertex shader",
+            Self::DeviceLimits => "one shader would pass the device's limits",
+        })
+    }
+}

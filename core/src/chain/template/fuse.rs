@@ -1,0 +1,241 @@
+//! Works out a template's forms: which stages fuse, how deep the others lie, and the recipe of each quad.
+
+use arrayvec::ArrayVec;
+
+use super::form::{Draw, Form, FormKind, Input, Step, StoredStage, Unfused};
+use super::key::{ChainFlags, ChainKey};
+use super::library::BLUR_PAIRS;
+use super::stage::{Extent, PictureSource, Radius, Read, Role, Stage, Task};
+use crate::chain::desc::{Blend, Optimizations};
+use crate::chain::settings::Settings;
+use crate::draw::{BlendFactors, Filter, PipelineState};
+use crate::effect::Effect;
+use crate::effect::resolved::ShaderStage;
+use crate::shader::{self, Boundary, MAX_STEPS, MAX_TEXTURES, Recipe, Source, Storage};
+
+/// What a program holds so far.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cost {
+    steps: usize,
+    textures: u32,
+    floats: u32,
+}
+
+/// Works out one form.
+pub(super) struct Fuser<'a> {
+    pub chain: &'a ChainKey,
+    pub stages: &'a [Stage],
+    /// For each stage that a shader draws: the effect that has that shader, and the number of its stage there.
+    pub shaders: &'a [Option<(Effect, u8)>],
+    pub settings: &'a Settings,
+    pub kind: FormKind,
+}
+
+impl Fuser<'_> {
+    pub fn form(&self) -> Form {
+        let count = self.stages.len();
+        let mut readers = vec![0u32; count];
+        self.stages.iter().flat_map(|stage| &stage.reads).for_each(|read| readers[read.stage as usize] += 1);
+        // The stage in whose program each is drawn: itself, unless it is fused.
+        let mut drawn_in = Vec::from_iter(0..count);
+        let mut costs = Vec::from_iter((0..count).map(|index| self.cost_of(index)));
+        // None for a stage that nothing needs.
+        let mut levels = vec![None::<u32>; count];
+        let (mut unfused, mut layer_level) = (vec![None; count], None);
+
+        for (index, stage) in self.stages.iter().enumerate().rev() {
+            levels[index] = match stage.role {
+                Role::Composite => Some(0),
+                Role::Seed => layer_level,
+                _ if stage.history.is_some() => levels[index].max(Some(1)),
+                _ => levels[index],
+            };
+            if stage.role == Role::Capture {
+                layer_level = levels[index];
+            }
+            let Some(level) = levels[index] else { continue };
+            for read in &stage.reads {
+                let (source, group) = (read.stage as usize, drawn_in[index]);
+                let is_shader = self.stages[source].task().is_some();
+                match is_shader.then(|| self.fuse(index, read, readers[source], costs[group])) {
+                    Some(Ok(cost)) => {
+                        (drawn_in[source], levels[source], costs[group]) = (group, Some(level), cost)
+                    }
+                    refusal => {
+                        unfused[source] = refusal.and_then(Result::err);
+                        levels[source] = levels[source].max(Some(level + 1));
+                    }
+                }
+            }
+        }
+
+        let level_of_own = |index: usize| levels[index].filter(|_| drawn_in[index] == index);
+        let images = self.stages.iter().enumerate().filter_map(|(index, stage)| {
+            let format = match stage.role {
+                Role::Capture => self.chain.format,
+                Role::ParentCopy | Role::Shader(_) => stage.format.into(),
+                Role::Picture(_) | Role::Seed | Role::Composite => return None,
+            };
+            Some(StoredStage { stage: index as u32, level: level_of_own(index)?, format })
+        });
+        let draws = self.stages.iter().enumerate().map(|(index, stage)| {
+            let has_quad = matches!(stage.role, Role::Shader(_) | Role::Seed | Role::Composite);
+            level_of_own(index).filter(|_| has_quad).map(|_| self.draw(index, &drawn_in))
+        });
+        Form {
+            images: images.collect(),
+            layer_level: layer_level.unwrap_or(0),
+            draws: draws.collect(),
+            unfused,
+        }
+    }
+
+    fn shader_of(&self, index: usize) -> Option<&ShaderStage> {
+        let (effect, number) = self.shaders[index].as_ref()?;
+        // The widest blur can stand in for any: its other taps weigh nothing.
+        let widest = self.kind == FormKind::General
+            && matches!(self.stages[index].task(), Some(Task::BlurLine { .. }));
+        Some(effect.resolved().shader_stage(if widest { BLUR_PAIRS.len() as u8 - 1 } else { *number }))
+    }
+
+    fn has_own_vertices(&self, index: usize) -> bool {
+        self.shader_of(index).is_some_and(|stage| stage.shader.reflection().custom_vertex)
+    }
+
+    /// What a stage adds to a program.
+    fn cost_of(&self, index: usize) -> Cost {
+        let stage = &self.stages[index];
+        let (textures, holds_light) = (stage.reads.len() as u32, u32::from(stage.storage == Storage::Float));
+        match self.shader_of(index) {
+            Some(shader) => {
+                Cost { steps: 1, textures, floats: shader.shader.reflection().max_floats + holds_light }
+            }
+            None => Cost { steps: 0, textures, floats: 1 },
+        }
+    }
+
+    /// The cost of the reader's program with the stage that it reads as one more step, or why that cannot be.
+    fn fuse(&self, reader: usize, read: &Read, readers: u32, so_far: Cost) -> Result<Cost, Unfused> {
+        let (index, limits) = (read.stage as usize, &self.settings.limits);
+        let source = &self.stages[index];
+        let require = |holds: bool, otherwise: Unfused| if holds { Ok(()) } else { Err(otherwise) };
+        require(self.settings.has(Optimizations::FUSE), Unfused::Disabled)?;
+        require(self.kind == FormKind::Fast, Unfused::NotWarm)?;
+        require(!self.has_own_vertices(reader) && !self.has_own_vertices(index), Unfused::VertexShader)?;
+        require(read.radius == Radius::OwnPixel && !read.shifted, Unfused::ReadsNeighbours)?;
+        require(readers == 1 && source.history.is_none(), Unfused::SeveralReaders)?;
+        require(source.shrink == self.stages[reader].shrink, Unfused::Resolution)?;
+        require(read.is_contained, Unfused::Reach)?;
+        require(source.format.has_alpha(), Unfused::Format)?;
+        let more = self.cost_of(index);
+        let cost = Cost {
+            steps: so_far.steps + more.steps,
+            textures: so_far.textures - 1 + more.textures,
+            floats: so_far.floats + more.floats,
+        };
+        let fits = cost.steps <= MAX_STEPS
+            && cost.textures <= limits.textures.min(MAX_TEXTURES as u32)
+            && cost.floats + Boundary::FLOATS_OF_ANY * cost.textures
+                <= limits.fragment_vectors.saturating_mul(4);
+        require(fits, Unfused::DeviceLimits).map(|()| cost)
+    }
+
+    fn draw(&self, index: usize, drawn_in: &[usize]) -> Draw {
+        let stage = &self.stages[index];
+        let mut draw = Draw {
+            recipe: Recipe { opacity: stage.role == Role::Composite, ..Recipe::default() },
+            steps: Vec::new(),
+            inputs: Vec::new(),
+            states: self.states_of(stage),
+            has_own_vertices: self.has_own_vertices(index),
+            linked: Default::default(),
+        };
+        match stage.task() {
+            Some(_) => self.add_step(&mut draw, index, drawn_in),
+            None => self.add_source(&mut draw, index, &stage.reads[0], drawn_in),
+        };
+        draw
+    }
+
+    /// Adds a stage to a draw, after all that is fused into it.
+    fn add_step(&self, draw: &mut Draw, index: usize, drawn_in: &[usize]) -> Source {
+        let stage = &self.stages[index];
+        let (task, shader) = stage.task().zip(self.shader_of(index)).expect("only shaders are fused");
+        let (mut sources, mut straight_inputs) = ([Source::Nothing; MAX_TEXTURES], 0);
+        for sampler in 0..shader.samplers.len() {
+            let Some(read) = stage.reads.iter().find(|read| read.samplers >> sampler & 1 != 0) else {
+                continue;
+            };
+            if shader.straight_alpha && !read.depth && !self.is_texture(read) {
+                straight_inputs |= read.samplers;
+            }
+            // Values decide whether two samplers read one image, so in a general program each has its own texture.
+            let first = read.samplers.trailing_zeros() as usize;
+            let is_shared = first < sampler && self.kind == FormKind::Fast;
+            sources[sampler] =
+                if is_shared { sources[first] } else { self.add_source(draw, index, read, drawn_in) };
+        }
+        draw.recipe.steps.push(shader::Step {
+            shader: shader.shader.clone(),
+            sources,
+            straight_inputs,
+            straight_output: shader.straight_alpha,
+            storage: stage.storage,
+        });
+        let reflection = shader.shader.reflection();
+        draw.steps.push(Step {
+            stage: index as u32,
+            task,
+            feeds: shader.feeds.clone(),
+            uv_origins: [false, true].map(|on_render_texture| shader.uv_origin(on_render_texture)),
+            frag_coord_origin: reflection.conventions.frag_coord(),
+            position_origin: reflection.projects.then(|| reflection.conventions.position()),
+        });
+        Source::Step(draw.steps.len() as u8 - 1)
+    }
+
+    /// Adds what a read gives: a step if that stage is fused, and otherwise a texture.
+    fn add_source(&self, draw: &mut Draw, reader: usize, read: &Read, drawn_in: &[usize]) -> Source {
+        let (index, mut read) = (read.stage as usize, *read);
+        if drawn_in[index] != index {
+            return self.add_step(draw, index, drawn_in);
+        }
+        // Reads that stay inside need no window.
+        if self.kind == FormKind::Fast && read.is_texel_for_texel() {
+            (read.boundary, read.filter) = (Boundary::Open, Filter::Nearest);
+        } else if self.kind == FormKind::Fast && self.stages[index].extent == Extent::Everywhere {
+            read.boundary = Boundary::Open;
+        }
+        let is_mipmapped = match self.stages[index].role {
+            Role::Picture(PictureSource::Source) => self.chain.flags.contains(ChainFlags::MIPMAPPED_SOURCE),
+            Role::Picture(PictureSource::Mask) => self.chain.flags.contains(ChainFlags::MIPMAPPED_MASK),
+            _ => false,
+        };
+        let clamps_in_sampler = is_mipmapped && read.boundary != Boundary::Mirror;
+        let is_general = (self.kind == FormKind::General || clamps_in_sampler) && !self.is_texture(&read);
+        draw.recipe.textures.push(if is_general { Boundary::Any } else { read.boundary });
+        draw.inputs.push(Input { read, reader: reader as u32, clamps_in_sampler });
+        Source::Texture(draw.inputs.len() as u8 - 1)
+    }
+
+    /// Whether it reads one of an effect's textures, which is never made straight and has no edge of the chain's.
+    fn is_texture(&self, read: &Read) -> bool {
+        matches!(self.stages[read.stage as usize].role, Role::Picture(PictureSource::Texture { .. }))
+    }
+
+    fn states_of(&self, stage: &Stage) -> ArrayVec<PipelineState, 2> {
+        let ChainKey { blend, format, parent_format, stencil, depth, .. } = *self.chain;
+        if stage.role != Role::Composite {
+            let format = if stage.role == Role::Seed { format } else { stage.format.into() };
+            let state = PipelineState { format, blend: BlendFactors::Replace, stencil: None, depth: None };
+            return [state].into_iter().collect();
+        }
+        let factors: &[BlendFactors] = match blend {
+            Blend::Add => &[BlendFactors::Add],
+            Blend::Screen => &[BlendFactors::Screen],
+            Blend::Multiply => &[BlendFactors::Modulate, BlendFactors::Under],
+            _ => &[BlendFactors::Over],
+        };
+        factors.iter().map(|&blend| PipelineState { format: parent_format, blend, stencil, depth }).collect()
+    }
+}

@@ -1,0 +1,143 @@
+//! All that a template depends on, besides the context's settings.
+
+use std::hash::{Hash, Hasher};
+
+use crate::chain::desc::{Blend, Edge};
+use crate::draw::Compare;
+use crate::format::{Format, LayerFormat};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(in crate::chain) struct ChainFlags: u16 {
+        /// Its layer starts as its backdrop.
+        const BACKDROP = 1;
+        /// It is turned, so its backdrop is cut to its bounds.
+        const CUTS_BACKDROP = 1 << 1;
+        /// Its layer is an image of its own, and holds less than the region.
+        const CUT_TO_TARGET = 1 << 2;
+        /// The screen's edge cuts its layer off, and an effect reads across the cut.
+        const EXTENDS = 1 << 3;
+        /// A picture stands for its layer.
+        const SOURCE = 1 << 4;
+        /// That picture is not premultiplied.
+        const STRAIGHT_SOURCE = 1 << 5;
+        /// Its texels are the target's pixels.
+        const SOURCE_ON_GRID = 1 << 6;
+        /// It is read through its mip levels.
+        const MIPMAPPED_SOURCE = 1 << 7;
+        /// And an effect reads neighbours, which it could not choose a level for.
+        const COPIES_SOURCE = 1 << 8;
+        const MASK = 1 << 9;
+        const MIPMAPPED_MASK = 1 << 10;
+        /// It has a clip that is not upright, which takes a shader.
+        const TURNED_CLIP = 1 << 11;
+    }
+
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(in crate::chain) struct UseFlags: u8 {
+        /// Its region has more pixels than its input's.
+        const GROWS = 1;
+        /// Its input is first repeated beyond the sides of the turned region.
+        const FOLDS = 1 << 1;
+        /// And it may read that anywhere.
+        const READS_ANYWHERE = 1 << 2;
+        /// Its result is cut to the turned region.
+        const CUTS = 1 << 3;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) struct ChainKey {
+    pub flags: ChainFlags,
+    /// How many of [`Key::uses`] are its effects. The rest are its backdrop's.
+    pub effects: u8,
+    pub edge: Edge,
+    pub blur_edge: Edge,
+    pub blend: Blend,
+    pub format: LayerFormat,
+    pub input_format: Format,
+    pub parent_format: LayerFormat,
+    /// The tests of its composite.
+    pub stencil: Option<Compare>,
+    pub depth: Option<Compare>,
+}
+
+/// One use of an effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) struct UseKey {
+    /// The effect's address. The cache keeps another effect from getting it.
+    pub effect: usize,
+    pub flags: UseFlags,
+    /// Bit `n`: an earlier frame has left a history of stage `n`.
+    pub histories: u32,
+    /// Where its part of [`Key::blurs`] starts, and of [`Key::textures`].
+    pub first_blur: u16,
+    pub first_texture: u16,
+}
+
+/// The stages that one Gaussian takes: halvings, a line of taps along each axis, and a resample.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::chain) struct BlurKey {
+    /// The halvings, along each axis, of the grid that the lines are drawn on.
+    pub shrink: [u8; 2],
+    /// The axis of the first line.
+    pub first_axis: u8,
+    /// For the first line and the second: an index into [`super::BLUR_PAIRS`]; none if it would blur nothing.
+    pub kernels: [Option<u8>; 2],
+    /// The last line can draw the result itself, with no resample.
+    pub ends_on_grid: bool,
+    /// The result is moved.
+    pub shifted: bool,
+}
+
+/// What an effect's texture slot holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum TextureKey {
+    Empty,
+    WholeImage,
+    PartOfImage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::chain) struct Key {
+    pub chain: ChainKey,
+    pub uses: Vec<UseKey>,
+    /// One for each stage of a use that is a blur.
+    pub blurs: Vec<BlurKey>,
+    /// One for each texture slot of a use.
+    pub textures: Vec<TextureKey>,
+}
+
+impl Default for Key {
+    fn default() -> Self {
+        let (flags, blend, format, input_format) = Default::default();
+        let chain = ChainKey {
+            flags,
+            effects: 0,
+            edge: Edge::Transparent,
+            blur_edge: Edge::Transparent,
+            blend,
+            format,
+            input_format,
+            parent_format: format,
+            stencil: None,
+            depth: None,
+        };
+        Self { chain, uses: Vec::new(), blurs: Vec::new(), textures: Vec::new() }
+    }
+}
+
+/// Every chain of every frame is hashed, so this takes only what tells most keys apart, a word at a time.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let ChainKey { flags, blend, edge, .. } = self.chain;
+        hasher.write_u32(u32::from(flags.bits()) << 16 | (blend as u32) << 8 | edge as u32);
+        for used in &self.uses {
+            hasher.write_usize(used.effect + usize::from(used.flags.bits()));
+        }
+        for BlurKey { shrink: [x, y], kernels, ends_on_grid, .. } in &self.blurs {
+            let [first, second] = kernels.map(|kernel| kernel.unwrap_or(u8::MAX));
+            hasher.write_u32(u32::from_le_bytes([*x, *y, first, second]) ^ u32::from(*ends_on_grid) << 7);
+        }
+    }
+}

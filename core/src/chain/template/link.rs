@@ -1,0 +1,162 @@
+//! Chooses the form that a chain is drawn in, by what is warm, and gives its draws their programs.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::form::{Draw, Fill, FormKind, Linked, Owner, Template};
+use super::stage::Task;
+use crate::chain::programs::Programs;
+use crate::draw::{Limits, Pipeline, PipelineState};
+use crate::effect::resolved::{Feed, Span};
+use crate::error::{Error, Result, ensure, error};
+use crate::shader::{Program, Value};
+
+/// Which programs may be used.
+#[derive(Clone, Copy)]
+pub(crate) enum Compiling<'a> {
+    Allowed,
+    /// Any, but a chain that was warmed keeps to those that pass this test if it can.
+    Avoided(&'a dyn Fn(&Pipeline) -> bool),
+    /// Only those that pass this test.
+    Forbidden(&'a dyn Fn(&Pipeline) -> bool),
+    /// Only the general ones, which a chain falls back on when compiling is forbidden.
+    General,
+}
+
+pub(in crate::chain) struct Linker<'a> {
+    pub programs: &'a Programs,
+    pub limits: &'a Limits,
+    pub compiling: Compiling<'a>,
+    /// Counts frames from 1. A choice is made once for each template in a frame.
+    pub frame: u64,
+}
+
+impl Linker<'_> {
+    /// The form to draw a chain in, with all its programs linked. If `is_capped`, one of its images holds less than
+    /// its readers need. If it `overflows`, its composite is also drawn into an overflow.
+    #[inline]
+    pub fn choose(&self, template: &Template, is_capped: bool, overflows: bool) -> Result<FormKind> {
+        let (is_usual, choice) = (!is_capped && !overflows, template.choice.load(Relaxed));
+        if is_usual && choice / 2 == self.frame {
+            return Ok(if choice % 2 == 0 { FormKind::Fast } else { FormKind::General });
+        }
+        let kind = self.choose_afresh(template, is_capped, overflows)?;
+        template.form(kind).draws.iter().flatten().try_for_each(|draw| self.link(draw))?;
+        if is_usual {
+            template.choice.store(2 * self.frame + kind as u64, Relaxed);
+        }
+        Ok(kind)
+    }
+
+    fn choose_afresh(&self, template: &Template, is_capped: bool, overflows: bool) -> Result<FormKind> {
+        let best = if is_capped { FormKind::General } else { FormKind::Fast };
+        let is_warm = match self.compiling {
+            Compiling::General => return Ok(FormKind::General),
+            Compiling::Forbidden(is_warm) => is_warm,
+            Compiling::Avoided(is_warm) if self.programs.is_warmed_chain(template.signature) => is_warm,
+            _ => return Ok(best),
+        };
+        if self.find_cold(template, best, overflows, is_warm).is_none() {
+            return Ok(best);
+        }
+        match (self.find_cold(template, FormKind::General, overflows, is_warm), self.compiling) {
+            (None, _) => Ok(FormKind::General),
+            (Some((draw, state)), Compiling::Forbidden(_)) => Err(not_warm(draw, state)),
+            // It was warmed for another format or blend. What has to be compiled may as well be fast.
+            _ => Ok(best),
+        }
+    }
+
+    /// The first of a form's pipelines that is not warm. All such are noted for a later warm-up.
+    fn find_cold<'t>(
+        &self,
+        template: &'t Template,
+        kind: FormKind,
+        overflows: bool,
+        is_warm: &dyn Fn(&Pipeline) -> bool,
+    ) -> Option<(&'t Draw, PipelineState)> {
+        let mut cold = None;
+        for draw in template.form(kind).draws.iter().flatten() {
+            let program = draw.linked.get().map(|linked| linked.pipelines[0].0.program.clone());
+            let program = program.or_else(|| self.programs.linked(&draw.recipe));
+            // Only a composite has an opacity.
+            let outside = draw.states.iter().filter(|_| overflows && draw.recipe.opacity);
+            for state in draw.states.iter().copied().chain(outside.map(|state| state.with_color_alone())) {
+                if !program.clone().is_some_and(|program| is_warm(&Pipeline { program, state })) {
+                    self.programs.note_missed(&draw.recipe, state);
+                    cold = cold.or(Some((draw, state)));
+                }
+            }
+        }
+        cold
+    }
+
+    fn link(&self, draw: &Draw) -> Result<()> {
+        if draw.linked.get().is_some() {
+            return Ok(());
+        }
+        let program = self.programs.link(&draw.recipe)?;
+        for (what, needed, limit) in [
+            ("uniform vectors", program.fragment_vectors, self.limits.fragment_vectors),
+            ("textures", program.textures, self.limits.textures),
+        ] {
+            let name = &program.name;
+            ensure!(needed <= limit, Limit, "{name} needs {needed} {what}; the device's limit is {limit}");
+        }
+        let pipelines = draw.states.iter().map(|&state| {
+            // Of the recipe and not of an address, so that a frame's draws come in the same order in every run.
+            let hash = foldhash::quality::FixedState::default().hash_one((&draw.recipe, state));
+            (Pipeline { program: Arc::clone(&program), state }, hash as u32)
+        });
+        draw.linked
+            .get_or_init(|| Linked { pipelines: pipelines.collect(), fills: fills_of(draw, &program) });
+        Ok(())
+    }
+}
+
+fn not_warm(draw: &Draw, state: PipelineState) -> Error {
+    let shader = draw.recipe.steps.first().map(|step| &step.shader.reflection().name);
+    let what = shader.map_or("a chain's composite".to_owned(), |name| format!("the shader `{name}`"));
+    error!(
+        NotWarm,
+        "the frame forbids compiling, and {what} has not been warmed up for drawing into {}; \
+         warm its chain up with the formats, blend and tests that it is drawn with",
+        state.format
+    )
+}
+
+/// Lays out a program's uniforms, with all that a frame would have to look up resolved.
+fn fills_of(draw: &Draw, program: &Program) -> Vec<Fill> {
+    let mut fills = Vec::new();
+    let arrays = [
+        (&program.vertex_values, program.vertex_vectors),
+        (&program.fragment_values, program.fragment_vectors),
+    ];
+    for (values, vectors) in arrays {
+        let mut room = 4 * vectors;
+        for &value in values {
+            room -= value.len(|step| &draw.recipe.steps[usize::from(step)].shader);
+            let Value::Uniform { step, index } = value else {
+                fills.push(Fill::Value(value));
+                continue;
+            };
+            let step = &draw.steps[usize::from(step)];
+            let owner = if let Task::Effect { effect, .. } = step.task {
+                Owner::Use(effect)
+            } else {
+                Owner::Stage(step.stage)
+            };
+            match (fills.last_mut(), step.feeds[usize::from(index)]) {
+                (Some(Fill::Uniform(last, Feed::Parameter(run))), Feed::Parameter(Span { start, len }))
+                    if *last == owner && run.start + run.len == start =>
+                {
+                    run.len += len;
+                }
+                (_, feed) => fills.push(Fill::Uniform(owner, feed)),
+            }
+        }
+        fills.extend((room > 0).then_some(Fill::Padding(room as u8)));
+    }
+    fills
+}

@@ -1,0 +1,426 @@
+//! Turns a key into stages: the capture, every stage of every effect, mask, clip, blend and the composite.
+
+use std::ops::Range;
+
+use super::key::{BlurKey, ChainFlags, Key, TextureKey, UseFlags};
+use super::stage::{ClipTo, Extent, PictureSource, Radius, Read, Region, Role, Stage, Task};
+use crate::chain::desc::Edge;
+use crate::draw::Filter;
+use crate::effect::resolved::{Resolved, ResolvedStage, ShaderStage, Work};
+use crate::effect::{Effect, Input};
+use crate::format::Format;
+use crate::shader::{Boundary, Reads, Storage};
+
+/// `effects` has one for each of the key's uses.
+pub(super) fn lower(key: &Key, effects: &[&Effect], has_half_floats: bool) -> Vec<Stage> {
+    let canvas =
+        Canvas::holding(Region::Layer, key.chain.format.color, key.chain.input_format, has_half_floats);
+    let boundary = key.chain.edge.into();
+    let mut lowering = Lowering { key, effects, has_half_floats, stages: Vec::new(), canvas, boundary };
+    lowering.chain();
+    lowering.stages
+}
+
+/// What the image of a stage is like.
+#[derive(Clone, Copy)]
+struct Canvas {
+    extent: Extent,
+    shrink: [u8; 2],
+    format: Format,
+    storage: Storage,
+}
+
+impl Canvas {
+    /// For stages that read `input` in a chain whose layer has the format `layer`. They keep the range and the
+    /// precision of both, and have the alpha that either may lack.
+    fn holding(region: Region, layer: Format, input: Format, has_half_floats: bool) -> Self {
+        let float = layer.is_float() || input.is_float();
+        let format = match layer {
+            _ if float || (has_half_floats && [layer, input].contains(&Format::Rgb10A2Unorm)) => {
+                Format::Rgba16Float
+            }
+            _ if input.is_srgb() && !layer.is_srgb() => Format::Rgba8Srgb,
+            _ if layer.has_alpha() => layer,
+            _ => Format::Rgba8Unorm,
+        };
+        let storage = if float { Storage::Float } else { Storage::Unorm };
+        Self { extent: Extent::Region(region), shrink: [0; 2], format, storage }
+    }
+
+    fn over(self, region: Region) -> Self {
+        Self { extent: Extent::Region(region), ..self }
+    }
+}
+
+impl From<Edge> for Boundary {
+    fn from(edge: Edge) -> Self {
+        match edge {
+            Edge::Transparent => Self::Transparent,
+            Edge::Clamp => Self::Clamp,
+            Edge::Mirror => Self::Mirror,
+        }
+    }
+}
+
+/// What the stages of one use of an effect can read, as indices of stages.
+struct Inputs {
+    /// The number of the use.
+    effect: u8,
+    /// The one that has the depth.
+    layer: u32,
+    original: u32,
+    source: u32,
+    /// The results of its stages so far.
+    stages: Vec<u32>,
+}
+
+struct Lowering<'a> {
+    key: &'a Key,
+    effects: &'a [&'a Effect],
+    has_half_floats: bool,
+    stages: Vec<Stage>,
+    /// The region so far, at full resolution.
+    canvas: Canvas,
+    /// What the stage that is being lowered reads outside its inputs.
+    boundary: Boundary,
+}
+
+impl Lowering<'_> {
+    fn has(&self, flag: ChainFlags) -> bool {
+        self.key.chain.flags.contains(flag)
+    }
+
+    fn stage(&self, index: u32) -> &Stage {
+        &self.stages[index as usize]
+    }
+
+    fn chain(&mut self) {
+        let chain = self.key.chain;
+        if self.has(ChainFlags::BACKDROP) {
+            self.backdrop();
+        }
+        let layer = if self.has(ChainFlags::SOURCE) {
+            self.push(Role::Picture(PictureSource::Source), &[], self.canvas)
+        } else {
+            let region =
+                if self.has(ChainFlags::CUT_TO_TARGET) { Region::LayerInTarget } else { Region::Layer };
+            self.push(Role::Capture, &[], Canvas { format: chain.format.color, ..self.canvas.over(region) })
+        };
+        let input = self.first_input(layer);
+        let result = self.effects(0..chain.effects, [layer, input], [chain.edge, chain.blur_edge]);
+        self.composite(result);
+    }
+
+    /// What the layer starts with.
+    fn backdrop(&mut self) {
+        let (chain, own) = (self.key.chain, self.canvas);
+        self.canvas = Canvas::holding(
+            Region::Backdrop,
+            chain.format.color,
+            chain.parent_format.color,
+            self.has_half_floats,
+        );
+        let copy = self.parent_copy();
+        let mut result = self.effects(chain.effects..self.key.uses.len() as u8, [copy; 2], [Edge::Mirror; 2]);
+        if self.has(ChainFlags::CUTS_BACKDROP) {
+            result = self.filter(Task::Clip(ClipTo::Bounds), result);
+        }
+        self.push(Role::Seed, &[self.read(result)], self.canvas);
+        (self.canvas, self.boundary) = (own, chain.edge.into());
+    }
+
+    fn parent_copy(&mut self) -> u32 {
+        self.push(Role::ParentCopy, &[], Canvas { format: self.key.chain.parent_format.color, ..self.canvas })
+    }
+
+    /// What the first effect reads: the layer, made fit for that if it is not.
+    fn first_input(&mut self, layer: u32) -> u32 {
+        if self.has(ChainFlags::STRAIGHT_SOURCE) {
+            self.filter(Task::Premultiply, layer)
+        } else if self.has(ChainFlags::COPIES_SOURCE) {
+            self.filter(Task::Copy, layer)
+        } else if self.has(ChainFlags::EXTENDS) {
+            let read = self.read_pixels(layer, Radius::TowardScreen, Boundary::Cut);
+            self.shade(Task::Extend, &[read], self.canvas)
+        } else {
+            layer
+        }
+    }
+
+    /// Mask, clip and blend, and the draw into the parent.
+    fn composite(&mut self, mut result: u32) {
+        if self.has(ChainFlags::MASK) {
+            self.canvas = self.canvas.over(Region::Masked);
+            let mask =
+                Read { samplers: 1 << 1, ..Read::of(self.picture(PictureSource::Mask), Boundary::Cut) };
+            result = self.shade(Task::Mask, &[self.read(result), mask], self.canvas);
+        }
+        self.canvas = self.canvas.over(Region::Result);
+        if self.has(ChainFlags::TURNED_CLIP) {
+            result = self.filter(Task::Clip(ClipTo::Clip), result);
+        }
+        let blend = self.key.chain.blend;
+        if blend.reads_parent() {
+            let behind = Read { samplers: 1 << 1, ..Read::of(self.parent_copy(), Boundary::Clamp) };
+            result = self.shade(Task::Blend(blend), &[self.read(result), behind], self.canvas);
+        }
+        self.push(Role::Composite, &[self.read(result)], self.canvas);
+    }
+
+    /// Runs some of the uses on `original`, which is made from `layer`. `edges` are those of shaders and of blurs.
+    fn effects(&mut self, uses: Range<u8>, [layer, original]: [u32; 2], edges: [Edge; 2]) -> u32 {
+        let mut result = original;
+        for effect in uses {
+            let (used, resolved) =
+                (self.key.uses[usize::from(effect)], self.effects[usize::from(effect)].resolved());
+            let mut inputs = Inputs { effect, layer, original, source: result, stages: Vec::new() };
+            if used.flags.contains(UseFlags::FOLDS) {
+                let anywhere = used.flags.contains(UseFlags::READS_ANYWHERE);
+                let radius = if anywhere { Radius::Anywhere } else { Radius::Within };
+                let read = self.read_pixels(result, radius, Boundary::Clamp);
+                inputs.source =
+                    self.shade(Task::Fold { effect }, &[read], self.canvas.over(Region::Folded { effect }));
+                inputs.original = if result == original { inputs.source } else { original };
+            }
+            if used.flags.contains(UseFlags::GROWS) {
+                self.canvas = self.canvas.over(Region::Grown { effect });
+            }
+            let mut blur = used.first_blur;
+            for stage in &resolved.stages {
+                let blurs = if let Work::Shader(shader) = &stage.work { shader.blurs } else { true };
+                self.boundary = edges[usize::from(blurs)].into();
+                result = self.effect_stage(stage, blur, &inputs, self.canvas_of(resolved, stage));
+                blur += u16::from(matches!(stage.work, Work::Blur { .. }));
+                inputs.stages.push(result);
+            }
+            self.boundary = edges[0].into();
+            if used.flags.contains(UseFlags::CUTS) {
+                result = self.filter(Task::Clip(ClipTo::Region { effect }), result);
+            }
+        }
+        result
+    }
+
+    fn canvas_of(&self, effect: &Resolved, stage: &ResolvedStage) -> Canvas {
+        let Canvas { extent, format, storage, .. } = self.canvas;
+        let (format, storage) = match stage.format {
+            Some(format) => (format, if format.is_float() { Storage::Float } else { Storage::Unorm }),
+            // Any stage may lie between a history and its next value, and one rounding to 8 bits stops a fade.
+            None if effect.has_history && self.has_half_floats => (Format::Rgba16Float, storage),
+            None if effect.has_history && format.reads_encoded() => (format, Storage::Truncated),
+            None => (format, storage),
+        };
+        Canvas { extent, shrink: [stage.downscale; 2], format, storage }
+    }
+
+    /// The next stage of a use. If it is a blur, it is the one with the index `blur` in the key.
+    fn effect_stage(&mut self, stage: &ResolvedStage, blur: u16, inputs: &Inputs, canvas: Canvas) -> u32 {
+        let (first_new, number) = (self.stages.len() as u32, inputs.stages.len() as u8);
+        let mut result = match &stage.work {
+            Work::Shader(shader) => self.shader_stage(shader, number, inputs, canvas),
+            Work::Blur { input, .. } => match self.input(*input, inputs) {
+                Some(input) => self.blur(input, blur, canvas),
+                None => self.shade(Task::Copy, &[], canvas),
+            },
+        };
+        if stage.kept {
+            if result < first_new {
+                result = self.shade(Task::Copy, &[self.read(result)], canvas);
+            }
+            self.stages[result as usize].history = Some((inputs.effect, number));
+        }
+        result
+    }
+
+    fn shader_stage(&mut self, shader: &ShaderStage, stage: u8, inputs: &Inputs, canvas: Canvas) -> u32 {
+        let (effect, mut reads) = (inputs.effect, Vec::<Read>::new());
+        let textures = &self.key.textures[usize::from(self.key.uses[usize::from(effect)].first_texture)..];
+        let samplers = shader.shader.reflection().samplers.iter().zip(&shader.samplers);
+        for (index, (sampler, bound)) in samplers.enumerate() {
+            let radius = match (sampler.reads, &shader.read_radius) {
+                (Reads::Never, _) => continue,
+                (Reads::OwnPixel, _) => Radius::OwnPixel,
+                (Reads::Anywhere, None) => Radius::Anywhere,
+                (Reads::Anywhere, Some(_)) => Radius::Within,
+            };
+            let read = match bound.texture.map(|slot| (slot, textures[usize::from(slot)])) {
+                Some((slot, held)) if held != TextureKey::Empty => {
+                    let boundary =
+                        if held == TextureKey::PartOfImage { Boundary::Clamp } else { Boundary::Open };
+                    Read::of(self.picture(PictureSource::Texture { effect, stage, slot }), boundary)
+                }
+                _ => match self.input(bound.input, inputs) {
+                    None => continue,
+                    Some(input) if bound.input == Input::Depth => {
+                        Read { depth: true, filter: Filter::Nearest, ..Read::of(input, Boundary::Clamp) }
+                    }
+                    Some(input) => self.read(input).filtered(shader.filter),
+                },
+            };
+            match reads.iter_mut().find(|same| (same.stage, same.depth) == (read.stage, read.depth)) {
+                Some(same) => {
+                    same.samplers |= 1 << index;
+                    same.radius = if radius == Radius::OwnPixel { same.radius } else { radius };
+                }
+                None => reads.push(Read { samplers: 1 << index, radius, ..read }),
+            }
+        }
+        self.shade(Task::Effect { effect, stage }, &reads, canvas)
+    }
+
+    /// None is transparent everywhere.
+    fn input(&mut self, input: Input, inputs: &Inputs) -> Option<u32> {
+        match input {
+            Input::Previous => Some(*inputs.stages.last().unwrap_or(&inputs.source)),
+            Input::Source => Some(inputs.source),
+            Input::Stage(index) => Some(inputs.stages[index]),
+            Input::Original => Some(inputs.original),
+            Input::Depth => Some(inputs.layer),
+            Input::History(stage) => {
+                let exists = self.key.uses[usize::from(inputs.effect)].histories >> stage & 1 != 0;
+                exists.then(|| {
+                    self.picture(PictureSource::History { effect: inputs.effect, stage: stage as u8 })
+                })
+            }
+            Input::Texture => None,
+        }
+    }
+
+    /// A Gaussian: halve the resolution while that leaves enough of a blur to hide it, blur along one axis and then
+    /// across it, and resample. `layout::blur` has chosen how much of each.
+    fn blur(&mut self, input: u32, blur: u16, canvas: Canvas) -> u32 {
+        let BlurKey { shrink, first_axis, kernels, ends_on_grid, shifted } =
+            self.key.blurs[usize::from(blur)];
+        let mut latest = self.on_grid(input, canvas);
+        while (0..2).any(|axis| self.stage(latest).shrink[axis] < shrink[axis]) {
+            latest = self.halve(latest, shrink, canvas);
+        }
+        for (line, kernel) in (0..).zip(kernels).filter_map(|(line, kernel)| Some((line, kernel?))) {
+            let task = Task::BlurLine { blur, line, kernel };
+            let read = Read { radius: Radius::Within, ..Read::of(latest, self.boundary) };
+            let is_last = line == 1 || kernels[1].is_none();
+            if is_last && ends_on_grid {
+                return self.shade(task, &[Read { shifted, ..read }], canvas);
+            }
+            let extent = match self.boundary {
+                _ if is_last => Extent::Everywhere,
+                Boundary::Transparent => Extent::InputSpread,
+                // Across the blur, clamping and mirroring give the same before it as after it.
+                _ if self.stage(latest).extent == Extent::Everywhere => Extent::Everywhere,
+                _ => Extent::InputEndless { axis: first_axis },
+            };
+            latest = self.shade(task, &[read], Canvas { extent, shrink, ..canvas });
+        }
+
+        let stage = self.stage(latest);
+        if latest == input && !shifted && (stage.extent, stage.shrink) == (canvas.extent, canvas.shrink) {
+            return input;
+        }
+        let boundary = if stage.extent == Extent::Everywhere { Boundary::Clamp } else { self.boundary };
+        self.shade(Task::Resample { blur }, &[Read { shifted, ..Read::of(latest, boundary) }], canvas)
+    }
+
+    /// `input` itself, unless it is a picture whose texels are not the target's pixels.
+    fn on_grid(&mut self, input: u32, canvas: Canvas) -> u32 {
+        let is_on_grid = match self.stage(input).role {
+            Role::Picture(PictureSource::History { effect, stage }) => {
+                self.effects[usize::from(effect)].resolved().stages[usize::from(stage)].downscale == 0
+            }
+            Role::Picture(_) => self.has(ChainFlags::SOURCE_ON_GRID),
+            _ => true,
+        };
+        if is_on_grid {
+            return input;
+        }
+        let extent = if let Extent::Region(region) = self.stage(input).extent {
+            Extent::Region(region)
+        } else {
+            Extent::Input
+        };
+        self.shade(Task::Copy, &[self.read(input)], Canvas { extent, shrink: [0; 2], ..canvas })
+    }
+
+    /// One step from the grid of `input` toward the coarser `goal`.
+    fn halve(&mut self, input: u32, goal: [u8; 2], canvas: Canvas) -> u32 {
+        let from = self.stage(input).shrink;
+        let shrink = [0, 1].map(|axis| from[axis] + u8::from(from[axis] < goal[axis]));
+        let extent = if self.boundary == Boundary::Mirror { Extent::Everywhere } else { Extent::InputHalved };
+        let (read, canvas) = (Read::of(input, self.boundary), Canvas { extent, shrink, ..canvas });
+        // A box moves things by up to half a texel. That is lost in the blur while a texel is one pixel.
+        match from {
+            [0, 0] => self.shade(Task::Copy, &[read], canvas),
+            _ => self.shade(Task::Downsample, &[Read { radius: Radius::Within, ..read }], canvas),
+        }
+    }
+
+    /// Sampler 0 reads a stage, which ends as the chain's edge says.
+    fn read(&self, stage: u32) -> Read {
+        match (self.stage(stage).role, self.boundary) {
+            // A sprite ends where its quad does, however far its texels are stretched.
+            (Role::Picture(_), Boundary::Transparent) => Read::of(stage, Boundary::Cut),
+            _ => Read::of(stage, self.boundary),
+        }
+    }
+
+    /// Sampler 0 reads whole pixels of a stage, by their place on the target.
+    fn read_pixels(&self, stage: u32, radius: Radius, boundary: Boundary) -> Read {
+        // An image at a lower resolution has no pixels of the target's, and must be filtered.
+        let filter = if self.stage(stage).shrink == [0; 2] { Filter::Nearest } else { Filter::Linear };
+        Read { radius, filter, ..Read::of(stage, boundary) }
+    }
+
+    fn picture(&mut self, source: PictureSource) -> u32 {
+        self.push(Role::Picture(source), &[], Canvas { extent: Extent::Picture, ..self.canvas })
+    }
+
+    /// A task that reads `input` at its own pixel, over the region so far.
+    fn filter(&mut self, task: Task, input: u32) -> u32 {
+        self.shade(task, &[self.read(input)], self.canvas)
+    }
+
+    fn shade(&mut self, task: Task, reads: &[Read], canvas: Canvas) -> u32 {
+        self.push(Role::Shader(task), reads, canvas)
+    }
+
+    fn push(&mut self, role: Role, reads: &[Read], canvas: Canvas) -> u32 {
+        let Canvas { extent, shrink, format, storage } = canvas;
+        let contained =
+            |read: &Read| Read { is_contained: self.contains(self.stage(read.stage), canvas), ..*read };
+        let follows_parent = role == Role::ParentCopy
+            || reads.iter().any(|read| self.stage(read.stage).role == Role::ParentCopy);
+        let reads = reads.iter().map(contained).collect();
+        self.stages.push(Stage {
+            role,
+            extent,
+            shrink,
+            format,
+            storage,
+            reads,
+            history: None,
+            follows_parent,
+        });
+        self.stages.len() as u32 - 1
+    }
+
+    /// Whether a stage has a texel for each of a later one's, wherever the chain is and whatever its values are.
+    fn contains(&self, earlier: &Stage, later: Canvas) -> bool {
+        let holds = match (earlier.extent, later.extent) {
+            (Extent::Everywhere, _) => true,
+            (Extent::Region(earlier), Extent::Region(later)) if earlier == later => true,
+            (Extent::Region(Region::LayerInTarget), _) | (_, Extent::Region(Region::Folded { .. })) => false,
+            (Extent::Region(earlier), Extent::Region(later)) => self.growths(earlier) >= self.growths(later),
+            _ => false,
+        };
+        holds && earlier.shrink == later.shrink && !matches!(earlier.role, Role::Picture(_))
+    }
+
+    /// How many times the region has grown on the way to this one. Mask and clip only take from it.
+    fn growths(&self, region: Region) -> usize {
+        let uses = match region {
+            Region::Backdrop | Region::Layer | Region::LayerInTarget => 0,
+            Region::Grown { effect } | Region::Folded { effect } => effect + 1,
+            Region::Masked | Region::Result => self.key.chain.effects,
+        };
+        self.key.uses[..usize::from(uses)].iter().filter(|used| used.flags.contains(UseFlags::GROWS)).count()
+    }
+}

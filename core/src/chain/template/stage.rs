@@ -1,0 +1,207 @@
+//! A stage is an image that a chain could need. Most never get memory: they are culled, or fused.
+
+use crate::chain::desc::Blend;
+use crate::draw::Filter;
+use crate::format::Format;
+use crate::shader::{Boundary, Storage};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::chain) enum Role {
+    /// The layer: the host draws it.
+    Capture,
+    /// A copy of the parent's layer, as it is when the chain begins.
+    ParentCopy,
+    /// An image from outside the frame.
+    Picture(PictureSource),
+    /// A shader draws it.
+    Shader(Task),
+    /// Draws what it reads into the chain's own layer, before anything else: the filtered backdrop.
+    Seed,
+    /// Draws what it reads into the parent's layer. It is a chain's last stage.
+    Composite,
+}
+
+/// `effect` is the number of a use, counted through the chain's effects and then its backdrop's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::chain) enum PictureSource {
+    Source,
+    Mask,
+    /// The texture in a slot, as the effect's stage with this number sees it.
+    Texture {
+        effect: u8,
+        stage: u8,
+        slot: u8,
+    },
+    History {
+        effect: u8,
+        stage: u8,
+    },
+}
+
+/// What a shader stage does. All but the first are the library's own, and read their source through sampler 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum Task {
+    /// A stage of a use of an effect.
+    Effect {
+        effect: u8,
+        stage: u8,
+    },
+    Copy,
+    Premultiply,
+    /// Halves the resolution with a tent filter.
+    Downsample,
+    /// The first or the second line of the blur with this index in the key.
+    BlurLine {
+        blur: u16,
+        line: u8,
+        kernel: u8,
+    },
+    /// Brings a blur's lines to the grid of its result, and moves them by its offset.
+    Resample {
+        blur: u16,
+    },
+    Clip(ClipTo),
+    /// Continues a layer past the screen's edge.
+    Extend,
+    /// Clamps or mirrors at the sides of a turned region, for a use of an effect.
+    Fold {
+        effect: u8,
+    },
+    /// Its second sampler is the mask.
+    Mask,
+    /// Its second sampler is the copy of the parent.
+    Blend(Blend),
+}
+
+/// A rectangle in the chain's local units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum ClipTo {
+    Bounds,
+    Clip,
+    /// The region after a use of an effect.
+    Region {
+        effect: u8,
+    },
+}
+
+/// A rectangle of the target's pixels that the meaning of a chain gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum Region {
+    /// The bounds, as far as they are on screen.
+    Backdrop,
+    /// The bounds, and the regions of the chains inside.
+    Layer,
+    /// The same, as far as the target goes.
+    LayerInTarget,
+    /// The region before a use, grown by its reach.
+    Grown { effect: u8 },
+    /// The same, and all that the use reads around it.
+    Folded { effect: u8 },
+    /// The last effect's, cut to the bounds.
+    Masked,
+    /// What the composite covers: that, cut by any clip.
+    Result,
+}
+
+/// The rule for a stage's extent: the texels that it has a value at. What lies outside is for each reader's
+/// [`Boundary`] to say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum Extent {
+    Region(Region),
+    /// Where its picture lies.
+    Picture,
+    Everywhere,
+    /// The others follow from the extent of the one stage that it reads. This is the same.
+    Input,
+    /// On a coarser grid, and two texels more, so that the outermost holds nothing but what lies beyond the edge.
+    InputHalved,
+    /// Grown by how far it reads.
+    InputSpread,
+    /// With no end along an axis.
+    InputEndless {
+        axis: u8,
+    },
+}
+
+/// How far from its own pixel a stage reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum Radius {
+    OwnPixel,
+    /// Within a distance that `layout` works out.
+    Within,
+    /// Within that distance of its own pixel, or of the nearest one on screen.
+    TowardScreen,
+    Anywhere,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) struct Read {
+    /// The index of the stage that is read, which comes before its reader.
+    pub stage: u32,
+    /// Bit `n` is set if the shader's sampler `n` reads this.
+    pub samplers: u8,
+    pub radius: Radius,
+    /// What is read is moved by a blur's offset.
+    pub shifted: bool,
+    pub boundary: Boundary,
+    pub filter: Filter,
+    /// It reads a capture's depth, not its colour.
+    pub depth: bool,
+    /// The reader's extent lies within that of what it reads, on the same grid, wherever the chain is.
+    pub is_contained: bool,
+}
+
+impl Read {
+    /// Sampler 0 reads `stage` at its own pixel.
+    pub(super) fn of(stage: u32, boundary: Boundary) -> Self {
+        let (radius, filter) = (Radius::OwnPixel, Filter::Linear);
+        Self {
+            stage,
+            samplers: 1,
+            radius,
+            shifted: false,
+            boundary,
+            filter,
+            depth: false,
+            is_contained: false,
+        }
+    }
+
+    /// The same, with this filter. Unfiltered, an image does not fade into what is outside it either.
+    pub(super) fn filtered(self, filter: Filter) -> Self {
+        let sharp = filter == Filter::Nearest && self.boundary == Boundary::Transparent;
+        Self { filter, boundary: if sharp { Boundary::Cut } else { self.boundary }, ..self }
+    }
+
+    /// Whether each texel of the reader reads the one texel that is in its place.
+    pub fn is_texel_for_texel(&self) -> bool {
+        self.radius == Radius::OwnPixel && !self.shifted && self.is_contained
+    }
+}
+
+#[derive(Debug)]
+pub(in crate::chain) struct Stage {
+    pub role: Role,
+    pub extent: Extent,
+    /// Its grid: a texel is `2^shrink` target pixels along each axis, and texel 0 starts where
+    /// [`crate::chain::Screen::grid_origin`] says.
+    pub shrink: [u8; 2],
+    pub format: Format,
+    pub storage: Storage,
+    pub reads: Vec<Read>,
+    /// A later frame reads it as the history of this use and stage of an effect.
+    pub history: Option<(u8, u8)>,
+    /// It is, or reads, a copy of the parent, which holds only what is needed of it.
+    pub follows_parent: bool,
+}
+
+impl Stage {
+    /// Target pixels in one of its texels.
+    pub fn texel(&self) -> [f64; 2] {
+        self.shrink.map(|shrink| f64::from(1u32 << shrink))
+    }
+
+    pub fn task(&self) -> Option<Task> {
+        if let Role::Shader(task) = self.role { Some(task) } else { None }
+    }
+}

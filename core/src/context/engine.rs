@@ -1,0 +1,214 @@
+//! All that the modes share, and the steps of a frame that are the same in each.
+
+use std::any::Any;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use super::executor::Executor;
+use super::images::ImageStore;
+use super::options::Options;
+use crate::backend::{Backend, Commands, Compiler, Host, Job, Stop};
+use crate::chain::{
+    Compiling, Fusion, Output, Planner, Programs, Screen, Services, Settings, Start, Surface, Tree, View,
+};
+use crate::draw::{Limits, Pipeline};
+use crate::error::{Result, ensure, error};
+use crate::format::LayerFormat;
+use crate::graph::Plan;
+
+/// What a context is in the middle of.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Phase {
+    Idle,
+    /// A planned frame is being described, for this target.
+    Planned(Surface, Start),
+    /// A graph of the host's is being declared. If one of its trees is open, this is that tree's target.
+    Graph(Option<(Surface, Start)>),
+    /// A graph was dropped over an error, and the host has yet to end it.
+    FailedGraph,
+    /// The frame is being walked. If the context is found so, a draw callback has panicked.
+    Walking,
+    /// All of a hosted frame but the host's own pass is recorded, into these commands.
+    AwaitingRoot(Commands),
+    Inline(Commands),
+}
+
+pub(super) struct Engine {
+    /// The backend, and the images that it keeps.
+    pub store: ImageStore,
+    pub compiler: Arc<dyn Compiler>,
+    pub programs: Programs,
+    pub planner: Planner,
+    pub executor: Executor,
+
+    pub phase: Phase,
+    /// The tree that is being described, or was last.
+    pub tree: Tree,
+    /// A graph's trees. The first `ended_trees` are the latest graph's; each keeps its memory for its place in the next.
+    pub graph_trees: Vec<Tree>,
+    pub ended_trees: usize,
+    pub output: Output,
+    /// The plan of what `output` holds, once it is recorded.
+    pub plan: Option<Arc<Plan>>,
+    forbid_compiling: bool,
+}
+
+impl Engine {
+    pub fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
+        let (device, wanted) = (backend.limits(), options.limits.unwrap_or(backend.limits()));
+        let limits = Limits {
+            image_size: device.image_size.min(wanted.image_size),
+            fragment_vectors: device.fragment_vectors.min(wanted.fragment_vectors),
+            textures: device.textures.min(wanted.textures),
+            _non_exhaustive: (),
+        };
+        let (optimizations, has_half_floats) = (options.optimizations, backend.has_half_float_layers());
+        Self {
+            compiler: backend.compiler(),
+            store: ImageStore::new(backend, std::hash::RandomState::new().hash_one(()) as u32),
+            programs: Programs::default(),
+            planner: Planner::new(Settings {
+                optimizations,
+                limits,
+                budget: options.memory_budget,
+                has_half_floats,
+            }),
+            executor: Executor::new(options),
+            phase: Phase::Idle,
+            tree: Tree::default(),
+            graph_trees: Vec::new(),
+            ended_trees: 0,
+            output: Output::default(),
+            plan: None,
+            forbid_compiling: false,
+        }
+    }
+
+    /// The backend, if it is of this kind.
+    pub fn backend<B: Backend>(&mut self) -> Result<&mut B> {
+        let backend: &mut dyn Any = &mut *self.store.backend;
+        backend.downcast_mut().ok_or_else(|| error!(InvalidState, "the context is for another graphics API"))
+    }
+
+    pub fn fusions(&self) -> impl Iterator<Item = Fusion<'_>> {
+        std::iter::once(&self.tree).chain(&self.graph_trees[..self.ended_trees]).flat_map(Tree::fusions)
+    }
+
+    /// Drops a frame that was left unfinished, as after an error or a panic. An inline one has recorded commands, and
+    /// must be ended.
+    pub fn abandon_frame(&mut self) -> Result<()> {
+        match self.phase {
+            Phase::Inline(_) => {
+                return Err(error!(InvalidState, "an inline frame is still open; finish it first"));
+            }
+            Phase::Idle | Phase::FailedGraph => self.phase = Phase::Idle,
+            _ => self.end_frame(false),
+        }
+        Ok(())
+    }
+
+    /// How a view lies in a target of this size and format.
+    pub fn screen(&self, size: [u32; 2], format: LayerFormat, view: &View) -> Result<Screen> {
+        let backend = &self.store.backend;
+        Ok(Screen::new(size, format, view, backend.bottom_up())?
+            .with_alpha_layers(backend.has_free_formats()))
+    }
+
+    /// Starts a frame that is one tree.
+    pub fn start_tree(
+        &mut self,
+        size: [u32; 2],
+        format: LayerFormat,
+        view: &View,
+        is_inline: bool,
+    ) -> Result<()> {
+        let screen = self.screen(size, format, view)?;
+        self.start_frame(size, view.time, view.forbid_compiling, is_inline)?;
+        self.tree.reset(screen);
+        Ok(())
+    }
+
+    pub fn start_frame(
+        &mut self,
+        size: [u32; 2],
+        time: f64,
+        forbid_compiling: bool,
+        is_inline: bool,
+    ) -> Result<()> {
+        let ([width, height], longest) = (size, self.planner.settings.limits.image_size);
+        ensure!(
+            width.max(height) <= longest,
+            Limit,
+            "the target is {width}x{height}; the limit is {longest} a side"
+        );
+        self.store.clock.begin_frame(time);
+        self.output.begin_frame(is_inline);
+        self.planner.begin_frame(size, !is_inline);
+        (self.plan, self.ended_trees, self.forbid_compiling) = (None, 0, forbid_compiling);
+        Ok(())
+    }
+
+    /// Lets the planner work on the tree, and add to the output.
+    #[inline]
+    pub fn with_planner<T>(
+        &mut self,
+        work: impl FnOnce(&mut Planner, &mut Tree, &mut Services<'_>) -> T,
+    ) -> T {
+        let is_warm = |pipeline: &Pipeline| self.compiler.is_warm(pipeline);
+        let compiling =
+            if self.forbid_compiling { Compiling::Forbidden(&is_warm) } else { Compiling::Avoided(&is_warm) };
+        let mut services = Services {
+            images: &mut self.store,
+            programs: &self.programs,
+            compiling,
+            output: &mut self.output,
+        };
+        work(&mut self.planner, &mut self.tree, &mut services)
+    }
+
+    pub fn start_recording(&mut self, commands: Commands) -> Result<()> {
+        self.executor.begin_frame(&mut *self.store.backend, commands)?;
+        self.phase = Phase::Walking;
+        Ok(())
+    }
+
+    /// The plan of the output, made ready to walk. Nothing after this can fail.
+    pub fn prepare(&mut self) -> Result<Arc<Plan>> {
+        let layer_bytes = self.store.layer_bytes();
+        self.executor.prepare(&mut *self.store.backend, &self.output, layer_bytes)
+    }
+
+    /// Records the output, whose plan is prepared.
+    pub fn walk(&mut self, plan: &Plan, stop: Stop, host: Host<'_>) {
+        self.store.backend.walk(Job { plan, draws: &self.output.draws }, stop, host);
+    }
+
+    /// `recorded` says that the frame's commands are whole, so that what it keeps for later frames is good.
+    pub fn end_frame(&mut self, recorded: bool) {
+        self.phase = Phase::Idle;
+        self.executor.end_recording(&mut *self.store.backend);
+        self.store.end_frame(recorded, self.plan.as_deref());
+        self.executor.plans.end_frame(&mut *self.store.backend);
+        // Templates hold programs, so they go first.
+        let recent_frames = self.store.clock.possibly_recent_frames();
+        self.planner.end_frame(recent_frames);
+        self.programs.end_frame(recent_frames);
+    }
+
+    /// Lets go of all memory and caches, but for what was warmed. No frame is open.
+    pub fn trim(&mut self) {
+        self.store.trim();
+        self.executor.plans.clear(&mut *self.store.backend);
+        // These hold programs and shaders, so they go first.
+        (self.tree, self.graph_trees, self.ended_trees, self.output, self.plan) = Default::default();
+        self.planner = Planner::new(self.planner.settings);
+        self.programs.trim();
+        self.store.backend.trim();
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Context").field("frame", &self.executor.frame).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,71 @@
+//! Which uses each of a graph's callbacks has declared, and so may ask for.
+
+use std::ops::Range;
+
+use crate::graph::{self, Access, ResourceId, Subresources};
+
+/// A pass of the host's, or a draw of its own in a tree.
+#[derive(Clone, Debug, Default)]
+struct Caller {
+    tag: u64,
+    /// Among the graph's uses, or the trees'.
+    uses: Range<u32>,
+    in_tree: bool,
+}
+
+/// The draws of a graph carry an index into this in place of the host's tag.
+#[derive(Debug, Default)]
+pub(in crate::context) struct Callers {
+    all: Vec<Caller>,
+    /// Each tree's attachments and reads. Its passes have its chains' reads too, but which pass has which is up to
+    /// the planner.
+    tree_uses: Vec<graph::Use>,
+    /// Where those of the latest tree start.
+    open_tree: u32,
+    running: usize,
+}
+
+impl Callers {
+    pub fn clear(&mut self) {
+        self.all.clear();
+        self.tree_uses.clear();
+    }
+
+    /// Gives the index to carry.
+    #[inline]
+    pub fn add_pass(&mut self, tag: u64, uses: Range<u32>) -> u64 {
+        self.all.push(Caller { tag, uses, in_tree: false });
+        self.all.len() as u64 - 1
+    }
+
+    pub fn begin_tree(&mut self, uses: impl Iterator<Item = graph::Use>) {
+        self.open_tree = self.tree_uses.len() as u32;
+        self.tree_uses.extend(uses);
+    }
+
+    /// Adds a draw to the open tree, if `add` takes the index to carry.
+    pub fn add_draw<E>(&mut self, tag: u64, add: impl FnOnce(u64) -> Result<(), E>) -> Result<(), E> {
+        add(self.all.len() as u64)?;
+        self.all.push(Caller { tag, uses: self.open_tree..self.tree_uses.len() as u32, in_tree: true });
+        Ok(())
+    }
+
+    /// Notes whose callback runs next, and gives the host's tag for it.
+    #[inline]
+    pub fn enter(&mut self, index: u64) -> u64 {
+        self.running = index as usize;
+        self.all[self.running].tag
+    }
+
+    /// What the running callback has declared of a resource. `uses` are the graph's.
+    #[cfg_attr(not(feature = "vulkan"), allow(dead_code, reason = "only Vulkan has handles to ask for"))]
+    pub fn declared<'a>(
+        &'a self,
+        uses: &'a [graph::Use],
+        resource: ResourceId,
+    ) -> impl Iterator<Item = (Access, Subresources)> + 'a {
+        let Caller { uses: range, in_tree, .. } = &self.all[self.running];
+        let uses = &(if *in_tree { &self.tree_uses } else { uses })[range.start as usize..range.end as usize];
+        uses.iter().filter(move |used| used.resource == resource).map(|used| (used.access, used.range))
+    }
+}

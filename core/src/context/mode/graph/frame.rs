@@ -1,0 +1,218 @@
+//! A graph from its beginning to its recording, and the trees in it.
+
+use std::sync::Arc;
+
+use super::desc::{GraphDesc, Resource, Use};
+use super::handles::Handles;
+use super::uses::{about, resolve};
+use crate::backend::{Commands, Stop};
+use crate::chain::{Surface, Tree, View};
+use crate::context::engine::{Engine, Phase};
+use crate::context::mode::planned::Frame;
+use crate::context::plan_view::PlanView;
+use crate::context::target::{Attachment, Imported, Target};
+use crate::draw::TextureImage;
+use crate::error::{Result, ensure, error};
+use crate::graph::{self, Access, Load, Plan, State, Subresources};
+use crate::layer::Layer;
+
+/// What a context holds for the graphs of its host.
+#[derive(Debug, Default)]
+pub(in crate::context) struct GraphState {
+    pub(super) size: [u32; 2],
+    pub(super) handles: Handles,
+    /// Scratch.
+    uses: Vec<graph::Use>,
+}
+
+impl GraphState {
+    /// The tree that the engine is describing.
+    pub fn tree<'a>(&'a mut self, engine: &'a mut Engine) -> Frame<'a> {
+        Frame::resume(engine, Some(&mut self.handles.callers))
+    }
+}
+
+/// A frame that the host declares as a graph. Nothing is recorded until [`GraphFrame::record`]; without that,
+/// the next frame replaces it.
+///
+/// A graph is declared anew in every frame, which allocates nothing. Only a change to its structure or its
+/// sizes compiles it again.
+///
+/// ```no_run
+/// use ppgraph::*;
+///
+/// # fn frame(context: &mut Context, swapchain: Attachment, blur: &Instance, commands: Commands) -> Result<()> {
+/// let mut graph = context.begin_graph(&GraphDesc::new([1280, 720]))?;
+/// let target = graph.import_image("swapchain", swapchain)?;
+/// let scene = graph.add_image("scene", graph.relative(1.0, Format::Rgba16Float))?;
+/// graph.add_pass(&PassDesc::new("scene", PassKind::Graphics, 7, &[scene.used(Access::Color(Load::Clear))]))?;
+///
+/// let cleared = Target { clear_color: Some([0.0; 4]), ..Target::new(target) };
+/// let mut tree = graph.begin_tree(&cleared, &View::default(), &[])?;
+/// let source = Some(Picture::new(scene.into()));
+/// tree.begin_chain(&ChainDesc { effects: &[blur], source, ..ChainDesc::default() }, 1.0)?;
+/// tree.end_chain()?;
+/// graph.end_tree()?;
+///
+/// unsafe { graph.record(commands, |tag, layer, handles| { /* record pass 7 */ }) }
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct GraphFrame<'a> {
+    pub(super) engine: &'a mut Engine,
+    pub(super) state: &'a mut GraphState,
+}
+
+impl<'a> GraphFrame<'a> {
+    pub(in crate::context) fn begin(
+        engine: &'a mut Engine,
+        state: &'a mut GraphState,
+        desc: &GraphDesc,
+    ) -> Result<Self> {
+        engine.abandon_frame()?;
+        engine.start_frame(desc.size, 0.0, desc.forbid_compiling, false)?;
+        engine.tree.forget_fusions();
+        engine.store.declared.begin_graph();
+        state.handles.callers.clear();
+        (engine.output.graph.order, engine.phase, state.size) = (desc.order, Phase::Graph(None), desc.size);
+        Ok(Self::resume(engine, state))
+    }
+
+    /// The engine has a graph open.
+    pub(in crate::context) fn resume(engine: &'a mut Engine, state: &'a mut GraphState) -> Self {
+        Self { engine, state }
+    }
+
+    #[inline]
+    pub(super) fn check_no_tree(&self) -> Result<()> {
+        match self.engine.phase {
+            Phase::Graph(None) => Ok(()),
+            Phase::Graph(Some(_)) => Err(error!(InvalidState, "a tree is still open; end it first")),
+            _ => Err(error!(InvalidState, "the graph has ended, with an error")),
+        }
+    }
+
+    /// Begins a tree of chains and draws over images of the graph. Describe it through the frame that this
+    /// returns, then call [`GraphFrame::end_tree`].
+    ///
+    /// Its chains can read the graph's images as pictures. `reads` are what the host's own draws in it read.
+    pub fn begin_tree(&mut self, target: &Target<Resource>, view: &View, reads: &[Use]) -> Result<Frame<'_>> {
+        self.check_no_tree()?;
+        let (engine, GraphState { uses, handles, .. }) = (&mut *self.engine, &mut *self.state);
+        uses.clear();
+        for (number, used) in reads.iter().enumerate() {
+            let resolved = resolve(&engine.store.declared, &engine.output.draws, number, used);
+            uses.push(resolved.map_err(about("tree", "reads"))?.0);
+        }
+        let only_reads = reads.iter().all(|used| !used.access.writes() && used.access.load().is_none());
+        ensure!(
+            only_reads,
+            InvalidArgument,
+            "a tree's draws can have no attachments but its target, and write nothing else"
+        );
+        // Whether an image has contents is for the compiler to say, so all are taken to have them.
+        let attach =
+            |image: Resource| Attachment { image: image.into(), before: State::COLOR, after: State::COLOR };
+        let Target { color, depth, resolve, clear_color, clear_depth, .. } = *target;
+        let attached = Target {
+            depth: depth.map(attach),
+            resolve: resolve.map(attach),
+            clear_color,
+            clear_depth,
+            ..Target::new(attach(color))
+        };
+
+        let (checked, start) = Imported::of_target(&attached, &engine.store)?;
+        let screen = engine.screen(checked.size, checked.format, view)?;
+        engine.store.targets = checked.keys();
+        let Engine { tree, graph_trees, ended_trees, .. } = engine;
+        graph_trees.resize_with(graph_trees.len().max(*ended_trees + 1), Tree::default);
+        std::mem::swap(tree, &mut graph_trees[*ended_trees]);
+        tree.reset(screen);
+        engine.output.set_host_reads(uses);
+        let [color, depth, resolve] = [Some(color), depth, resolve].map(|image| image.map(Resource::id));
+        let accesses = [Access::Color(Load::Keep), Access::Depth(Load::Keep), Access::Resolve(0)];
+        let attachments =
+            [color, depth, resolve].into_iter().zip(accesses).filter_map(|(resource, access)| {
+                Some(graph::Use { resource: resource?, range: Subresources::FIRST, access })
+            });
+        handles.callers.begin_tree(attachments.chain(uses.iter().copied()));
+        let surface = Surface { color, depth, resolve, ..Surface::bare(checked.size, checked.format) };
+        engine.phase = Phase::Graph(Some((surface, start)));
+        Ok(self.state.tree(self.engine))
+    }
+
+    /// Adds the passes of the open tree. If that fails, the whole graph is dropped.
+    pub fn end_tree(&mut self) -> Result<()> {
+        let engine = &mut *self.engine;
+        let Phase::Graph(Some((target, start))) = engine.phase else {
+            return Err(error!(InvalidState, "a tree is ended, and none is open"));
+        };
+        let open = engine.tree.open_chains();
+        ensure!(open == 0, InvalidState, "the tree is ended with {open} of its chains still open");
+        engine
+            .with_planner(|planner, tree, services| planner.plan(tree, target, start, services))
+            .inspect_err(|_| {
+                engine.end_frame(false);
+                engine.phase = Phase::FailedGraph;
+            })?;
+        std::mem::swap(&mut engine.tree, &mut engine.graph_trees[engine.ended_trees]);
+        engine.ended_trees += 1;
+        (engine.store.targets, engine.phase) = ([None; 3], Phase::Graph(None));
+        Ok(())
+    }
+
+    /// Compiles the graph as it stands, and records nothing. Recording needs no such call.
+    pub fn compile(&mut self) -> Result<PlanView<'_>> {
+        let plan = self.plan()?;
+        Ok(PlanView::new(self.engine, plan))
+    }
+
+    pub(super) fn plan(&mut self) -> Result<Arc<Plan>> {
+        self.check_no_tree()?;
+        let Engine { executor, output, store, .. } = self.engine;
+        executor.plans.get(&output.graph, &output.draws, &mut *store.backend, &mut 0)
+    }
+
+    /// Records the graph, and calls `record` with the tag of each pass and of each draw in its trees.
+    ///
+    /// A graphics pass finds its render pass begun, and a viewport and scissor set that cover its attachments.
+    /// Each image is in the layout of its access. On an error nothing is recorded.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Frame::record`]. `record` touches the graph's resources only as its pass has declared.
+    #[allow(unsafe_code)]
+    pub unsafe fn record(
+        mut self,
+        commands: Commands,
+        mut record: impl FnMut(u64, &Layer, &Handles),
+    ) -> Result<()> {
+        let result = self.walk(commands, &mut record);
+        self.engine.end_frame(result.is_ok());
+        result
+    }
+
+    fn walk(&mut self, commands: Commands, record: &mut dyn FnMut(u64, &Layer, &Handles)) -> Result<()> {
+        self.check_no_tree()?;
+        let engine = &mut *self.engine;
+        for texture in &engine.output.draws.textures {
+            if let TextureImage::Resting(key) = texture.image
+                && let Some(resource) = engine.output.imported(key)
+            {
+                let name = &engine.output.draws.resources[resource.index()].1;
+                return Err(error!(Graph, "a chain reads image `{name}` before the graph imports it"));
+            }
+        }
+        engine.start_recording(commands)?;
+        let plan = engine.prepare()?;
+        engine.plan = Some(plan.clone());
+        let handles = &mut self.state.handles;
+        #[cfg(feature = "vulkan")]
+        handles.vulkan.look_up(engine, &plan).inspect_err(|_| engine.executor.has_walked = false)?;
+        engine.walk(&plan, Stop::AtEnd, &mut |index, layer| {
+            record(handles.callers.enter(index), layer, handles)
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,18 @@
+//! The render graph, open to the host: its own passes and its trees of chains, as one plan.
+
+mod declare;
+mod desc;
+mod frame;
+mod handles;
+mod uses;
+#[cfg(feature = "vulkan")]
+mod vulkan;
+#[cfg(feature = "vulkan")]
+mod vulkan_table;
+
+pub use desc::{GraphDesc, History, Pass, PassDesc, Resource, Use};
+pub use frame::GraphFrame;
+pub(in crate::context) use frame::GraphState;
+pub use handles::Handles;
+#[cfg(feature = "vulkan")]
+pub use vulkan::Buffer;

@@ -1,0 +1,238 @@
+//! The chains and layers that an inline frame has open, and the graphs that switch between them.
+
+use super::layers::{HostLayer, OpenImages};
+use super::overflow::OpenChain;
+use crate::backend::{Commands, Job, Stop, walk_external};
+use crate::chain::{ChainDesc, ChainId, LayerImage, Leaving, Planner, ROOT, Start, Surface, Window};
+use crate::context::engine::Engine;
+use crate::context::target::Imported;
+use crate::draw::name;
+use crate::error::Result;
+use crate::geometry::PixelRect;
+use crate::graph::Usage;
+use crate::layer::Layer;
+use crate::space::Area;
+
+/// Both are stacks that start with the target.
+#[derive(Debug, Default)]
+pub(in crate::context) struct InlineState {
+    /// Every open chain that has a record.
+    chains: Vec<OpenChain>,
+    /// The last is the one whose pass is open. A chain that needs no layer has none here. One whose end has failed
+    /// keeps its own until a later switch succeeds, so that the host's draws are still valid.
+    layers: Vec<HostLayer>,
+}
+
+/// The layer of a chain, unless it has none or only a sink.
+fn layer_of(layers: &[HostLayer], id: ChainId) -> Option<&HostLayer> {
+    layers.iter().rfind(|layer| layer.chain == id).filter(|layer| !layer.is_sink)
+}
+
+impl InlineState {
+    /// The layer whose pass is open.
+    pub(super) fn innermost(&self) -> &HostLayer {
+        self.layers.last().expect("the target is open throughout an inline frame")
+    }
+
+    /// Begins the target's pass.
+    pub(super) fn begin(&mut self, engine: &mut Engine, target: Imported, start: Start) -> Result<()> {
+        let (screen, area) = (engine.tree.screen(), Area::of_size(target.size));
+        let window = Window { wanted: screen.area, stored: Area::EVERYWHERE };
+        let root = HostLayer {
+            chain: ROOT,
+            images: OpenImages::of_target(target),
+            area,
+            layer: screen.root_layer(),
+            is_sink: false,
+        };
+        let surface = root.import(&mut engine.output).surface;
+        engine.output.begin_pass(&surface, area, start, name(&["target"]));
+        self.switch(engine)?;
+        self.chains.push(OpenChain::new(ROOT, window));
+        self.layers.push(root);
+        Ok(())
+    }
+
+    /// Ends the open pass, if there is one, and records the graph, whose last pass takes its place. On an error
+    /// nothing is recorded.
+    fn switch(&mut self, engine: &mut Engine) -> Result<()> {
+        let plan = engine.prepare()?;
+        if !self.layers.is_empty() {
+            engine.store.backend.end_render_pass();
+        }
+        engine.walk(&plan, Stop::InLastPass, &mut |_, _| {});
+        engine.output.next_graph(Some(&plan));
+        self.end_graph(engine, true);
+        Ok(())
+    }
+
+    /// Drops a graph that has failed.
+    pub(super) fn discard_graph(&mut self, engine: &mut Engine) {
+        engine.output.next_graph(None);
+        self.end_graph(engine, false);
+    }
+
+    /// A graph touches the overflows of the innermost chain and of its parent.
+    fn end_graph(&mut self, engine: &mut Engine, recorded: bool) {
+        self.chains.iter_mut().rev().take(2).for_each(|chain| chain.end_graph(engine, recorded));
+    }
+
+    /// The innermost open chain, which is not the target, and its parent; and the layers.
+    fn split(&mut self) -> (&mut OpenChain, &mut OpenChain, &[HostLayer]) {
+        let [.., parent, own] = &mut self.chains[..] else { unreachable!("a chain is open") };
+        (own, parent, &self.layers)
+    }
+
+    /// Notes that a chain is open. Until it is entered, nothing inside it can be seen.
+    pub(super) fn open(&mut self, id: ChainId) {
+        self.chains.push(OpenChain::new(id, Window::default()));
+    }
+
+    /// Lays out the chain that has just been opened, and switches to its layer if it has one.
+    pub(super) fn enter(&mut self, engine: &mut Engine, desc: &ChainDesc<'_>) -> Result<()> {
+        let (own, parent, _) = self.split();
+        let (id, Engine { planner, tree, store, .. }) = (own.id, &mut *engine);
+        let window = planner.open_inline(tree, id, parent.window.wanted, desc.spill, store)?;
+        let needs_sink = tree.is_in_place(id)
+            || (desc.source.is_none() && tree.format(id) != self.innermost().layer.format);
+        if needs_sink || !window.stored.is_empty() {
+            self.push_layer(engine, id, window.stored)
+                .map_err(|error| Planner::fail(&mut engine.tree, id, &error))?;
+        }
+        self.split().0.window = window;
+        Ok(())
+    }
+
+    /// Switches to a layer for the pixels `stored`, or to a sink if there are none.
+    fn push_layer(&mut self, engine: &mut Engine, id: ChainId, stored: Area) -> Result<()> {
+        let (tree, is_sink) = (&engine.tree, stored.is_empty());
+        let (size, used, zero) = match tree.is_in_place(id) {
+            true => (tree.screen().size, tree.screen().size, [0; 2]),
+            // Filtering may touch one more texel, with a weight of next to nothing.
+            false => (stored.size(), stored.size().map(|side| side + 1), stored.min.map(|start| -start)),
+        };
+        let (format, depth) =
+            (tree.format(id), if tree.reads_depth(id) { Usage::SAMPLED } else { Usage::empty() });
+        let images = OpenImages::acquire(engine, size, format, [Usage::empty(), depth], zero)?;
+        let image_size = images.imported.size;
+        let layer = match is_sink {
+            true => Layer { scissor: PixelRect::default(), image_size, format, ..self.innermost().layer },
+            false => engine.planner.host_layer(&engine.tree, id, stored, zero, image_size),
+        };
+        let host = HostLayer { chain: id, images, area: Area::of_size(used), layer, is_sink };
+
+        let (_, parent, layers) = self.split();
+        let behind = parent.gather(engine, layer_of(layers, parent.id), engine.tree.backdrop_read(id));
+        let entered = behind.and_then(|behind| {
+            let image = (host.import(&mut engine.output), host.area);
+            engine.with_planner(|planner, tree, services| {
+                planner.enter_layer(tree, id, image, behind, services)
+            })?;
+            self.switch(engine)
+        });
+        match entered {
+            Ok(()) => self.layers.push(host),
+            Err(_) => host.images.release(engine),
+        }
+        entered
+    }
+
+    /// Runs the chain that has just been closed, and goes back to the layer around it.
+    pub(super) fn leave(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
+        let (id, laid_out) = (self.split().0.id, self.lay_out_again(engine));
+        let (drawn, stored) = (engine.tree.drawn(id), self.split().1.window.stored);
+        let is_drawn = laid_out.is_ok() && !drawn.is_empty();
+        // Chains after this one have greater ids, so such a layer is its own, or was left by a failure inside it.
+        let has_switched = self.innermost().chain >= id;
+        let composited =
+            if has_switched || (is_drawn && !(engine.tree.is_one_draw(id) && stored.contains(drawn))) {
+                self.resume(engine, is_drawn).or_else(|error| {
+                    self.discard_graph(engine);
+                    // If this fails too the old pass stays open, so that the host's draws are still valid.
+                    self.resume(engine, false).and(Err(error))
+                })
+            } else if is_drawn {
+                self.draw_in_place(engine, commands)
+            } else {
+                Ok(())
+            };
+        self.chains.pop().inspect(|chain| chain.release(engine));
+        laid_out.and(composited)
+    }
+
+    /// Settles the layout and the form of the chain that has just been closed, now that all inside it is known.
+    fn lay_out_again(&mut self, engine: &mut Engine) -> Result<()> {
+        let (own, parent, _) = self.split();
+        let (id, stored, outside) = (own.id, own.window.stored, parent.window.wanted);
+        engine.with_planner(|planner, tree, services| {
+            planner.close_inline(tree, id, outside, services.images)?;
+            let need = tree.layer_need(id);
+            if !need.is_empty() && !stored.contains(need) {
+                // Depth is only in the layer, which for that reason was made for all that can matter.
+                let is_in_layer = tree.reads_depth(id) && !stored.is_empty();
+                let held = if is_in_layer {
+                    stored
+                } else {
+                    planner.settings.cap(need.union(own.held()), tree.screen().size)
+                };
+                if !held.contains(need) {
+                    planner.limit_layer(tree, id, outside, held);
+                }
+            }
+            planner.choose_form(tree, id, !parent.window.stored.contains(tree.drawn(id)), services)
+        })
+    }
+
+    /// Closes the innermost chain's layer, and resumes the pass of the one around it. If the chain `is_drawn`, its
+    /// effects run first.
+    fn resume(&mut self, engine: &mut Engine, is_drawn: bool) -> Result<()> {
+        let (own, parent, layers) = self.split();
+        let (id, kept) = (own.id, layers.partition_point(|layer| layer.chain < own.id));
+        let (outer, drawn) = (&layers[kept - 1], engine.tree.drawn(id));
+        let mut leaving = Leaving::default();
+        if is_drawn {
+            leaving.layer = own.gather(engine, layer_of(layers, id), engine.tree.layer_need(id))?;
+            if engine.tree.blend_reads_parent(id) {
+                leaving.behind = parent.gather(engine, layer_of(layers, parent.id), drawn)?;
+            }
+            if !parent.window.stored.contains(drawn) {
+                leaving.overflow = Some(parent.widened(engine, drawn)?);
+            }
+            leaving.into_parent =
+                outer.chain == parent.id && !drawn.intersect(parent.window.stored).is_empty();
+        }
+        let resumed = (outer.chain, outer.import(&mut engine.output), outer.area);
+        engine.with_planner(|planner, tree, services| {
+            planner.leave_layer(tree, id, &leaving, resumed, services)
+        })?;
+        self.switch(engine)?;
+        self.layers[kept..].iter().for_each(|layer| layer.images.release(engine));
+        self.layers.truncate(kept);
+        Ok(())
+    }
+
+    /// Draws the innermost chain, which is one quad from an image, without leaving the open pass.
+    fn draw_in_place(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
+        let (own, parent, _) = self.split();
+        let ((id, parent), HostLayer { chain, images, area, .. }) = ((own.id, parent.id), self.innermost());
+        let image = LayerImage {
+            surface: Surface::bare(images.imported.size, images.imported.format),
+            zero: images.zero,
+        };
+        let leaving = Leaving { into_parent: *chain == parent, ..Leaving::default() };
+        engine.with_planner(|planner, tree, services| {
+            planner.leave_layer(tree, id, &leaving, (*chain, image, *area), services)
+        })?;
+        let plan = engine.prepare()?;
+        let job = Job { plan: &plan, draws: &engine.output.draws };
+        walk_external(&mut *engine.store.backend, job, commands, &mut |_, _| {});
+        engine.output.next_graph(None);
+        Ok(())
+    }
+
+    /// Gives back the images of all that is open.
+    pub fn release_all(&mut self, engine: &mut Engine) {
+        self.layers.drain(..).for_each(|layer| layer.images.release(engine));
+        self.chains.drain(..).for_each(|chain| chain.release(engine));
+    }
+}

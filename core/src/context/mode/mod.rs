@@ -1,0 +1,15 @@
+//! The ways to make a frame. Each has the calls that are its own, and any state that only it needs.
+
+mod callers;
+mod graph;
+mod inline;
+mod planned;
+
+#[cfg(feature = "vulkan")]
+pub use graph::Buffer;
+pub(super) use graph::GraphState;
+pub use graph::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, Resource, Use};
+pub use inline::InlineFrame;
+pub(super) use inline::InlineState;
+pub use planned::Frame;
+pub(super) use planned::record_root;
