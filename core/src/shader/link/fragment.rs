@@ -108,10 +108,10 @@ fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Floats
         Storage::Float => colour,
         Storage::Unorm => b.saturate(colour),
         Storage::Truncated => {
-            // The sixteenth keeps a value that is a whole level, but for rounding, at that level.
-            let (colour, levels, slack) = (b.saturate(colour), b.splat(255.0, 4), b.splat(0.0625, 4));
-            let scaled = b.mul(colour, levels);
-            let scaled = b.add(scaled, slack);
+            // A value that is a whole level, but for the rounding of half floats, has to stay at that level. The slack
+            // for that is a share of the value: a fixed one would hold a slow fade at its last few levels for ever.
+            let (colour, levels, with_slack) = (b.saturate(colour), b.splat(255.0, 4), b.splat(255.25, 4));
+            let scaled = b.mul(colour, with_slack);
             let whole = b.call(Glsl::Floor, &[scaled]);
             b.div(whole, levels)
         }

@@ -2,7 +2,9 @@
 
 use glow::HasContext;
 use ppgraph::gl::TextureInfo;
-use ppgraph::{ChainDesc, ErrorKind, Format, Picture, Rect};
+use ppgraph::{
+    ChainDesc, Effect, EffectDesc, ErrorKind, Format, Input, Picture, Rect, Shader, ShaderSource, StageDesc,
+};
 use ppgraph_cli::{Bitmap, Mode};
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::{MODES, Tolerance, assert_close};
@@ -94,6 +96,29 @@ fn half_float_layers_are_filtered_without_the_extension(driver: Driver) {
         assert_rules_kept(&mode);
         assert_close("a blurred half-float layer", &got, &want, FILTERING);
     }
+}
+
+on_drivers!(a_trail_fades_to_nothing_without_half_floats: es);
+fn a_trail_fades_to_nothing_without_half_floats(driver: Driver) {
+    let code = include_bytes!("../../../scenes/reports/assets/trail.frag");
+    let shader = Shader::new(ShaderSource { name: "trail.frag", code }, None).unwrap();
+    let stages = vec![StageDesc::shader(shader).reading("before", Input::History(0))];
+    let trail = Effect::new(&EffectDesc { stages, ..EffectDesc::default() }).unwrap().instance();
+    let effects = [&trail];
+    let dot_at = |x| {
+        [Call::Begin(chain(&effects, BOUNDS), 1.0), Call::Fill(Rect::new(x, 16.0, 4.0, 4.0), RED), Call::End]
+    };
+    let mut stage = ES2.stage(full_window(driver));
+    stage.render(Mode::Planned, &dot_at(16.0));
+    let levels: Vec<u8> =
+        (0..100).map(|_| stage.render(Mode::Planned, &dot_at(40.0)).0[(18, 18)][0]).collect();
+    assert_rules_kept(&"a trail");
+    // Rounded to the nearest of 8 bits, 0.95 of 10 would be 10 for ever. Rounded down, a frame loses under a level.
+    for pair in levels.windows(2) {
+        let lost = 0.95 * f32::from(pair[0]) - f32::from(pair[1]);
+        assert!((-0.25..1.0).contains(&lost), "{levels:?}");
+    }
+    assert_eq!([levels[0], levels[99]], [242, 0]);
 }
 
 on_drivers!(blending_into_full_floats_needs_its_extension: es);
