@@ -6,7 +6,7 @@ use super::surface::Color;
 
 type Rgb = [f64; 3];
 
-pub fn straight([red, green, blue, alpha]: Color) -> Color {
+fn straight([red, green, blue, alpha]: Color) -> Color {
     if alpha > 1e-9 { [red / alpha, green / alpha, blue / alpha, alpha] } else { [0.0; 4] }
 }
 
@@ -14,6 +14,22 @@ pub fn straight([red, green, blue, alpha]: Color) -> Color {
 pub fn premultiplied(color: Color) -> Color {
     let [red, green, blue, alpha] = color.map(|value| value.clamp(0.0, 1.0));
     [red * alpha, green * alpha, blue * alpha, alpha]
+}
+
+/// Applies an effect on straight colour to a premultiplied one.
+///
+/// Colour that passes its alpha is light. The effect sees it with just enough alpha to hold it, and it stays light.
+/// Alpha that the effect adds is solid, and what it takes away is taken from light and body alike.
+pub fn on_straight(color: Color, effect: impl FnOnce(Color) -> Color) -> Color {
+    let cover = color.into_iter().fold(0.0, f64::max);
+    let result = effect(straight([color[0], color[1], color[2], cover]));
+    let alpha = result[3].clamp(0.0, 1.0);
+    let light = if cover > color[3] { (1.0 - color[3] / cover) * alpha.min(cover) } else { 0.0 };
+    let body = premultiplied([result[0], result[1], result[2], alpha - light]);
+    from_fn(|channel| match channel {
+        3 => body[3],
+        _ => (body[channel] + result[channel].max(0.0) * light).min(1.0),
+    })
 }
 
 pub fn over(source: Color, below: Color) -> Color {

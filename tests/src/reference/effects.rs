@@ -5,7 +5,7 @@ use std::array::from_fn;
 use kurbo::{Affine, Point, Rect, Vec2};
 use serde_json::Value;
 
-use super::blend::{over, premultiplied, straight};
+use super::blend::{on_straight, over, premultiplied};
 use super::surface::{Color, Edge, Surface, touched, union};
 use super::{number, numbers};
 
@@ -56,12 +56,11 @@ impl Space {
             Some(name) => {
                 let matrix = color_matrix(name, params);
                 layer.update(layer.area, |_, color| {
-                    let [red, green, blue, alpha] = straight(color);
-                    premultiplied(
+                    on_straight(color, |[red, green, blue, alpha]| {
                         matrix.map(|row| {
                             row[0] * red + row[1] * green + row[2] * blue + row[3] * alpha + row[4]
-                        }),
-                    )
+                        })
+                    })
                 });
                 layer
             }
@@ -88,14 +87,15 @@ impl Space {
         let flip = Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
         let from_uv = if bottom_up { self.square * flip } else { self.square };
         let (to_uv, wants_straight) = (from_uv.inverse(), effect["alpha"] == "straight");
-        let texture = |uv: Point| {
-            let color = layer.sample(from_uv * uv, self.edge);
-            if wants_straight { straight(color) } else { color }
-        };
+        let texture = |uv: Point| layer.sample(from_uv * uv, self.edge);
         let main = shader(effect["shader"].as_str().expect("an effect or a shader"), &effect["params"]);
         Surface::from_fn(touched(layer.area.inflate(reach.x, reach.y)), |at| {
-            let color = main(to_uv * at, &texture);
-            if wants_straight { premultiplied(color) } else { color.map(|value| value.clamp(0.0, 1.0)) }
+            let uv = to_uv * at;
+            match wants_straight {
+                // The scenes ask for straight colour only in shaders that read their own pixel.
+                true => on_straight(texture(uv), |color| main(uv, &|_| color)),
+                false => main(uv, &texture).map(|value| value.clamp(0.0, 1.0)),
+            }
         })
     }
 }

@@ -31,7 +31,7 @@ fn an_effect_of_several_stages() -> Result<()> {
         name: "trail".into(),
         stages: vec![
             StageDesc::shader(over.clone()).reading("before", Input::History(1)),
-            StageDesc::blur(Input::Previous, Length::of(1.0, "soft")).downscaled(1).in_format(Format::Rgba16Float),
+            StageDesc::blur(Input::Previous, Length::of(1.0, "soft")).downscaled(1),
             StageDesc::shader(over).reading("source", Input::Source),
         ],
         parameters: vec![Parameter::new("soft", &[2.0]).within(0.0, 50.0)],

@@ -44,6 +44,7 @@ struct Planner {
     pages: PageSizes,
     programs: Programs,
     planning: Planning,
+    view: View,
 }
 
 impl Planner {
@@ -51,18 +52,23 @@ impl Planner {
         let limits = Limits { image_size: 8192, fragment_vectors: 1024, ..Limits::GLES2 };
         let planning = Planning { optimizations: Optimizations::all(), limits, budget: 64 << 20 };
         let (tree, output, pages, programs) = Default::default();
-        Self { tree, output, pages, programs, planning }
+        let view = View { draws_off_screen: true, ..View::default() };
+        Self { tree, output, pages, programs, planning, view }
+    }
+
+    /// For a host that keeps its own projection, so that a chain across the screen's edge has to be continued.
+    fn cut_at_the_screen() -> Self {
+        Self { view: View::default(), ..Self::new() }
     }
 
     fn frame(&mut self, describe: impl FnOnce(&mut Tree)) -> &mut Self {
         let format = LayerFormat::default();
-        self.tree
-            .reset(Screen::new(SIZE, format, &View::default(), false).unwrap(), self.planning.optimizations);
+        self.tree.reset(Screen::new(SIZE, format, &self.view, false).unwrap(), self.planning.optimizations);
         self.output.begin_frame(false);
         self.pages.begin_frame(SIZE, self.planning.limits.image_size, true);
         describe(&mut self.tree);
         let target = self.output.transient_surface(SIZE, format, name(&["target"]));
-        let Self { tree, output, pages, programs, planning } = self;
+        let Self { tree, output, pages, programs, planning, .. } = self;
         let (order, images, compiling) = (&mut Vec::new(), &mut NoImages, Compiling::Allowed);
         Scheduler { tree, output, pages, order, images, programs, planning, compiling }
             .tree(target, Start::CLEARED)
@@ -131,6 +137,9 @@ fn passes_grow_with_depth_and_not_with_siblings() {
     for count in [1, 500] {
         assert_eq!(Planner::new().frame(|tree| crowd(tree, &[&sepia], count, 0.0)).passes(), 2);
         assert_eq!(Planner::new().frame(|tree| crowd(tree, &[&blur, &sepia], count, 0.0)).passes(), 3);
+        let mut cut = Planner::cut_at_the_screen();
+        assert_eq!(cut.frame(|tree| crowd(tree, &[&sepia], count, 0.0)).passes(), 2);
+        assert_eq!(cut.frame(|tree| crowd(tree, &[&blur, &sepia], count, 0.0)).passes(), 4);
     }
     let nested =
         |tree: &mut Tree| chain(tree, &ChainDesc::default(), 0.5, |tree| crowd(tree, &[&sepia], 500, 0.0));

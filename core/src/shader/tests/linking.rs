@@ -33,7 +33,8 @@ fn legacy_recipes() -> Vec<Recipe> {
     let custom = load(corpus::CUSTOM[1], Some(corpus::CUSTOM[0])).unwrap();
     let shaders = corpus::LEGACY.iter().map(|body| legacy(body)).chain([custom]);
     let recipes = shaders.enumerate().map(|(n, shader)| {
-        let mut recipe = Recipe { opacity: n % 2 == 0, ..Recipe::of(&shader, BOUNDARIES[n % 5]) };
+        let mut recipe =
+            Recipe { opacity: n % 2 == 0, ..Recipe::of(&shader, BOUNDARIES[n % BOUNDARIES.len()]) };
         let step = &mut recipe.steps[0];
         (step.straight_inputs, step.straight_output, step.storage) = (
             n as u8,
@@ -111,7 +112,12 @@ fn a_fused_run_reads_once_and_asks_for_one_map() {
     assert_eq!(program.fragment_values, uniforms);
     assert_eq!(program.vertex_values, [Value::Quad, Value::QuadToTexture { texture: 0 }]);
     assert_eq!(count(&program.fragment, Op::ImageSampleImplicitLod), 1);
-    assert_eq!(count(&program.fragment, Op::FDiv), 1, "only the texture's colour is divided by alpha");
+    // Light makes a step's cover depend on the colour before it, so no straight colour passes from step to step.
+    assert_eq!(
+        count(&program.fragment, Op::FDiv),
+        2 * 3,
+        "a step divides its colour and its alpha by the cover"
+    );
 }
 
 #[test]
