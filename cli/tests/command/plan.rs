@@ -27,6 +27,16 @@ fn a_scene_and_its_dump_show_the_same() {
 }
 
 #[test]
+fn a_dump_of_version_1_opens() {
+    let folder = Folder::new();
+    folder.write("frosted.json", include_bytes!("../../../tests/stored/frosted.v1.json"));
+    for format in ["text", "dot", "svg"] {
+        let shown = folder.succeed(&format!("plan frosted.json --format {format}"));
+        assert!(shown.contains("saved: ") && shown.contains("blur"), "{shown}");
+    }
+}
+
+#[test]
 fn it_says_why_effects_were_not_fused() {
     let (folder, _) = planned();
     for format in ["text", "svg"] {
