@@ -125,7 +125,8 @@ abi-baseline: library
 
 package:
 	@scripts/setup build
-	cargo package --locked --allow-dirty -p ppgraph-shaders -p ppgraph -p ppgraph-ffi -p ppgraph-cli
+	cargo package --locked --allow-dirty -p ppgraph-shaders -p ppgraph -p ppgraph-ffi \
+	    -p ppgraph-host -p ppgraph-player -p ppgraph-cli
 
 cross:
 	@scripts/setup run

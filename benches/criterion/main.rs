@@ -4,8 +4,8 @@ use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
 use ppgraph::{Access, Context, Format, GraphDesc, Load, PassDesc, PassKind, Stages};
 use ppgraph_benches::with_contender;
-use ppgraph_cli::bench::Workload;
-use ppgraph_cli::{Backend, HostOptions};
+use ppgraph_player::bench::Workload;
+use ppgraph_player::{Backend, HostOptions};
 
 const COUNTS: [u64; 4] = [10, 100, 1000, 10_000];
 

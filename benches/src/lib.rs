@@ -9,9 +9,9 @@ mod passes;
 mod recorder;
 
 use anyhow::{Context, Result, bail};
-use ppgraph_cli::bench::Workload;
-use ppgraph_cli::{Backend, Host, HostOptions, Mode, Player};
 use ppgraph_harness::Contender;
+use ppgraph_player::bench::Workload;
+use ppgraph_player::{Backend, Host, HostOptions, Mode, Player};
 
 /// Makes a contender, and lends it to `visit`.
 ///
@@ -50,7 +50,7 @@ pub fn with_contender<T>(
         }
         _ => bail!("there is no contender `{kind}`"),
     };
-    let player = Player::new(ppgraph_cli::bench::scene(subject)?, &mut *host, Default::default())?;
+    let player = Player::new(ppgraph_player::bench::scene(subject)?, &mut *host, Default::default())?;
     visit(&mut Played { player, mode })
 }
 

@@ -7,10 +7,11 @@ use ash::vk;
 use ppgraph::{
     Access, Attachment, Commands, Context, GraphDesc, Image, Load, PassDesc, PassKind, Stages, State, Use,
 };
-use ppgraph_cli::HostOptions;
-use ppgraph_cli::bench::card;
-use ppgraph_cli::host::vulkan::{Bindings, FRAMES_IN_FLIGHT, Frames, Gpu, SpritePipeline, Texture};
 use ppgraph_harness::Contender;
+use ppgraph_host::{FRAMES_IN_FLIGHT, Frames, Gpu, Texture};
+use ppgraph_player::HostOptions;
+use ppgraph_player::bench::card;
+use ppgraph_player::host::vulkan::{Bindings, SpritePipeline, upload};
 
 use crate::by_hand::{PASS_SHADER, WHOLE_QUAD, open_gpu, read};
 
@@ -37,14 +38,14 @@ impl Passes {
     pub fn new(passes: usize, options: &HostOptions) -> Result<Self> {
         let gpu = open_gpu(options)?;
         let mut frames = Frames::new(&gpu)?;
-        let card = Texture::upload(&gpu, &mut frames, &card())?;
+        let card = upload(&gpu, &mut frames, &card())?;
         let pipeline = SpritePipeline::with_fragment(&gpu, PASS_SHADER, false)?;
-        let bindings = pipeline.bind(&vec![*card.view; passes * FRAMES_IN_FLIGHT])?;
-        let target = Texture::target(&gpu, card.size)?;
+        let bindings = pipeline.bind(&vec![card.info.view; passes * FRAMES_IN_FLIGHT])?;
+        let target = Texture::target(&gpu, card.size())?;
         // SAFETY: the device and the target outlive the context, which is dropped after the frames are waited for.
         let (image, context) = unsafe {
-            let mut context = Context::vulkan(&gpu.headless.info(), &options.context)?;
-            (context.import_vulkan_image(&target.info())?, context)
+            let mut context = Context::vulkan(&gpu.info(), &options.context)?;
+            (context.import_vulkan_image(&target.info)?, context)
         };
         let (target, inputs) = ((target, image), vec![None; passes]);
         Ok(Self {
@@ -65,13 +66,13 @@ impl Passes {
     fn record(&mut self, commands: vk::CommandBuffer) -> Result<()> {
         let ((texture, image), passes, frame) =
             (&self.target, self.inputs.len(), self.context.frame_number());
-        let mut graph = self.context.begin_graph(&GraphDesc::new(texture.size))?;
+        let mut graph = self.context.begin_graph(&GraphDesc::new(texture.size()))?;
         if self.fresh {
             graph.add_buffer("unused", frame + 1)?;
         }
         let attachment =
             Attachment { image: *image, before: State::UNDEFINED, after: State::TRANSFER_SOURCE };
-        let (target, desc) = (graph.import_image("target", attachment)?, texture.info().desc);
+        let (target, desc) = (graph.import_image("target", attachment)?, texture.info.desc);
         let mut input = None;
         for (pass, kept_input) in self.inputs.iter_mut().enumerate() {
             let output = if pass + 1 == passes { target } else { graph.add_image("image", desc)? };

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
 use ppgraph::{Attachment, Commands, Context, Image, State, Target};
-use ppgraph_cli::host::Recording;
-use ppgraph_cli::host::vulkan::{Frames, Gpu, Texture};
-use ppgraph_cli::{Bitmap, Host, HostOptions};
+use ppgraph_host::{Frames, Gpu, Texture};
+use ppgraph_player::host::Recording;
+use ppgraph_player::host::vulkan::upload;
+use ppgraph_player::{Bitmap, Host, HostOptions};
 
 use crate::by_hand::open_gpu;
 
@@ -24,13 +25,13 @@ impl Recorder {
     pub fn new(options: &HostOptions) -> Result<Self> {
         let gpu = open_gpu(options)?;
         // SAFETY: the device outlives the context, none of whose frames is ever run.
-        let context = unsafe { Context::vulkan(&gpu.headless.info(), &options.context)? };
+        let context = unsafe { Context::vulkan(&gpu.info(), &options.context)? };
         Ok(Self { frames: Frames::new(&gpu)?, context, target: None, textures: Vec::new(), gpu })
     }
 
     fn import(&mut self, texture: Texture) -> Result<Image> {
         // SAFETY: the image is as described, and outlives the context.
-        let image = unsafe { self.context.import_vulkan_image(&texture.info())? };
+        let image = unsafe { self.context.import_vulkan_image(&texture.info)? };
         self.textures.push(texture);
         Ok(image)
     }
@@ -48,11 +49,11 @@ unsafe impl Host for Recorder {
 
     fn load(&mut self, size: [u32; 2], bitmaps: &[Arc<Bitmap>]) -> Result<Vec<Image>> {
         self.target = Some(self.import(Texture::target(&self.gpu, size)?)?);
-        let upload = |bitmap: &Arc<Bitmap>| {
-            let texture = Texture::upload(&self.gpu, &mut self.frames, bitmap)?;
+        let load = |bitmap: &Arc<Bitmap>| {
+            let texture = upload(&self.gpu, &mut self.frames, bitmap)?;
             self.import(texture)
         };
-        bitmaps.iter().map(upload).collect()
+        bitmaps.iter().map(load).collect()
     }
 
     fn frame(&mut self, record: &mut dyn FnMut(Recording<'_>) -> Result<()>) -> Result<()> {
@@ -72,6 +73,10 @@ unsafe impl Host for Recorder {
 
     fn take_gpu_time(&mut self) -> Option<Duration> {
         None
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        Ok(())
     }
 
     fn read(&mut self) -> Result<Bitmap> {

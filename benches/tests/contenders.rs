@@ -1,7 +1,7 @@
 //! A comparison is worth something only if its contenders draw the same picture, validly.
 
 use ppgraph_benches::with_contender;
-use ppgraph_cli::HostOptions;
+use ppgraph_player::HostOptions;
 // A process for each test: see `HeadlessOptions::validate`.
 use test_fork::test;
 
@@ -18,7 +18,7 @@ fn picture(kind: &str, subject: &str) -> Vec<u8> {
 #[test]
 fn the_floor_and_the_graph_run_every_pass() {
     let turned = |pixel: [u8; 4]| (0..5).fold(pixel, |[r, g, b, a], _| [g, b, 255 - r, a]);
-    let wanted: Vec<_> = ppgraph_cli::bench::card().0.pixels().flat_map(|pixel| turned(pixel.0)).collect();
+    let wanted: Vec<_> = ppgraph_player::bench::card().0.pixels().flat_map(|pixel| turned(pixel.0)).collect();
     for kind in ["floor", "graph", "fresh-graph"] {
         assert!(picture(kind, "5") == wanted, "{kind}");
     }

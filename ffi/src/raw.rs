@@ -19,9 +19,7 @@ macro_rules! error {
     };
 }
 
-/// Kept out of line, so that a check costs its caller little code.
 #[cold]
-#[inline(never)]
 pub(crate) fn formatted(kind: ErrorKind, message: std::fmt::Arguments<'_>) -> Error {
     Error::new(kind, message.to_string())
 }
@@ -113,7 +111,6 @@ pub(crate) unsafe fn read<T: Tagged>(pointer: *const T) -> Result<T> {
 
 /// Fails unless a newer header's fields, at `unknown` in its struct, are all zero.
 #[cold]
-#[inline(never)]
 unsafe fn check_unknown_fields(name: &str, bytes: *const u8, mut unknown: Range<usize>) -> Result<()> {
     // SAFETY: the caller's struct has those bytes.
     let Some(offset) = unknown.find(|&offset| unsafe { bytes.add(offset).read() } != 0) else {

@@ -115,13 +115,11 @@ impl pp_context {
         }
     }
 
-    #[inline(never)]
     pub(crate) fn objects(&self) -> MutexGuard<'_, Objects> {
         // A table is whole between any two of its calls, whoever panicked.
         self.objects.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    #[inline(never)]
     pub(crate) fn recorder(&self) -> Result<MutexGuard<'_, Recorder>> {
         match self.recorder.try_lock() {
             Ok(recorder) => Ok(recorder),

@@ -143,8 +143,6 @@ impl Log {
         self.report(name, catch_unwind(AssertUnwindSafe(body)))
     }
 
-    /// One copy serves every call.
-    #[inline(never)]
     fn report(self, name: &str, outcome: std::thread::Result<Result<()>>) -> pp_result {
         for (level, note) in NOTES.try_with(Cell::take).unwrap_or_default() {
             self.send(level, &note);

@@ -5,8 +5,8 @@
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
-use ppgraph_cli::scene::Step;
-use ppgraph_cli::{Assets, Scene};
+use ppgraph_player::scene::Step;
+use ppgraph_player::{Assets, Scene};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/scenes");
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ppgraph_cli::Bitmap;
+use ppgraph_player::Bitmap;
 
 /// How far two pictures may differ, in 8-bit levels of premultiplied RGBA.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ppgraph::Rotation;
-use ppgraph_cli::{Bitmap, Scene};
+use ppgraph_player::{Bitmap, Scene};
 use serde_json::{Map, Value};
 
 use crate::{MODES, Rig, Tolerance, assert_no_faults, scenes_folder};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ppgraph::Rotation;
-use ppgraph_cli::{Assets, Backend, Bitmap, Host, HostOptions, Mode, Player, Scene};
+use ppgraph_player::{Assets, Backend, Bitmap, Host, HostOptions, Mode, Player, Scene};
 use serde_json::Value;
 
 use crate::{Tolerance, compare};

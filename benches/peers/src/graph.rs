@@ -21,7 +21,7 @@ use vk_sync::AccessType;
 
 use crate::CARD_SIDE;
 
-const VERTEX: &[u8] = include_bytes!("../../../cli/spirv/sprite.vert.spv");
+const VERTEX: &[u8] = include_bytes!("../../../player/spirv/sprite.vert.spv");
 const FRAGMENT: &[u8] = include_bytes!("../../spirv/pass.frag.spv");
 /// Four corners with their texture coordinates, and a colour.
 const WHOLE_QUAD: [[f32; 4]; 5] =

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
-use ppgraph_cli::host::vulkan::{Gpu, Owned, Texture, render_pass};
+use ppgraph_host::{Gpu, Owned, RenderPassDesc, Texture};
 
 #[derive(Clone, Copy)]
 struct State(Stage, Access, Layout);
@@ -43,17 +43,14 @@ pub struct Canvas {
 impl Canvas {
     pub fn new(gpu: &Rc<Gpu>, size: [u32; 2], surfaces: usize) -> Result<Self> {
         use vk::AttachmentLoadOp as Load;
-        let ([width, height], pass) = (size, |load| render_pass(gpu, load));
+        let [width, height] = size;
+        let pass = |load| gpu.render_pass(&RenderPassDesc::new(Default::default(), load));
         let passes = [pass(Load::LOAD)?, pass(Load::CLEAR)?, pass(Load::DONT_CARE)?];
         let surface = |_| {
             let texture = Texture::target(gpu, size)?;
-            let (views, image) = ([*texture.view], texture.info().image);
-            let info = vk::FramebufferCreateInfo::default().render_pass(*passes[0]).attachments(&views);
-            let info = info.width(width).height(height).layers(1);
             // SAFETY: the view has this size and the pass's format.
-            let framebuffer = unsafe { gpu.device().create_framebuffer(&info, None)? };
-            let framebuffer = gpu.own(framebuffer, ash::Device::destroy_framebuffer);
-            Ok(Surface { framebuffer, texture, image, state: COPIED })
+            let framebuffer = unsafe { gpu.framebuffer(*passes[0], &[texture.info.view], size) }?;
+            Ok(Surface { framebuffer, image: texture.info.image, texture, state: COPIED })
         };
         let surfaces = (0..surfaces).map(surface).collect::<Result<_>>()?;
         Ok(Self { surfaces, passes, area: vk::Extent2D { width, height }.into(), gpu: Rc::clone(gpu) })

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use ppgraph_cli::HostOptions;
-use ppgraph_cli::bench::card;
-use ppgraph_cli::host::vulkan::{Bindings, Frames, Gpu, SpritePipeline, Texture};
 use ppgraph_harness::Contender;
+use ppgraph_host::{Frames, Gpu, Texture};
+use ppgraph_player::HostOptions;
+use ppgraph_player::bench::card;
+use ppgraph_player::host::vulkan::{Bindings, SpritePipeline, upload};
 
 use super::canvas::{Canvas, Start};
 use super::{WHOLE_QUAD, open_gpu, read};
@@ -30,10 +31,11 @@ impl Floor {
     pub fn new(passes: usize, options: &HostOptions) -> Result<Self> {
         let gpu = open_gpu(options)?;
         let mut frames = Frames::new(&gpu)?;
-        let card = Texture::upload(&gpu, &mut frames, &card())?;
-        let canvas = Canvas::new(&gpu, card.size, 3)?;
+        let card = upload(&gpu, &mut frames, &card())?;
+        let canvas = Canvas::new(&gpu, card.size(), 3)?;
         let pipeline = SpritePipeline::with_fragment(&gpu, PASS_SHADER, false)?;
-        let bindings = pipeline.bind(&[*canvas.texture(0).view, *canvas.texture(1).view, *card.view])?;
+        let bindings =
+            pipeline.bind(&[canvas.texture(0), canvas.texture(1), &card].map(|it| it.info.view))?;
         Ok(Self { frames, canvas, bindings, pipeline, _card: card, passes, gpu })
     }
 }

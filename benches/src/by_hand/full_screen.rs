@@ -8,12 +8,13 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use ppgraph::{ShaderSource, ShaderStage, compile_glsl};
-use ppgraph_cli::bench::Workload;
-use ppgraph_cli::host::Quad;
-use ppgraph_cli::host::vulkan::{Bindings, Frames, Gpu, SpritePipeline, Texture};
-use ppgraph_cli::scene::Sprite;
-use ppgraph_cli::{Bitmap, HostOptions};
 use ppgraph_harness::Contender;
+use ppgraph_host::{Frames, Gpu, Texture};
+use ppgraph_player::bench::Workload;
+use ppgraph_player::host::Quad;
+use ppgraph_player::host::vulkan::{Bindings, SpritePipeline, upload};
+use ppgraph_player::scene::Sprite;
+use ppgraph_player::{Bitmap, HostOptions};
 use serde_json::Value;
 
 use super::canvas::{Canvas, Start};
@@ -65,11 +66,11 @@ impl FullScreen {
 
         let (mut frames, white) = (Frames::new(&gpu)?, Bitmap::white());
         let bitmaps = [&white].into_iter().chain(scene.images.iter().map(|image| &**image));
-        let textures = bitmaps.map(|bitmap| Texture::upload(&gpu, &mut frames, bitmap));
+        let textures = bitmaps.map(|bitmap| upload(&gpu, &mut frames, bitmap));
         let textures = textures.collect::<Result<Vec<_>>>()?;
         let (canvas, sprite_pipeline) = (Canvas::new(&gpu, scene.size, 3)?, SpritePipeline::new(&gpu)?);
         let sampled = [canvas.texture(0), canvas.texture(1)].into_iter().chain(&textures);
-        let bindings = sprite_pipeline.bind(&sampled.map(|texture| *texture.view).collect::<Vec<_>>())?;
+        let bindings = sprite_pipeline.bind(&sampled.map(|texture| texture.info.view).collect::<Vec<_>>())?;
         let (background, _textures) = (scene.background, textures);
         Ok(Self {
             frames,

@@ -1,4 +1,4 @@
-//! Contenders written in plain Vulkan, with the scene player's device, textures and sprite pipeline.
+//! Contenders written in plain Vulkan, with the scene player's sprite pipeline.
 
 mod canvas;
 mod floor;
@@ -6,11 +6,11 @@ mod full_screen;
 
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use ppgraph::vulkan::HeadlessOptions;
-use ppgraph_cli::HostOptions;
-use ppgraph_cli::host::Quad;
-use ppgraph_cli::host::vulkan::{Frames, Gpu, Texture};
+use ppgraph_host::{Frames, Gpu, Texture};
+use ppgraph_player::HostOptions;
+use ppgraph_player::host::Quad;
 
 pub use floor::{Floor, PASS_SHADER};
 pub use full_screen::FullScreen;
@@ -28,8 +28,7 @@ pub fn open_gpu(options: &HostOptions) -> Result<Rc<Gpu>> {
 
 /// The pixels of a target that is ready to be copied from. It fails if validation has found anything.
 pub fn read(gpu: &Rc<Gpu>, frames: &mut Frames, target: &Texture) -> Result<Vec<u8>> {
-    let pixels = target.download(gpu, frames)?.0.into_raw();
-    let findings = gpu.headless.take_findings();
-    ensure!(findings.is_empty(), "the validation layer found:\n{}", findings.join("\n"));
+    let pixels = target.download(|copy| frames.run(copy))?;
+    gpu.check()?;
     Ok(pixels)
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kurbo::Affine;
 use ppgraph::{Rotation, Sides};
-use ppgraph_cli::image_file::{ImageFile, Profile, encode_png};
-use ppgraph_cli::{Assets, Bitmap, Player, Scene};
+use ppgraph_player::image_file::{ImageFile, Profile, encode_png};
+use ppgraph_player::{Assets, Bitmap, Player, Scene};
 use serde_json::{Value, json};
 
 use super::output::{check_outputs, is_same_file, png_path, save};

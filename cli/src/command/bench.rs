@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use ppgraph_cli::bench::{self, Workload};
-use ppgraph_cli::{Assets, Host, Player, Scene};
+use ppgraph_player::bench::{self, Workload};
+use ppgraph_player::{Assets, Host, Player, Scene};
 use serde::Serialize;
 
 use super::output::{check_outputs, print, save};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ppgraph_cli::Assets;
+use ppgraph_player::Assets;
 
 use super::output::{check_outputs, save};
 

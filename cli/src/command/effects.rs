@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use ppgraph::{Effect, Parameter, Scalar, ShaderOptions};
-use ppgraph_cli::Assets;
+use ppgraph_player::Assets;
 
 use super::is_file_name;
 use super::output::print;

@@ -1,6 +1,6 @@
 //! How an error reads.
 
-use ppgraph_cli::scene::Place;
+use ppgraph_player::scene::Place;
 
 /// The cause, and only then its place in a scene, which grows with the nesting to thousands of characters.
 pub fn message(error: &anyhow::Error) -> String {

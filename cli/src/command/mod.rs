@@ -15,8 +15,8 @@ mod watch;
 
 use anyhow::{Result, ensure};
 use ppgraph::{Limits, Optimizations, Options};
-use ppgraph_cli::host::GlVersion;
-use ppgraph_cli::{Backend, Host, HostOptions, Mode};
+use ppgraph_player::host::GlVersion;
+use ppgraph_player::{Backend, Host, HostOptions, Mode};
 
 pub use message::message;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use ppgraph::Rotation;
 use ppgraph_cli::plan::{Dot, Dump, Svg, Text};
-use ppgraph_cli::{Assets, Mode, Player, Scene};
+use ppgraph_player::{Assets, Mode, Player, Scene};
 
 use super::Playing;
 use super::output::{check_outputs, print, save};

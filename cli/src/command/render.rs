@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ppgraph::Rotation;
-use ppgraph_cli::image_file::{Metadata, encode_png};
-use ppgraph_cli::{Assets, Player, Scene};
+use ppgraph_player::image_file::{Metadata, encode_png};
+use ppgraph_player::{Assets, Player, Scene};
 
 use super::Playing;
 use super::output::{check_outputs, png_path, save};

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use ppgraph::Rotation;
-use ppgraph_cli::{Assets, Bitmap, FRAMES_PER_SECOND, Mode, Player, Scene};
+use ppgraph_player::{Assets, Bitmap, FRAMES_PER_SECOND, Mode, Player, Scene};
 use softbuffer::Surface;
 use winit::application::ApplicationHandler;
 use winit::dpi::PhysicalSize;

@@ -1,7 +1,7 @@
 //! Colour tables, from `.cube` files and from images, against the formulas that they were made from.
 
 use image::{Rgba, RgbaImage};
-use ppgraph_cli::{Assets, Scene};
+use ppgraph_player::{Assets, Scene};
 use serde_json::json;
 
 use crate::{Folder, one_chain};

@@ -23,14 +23,12 @@ impl Parameter {
     pub const LIMIT: f32 = 1e18;
 
     /// A parameter of floats with no range of its own.
-    #[inline(never)]
     pub fn new(name: &str, default: &[f32]) -> Self {
         let range = [-Self::LIMIT, Self::LIMIT];
         Self { name: name.into(), scalar: Scalar::Float, default: default.into(), range }
     }
 
     /// The same, from `min` to `max`.
-    #[inline(never)]
     pub fn within(self, min: f32, max: f32) -> Self {
         Self { range: [min, max], ..self }
     }
@@ -47,7 +45,6 @@ pub struct Length {
 
 impl Length {
     /// `factor` times the magnitude of a parameter.
-    #[inline(never)]
     pub fn of(factor: f32, parameter: &str) -> Self {
         Self { constant: 0.0, terms: vec![(factor, parameter.into())] }
     }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use ash::vk::{self, Handle};
 use ppgraph::{Access, Handles, Load, ShaderSource, ShaderStage, Use, compile_glsl};
+use ppgraph_host::{GraphicsDesc, Output, Owned, source_over};
 
 use crate::Gpu;
 
@@ -26,9 +27,9 @@ pub enum Program<'a> {
 pub struct Pipeline<'a> {
     gpu: &'a Gpu,
     point: vk::PipelineBindPoint,
-    set_layout: vk::DescriptorSetLayout,
-    layout: vk::PipelineLayout,
-    raw: vk::Pipeline,
+    raw: Owned<vk::Pipeline>,
+    layout: Owned<vk::PipelineLayout>,
+    set_layout: Owned<vk::DescriptorSetLayout>,
 }
 
 fn descriptor(access: Access, is_buffer: bool) -> Option<vk::DescriptorType> {
@@ -61,97 +62,38 @@ impl<'a> Pipeline<'a> {
             Program::Graphics { .. } => (vk::PipelineBindPoint::GRAPHICS, vk::ShaderStageFlags::FRAGMENT),
         };
         let types = uses.iter().filter_map(|used| descriptor(used.access, is_buffer(used)));
-        let bindings = Vec::from_iter((0..).zip(types).map(|(binding, ty)| {
-            vk::DescriptorSetLayoutBinding::default()
-                .binding(binding)
-                .descriptor_type(ty)
-                .descriptor_count(1)
-                .stage_flags(stages)
-        }));
-        let constants =
-            [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: 16 }];
-        let (set_layout, layout, raw) = Default::default();
-        let (mut pipeline, device) = (Self { gpu, point, set_layout, layout, raw }, gpu.device());
-        // SAFETY: the descriptions are valid, given the caller's promise.
-        unsafe {
-            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-            pipeline.set_layout = device.create_descriptor_set_layout(&info, None)?;
-            let sets = [pipeline.set_layout];
-            let info =
-                vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&constants);
-            pipeline.layout = device.create_pipeline_layout(&info, None)?;
-            let made = match program {
-                Program::Compute(shader) => {
-                    let module = Module::new(device, shader, ShaderStage::Compute)?;
-                    let info = vk::ComputePipelineCreateInfo::default()
-                        .stage(module.stage(stages))
-                        .layout(pipeline.layout);
-                    device
-                        .create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
-                        .map_err(|(_, error)| error)?
-                }
-                Program::Graphics { shaders, subpass, samples } => {
-                    pipeline.graphics(shaders, subpass, samples, uses)?
-                }
-            };
-            pipeline.raw = made[0];
-        }
-        Ok(pipeline)
-    }
-
-    unsafe fn graphics(
-        &self,
-        [vertex, fragment]: [ShaderSource<'_>; 2],
-        (render_pass, subpass): (vk::RenderPass, u32),
-        samples: u8,
-        uses: &[Use],
-    ) -> Result<Vec<vk::Pipeline>> {
-        let device = self.gpu.device();
-        let vertex = Module::new(device, vertex, ShaderStage::Vertex)?;
-        let fragment = Module::new(device, fragment, ShaderStage::Fragment)?;
-        let stages =
-            [vertex.stage(vk::ShaderStageFlags::VERTEX), fragment.stage(vk::ShaderStageFlags::FRAGMENT)];
-        let colors = uses.iter().filter(|used| matches!(used.access, Access::Color(_))).map(|used| {
-            vk::PipelineColorBlendAttachmentState::default()
-                .blend_enable(used.access == Access::Color(Load::Keep))
-                .src_color_blend_factor(vk::BlendFactor::SRC_ALPHA)
-                .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-                .src_alpha_blend_factor(vk::BlendFactor::ONE)
-                .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
-                .color_write_mask(vk::ColorComponentFlags::RGBA)
-        });
-        let colors = Vec::from_iter(colors);
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&colors);
-        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(true)
-            .depth_write_enable(uses.iter().any(|used| matches!(used.access, Access::Depth(_))))
-            .depth_compare_op(vk::CompareOp::LESS_OR_EQUAL);
-        let input = vk::PipelineVertexInputStateCreateInfo::default();
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-            .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(vk::SampleCountFlags::from_raw(samples.into()));
-        // The graph sets both before it calls a pass.
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
-            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
-        let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
-            .vertex_input_state(&input)
-            .input_assembly_state(&assembly)
-            .viewport_state(&viewport)
-            .rasterization_state(&raster)
-            .multisample_state(&multisample)
-            .depth_stencil_state(&depth)
-            .color_blend_state(&blend)
-            .dynamic_state(&dynamic)
-            .layout(self.layout)
-            .render_pass(render_pass)
-            .subpass(subpass);
-        // SAFETY: as in `new`.
-        Ok(unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
-            .map_err(|(_, error)| error)?)
+        let set_layout = gpu.host.set_layout(types, stages)?;
+        let layout = gpu.host.pipeline_layout(Some(&set_layout), vk::ShaderStageFlags::ALL, 16)?;
+        let raw = match program {
+            Program::Compute(shader) => {
+                let shader = compile_glsl(shader, ShaderStage::Compute)?;
+                // SAFETY: the compiler gives valid SPIR-V, which the caller promises to match the layout.
+                unsafe { gpu.host.compute_pipeline(&shader, *layout) }?
+            }
+            Program::Graphics { shaders: [vertex, fragment], subpass: (render_pass, subpass), samples } => {
+                let vertex = compile_glsl(vertex, ShaderStage::Vertex)?;
+                let fragment = compile_glsl(fragment, ShaderStage::Fragment)?;
+                let straight_over = source_over().src_color_blend_factor(vk::BlendFactor::SRC_ALPHA);
+                let blends = Vec::from_iter(uses.iter().filter_map(|used| match used.access {
+                    Access::Color(load) => Some(straight_over.blend_enable(load == Load::Keep)),
+                    _ => None,
+                }));
+                let desc = GraphicsDesc {
+                    shaders: [&vertex, &fragment],
+                    layout: *layout,
+                    topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+                    depth_stencil: vk::PipelineDepthStencilStateCreateInfo::default()
+                        .depth_test_enable(true)
+                        .depth_write_enable(uses.iter().any(|used| matches!(used.access, Access::Depth(_))))
+                        .depth_compare_op(vk::CompareOp::LESS_OR_EQUAL),
+                    blends: &blends,
+                    output: Output::Subpass { render_pass, subpass, samples },
+                };
+                // SAFETY: as above. The graph sets the viewport and the scissor before it calls a pass.
+                unsafe { gpu.host.graphics_pipeline(&desc) }?
+            }
+        };
+        Ok(Self { gpu, point, raw, layout, set_layout })
     }
 
     /// Binds the pipeline, the resources of `uses`, and `constants`.
@@ -166,9 +108,9 @@ impl<'a> Pipeline<'a> {
         handles: &Handles,
         constants: [f32; 4],
     ) -> Result<()> {
-        let (device, layouts) = (self.gpu.device(), [self.set_layout]);
+        let (device, layouts) = (self.gpu.device(), [*self.set_layout]);
         let info = vk::DescriptorSetAllocateInfo::default()
-            .descriptor_pool(self.gpu.descriptors)
+            .descriptor_pool(*self.gpu.descriptors)
             .set_layouts(&layouts);
         let mut set = vk::DescriptorSet::null();
         // SAFETY: the caller's promise, and there is room for the one set. ash's own call would allocate a list.
@@ -180,7 +122,8 @@ impl<'a> Pipeline<'a> {
             });
             for (binding, (used, buffer, ty)) in (0..).zip(seen) {
                 let (image_view, image_layout) = handles.vulkan_view(used);
-                let image = [vk::DescriptorImageInfo { sampler: self.gpu.sampler, image_view, image_layout }];
+                let image =
+                    [vk::DescriptorImageInfo { sampler: *self.gpu.sampler, image_view, image_layout }];
                 let whole = [vk::DescriptorBufferInfo { buffer, offset: 0, range: vk::WHOLE_SIZE }];
                 let write =
                     vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(ty);
@@ -188,52 +131,16 @@ impl<'a> Pipeline<'a> {
                     if buffer.is_null() { write.image_info(&image) } else { write.buffer_info(&whole) };
                 device.update_descriptor_sets(&[write], &[]);
             }
-            device.cmd_bind_pipeline(commands, self.point, self.raw);
-            device.cmd_bind_descriptor_sets(commands, self.point, self.layout, 0, &[set], &[]);
+            device.cmd_bind_pipeline(commands, self.point, *self.raw);
+            device.cmd_bind_descriptor_sets(commands, self.point, *self.layout, 0, &[set], &[]);
             device.cmd_push_constants(
                 commands,
-                self.layout,
+                *self.layout,
                 vk::ShaderStageFlags::ALL,
                 0,
                 bytemuck::bytes_of(&constants),
             );
         }
         Ok(())
-    }
-}
-
-impl Drop for Pipeline<'_> {
-    fn drop(&mut self) {
-        let device = self.gpu.device();
-        // SAFETY: the GPU is idle outside `Gpu::run`, and a null handle is ignored.
-        unsafe {
-            device.destroy_pipeline(self.raw, None);
-            device.destroy_pipeline_layout(self.layout, None);
-            device.destroy_descriptor_set_layout(self.set_layout, None);
-        }
-    }
-}
-
-struct Module<'a>(&'a ash::Device, vk::ShaderModule);
-
-impl<'a> Module<'a> {
-    fn new(device: &'a ash::Device, source: ShaderSource<'_>, stage: ShaderStage) -> Result<Self> {
-        let words = compile_glsl(source, stage)?;
-        // SAFETY: the compiler gives valid SPIR-V.
-        let raw = unsafe {
-            device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None)
-        }?;
-        Ok(Self(device, raw))
-    }
-
-    fn stage(&self, stage: vk::ShaderStageFlags) -> vk::PipelineShaderStageCreateInfo<'static> {
-        vk::PipelineShaderStageCreateInfo::default().stage(stage).module(self.1).name(c"main")
-    }
-}
-
-impl Drop for Module<'_> {
-    fn drop(&mut self) {
-        // SAFETY: a pipeline does not need its modules once it is made.
-        unsafe { self.0.destroy_shader_module(self.1, None) }
     }
 }

@@ -20,6 +20,7 @@ use ppgraph::{
     Attachment, Context, Image, ImageDesc, LayerFormat, Options, Result, ShaderSource, ShaderStage, State,
     Target, Usage, View,
 };
+use ppgraph_host::{CommandBuffer, FRAMES_IN_FLIGHT};
 
 pub use gpu::{Gpu, Surface};
 pub use painter::{Paint, Pattern, Placement, Stencil};
@@ -27,8 +28,6 @@ pub use pixels::Pixels;
 pub use recording::{Canvas, Mode, Recording, Scene};
 
 use painter::Painter;
-
-const FRAMES_IN_FLIGHT: usize = 3;
 
 static SHADERS: LazyLock<[Vec<u32>; 2]> = LazyLock::new(|| {
     let compile =
@@ -101,7 +100,7 @@ impl Screen {
 }
 
 struct Slot {
-    commands: vk::CommandBuffer,
+    commands: CommandBuffer,
     /// The latest of the library's frames in it.
     frame: u64,
     /// What has to outlive it.
@@ -114,14 +113,14 @@ pub struct Engine {
     pub context: Context,
     /// Where frames go unless a test says otherwise.
     pub screen: Rc<Screen>,
-    /// The device.
-    pub gpu: Rc<Gpu>,
     painter: Painter,
     subpasses: u32,
     idle: Vec<Slot>,
     /// Recorded and not yet submitted, oldest first.
     pending: VecDeque<Slot>,
     paints: Vec<Paint>,
+    /// The device. It comes last, since it looks for leaks as it is dropped.
+    pub gpu: Rc<Gpu>,
 }
 
 impl Engine {
@@ -148,29 +147,14 @@ impl Engine {
         // SAFETY: the engine holds the device, and runs all its frames before the context is dropped.
         let mut context = unsafe { Context::vulkan(&info, &setup.options)? };
         let screen = new_screen(gpu, &mut context, setup.size, setup.format)?;
-
-        let pool = vk::CommandPoolCreateInfo::default()
-            .queue_family_index(gpu.queue_family())
-            .flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER);
-        // SAFETY: the family is the device's.
-        let buffers = unsafe {
-            let pool =
-                gpu.keep(gpu.device().create_command_pool(&pool, None), ash::Device::destroy_command_pool);
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool);
-            gpu.device()
-                .allocate_command_buffers(&info.command_buffer_count(FRAMES_IN_FLIGHT as u32))
-                .unwrap()
-        };
+        let slot = || Slot { commands: CommandBuffer::new(gpu).unwrap(), frame: 0, screens: Vec::new() };
         Ok(Self {
             context,
             screen,
             gpu: Rc::clone(gpu),
             painter,
             subpasses: 1 + u32::from(setup.late_subpass),
-            idle: buffers
-                .into_iter()
-                .map(|commands| Slot { commands, frame: 0, screens: Vec::new() })
-                .collect(),
+            idle: std::iter::repeat_with(slot).take(FRAMES_IN_FLIGHT).collect(),
             pending: VecDeque::with_capacity(FRAMES_IN_FLIGHT),
             paints: Vec::new(),
         })
@@ -199,14 +183,12 @@ impl Engine {
             self.run_oldest();
         }
         let mut slot = self.idle.pop().expect("one has just run");
-        let (device, commands) = (self.gpu.device(), slot.commands);
-        // SAFETY: the buffer has run, if it was ever submitted.
-        unsafe { device.begin_command_buffer(commands, &Default::default()) }.unwrap();
+        let commands = slot.commands.begin().unwrap();
         let Self { context, painter, paints, .. } = self;
         let (screen, subpasses) = (Rc::clone(&self.screen), self.subpasses);
         let result = record(&mut Recording { context, commands, screen, painter, subpasses, paints });
         // SAFETY: it is recording; validation tells if a pass was left open.
-        unsafe { device.end_command_buffer(commands) }.unwrap();
+        unsafe { slot.commands.end() }.unwrap();
         slot.frame = self.context.frame_number();
         self.pending.push_back(slot);
         result
@@ -238,8 +220,9 @@ impl Engine {
         let bytes = surface.download(|copy| {
             self.record(|recording| copy(recording.commands));
             self.finish();
+            Ok(())
         });
-        Pixels::decode(&surface.info.desc, &bytes)
+        Pixels::decode(&surface.info.desc, &bytes.unwrap())
     }
 
     /// Runs and retires all frames. Panics if validation has found anything.
@@ -263,16 +246,10 @@ impl Engine {
     fn run(&mut self, count: usize) -> Vec<String> {
         // Invalid commands could crash the driver, and take the finding with them.
         self.gpu.assert_clean();
-        let (device, queue) = (self.gpu.device(), self.gpu.queue());
-        let results = self.pending.range(..count).map(|slot| {
-            let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&slot.commands));
-            // SAFETY: the buffer has been ended, and only this thread uses the queue.
-            unsafe { device.queue_submit(queue, &[submit], vk::Fence::null()) }
-        });
-        let submitted = results.collect::<Result<(), _>>();
-        // SAFETY: as above.
-        unsafe { device.queue_wait_idle(queue) }.unwrap();
+        // SAFETY: each buffer has been ended, and its slot keeps the screens that it draws to.
+        let submitted = self.pending.range(..count).try_for_each(|slot| unsafe { slot.commands.submit() });
         for mut slot in self.pending.drain(..count) {
+            slot.commands.wait().unwrap();
             self.context.retire(slot.frame);
             slot.screens.clear();
             self.idle.push(slot);

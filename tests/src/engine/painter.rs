@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use ash::vk;
 use ppgraph::vulkan::Rendering;
-use ppgraph::{Format, Layer, LayerFormat, PixelRect, Rect, Viewport};
+use ppgraph::{Layer, LayerFormat, PixelRect, Rect, Viewport};
+use ppgraph_host::{GraphicsDesc, Output, RenderPassDesc, source_over};
 
 use super::Gpu;
 
@@ -81,8 +82,7 @@ pub(super) struct Projection {
 /// What a pipeline is made for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Variant {
-    format: LayerFormat,
-    pass: (vk::RenderPass, u32),
+    output: Output,
     depth: bool,
     stencil: Stencil,
 }
@@ -90,7 +90,6 @@ struct Variant {
 pub(super) struct Painter {
     pub gpu: Rc<Gpu>,
     rendering: Rendering<'static>,
-    stages: [(vk::ShaderStageFlags, vk::ShaderModule); 2],
     layout: vk::PipelineLayout,
     passes: HashMap<(LayerFormat, u32), vk::RenderPass>,
     pipelines: HashMap<Variant, vk::Pipeline>,
@@ -103,68 +102,22 @@ const BOTH_STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::from_raw(
 impl Painter {
     /// Makes the plain pipeline for `format` at once.
     pub fn new(gpu: &Rc<Gpu>, rendering: Rendering<'static>, format: LayerFormat) -> Self {
-        let module = |code: &[u32]| {
-            // SAFETY: the code is the compiler's.
-            let made = unsafe {
-                gpu.device().create_shader_module(&vk::ShaderModuleCreateInfo::default().code(code), None)
-            };
-            gpu.keep(made, ash::Device::destroy_shader_module)
-        };
-        let [vertex, fragment] = &*super::SHADERS;
-        let stages = [
-            (vk::ShaderStageFlags::VERTEX, module(vertex)),
-            (vk::ShaderStageFlags::FRAGMENT, module(fragment)),
-        ];
-        let constants = [vk::PushConstantRange { stage_flags: BOTH_STAGES, offset: 0, size: 48 }];
-        let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&constants);
-        // SAFETY: every device has room for these constants.
-        let layout = gpu.keep(
-            unsafe { gpu.device().create_pipeline_layout(&info, None) },
-            ash::Device::destroy_pipeline_layout,
-        );
+        let layout = gpu.keep_owned(gpu.pipeline_layout(None, BOTH_STAGES, 48).unwrap());
         let (passes, pipelines) = Default::default();
-        let mut painter = Self { gpu: Rc::clone(gpu), rendering, stages, layout, passes, pipelines };
+        let mut painter = Self { gpu: Rc::clone(gpu), rendering, layout, passes, pipelines };
         painter.pipeline(format, None, &Paint::default());
         painter
     }
 
     /// The engine's own pass, which clears. Its attachments are colour, depth and resolve, as far as needed.
     pub fn render_pass(&mut self, format: LayerFormat, subpasses: u32) -> vk::RenderPass {
-        use vk::ImageLayout as Layout;
         *self.passes.entry((format, subpasses)).or_insert_with(|| {
-            let mut attachments = Vec::new();
-            let mut attach = |format: Format, samples: u8, layout| {
-                let attachment = vk::AttachmentDescription::default()
-                    .format(format.into())
-                    .samples(vk::SampleCountFlags::from_raw(samples.into()))
-                    .load_op(vk::AttachmentLoadOp::CLEAR)
-                    .stencil_load_op(vk::AttachmentLoadOp::CLEAR);
-                attachments.push(attachment.initial_layout(layout).final_layout(layout));
-                [vk::AttachmentReference { attachment: attachments.len() as u32 - 1, layout }]
-            };
-            let color = attach(format.color, format.samples, Layout::COLOR_ATTACHMENT_OPTIMAL);
-            let depth =
-                format.depth.map(|it| attach(it, format.samples, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL));
-            let resolve =
-                (format.samples > 1).then(|| attach(format.color, 1, Layout::COLOR_ATTACHMENT_OPTIMAL));
-            let mut last = vk::SubpassDescription::default().color_attachments(&color);
-            if let Some([depth]) = &depth {
-                last = last.depth_stencil_attachment(depth);
-            }
-            if let Some(resolve) = &resolve {
-                last = last.resolve_attachments(resolve);
-            }
-            let mut all = vec![vk::SubpassDescription::default(); subpasses as usize - 1];
-            all.push(last);
-            let mut info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&all);
+            let mut desc = RenderPassDesc::new(format, vk::AttachmentLoadOp::CLEAR);
+            desc.empty_subpasses = subpasses - 1;
             if let Rendering::RenderPass { dependencies } = self.rendering {
-                info = info.dependencies(dependencies);
+                desc.dependencies = dependencies;
             }
-            // SAFETY: all that `info` points to is alive.
-            self.gpu.keep(
-                unsafe { self.gpu.device().create_render_pass(&info, None) },
-                ash::Device::destroy_render_pass,
-            )
+            self.gpu.keep_owned(self.gpu.render_pass(&desc).unwrap())
         })
     }
 
@@ -221,31 +174,20 @@ impl Painter {
         root: Option<(vk::RenderPass, u32)>,
         paint: &Paint,
     ) -> vk::Pipeline {
-        let pass = root.unwrap_or_else(|| match self.rendering {
-            Rendering::Dynamic => (vk::RenderPass::null(), 0),
-            _ => (self.render_pass(format, 1), 0),
-        });
-        let variant = Variant { format, pass, depth: paint.depth.is_some(), stencil: paint.stencil };
+        let own = |(render_pass, subpass)| Output::Subpass { render_pass, subpass, samples: format.samples };
+        let output = match (root, self.rendering) {
+            (Some(root), _) => own(root),
+            (None, Rendering::Dynamic) => Output::Dynamic(format),
+            (None, _) => own((self.render_pass(format, 1), 0)),
+        };
+        let variant = Variant { output, depth: paint.depth.is_some(), stencil: paint.stencil };
         if !self.pipelines.contains_key(&variant) {
             self.pipelines.insert(variant, self.compile(variant));
         }
         self.pipelines[&variant]
     }
 
-    fn compile(&self, Variant { format, pass, depth, stencil }: Variant) -> vk::Pipeline {
-        let stages = self.stages.map(|(stage, module)| {
-            vk::PipelineShaderStageCreateInfo { stage, module, ..Default::default() }.name(c"main")
-        });
-        let input = vk::PipelineVertexInputStateCreateInfo::default();
-        let strip = vk::PipelineInputAssemblyStateCreateInfo {
-            topology: vk::PrimitiveTopology::TRIANGLE_STRIP,
-            ..Default::default()
-        };
-        let viewports =
-            vk::PipelineViewportStateCreateInfo { viewport_count: 1, scissor_count: 1, ..Default::default() };
-        let raster = vk::PipelineRasterizationStateCreateInfo { line_width: 1.0, ..Default::default() };
-        let samples = vk::SampleCountFlags::from_raw(format.samples.into());
-        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(samples);
+    fn compile(&self, Variant { output, depth, stencil }: Variant) -> vk::Pipeline {
         let face = vk::StencilOpState {
             pass_op: vk::StencilOp::REPLACE,
             compare_op: if stencil == Stencil::Inside { vk::CompareOp::EQUAL } else { vk::CompareOp::ALWAYS },
@@ -259,46 +201,16 @@ impl Painter {
             .depth_write_enable(depth)
             .depth_compare_op(vk::CompareOp::LESS)
             .stencil_test_enable(stencil != Stencil::Ignore);
-        let over = [vk::PipelineColorBlendAttachmentState {
-            blend_enable: vk::TRUE,
-            src_color_blend_factor: vk::BlendFactor::ONE,
-            src_alpha_blend_factor: vk::BlendFactor::ONE,
-            dst_color_blend_factor: vk::BlendFactor::ONE_MINUS_SRC_ALPHA,
-            dst_alpha_blend_factor: vk::BlendFactor::ONE_MINUS_SRC_ALPHA,
-            color_write_mask: vk::ColorComponentFlags::RGBA,
-            ..Default::default()
-        }];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&over);
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
-            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
-        let colors = [format.color.into()];
-        let mut formats = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&colors);
-        if let Some(depth) = format.depth {
-            formats.depth_attachment_format = depth.into();
-            formats.stencil_attachment_format =
-                if depth.has_stencil() { depth.into() } else { vk::Format::UNDEFINED };
-        }
-        let mut info = vk::GraphicsPipelineCreateInfo {
-            p_vertex_input_state: &input,
-            p_input_assembly_state: &strip,
-            p_viewport_state: &viewports,
-            p_rasterization_state: &raster,
-            p_multisample_state: &samples,
-            p_depth_stencil_state: &tests,
-            p_color_blend_state: &blend,
-            p_dynamic_state: &dynamic,
+        let desc = GraphicsDesc {
+            shaders: super::SHADERS.each_ref().map(Vec::as_slice),
             layout: self.layout,
-            render_pass: pass.0,
-            subpass: pass.1,
-            ..vk::GraphicsPipelineCreateInfo::default().stages(&stages)
+            topology: vk::PrimitiveTopology::TRIANGLE_STRIP,
+            depth_stencil: tests,
+            blends: &[source_over()],
+            output,
         };
-        if pass.0 == vk::RenderPass::null() {
-            info = info.push_next(&mut formats);
-        }
-        // SAFETY: all that `info` points to is alive.
-        let made =
-            unsafe { self.gpu.device().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
-        self.gpu.keep(made.map(|all| all[0]).map_err(|(_, result)| result), ash::Device::destroy_pipeline)
+        // SAFETY: the shaders are the compiler's, and were written for this layout.
+        self.gpu.keep_owned(unsafe { self.gpu.graphics_pipeline(&desc) }.unwrap())
     }
 }
 

@@ -172,13 +172,9 @@ unsafe fn in_own_pass<T>(
         true => vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] } },
         false => vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 } },
     }));
-    let info = vk::FramebufferCreateInfo { render_pass, width, height, layers: 1, ..Default::default() };
     // SAFETY: the commands are recording, outside a render pass, and the pass was made for the screen's format.
     unsafe {
-        let framebuffer = gpu.keep(
-            device.create_framebuffer(&info.attachments(&views), None),
-            ash::Device::destroy_framebuffer,
-        );
+        let framebuffer = gpu.keep_owned(gpu.framebuffer(render_pass, &views, screen.size).unwrap());
         for (surface, is_color) in surfaces() {
             surface.transition(
                 commands,

@@ -8,7 +8,7 @@ mod effects;
 mod surface;
 
 use kurbo::{Affine, Rect};
-use ppgraph_cli::Bitmap;
+use ppgraph_player::Bitmap;
 use serde_json::Value;
 
 use blend::{blend, over, premultiplied};

@@ -1,7 +1,7 @@
 //! A layer in floating point, placed in the frame's pixels.
 
 use kurbo::{Point, Rect, Vec2};
-use ppgraph_cli::Bitmap;
+use ppgraph_player::Bitmap;
 
 /// Premultiplied RGBA.
 pub type Color = [f64; 4];

@@ -1,7 +1,7 @@
 //! The checked-in scenes, in each way that a host can play them.
 
 use ppgraph::{Optimizations, Options, Rotation};
-use ppgraph_cli::{Backend, HostOptions, Mode, Player, Scene};
+use ppgraph_player::{Backend, HostOptions, Mode, Player, Scene};
 use ppgraph_tests::conformance::{check, check_cases, reports};
 use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, scenes_folder};
 

@@ -1,7 +1,7 @@
 //! However a random scene is played, it gives the same picture.
 
 use ppgraph::{Optimizations, Options, Rotation};
-use ppgraph_cli::{Backend, HostOptions, Mode, Player};
+use ppgraph_player::{Backend, HostOptions, Mode, Player};
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{
     MODES, ROTATIONS, Rig, Tolerance, assert_close, assert_no_faults, compare, smallest_fault,

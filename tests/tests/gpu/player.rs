@@ -1,7 +1,7 @@
 //! The scene player as an engine that runs for many frames.
 
 use ppgraph::Rotation;
-use ppgraph_cli::Player;
+use ppgraph_player::Player;
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::{MODES, Rig, Tolerance, assert_close};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use image::{Rgba, RgbaImage};
 use ppgraph::{Optimizations, Options, Rotation};
-use ppgraph_cli::{Backend, Bitmap, HostOptions, Mode};
+use ppgraph_player::{Backend, Bitmap, HostOptions, Mode};
 use ppgraph_tests::{Rig, Tolerance, assert_no_faults, compare};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Files that a release wrote.
 
-use ppgraph_cli::Mode;
+use ppgraph_player::Mode;
 use ppgraph_tests::Rig;
 use serde_json::json;
 

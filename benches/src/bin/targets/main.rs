@@ -6,7 +6,7 @@ mod runner;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use ppgraph_cli::{Backend, HostOptions};
+use ppgraph_player::{Backend, HostOptions};
 
 use rows::{Row, Table};
 use runner::Runner;

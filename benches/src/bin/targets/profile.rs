@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 /// The crates of the scene player and the benchmarks. All other code in the program is the library's.
-const HOST_CRATES: [&str; 5] = ["ppgraph_cli", "ppgraph_benches", "ppgraph_harness", "targets", "kurbo"];
+const HOST_CRATES: [&str; 6] =
+    ["ppgraph_player", "ppgraph_host", "ppgraph_benches", "ppgraph_harness", "targets", "kurbo"];
 
 const ALLOCATOR: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
 
@@ -76,7 +77,7 @@ mod tests {
     #[test]
     fn a_copy_is_charged_to_whoever_asked_for_it() {
         let text = "events: Ir\nsummary: 1000\n\
-            ob=/app\nfn=<ppgraph_cli::Player as Play>::play\n0 20\n\
+            ob=/app\nfn=<ppgraph_player::Player as Play>::play\n0 20\n\
             cfn=ppgraph::record\ncalls=1 0\n0 980\n\
             fn=ppgraph::record\n0 100\n\
             cob=/lib/libc.so.6\ncfn=memcpy\ncalls=2 0\n0 60\n\

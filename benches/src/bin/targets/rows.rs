@@ -1,7 +1,7 @@
 //! The targets, and how each is measured.
 
 use anyhow::{Result, ensure};
-use ppgraph_cli::bench::markdown_table;
+use ppgraph_player::bench::markdown_table;
 
 use crate::runner::{Case, Difference, Runner, Time};
 
@@ -122,7 +122,7 @@ impl Table {
     }
 
     fn per_chain(&mut self, kind: &'static str, what: &str, limit: Option<f64>) -> Result<()> {
-        let chains = ppgraph_cli::bench::scene(&self.scene)?.chains.len();
+        let chains = ppgraph_player::bench::scene(&self.scene)?.chains.len();
         ensure!(chains > 0, "{} has no chains", self.scene);
         let count = self.runner.count(&case(kind, &self.scene), chains)?;
         // With the host's, since the optimiser moves some of the library's code into its caller.

@@ -59,7 +59,7 @@ impl Runner {
         let program = std::env::current_exe()?;
         let folder = program.ancestors().nth(2).context("the program is in no target folder")?.join("bench");
         fs::create_dir_all(&folder)?;
-        fs::write(folder.join("card.rgba"), ppgraph_cli::bench::card().0.into_raw())?;
+        fs::write(folder.join("card.rgba"), ppgraph_player::bench::card().0.into_raw())?;
         let (counts, times, differences) = Default::default();
         Ok(Self { program, folder, peers_are_built: false, counts, times, differences })
     }

@@ -7,8 +7,6 @@ use super::interface::{Declarations, Variable};
 use super::*;
 use crate::error::{Result, ensure};
 
-/// The largest type, in scalars.
-pub(super) const MAX_TYPE_SCALARS: u32 = 16384;
 const MAX_TYPE_DEPTH: u32 = 16;
 const MAX_MEMBERS: usize = 256;
 /// The limit that SPIR-V itself sets.
@@ -72,7 +70,6 @@ impl Decoder {
         Ok((ty, id))
     }
 
-    #[inline(never)]
     pub fn ty(&self, id: Id) -> Result<Id> {
         self.types.get(&id).map(|&(ty, _)| ty).ok_or_else(|| damaged(format_args!("id {id} is not a type")))
     }

@@ -3,7 +3,6 @@
 use foldhash::{HashMap, HashSet};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::decode::MAX_TYPE_SCALARS;
 use super::*;
 use crate::error::{Result, ensure};
 

@@ -11,6 +11,9 @@ use super::Leaf;
 /// A result id. 0 stands for none.
 pub(crate) type Id = u32;
 
+/// The largest type, in scalars.
+pub(crate) const MAX_TYPE_SCALARS: u32 = 16384;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Number {
     Float,
@@ -197,19 +200,16 @@ impl Module {
     }
 
     /// What is not a type reads as `Void`.
-    #[inline(never)]
     pub fn ty(&self, ty: Id) -> &Type {
         self.types.get(&ty).map_or(&Type::Void, |(ty, _)| ty)
     }
 
     /// In scalars. 0 for all that is not data.
-    #[inline(never)]
     pub fn size(&self, ty: Id) -> u32 {
         self.types.get(&ty).map_or(0, |(_, size)| *size)
     }
 
     /// 0 for what is not a value.
-    #[inline(never)]
     pub fn type_of(&self, value: Id) -> Id {
         self.value_types.get(&value).copied().unwrap_or(0)
     }

@@ -9,13 +9,11 @@ pub(crate) const HEADER_WORDS: usize = 5;
 pub(crate) const MAX_SPIRV_BYTES: usize = 4 << 20;
 
 #[cold]
-#[inline(never)]
 pub(crate) fn damaged(what: impl std::fmt::Display) -> Error {
     error!(Shader, "damaged SPIR-V: {what}")
 }
 
 #[cold]
-#[inline(never)]
 pub(crate) fn unsupported(what: impl std::fmt::Display) -> Error {
     error!(Shader, "an effect cannot use {what}")
 }
@@ -52,7 +50,6 @@ pub(crate) struct Raw<'a> {
 }
 
 impl<'a> Raw<'a> {
-    #[inline(never)]
     pub fn get(&self, index: usize) -> Result<u32> {
         self.operands.get(index).copied().ok_or_else(|| damaged(format_args!("Op{:?} is too short", self.op)))
     }
@@ -86,7 +83,6 @@ pub(crate) fn instructions(words: &[u32]) -> Result<Vec<Raw<'_>>> {
 }
 
 /// Appends an instruction whose operands are `parts`, one after another.
-#[inline(never)]
 pub(crate) fn push_instruction(out: &mut Vec<u32>, op: Op, parts: &[&[u32]]) {
     let len = 1 + parts.iter().map(|part| part.len() as u32).sum::<u32>();
     out.push(len << 16 | op as u32);

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::f32::consts::{SQRT_2, TAU};
 
 use ppgraph::Effect;
-use ppgraph_cli::Bitmap;
+use ppgraph_player::Bitmap;
 use ppgraph_tests::{Tolerance, assert_no_faults, compare};
 use serde_json::{Value, json};
 

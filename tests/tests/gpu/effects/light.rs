@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use ppgraph::{ChainDesc, Effect, Format, Picture, Rotation, State, View};
-use ppgraph_cli::Bitmap;
+use ppgraph_player::Bitmap;
 use ppgraph_tests::engine::scenes::{chain, rect};
 use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Setup};
 use ppgraph_tests::{MODES, assert_close};

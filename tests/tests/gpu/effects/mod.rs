@@ -12,7 +12,7 @@ pub mod walk;
 
 use image::RgbaImage;
 use ppgraph::Rotation;
-use ppgraph_cli::{Bitmap, Mode, Scene};
+use ppgraph_player::{Bitmap, Mode, Scene};
 use ppgraph_tests::{Rig, Tolerance};
 use serde_json::{Value, json};
 use tempfile::TempDir;

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use ppgraph::Rotation;
-use ppgraph_cli::{Mode, Player};
+use ppgraph_player::{Mode, Player};
 use ppgraph_tests::{Tolerance, assert_close};
 use serde_json::json;
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ppgraph::{Effect, Optimizations, Options, Rotation};
-use ppgraph_cli::{Backend, HostOptions, Mode};
+use ppgraph_player::{Backend, HostOptions, Mode};
 use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare, random};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Built-ins that have no short formula, by the properties that define them.
 
-use ppgraph_cli::Bitmap;
+use ppgraph_player::Bitmap;
 use ppgraph_tests::{Tolerance, assert_close};
 use serde_json::{Value, json};
 

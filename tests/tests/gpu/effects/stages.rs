@@ -1,7 +1,7 @@
 //! Effects of several stages in scenes: each kind of input, in both modes.
 
 use ppgraph::Rotation;
-use ppgraph_cli::{Bitmap, Mode, Player, Scene};
+use ppgraph_player::{Bitmap, Mode, Player, Scene};
 use ppgraph_tests::{MODES, assert_close};
 use serde_json::{Value, json};
 

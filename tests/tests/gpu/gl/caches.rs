@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use ppgraph::gl::FramebufferInfo;
 use ppgraph::{ChainDesc, Context, ErrorKind, Instance, Options, Rect, WarmDesc};
-use ppgraph_cli::Mode;
+use ppgraph_player::Mode;
 use ppgraph_tests::MODES;
 use ppgraph_tests::effects::distinct_effects;
 

@@ -1,7 +1,7 @@
 //! The checked-in scenes and random ones, in both modes, with any GL error a failure.
 
 use ppgraph::{Limits, Optimizations, Options, Rotation};
-use ppgraph_cli::{Backend, HostOptions, Mode};
+use ppgraph_player::{Backend, HostOptions, Mode};
 use ppgraph_tests::conformance::{check, check_cases, reports};
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, smallest_fault};

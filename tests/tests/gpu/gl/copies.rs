@@ -3,7 +3,7 @@
 use glow::HasContext;
 use ppgraph::gl::TextureInfo;
 use ppgraph::{Attachment, Blend, ChainDesc, ErrorKind, LayerFormat, Options, Picture, Rect, State, Target};
-use ppgraph_cli::{Bitmap, Mode};
+use ppgraph_player::{Bitmap, Mode};
 use ppgraph_tests::MODES;
 
 use super::Driver;

@@ -1,7 +1,7 @@
 //! The built-in effects within the least that ES 2.0 promises, and effects of several stages.
 
 use ppgraph::{Limits, Options};
-use ppgraph_cli::{Backend, HostOptions};
+use ppgraph_player::{Backend, HostOptions};
 use ppgraph_tests::Rig;
 
 use super::Driver;

@@ -3,7 +3,7 @@
 use glow::HasContext;
 use ppgraph::gl::TextureInfo;
 use ppgraph::{ChainDesc, ErrorKind, Format, Picture, Rect};
-use ppgraph_cli::{Bitmap, Mode};
+use ppgraph_player::{Bitmap, Mode};
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::{MODES, Tolerance, assert_close};
 

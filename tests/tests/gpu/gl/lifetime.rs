@@ -5,7 +5,7 @@ use ppgraph::gl::FramebufferInfo;
 use ppgraph::{
     Commands, Context, Effect, EffectDesc, ErrorKind, Input, Options, Rect, Shader, ShaderSource, WarmDesc,
 };
-use ppgraph_cli::Mode;
+use ppgraph_player::Mode;
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::{MODES, Tolerance, assert_close};
 

@@ -8,7 +8,7 @@
 
 use std::process::Command;
 
-use ppgraph_cli::host::GlVersion;
+use ppgraph_player::host::GlVersion;
 
 /// A driver as a test sees it.
 #[derive(Clone, Copy, Debug)]

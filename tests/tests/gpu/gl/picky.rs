@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use glow::HasContext;
 use ppgraph::{Context, Options};
-use ppgraph_cli::host::Egl;
+use ppgraph_player::host::Egl;
 
 use super::stage::{Stage, strict};
 

@@ -5,8 +5,8 @@ use std::process::Command;
 use image::RgbaImage;
 use ppgraph::gl::{FramebufferInfo, TextureInfo};
 use ppgraph::{ChainDesc, Effect, ErrorKind, Instance, Picture, Rect, ShaderSource, ShaderStage};
-use ppgraph_cli::host::Egl;
-use ppgraph_cli::{Bitmap, Mode};
+use ppgraph_player::host::Egl;
+use ppgraph_player::{Bitmap, Mode};
 use ppgraph_tests::{Tolerance, assert_no_faults, compare};
 
 use super::Driver;

@@ -9,8 +9,8 @@ use ppgraph::{
     Blend, ChainDesc, Commands, Compare, Context, DepthTest, Effect, Image, Instance, Layer, Options,
     ParentState, Picture, Rect, Shader, ShaderOptions, ShaderSource, Sides, StencilTest, Target, View,
 };
-use ppgraph_cli::host::Egl;
-use ppgraph_cli::{Bitmap, Mode};
+use ppgraph_player::host::Egl;
+use ppgraph_player::{Bitmap, Mode};
 
 use super::Driver;
 

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use glow::*;
 use ppgraph::{ChainDesc, Commands, Format, Options, Rect, Sides, Viewport};
-use ppgraph_cli::Mode;
-use ppgraph_cli::host::{Egl, GlVersion};
+use ppgraph_player::Mode;
+use ppgraph_player::host::{Egl, GlVersion};
 use ppgraph_tests::{MODES, Tolerance, assert_close};
 
 use super::Driver;

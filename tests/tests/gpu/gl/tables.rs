@@ -3,7 +3,7 @@
 use glow::HasContext;
 use ppgraph::gl::TextureInfo;
 use ppgraph::{Effect, ErrorKind, Instance, Lut, Picture, Rect};
-use ppgraph_cli::Mode;
+use ppgraph_player::Mode;
 
 use super::Driver;
 use super::stage::{Call, Stage, assert_pixel, chain, full_window, strict, texture};

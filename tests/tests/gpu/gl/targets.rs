@@ -6,8 +6,8 @@ use ppgraph::{
     Access, Attachment, ChainDesc, Commands, Compare, DepthTest, ErrorKind, Format, GraphDesc, LayerFormat,
     Load, ParentState, PassDesc, PassKind, Picture, Rect, Stages, State, Target, Viewport,
 };
-use ppgraph_cli::Mode;
-use ppgraph_cli::host::{Egl, GlVersion};
+use ppgraph_player::Mode;
+use ppgraph_player::host::{Egl, GlVersion};
 use ppgraph_tests::MODES;
 
 use super::Driver;

@@ -7,8 +7,8 @@ use ppgraph::{
     Access, Buffer, ChainDesc, Commands, Context, ErrorKind, Format, GraphDesc, GraphFrame, ImageDesc, Load,
     PassDesc, Picture, Resource, Stages, Subresources, Target, Usage, View,
 };
-use ppgraph_cli::Backend;
 use ppgraph_deferred::Gpu;
+use ppgraph_player::Backend;
 use ppgraph_tests::Rig;
 
 use super::{checked_options, region, validated_gpu};

@@ -1,8 +1,5 @@
-//! The player's engine on Vulkan. The benchmarks build their hand-written frames from its parts.
+//! The player's engine on Vulkan. The benchmarks' hand-written frames draw with its pipeline too.
 
-mod frames;
-mod gpu;
-mod images;
 mod sprites;
 
 use std::rc::Rc;
@@ -12,11 +9,9 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use ppgraph::vulkan::HeadlessOptions;
 use ppgraph::{Attachment, Commands, Context, Image, LayerFormat, State, Target, Viewport};
+use ppgraph_host::{Frames, Gpu, Texture};
 
-pub use frames::{FRAMES_IN_FLIGHT, Frames};
-pub use gpu::{Gpu, Owned};
-pub use images::Texture;
-pub use sprites::{Bindings, SpritePipeline, render_pass};
+pub use sprites::{Bindings, SpritePipeline};
 
 use super::{Host, HostOptions, Recording};
 use crate::bitmap::Bitmap;
@@ -57,9 +52,9 @@ impl VulkanHost {
     pub fn on(gpu: &Rc<Gpu>, options: &HostOptions) -> Result<Self> {
         let pipelines = vec![(LayerFormat::default(), SpritePipeline::new(gpu)?)];
         let mut frames = Frames::new(gpu)?;
-        let white = Texture::upload(gpu, &mut frames, &Bitmap::white())?;
+        let white = upload(gpu, &mut frames, &Bitmap::white())?;
         // SAFETY: the device outlives the context, which is dropped only after the GPU is done.
-        let context = unsafe { Context::vulkan(&gpu.headless.info(), &options.for_context())? };
+        let context = unsafe { Context::vulkan(&gpu.info(), &options.for_context())? };
         let flip_viewport = options.flip_viewport;
         Ok(Self { frames, context, loaded: None, pipelines, white, flip_viewport, gpu: Rc::clone(gpu) })
     }
@@ -89,11 +84,12 @@ unsafe impl Host for VulkanHost {
     fn load(&mut self, size: [u32; 2], bitmaps: &[Arc<Bitmap>]) -> Result<Vec<Image>> {
         self.unload()?;
         let target = Texture::target(&self.gpu, size)?;
-        let textures = bitmaps.iter().map(|bitmap| Texture::upload(&self.gpu, &mut self.frames, bitmap));
+        let textures = bitmaps.iter().map(|bitmap| upload(&self.gpu, &mut self.frames, bitmap));
         let textures = textures.collect::<Result<Vec<_>>>()?;
-        let views: Vec<_> = [&self.white].into_iter().chain(&textures).map(|texture| *texture.view).collect();
+        let views: Vec<_> =
+            [&self.white].into_iter().chain(&textures).map(|texture| texture.info.view).collect();
         let bindings = self.pipelines[0].1.bind(&views)?;
-        let infos: Vec<_> = [&target].into_iter().chain(&textures).map(Texture::info).collect();
+        let infos: Vec<_> = [&target].into_iter().chain(&textures).map(|texture| texture.info).collect();
         let loaded = Loaded { bindings, target, _textures: textures, imported: Vec::new(), drawn: false };
         let imported = &mut self.loaded.insert(loaded).imported;
         for info in &infos {
@@ -108,7 +104,7 @@ unsafe impl Host for VulkanHost {
         let image = *loaded.imported.first().context("the scene failed to load")?;
         let commands = self.frames.begin()?;
         self.context.retire(self.frames.finished);
-        let [width, height] = loaded.target.size.map(|side| side as f32);
+        let [width, height] = loaded.target.size().map(|side| side as f32);
         let mut painted = Ok(());
         let recorded = record(Recording {
             context: &mut self.context,
@@ -148,13 +144,18 @@ unsafe impl Host for VulkanHost {
         self.frames.times.pop()
     }
 
+    fn wait(&mut self) -> Result<()> {
+        self.frames.wait_for_all()
+    }
+
     fn read(&mut self) -> Result<Bitmap> {
         let loaded = self.loaded.as_ref().context("no scene is loaded")?;
         ensure!(loaded.drawn, "there is no finished frame to read");
-        let bitmap = loaded.target.download(&self.gpu, &mut self.frames)?;
+        let [width, height] = loaded.target.size();
+        let pixels = loaded.target.download(|copy| self.frames.run(copy))?;
         self.context.retire(self.frames.finished);
-        gpu::expect_none(&self.gpu.headless.take_findings())?;
-        Ok(bitmap)
+        self.gpu.check()?;
+        image::RgbaImage::from_raw(width, height, pixels).map(Bitmap).context("a short buffer")
     }
 
     fn close(self: Box<Self>) -> Result<()> {
@@ -162,4 +163,9 @@ unsafe impl Host for VulkanHost {
         drop(self);
         Rc::into_inner(gpu).map_or(Ok(()), Gpu::close)
     }
+}
+
+/// A texture that holds `bitmap`, ready for fragment shaders.
+pub fn upload(gpu: &Rc<Gpu>, frames: &mut Frames, bitmap: &Bitmap) -> Result<Texture> {
+    Texture::upload(gpu, frames, bitmap.size(), &bitmap.0)
 }

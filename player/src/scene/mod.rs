@@ -7,6 +7,7 @@ mod layout;
 mod place;
 mod stages;
 mod table_image;
+mod values;
 
 use std::path::Path;
 use std::sync::Arc;

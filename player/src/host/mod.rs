@@ -12,7 +12,7 @@ use anyhow::Result;
 use ppgraph::{Commands, Context, Image, Layer, Options, Target, Viewport};
 
 pub use gl::{Egl, GlHost, GlVersion};
-pub use vulkan::{Gpu, VulkanHost};
+pub use vulkan::VulkanHost;
 
 use crate::bitmap::Bitmap;
 
@@ -109,6 +109,8 @@ pub unsafe trait Host {
     fn frame(&mut self, record: &mut dyn FnMut(Recording<'_>) -> Result<()>) -> Result<()>;
     /// How long the GPU took over a frame that has finished since the latest call, if it can tell.
     fn take_gpu_time(&mut self) -> Option<Duration>;
+    /// Returns when all frames have run.
+    fn wait(&mut self) -> Result<()>;
     /// Waits for all frames and returns the target.
     fn read(&mut self) -> Result<Bitmap>;
     /// Drops it. With validation, fails on what that finds, such as a leak.

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use kurbo::{Affine, Rect, Vec2};
 use ppgraph::{Blend, Edge, Effect, Format, Instance, LayerFormat, MAX_EFFECTS, ShaderOptions};
 
-use super::document::{self, Alpha, Document, Kind, MAX_NUMBER, Node};
+use super::document::{self, Alpha, Document, Kind, Node};
+use super::values::MAX_NUMBER;
 use super::{Assets, Bounds, Chain, Place, Scene, Sprite, Step, Use, stages, table_image};
 use crate::bitmap::Bitmap;
 use crate::image_file::Profile;

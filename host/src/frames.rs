@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use ash::vk;
 
-use super::gpu::{Gpu, Owned};
+use crate::commands::CommandBuffer;
+use crate::gpu::{Gpu, Owned};
 
 /// The length of the ring.
 pub const FRAMES_IN_FLIGHT: usize = 3;
@@ -26,35 +27,27 @@ pub struct Frames {
 }
 
 struct Slot {
-    pool: Owned<vk::CommandPool>,
-    commands: vk::CommandBuffer,
-    fence: Owned<vk::Fence>,
+    // First, because dropping it waits for the GPU.
+    commands: CommandBuffer,
     timestamps: Owned<vk::QueryPool>,
-    in_flight: bool,
-    /// The number of the library's frame that it holds, if it holds one.
+    /// The number of the library's frame that it holds, until that is known to have finished.
     frame: Option<u64>,
 }
 
 impl Frames {
     /// Makes the ring.
     pub fn new(gpu: &Rc<Gpu>) -> Result<Self> {
-        let (headless, device) = (&gpu.headless, gpu.device());
-        // SAFETY: the descriptions are complete, and the family is the device's.
-        let slot = || unsafe {
-            let info = vk::CommandPoolCreateInfo::default().queue_family_index(headless.queue_family());
-            let pool = gpu.own(device.create_command_pool(&info, None)?, ash::Device::destroy_command_pool);
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(*pool).command_buffer_count(1);
-            let commands = device.allocate_command_buffers(&info)?[0];
-            let fence = gpu.own(device.create_fence(&Default::default(), None)?, ash::Device::destroy_fence);
+        let slot = || {
             let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2);
-            let timestamps = gpu.own(device.create_query_pool(&info, None)?, ash::Device::destroy_query_pool);
-            Ok(Slot { pool, commands, fence, timestamps, in_flight: false, frame: None })
+            // SAFETY: the description is complete.
+            let timestamps = unsafe { gpu.device().create_query_pool(&info, None)? };
+            let timestamps = gpu.own(timestamps, ash::Device::destroy_query_pool);
+            Ok(Slot { commands: CommandBuffer::new(gpu)?, timestamps, frame: None })
         };
         // SAFETY: it only queries.
-        let families = unsafe {
-            headless.instance().get_physical_device_queue_family_properties(headless.physical_device())
-        };
-        let bits = families[headless.queue_family() as usize].timestamp_valid_bits;
+        let families =
+            unsafe { gpu.instance().get_physical_device_queue_family_properties(gpu.physical_device()) };
+        let bits = families[gpu.queue_family() as usize].timestamp_valid_bits;
         Ok(Self {
             gpu: Rc::clone(gpu),
             slots: std::iter::repeat_with(slot).take(FRAMES_IN_FLIGHT).collect::<Result<_>>()?,
@@ -68,30 +61,24 @@ impl Frames {
     /// Waits for the oldest command buffer, and begins it again.
     pub fn begin(&mut self) -> Result<vk::CommandBuffer> {
         self.wait(self.next)?;
-        let (slot, device) = (&self.slots[self.next], self.gpu.device());
-        let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the GPU is done with the slot.
-        unsafe {
-            device.reset_command_pool(*slot.pool, Default::default())?;
-            device.begin_command_buffer(slot.commands, &info)?;
-            device.cmd_reset_query_pool(slot.commands, *slot.timestamps, 0, 2);
-        }
+        let slot = &self.slots[self.next];
+        let commands = slot.commands.begin()?;
+        // SAFETY: the commands are recording, and the GPU is done with the queries.
+        unsafe { self.gpu.device().cmd_reset_query_pool(commands, *slot.timestamps, 0, 2) };
         self.stamp(0);
-        Ok(slot.commands)
+        Ok(commands)
     }
 
     /// Submits what was begun, which holds the library's `frame`, if any.
     pub fn submit(&mut self, frame: Option<u64>) -> Result<()> {
         self.stamp(1);
-        let (slot, device) = (&mut self.slots[self.next], self.gpu.device());
-        // SAFETY: the commands are recording, outside any render pass, and the fence is not in use.
+        let slot = &mut self.slots[self.next];
+        // SAFETY: `begin` has begun the commands, and whoever recorded them has ended every render pass.
         unsafe {
-            device.end_command_buffer(slot.commands)?;
-            device.reset_fences(&[*slot.fence])?;
-            let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&slot.commands));
-            device.queue_submit(self.gpu.headless.queue(), &[submit], *slot.fence)?;
+            slot.commands.end()?;
+            slot.commands.submit()?;
         }
-        (slot.in_flight, slot.frame) = (true, frame);
+        slot.frame = frame;
         self.next = (self.next + 1) % FRAMES_IN_FLIGHT;
         Ok(())
     }
@@ -103,7 +90,8 @@ impl Frames {
         self.wait_for_all()
     }
 
-    pub(super) fn wait_for_all(&mut self) -> Result<()> {
+    /// Returns when all that was submitted has run.
+    pub fn wait_for_all(&mut self) -> Result<()> {
         (0..FRAMES_IN_FLIGHT).try_for_each(|age| self.wait((self.next + age) % FRAMES_IN_FLIGHT))
     }
 
@@ -112,19 +100,16 @@ impl Frames {
         if self.timestamp_mask != 0 {
             let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
             // SAFETY: the commands are recording, and have reset the query.
-            unsafe { self.gpu.device().cmd_write_timestamp(slot.commands, stage, *slot.timestamps, query) };
+            unsafe {
+                self.gpu.device().cmd_write_timestamp(slot.commands.raw(), stage, *slot.timestamps, query)
+            };
         }
     }
 
     fn wait(&mut self, index: usize) -> Result<()> {
         let (slot, device) = (&mut self.slots[index], self.gpu.device());
-        if !slot.in_flight {
-            return Ok(());
-        }
-        // SAFETY: the fence was submitted.
-        unsafe { device.wait_for_fences(&[*slot.fence], true, u64::MAX)? };
-        slot.in_flight = false;
-        let Some(frame) = slot.frame else { return Ok(()) };
+        slot.commands.wait()?;
+        let Some(frame) = slot.frame.take() else { return Ok(()) };
         self.finished = frame;
         if self.timestamp_mask != 0 {
             let (mut ticks, flags) = ([0u64; 2], vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
@@ -139,12 +124,5 @@ impl Frames {
             ));
         }
         Ok(())
-    }
-}
-
-impl Drop for Frames {
-    fn drop(&mut self) {
-        // It fails only on a lost device, which runs nothing any more.
-        let _ = self.wait_for_all();
     }
 }

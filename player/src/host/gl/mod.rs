@@ -175,6 +175,13 @@ unsafe impl Host for GlHost {
         }
     }
 
+    fn wait(&mut self) -> Result<()> {
+        self.egl.make_current();
+        // SAFETY: the context is current.
+        unsafe { self.egl.gl.finish() };
+        Ok(())
+    }
+
     fn read(&mut self) -> Result<Bitmap> {
         let (_, size) = self.target.context("no scene is loaded")?;
         self.egl.make_current();

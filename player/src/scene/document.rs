@@ -1,4 +1,4 @@
-//! A scene file as it is written. Values are checked as they are read, so that errors have a line.
+//! A scene file as it is written.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,15 +8,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, de::value::SeqAccessDeserializer};
 
-use super::stages::{Formula, Stage};
+use super::values::{Color, Formula, Length, Number, Rectangle, Size, Tuple, Unit, Values};
 use super::{Bounds, Place};
-use crate::image_file::MAX_SIDE;
 
 /// Arrays and objects inside each other. A level of nodes takes two.
 const MAX_NESTING: usize = 1024;
 const MAX_OBJECTS: usize = 500_000;
-/// The largest magnitude of a number, far below where products of a few overflow `f32`.
-pub(super) const MAX_NUMBER: f64 = 1e12;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a scene: an object with `size` and `nodes`")]
@@ -84,6 +81,56 @@ pub(super) struct Effect {
     pub params: BTreeMap<String, Values>,
     #[serde(default)]
     pub textures: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a stage: an object with `shader` or `blur`")]
+pub(super) struct Stage {
+    pub shader: Option<PathBuf>,
+    pub vertex: Option<PathBuf>,
+    pub inputs: Option<BTreeMap<String, Input>>,
+    pub read_radius: Option<Formula>,
+    pub alpha: Option<Alpha>,
+    pub filter: Option<Filter>,
+    pub origin: Option<Origin>,
+    pub blur: Option<Formula>,
+    pub input: Option<Input>,
+    #[serde(default)]
+    pub downscale: u8,
+    pub format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Input {
+    Previous,
+    Source,
+    Original,
+    Depth,
+    Texture,
+    Stage(usize),
+    History(usize),
+}
+
+impl From<Input> for ppgraph::Input {
+    fn from(input: Input) -> Self {
+        match input {
+            Input::Previous => Self::Previous,
+            Input::Source => Self::Source,
+            Input::Original => Self::Original,
+            Input::Depth => Self::Depth,
+            Input::Texture => Self::Texture,
+            Input::Stage(index) => Self::Stage(index),
+            Input::History(index) => Self::History(index),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Filter {
+    Linear,
+    Nearest,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -173,90 +220,6 @@ impl Effect {
     }
 }
 
-/// Declares a number that must lie in a range.
-macro_rules! ranged {
-    ($name:ident, $range:expr) => {
-        #[derive(Clone, Copy, Deserialize)]
-        #[serde(try_from = "f64")]
-        pub(super) struct $name(pub f64);
-
-        impl TryFrom<f64> for $name {
-            type Error = String;
-
-            fn try_from(value: f64) -> Result<Self, String> {
-                within(value, $range).map(Self)
-            }
-        }
-    };
-}
-
-ranged!(Number, -MAX_NUMBER..=MAX_NUMBER);
-ranged!(Length, 0.0..=MAX_NUMBER);
-ranged!(Unit, 0.0..=1.0);
-
-pub(super) fn within(value: f64, range: std::ops::RangeInclusive<f64>) -> Result<f64, String> {
-    match range.contains(&value) {
-        true => Ok(value),
-        false => Err(format!("{value:?} is out of range ({} to {})", range.start(), range.end())),
-    }
-}
-
-/// An array of exactly `N` values. serde's own arrays call a longer one "trailing characters".
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "Vec<T>")]
-pub(super) struct Tuple<T: Copy, const N: usize>(pub [T; N]);
-
-impl<T: Copy, const N: usize> TryFrom<Vec<T>> for Tuple<T, N> {
-    type Error = String;
-
-    fn try_from(values: Vec<T>) -> Result<Self, String> {
-        values[..].try_into().map(Self).map_err(|_| format!("expected {N} numbers, found {}", values.len()))
-    }
-}
-
-/// Straight RGBA.
-pub(super) type Color = Tuple<Unit, 4>;
-
-impl Color {
-    pub fn premultiplied(self) -> [f32; 4] {
-        let [red, green, blue, alpha] = self.0.map(|unit| unit.0);
-        [red * alpha, green * alpha, blue * alpha, alpha].map(|value| value as f32)
-    }
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "Tuple<f64, 2>")]
-pub(super) struct Size(pub [u32; 2]);
-
-impl TryFrom<Tuple<f64, 2>> for Size {
-    type Error = String;
-
-    fn try_from(Tuple(sides): Tuple<f64, 2>) -> Result<Self, String> {
-        for side in sides {
-            if within(side, 1.0..=MAX_SIDE.into())?.fract() != 0.0 {
-                return Err(format!("{side} is not a whole number of pixels"));
-            }
-        }
-        Ok(Self(sides.map(|side| side as u32)))
-    }
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "Tuple<Number, 4>")]
-pub(super) struct Rectangle(pub kurbo::Rect);
-
-impl TryFrom<Tuple<Number, 4>> for Rectangle {
-    type Error = String;
-
-    fn try_from(Tuple(numbers): Tuple<Number, 4>) -> Result<Self, String> {
-        let [x, y, width, height] = numbers.map(|number| number.0);
-        match width >= 0.0 && height >= 0.0 {
-            true => Ok(Self(kurbo::Rect::new(x, y, x + width, y + height))),
-            false => Err(format!("a rectangle's size cannot be negative, and this is {width} by {height}")),
-        }
-    }
-}
-
 impl<'de> Deserialize<'de> for Bounds {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct BoundsVisitor;
@@ -281,29 +244,6 @@ impl<'de> Deserialize<'de> for Bounds {
         }
 
         deserializer.deserialize_any(BoundsVisitor)
-    }
-}
-
-/// A parameter's value: a number, a boolean, or arrays of them, flattened.
-#[derive(Deserialize)]
-#[serde(try_from = "serde_json::Value")]
-pub(super) struct Values(pub Vec<f32>);
-
-impl TryFrom<serde_json::Value> for Values {
-    type Error = String;
-
-    fn try_from(value: serde_json::Value) -> Result<Self, String> {
-        use serde_json::Value;
-        let (mut values, mut pending) = (Vec::new(), vec![value]);
-        while let Some(value) = pending.pop() {
-            match (value.as_f64(), value) {
-                (Some(number), _) => values.push(within(number, f32::MIN.into()..=f32::MAX.into())? as f32),
-                (_, Value::Bool(flag)) => values.push(f32::from(flag)),
-                (_, Value::Array(items)) => pending.extend(items.into_iter().rev()),
-                (_, other) => return Err(format!("expected a number, a boolean or an array, found {other}")),
-            }
-        }
-        Ok(Self(values))
     }
 }
 

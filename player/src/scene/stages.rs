@@ -1,93 +1,12 @@
-//! An effect of several stages, as a scene writes it.
+//! Builds an effect of several stages from its entry in a scene.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use ppgraph::{Effect, EffectDesc, Length, Parameter};
-use serde::Deserialize;
-use serde_json::Value;
+use ppgraph::{Effect, EffectDesc, Parameter};
 
 use super::Assets;
-use super::document::{self, Alpha, Format, MAX_NUMBER, Origin};
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a stage: an object with `shader` or `blur`")]
-pub(super) struct Stage {
-    shader: Option<PathBuf>,
-    vertex: Option<PathBuf>,
-    inputs: Option<BTreeMap<String, Input>>,
-    read_radius: Option<Formula>,
-    alpha: Option<Alpha>,
-    filter: Option<Filter>,
-    origin: Option<Origin>,
-    blur: Option<Formula>,
-    input: Option<Input>,
-    #[serde(default)]
-    downscale: u8,
-    format: Option<Format>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Input {
-    Previous,
-    Source,
-    Original,
-    Depth,
-    Texture,
-    Stage(usize),
-    History(usize),
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Filter {
-    Linear,
-    Nearest,
-}
-
-/// A length: a number, a factor for each of some parameters, or an array of those to add up.
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "Value")]
-pub(super) struct Formula(pub Length);
-
-impl TryFrom<Value> for Formula {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        let number = |value: &Value| match value.as_f64() {
-            Some(number) => document::within(number, 0.0..=MAX_NUMBER).map(|number| number as f32),
-            None => Err(format!("expected a length, such as 4 or {{\"sigma\": 3}}, found {value}")),
-        };
-        let mut sum = Length::default();
-        for part in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
-            match part.as_object() {
-                None => sum.constant += number(part)?,
-                Some(factors) => {
-                    for (name, factor) in factors {
-                        sum.terms.push((number(factor)?, name.clone()));
-                    }
-                }
-            }
-        }
-        Ok(Self(sum))
-    }
-}
-
-impl From<Input> for ppgraph::Input {
-    fn from(input: Input) -> Self {
-        match input {
-            Input::Previous => Self::Previous,
-            Input::Source => Self::Source,
-            Input::Original => Self::Original,
-            Input::Depth => Self::Depth,
-            Input::Texture => Self::Texture,
-            Input::Stage(index) => Self::Stage(index),
-            Input::History(index) => Self::History(index),
-        }
-    }
-}
+use super::document::{self, Alpha, Filter, Input, Origin, Stage};
 
 /// The effect of an entry that has these `stages`.
 pub(super) fn effect(

@@ -16,16 +16,26 @@ const BLOCK_BYTES: u64 = 16 << 20;
 /// A headless device that several hosts can share.
 pub struct Gpu {
     allocator: RefCell<Allocator>,
-    /// The instance, the device and its queue.
-    pub headless: Headless,
-    pub(super) options: HeadlessOptions,
-    pub(super) limits: vk::PhysicalDeviceLimits,
+    headless: Headless,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
+}
+
+impl std::ops::Deref for Gpu {
+    type Target = Headless;
+
+    fn deref(&self) -> &Headless {
+        &self.headless
+    }
 }
 
 impl Gpu {
     /// Makes the device.
     pub fn new(options: HeadlessOptions) -> Result<Rc<Self>> {
-        let headless = Headless::new(options)?;
+        Self::on(Headless::new(options)?)
+    }
+
+    /// Takes a device that another thread may have made.
+    pub fn on(headless: Headless) -> Result<Rc<Self>> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: headless.instance().clone(),
             device: headless.device().clone(),
@@ -37,7 +47,7 @@ impl Gpu {
         // SAFETY: it only queries.
         let limits =
             unsafe { headless.instance().get_physical_device_properties(headless.physical_device()) }.limits;
-        Ok(Rc::new(Self { allocator: allocator.into(), headless, options, limits }))
+        Ok(Rc::new(Self { allocator: allocator.into(), headless, limits }))
     }
 
     /// What the driver calls it.
@@ -48,13 +58,13 @@ impl Gpu {
         properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The device.
-    pub fn device(&self) -> &ash::Device {
-        self.headless.device()
+    /// Fails if the validation layer has found anything since the last call.
+    pub fn check(&self) -> Result<()> {
+        expect_none(&self.take_findings())
     }
 
-    /// Destroys the device, and fails if the validation layer has anything left to say.
-    pub(super) fn close(self) -> Result<()> {
+    /// Destroys the device, and fails if the validation layer has anything left to say, such as a leak.
+    pub fn close(self) -> Result<()> {
         drop(self.allocator);
         expect_none(&self.headless.finish())
     }
@@ -64,13 +74,13 @@ impl Gpu {
         Owned { gpu: Rc::clone(self), handle, destroy }
     }
 
-    pub(super) fn allocate(
+    pub(crate) fn allocate(
         self: &Rc<Self>,
         requirements: vk::MemoryRequirements,
         location: MemoryLocation,
     ) -> Result<Memory> {
         let allocation = self.allocator.borrow_mut().allocate(&AllocationCreateDesc {
-            name: "scene",
+            name: "host",
             requirements,
             location,
             // Only buffers are seen by the CPU.
@@ -82,7 +92,7 @@ impl Gpu {
     }
 }
 
-pub(super) fn expect_none(findings: &[String]) -> Result<()> {
+fn expect_none(findings: &[String]) -> Result<()> {
     ensure!(findings.is_empty(), "the validation layer found:\n{}", findings.join("\n"));
     Ok(())
 }
@@ -111,7 +121,7 @@ impl<T: Copy> Drop for Owned<T> {
     }
 }
 
-pub(super) struct Memory {
+pub(crate) struct Memory {
     gpu: Rc<Gpu>,
     pub allocation: Allocation,
 }
