@@ -127,7 +127,6 @@ impl<K: Hash + Eq, V> Cache<K, V> {
 
     /// Offers idle entries to `evict`, oldest first and with the frames since their last use, until it has taken
     /// `excess` off the cache's size. It answers with an entry's share of that size, or with none to spare it.
-    #[inline(never)]
     pub fn shrink(&mut self, mut excess: usize, mut evict: impl FnMut(&K, &V, u64) -> Option<usize>) {
         // An entry can only be reached at an end, so those that stay go round to the back.
         for _ in 0..self.slots.len() {

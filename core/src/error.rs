@@ -43,13 +43,6 @@ impl Error {
         Self { kind, message: message.into() }
     }
 
-    /// Kept out of line, so that a check costs its caller little code.
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn formatted(kind: ErrorKind, message: std::fmt::Arguments<'_>) -> Self {
-        Self::new(kind, message.to_string())
-    }
-
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -62,7 +55,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Makes an [`Error`] from a kind and a format string.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::error::Error::formatted($crate::error::ErrorKind::$kind, format_args!($($message)+))
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
     };
 }
 

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
-use ppgraph::{Error, ErrorKind, Result};
+use ppgraph::Result;
 
 /// A larger `struct_size` was never set by a header.
 const MAX_STRUCT_SIZE: usize = 4096;
@@ -15,13 +14,8 @@ const MAX_COUNT: u32 = 1 << 16;
 /// Makes an error from the name of an `ErrorKind` and a format string.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::raw::formatted(ppgraph::ErrorKind::$kind, format_args!($($message)+))
+        ppgraph::Error::new(ppgraph::ErrorKind::$kind, format!($($message)+))
     };
-}
-
-#[cold]
-pub(crate) fn formatted(kind: ErrorKind, message: std::fmt::Arguments<'_>) -> Error {
-    Error::new(kind, message.to_string())
 }
 
 /// Returns an error unless the condition holds.
@@ -102,21 +96,18 @@ pub(crate) unsafe fn read<T: Tagged>(pointer: *const T) -> Result<T> {
             return Ok(pointer.read());
         }
         let bytes = pointer.cast::<u8>();
-        check_unknown_fields(T::NAME, bytes, known..size)?;
+        // A newer header's fields must all be zero.
+        if let Some(offset) = (known..size).find(|&offset| bytes.add(offset).read() != 0) {
+            let name = T::NAME;
+            return Err(error!(
+                Unsupported,
+                "the {name} sets a field, at byte {offset}, that needs a newer library"
+            ));
+        }
         let mut value = MaybeUninit::<T>::zeroed();
         bytes.copy_to_nonoverlapping(value.as_mut_ptr().cast(), size.min(known));
         Ok(value.assume_init())
     }
-}
-
-/// Fails unless a newer header's fields, at `unknown` in its struct, are all zero.
-#[cold]
-unsafe fn check_unknown_fields(name: &str, bytes: *const u8, mut unknown: Range<usize>) -> Result<()> {
-    // SAFETY: the caller's struct has those bytes.
-    let Some(offset) = unknown.find(|&offset| unsafe { bytes.add(offset).read() } != 0) else {
-        return Ok(());
-    };
-    Err(error!(Unsupported, "the {name} sets a field, at byte {offset}, that needs a newer library"))
 }
 
 /// [`read`], where null is allowed.

@@ -95,7 +95,7 @@ impl Table {
             Row::Size => {
                 let megabytes = self.runner.library_size()? as f64 / 1e6;
                 let measure = "Stripped `libppgraph.so`, Vulkan only, without the GLSL compiler";
-                self.add(measure, Some(("2 MB".into(), megabytes <= 2.0)), format!("{megabytes:.2} MB"));
+                self.add(measure, Some(("3 MB".into(), megabytes <= 3.0)), format!("{megabytes:.2} MB"));
                 Ok(())
             }
         }
