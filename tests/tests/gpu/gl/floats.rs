@@ -5,7 +5,7 @@ use ppgraph::gl::TextureInfo;
 use ppgraph::{
     ChainDesc, Effect, EffectDesc, ErrorKind, Format, Input, Picture, Rect, Shader, ShaderSource, StageDesc,
 };
-use ppgraph_cli::{Bitmap, Mode};
+use ppgraph_player::{Bitmap, Mode};
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::{MODES, Tolerance, assert_close};
 
