@@ -104,6 +104,49 @@ static void filters_unless_told_not_to(void) {
     }
 }
 
+// The shader paints v, which is 1/128 in the row where it starts.
+static void starts_at_its_origin(void) {
+    const char *text = "varying vec2 v_texCoord; void main() { gl_FragColor = vec4(v_texCoord.y, 0.0, 0.0, 1.0); }";
+    const pp_rect all = {0, 0, RIG_SIDE, RIG_SIDE};
+    const struct {
+        pp_shader_flags flags;
+        const pp_rect *bounds;
+        int top;
+    } cases[] = {
+        {0, &all, 2},
+        {0, NULL, 253},
+        {PP_SHADER_ORIGIN_BOTTOM_LEFT, &all, 253},
+        {PP_SHADER_ORIGIN_TOP_LEFT, NULL, 2},
+    };
+    pp_shader_desc desc = PP_DESC(pp_shader_desc, .fragment = rig_source("ramp.fsh", text));
+    pp_effect effect;
+    for (size_t index = 0; index < sizeof cases / sizeof *cases; index++) {
+        pp_instance instance;
+        desc.flags = cases[index].flags;
+        OK(pp_effect_create_shader(test.ctx, &desc, &effect));
+        OK(pp_instance_create(test.ctx, effect, &instance));
+        rig_show_chain(&test, &PP_DESC(pp_chain_desc, .bounds = cases[index].bounds, .effects = &instance, .effect_count = 1), 1);
+        PIXEL(&test, 10, 0, cases[index].top, 0, 0);
+    }
+    desc.flags = PP_SHADER_ORIGIN_TOP_LEFT | PP_SHADER_ORIGIN_BOTTOM_LEFT;
+    FAILS(pp_effect_create_shader(test.ctx, &desc, &effect), INVALID_ARGUMENT, "two origins");
+}
+
+// On a float layer, red of 1 at an alpha of 0.25 is either light, which inverts as opaque red does, or a red of 4.
+static void says_that_it_adds_light(void) {
+    pp_stage_desc stage = PP_DESC(pp_stage_desc, .fragment = rig_source("red.fsh", "void main() { gl_FragColor = vec4(1.0, 0.0, 0.0, 0.25); }"));
+    for (int light = 0; light < 2; light++) {
+        pp_effect effect;
+        pp_instance effects[] = {{0}, rig_instance(&test, "invert", NULL, 0)};
+        OK(pp_effect_create(test.ctx, &PP_DESC(pp_effect_desc, .stages = &stage, .stage_count = 1,
+                                               .flags = light ? PP_EFFECT_ADDS_LIGHT : 0), &effect));
+        OK(pp_instance_create(test.ctx, effect, &effects[0]));
+        rig_show_chain(&test, &PP_DESC(pp_chain_desc, .format.color = PP_FORMAT_RGBA16_FLOAT, .effects = effects, .effect_count = 2), 1);
+        const int level = light ? 255 : 64;
+        PIXEL(&test, 10, 10, 0, level, level);
+    }
+}
+
 // Red is the source, green its blur moved right, and blue grows by a quarter each frame.
 static void runs_stages(void) {
     const char *text = "varying vec2 v_texCoord; uniform sampler2D sharp, soft, before;\n"
@@ -200,7 +243,9 @@ int main(void) {
     for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) {
         runs_a_shader();
         filters_unless_told_not_to();
-    runs_stages();
+        starts_at_its_origin();
+        says_that_it_adds_light();
+        runs_stages();
     }
     warms_up();
     rig_destroy(&test);
