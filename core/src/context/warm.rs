@@ -255,7 +255,7 @@ struct StandIns {
 impl Images for StandIns {
     fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)> {
         let desc = ImageDesc::new(1 << 24, 1 << 24, image.format.unwrap_or(self.unknown_format));
-        Ok((ImageDesc { mips: self.mips.into(), ..desc }, Usage::SAMPLED))
+        Ok((ImageDesc { mips: self.mips, ..desc }, Usage::SAMPLED))
     }
 
     fn has_half_floats(&self) -> bool {

@@ -25,7 +25,7 @@ impl Shader {
             }
             let (straight_inputs, flags) = (below(256) as u8, below(4));
             let straight_output = flags & 1 != 0;
-            let storage = [Storage::Unorm, Storage::Float, Storage::Truncated][usize::from(flags >> 1) % 3];
+            let storage = [Storage::Unorm, Storage::Float, Storage::Truncated][(flags >> 1) % 3];
             recipe.steps.push(Step {
                 shader: shader.clone(),
                 sources,

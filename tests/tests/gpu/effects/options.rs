@@ -23,7 +23,7 @@ fn placed(name: &str, kind: u64, rng: &mut Rng) -> Value {
         2 => [scale * cos, scale * sin, -sin, cos],
         _ => [scale, 0.0, 0.0, -scale],
     };
-    let side = if kind % 4 == 0 { 320.0 } else { 40.0 };
+    let side = if kind.is_multiple_of(4) { 320.0 } else { 40.0 };
     let transform = [a, b, c, d, 10.0 + 40.0 * rng.f64(), 8.0 + 30.0 * rng.f64()];
     let sprite =
         json!({"type": "sprite", "rect": [-0.5 * side, -0.4 * side, side, 0.8 * side], "image": "soft.png"});

@@ -57,10 +57,9 @@ fn no_value_transform_or_place_compiles_anything() {
             let desc = ChainDesc { effects: &effects, transform, ..desc };
             let own = |canvas: &mut Canvas<'_>| {
                 canvas.chain(&desc, 0.9, |canvas| {
-                    desc.source
-                        .is_none()
-                        .then(|| canvas.paint(Paint::new(rect(0, 20, 64, 24), RED)))
-                        .unwrap_or(())
+                    if desc.source.is_none() {
+                        canvas.paint(Paint::new(rect(0, 20, 64, 24), RED));
+                    }
                 });
             };
             let scene = |canvas: &mut Canvas<'_>| {
