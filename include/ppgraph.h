@@ -330,8 +330,10 @@ typedef uint32_t pp_context_flags;
 #define PP_CONTEXT_NO_ALIASING 1024
 // Draw what cannot be seen, too.
 #define PP_CONTEXT_NO_CULLING 2048
-// Plan each chain by itself, even if an earlier one of the frame is just like it.
+// Work out each chain's stages and programs by itself, and share no template between chains or frames.
 #define PP_CONTEXT_NO_TWINS 4096
+// Draw everything in the order that it was described, even where nothing overlaps.
+#define PP_CONTEXT_NO_REORDERING 16384
 
 // What frames are planned within.
 typedef struct pp_limits {
@@ -964,6 +966,13 @@ pp_result pp_frame_begin(pp_context *ctx, const pp_frame_desc *desc);
 // nothing that it draws can be seen: in inline mode at once, and otherwise as the frame is recorded, until when
 // `user` is kept. The draws of one layer keep their order. Recording.
 pp_result pp_draw(pp_context *ctx, pp_draw_fn draw, void *user);
+
+// The same for a draw that touches nothing outside `bounds`, which are in that chain's local units, or the frame's.
+//
+// In a planned or hosted frame the library may then move it past whatever it does not overlap. So the backdrops and
+// blends on either side of it can share one split of the pass, and the chains on either side one draw. The bounds are a
+// promise, and do not clip. Recording.
+pp_result pp_draw_within(pp_context *ctx, const pp_rect *bounds, pp_draw_fn draw, void *user);
 
 // Inline mode: where the host's draws go now. Set `layer`'s size first. Recording.
 pp_result pp_frame_layer(pp_context *ctx, pp_layer *layer);

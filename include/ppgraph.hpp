@@ -275,15 +275,27 @@ public:
         : Scope(ctx, pp_chain_begin(ctx, &desc, opacity), true) {}
 };
 
+namespace detail {
+template <typename Callable> void call(const pp_layer *layer, void *user) noexcept {
+    (*reinterpret_cast<Callable *>(user))(*layer);
+}
+template <typename Callable> void *user(Callable &callable) noexcept {
+    return const_cast<void *>(reinterpret_cast<const void *>(std::addressof(callable)));
+}
+} // namespace detail
+
 // Draws with anything that can be called with a `const pp_layer &`. It is not copied, so it has to live until the
 // frame is recorded; that is why a temporary is refused. An exception that leaves it ends the program.
 template <typename Callable> pp_result draw(pp_context *ctx, Callable &callable) noexcept {
-    struct Thunk {
-        static void call(const pp_layer *layer, void *user) noexcept { (*reinterpret_cast<Callable *>(user))(*layer); }
-    };
-    return pp_draw(ctx, Thunk::call, const_cast<void *>(reinterpret_cast<const void *>(std::addressof(callable))));
+    return pp_draw(ctx, detail::call<Callable>, detail::user(callable));
 }
 template <typename Callable> pp_result draw(pp_context *, const Callable &&) = delete;
+
+// The same for a draw that touches nothing outside `bounds`; see pp_draw_within().
+template <typename Callable> pp_result draw(pp_context *ctx, const pp_rect &bounds, Callable &callable) noexcept {
+    return pp_draw_within(ctx, &bounds, detail::call<Callable>, detail::user(callable));
+}
+template <typename Callable> pp_result draw(pp_context *, const pp_rect &, const Callable &&) = delete;
 
 // Inline mode: where the host's draws go now. On an error its scissor is empty.
 inline pp_layer layer(pp_context *ctx) noexcept {

@@ -28,8 +28,10 @@ pub const PP_CONTEXT_NO_ATLAS: pp_context_flags = 0x200;
 pub const PP_CONTEXT_NO_ALIASING: pp_context_flags = 0x400;
 /// Draw what cannot be seen, too.
 pub const PP_CONTEXT_NO_CULLING: pp_context_flags = 0x800;
-/// Plan each chain by itself, even if an earlier one of the frame is just like it.
+/// Work out each chain's stages and programs by itself, and share no template between chains or frames.
 pub const PP_CONTEXT_NO_TWINS: pp_context_flags = 0x1000;
+/// Draw everything in the order that it was described, even where nothing overlaps.
+pub const PP_CONTEXT_NO_REORDERING: pp_context_flags = 0x4000;
 
 /// What frames are planned within.
 #[repr(C)]
@@ -114,6 +116,7 @@ impl pp_context_desc {
             PP_CONTEXT_NO_ALIASING,
             PP_CONTEXT_NO_CULLING,
             PP_CONTEXT_NO_TWINS,
+            PP_CONTEXT_NO_REORDERING,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
         let each = [
@@ -122,6 +125,7 @@ impl pp_context_desc {
             Optimizations::ALIAS,
             Optimizations::CULL,
             Optimizations::TWINS,
+            Optimizations::REORDER,
         ];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
         each.into_iter()

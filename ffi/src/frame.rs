@@ -2,10 +2,10 @@
 
 use std::ffi::c_void;
 
-use ppgraph::{FrameState, Layout, Result, Rotation, Target, View};
+use ppgraph::{FrameState, Layer, Layout, Rect, Result, Rotation, Target, View};
 
 use crate::formats::pp_layer_format;
-use crate::geometry::{pp_viewport, unless_zero};
+use crate::geometry::{pp_rect, pp_viewport, unless_zero};
 use crate::image::pp_target;
 use crate::layer::{Draw, pp_draw_fn, pp_layer, pp_vulkan_commands};
 use crate::raw::{self, choose, error, flags, require, tagged};
@@ -121,16 +121,50 @@ pub unsafe extern "C" fn pp_frame_begin(ctx: *mut pp_context, desc: *const pp_fr
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_draw(ctx: *mut pp_context, draw: pp_draw_fn, user: *mut c_void) -> pp_result {
     // SAFETY: the header's rules.
+    unsafe { recording(ctx, "pp_draw", |_, recorder| add_draw(recorder, None, draw, user)) }
+}
+
+/// The same for a draw that touches nothing outside `bounds`, which are in that chain's local units, or the frame's.
+///
+/// In a planned or hosted frame the library may then move it past whatever it does not overlap. So the backdrops and
+/// blends on either side of it can share one split of the pass, and the chains on either side one draw. The bounds are a
+/// promise, and do not clip. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_draw_within(
+    ctx: *mut pp_context,
+    bounds: *const pp_rect,
+    draw: pp_draw_fn,
+    user: *mut c_void,
+) -> pp_result {
+    // SAFETY: the header's rules.
     unsafe {
-        recording(ctx, "pp_draw", |_, recorder| {
-            let callback = draw.ok_or_else(|| error!(InvalidArgument, "the callback is null"))?;
-            let (draw, tag, vulkan) = (Draw { callback, user }, recorder.draws.len(), recorder.vulkan);
-            match recorder.frame()? {
-                OpenFrame::Planned(mut frame) => frame.draw(tag as u64).map(|()| recorder.draws.push(draw)),
-                OpenFrame::Inline(mut frame) => frame.draw(|layer| draw.call(layer, vulkan)),
-            }
+        recording(ctx, "pp_draw_within", |_, recorder| {
+            let bounds = bounds.as_ref().ok_or_else(|| error!(InvalidArgument, "the bounds are null"))?;
+            add_draw(recorder, Some((*bounds).into()), draw, user)
         })
     }
+}
+
+/// # Safety
+///
+/// `callback` may be called with `user`, from now until the frame is recorded.
+unsafe fn add_draw(
+    recorder: &mut Recorder,
+    bounds: Option<Rect>,
+    callback: pp_draw_fn,
+    user: *mut c_void,
+) -> Result<()> {
+    let callback = callback.ok_or_else(|| error!(InvalidArgument, "the callback is null"))?;
+    let (draw, tag, vulkan) = (Draw { callback, user }, recorder.draws.len() as u64, recorder.vulkan);
+    let call = |layer: &Layer| draw.call(layer, vulkan);
+    match (recorder.frame()?, bounds) {
+        (OpenFrame::Inline(mut frame), None) => return frame.draw(call),
+        (OpenFrame::Inline(mut frame), Some(bounds)) => return frame.draw_within(bounds, call),
+        (OpenFrame::Planned(mut frame), None) => frame.draw(tag)?,
+        (OpenFrame::Planned(mut frame), Some(bounds)) => frame.draw_within(tag, bounds)?,
+    }
+    recorder.draws.push(draw);
+    Ok(())
 }
 
 /// Inline mode: where the host's draws go now. Set `layer`'s size first. Recording.

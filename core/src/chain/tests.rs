@@ -38,24 +38,12 @@ struct Bench {
     tree: Tree,
     output: Output,
     programs: Programs,
+    view: View,
 }
 
 impl Bench {
     fn new() -> Self {
-<<<<<<< HEAD:core/src/chain/tests.rs
         Self::with(|_| {})
-=======
-        let limits = Limits { image_size: 8192, fragment_vectors: 1024, ..Limits::GLES2 };
-        let planning = Planning { optimizations: Optimizations::all(), limits, budget: 64 << 20 };
-        let (tree, output, pages, programs) = Default::default();
-        let view = View { draws_off_screen: true, ..View::default() };
-        Self { tree, output, pages, programs, planning, view }
-    }
-
-    /// For a host that keeps its own projection, so that a chain across the screen's edge has to be continued.
-    fn cut_at_the_screen() -> Self {
-        Self { view: View::default(), ..Self::new() }
->>>>>>> main:core/src/chain/tests/mod.rs
     }
 
     fn with(change: impl FnOnce(&mut Settings)) -> Self {
@@ -64,34 +52,27 @@ impl Bench {
             Settings { optimizations: Optimizations::all(), limits, budget: 64 << 20, has_half_floats: true };
         change(&mut settings);
         let (tree, output, programs) = Default::default();
-        Self { planner: Planner::new(settings), tree, output, programs }
+        let view = View { draws_off_screen: true, ..View::default() };
+        Self { planner: Planner::new(settings), tree, output, programs, view }
+    }
+
+    /// For a host that keeps its own projection, so that a chain across the screen's edge has to be continued.
+    fn cut_at_the_screen() -> Self {
+        Self { view: View::default(), ..Self::new() }
     }
 
     fn frame(&mut self, describe: impl FnOnce(&mut Self)) -> &mut Self {
         let format = LayerFormat::default();
-<<<<<<< HEAD:core/src/chain/tests.rs
-        self.tree.reset(Screen::new(SIZE, format, &View::default(), false).unwrap());
+        self.tree.reset(Screen::new(SIZE, format, &self.view, false).unwrap());
         self.output.begin_frame(false);
         self.planner.begin_frame(SIZE, true);
         describe(self);
-        let Self { planner, tree, output, programs } = self;
+        let Self { planner, tree, output, programs, .. } = self;
         let target = output.transient_surface(SIZE, format, name(&["target"]));
         let mut services =
             Services { images: &mut NoImages, programs, compiling: Compiling::Allowed, output };
         planner.plan(tree, target, Start::CLEARED, &mut services).unwrap();
         planner.end_frame(0);
-=======
-        self.tree.reset(Screen::new(SIZE, format, &self.view, false).unwrap(), self.planning.optimizations);
-        self.output.begin_frame(false);
-        self.pages.begin_frame(SIZE, self.planning.limits.image_size, true);
-        describe(&mut self.tree);
-        let target = self.output.transient_surface(SIZE, format, name(&["target"]));
-        let Self { tree, output, pages, programs, planning, .. } = self;
-        let (order, images, compiling) = (&mut Vec::new(), &mut NoImages, Compiling::Allowed);
-        Scheduler { tree, output, pages, order, images, programs, planning, compiling }
-            .tree(target, Start::CLEARED)
-            .unwrap();
->>>>>>> main:core/src/chain/tests/mod.rs
         self
     }
 
@@ -161,16 +142,11 @@ fn crowd(bench: &mut Bench, effects: &[&Instance], count: u16, moved: f32) {
 fn passes_grow_with_depth_and_not_with_siblings() {
     let (sepia, blur) = (effect("sepia", &[]), effect("blur", &[("sigma", &[2.0])]));
     for count in [1, 500] {
-<<<<<<< HEAD:core/src/chain/tests.rs
         assert_eq!(Bench::new().frame(|bench| crowd(bench, &[&sepia], count, 0.0)).passes(), 2);
         assert_eq!(Bench::new().frame(|bench| crowd(bench, &[&blur, &sepia], count, 0.0)).passes(), 3);
-=======
-        assert_eq!(Planner::new().frame(|tree| crowd(tree, &[&sepia], count, 0.0)).passes(), 2);
-        assert_eq!(Planner::new().frame(|tree| crowd(tree, &[&blur, &sepia], count, 0.0)).passes(), 3);
-        let mut cut = Planner::cut_at_the_screen();
-        assert_eq!(cut.frame(|tree| crowd(tree, &[&sepia], count, 0.0)).passes(), 2);
-        assert_eq!(cut.frame(|tree| crowd(tree, &[&blur, &sepia], count, 0.0)).passes(), 4);
->>>>>>> main:core/src/chain/tests/mod.rs
+        let mut cut = Bench::cut_at_the_screen();
+        assert_eq!(cut.frame(|bench| crowd(bench, &[&sepia], count, 0.0)).passes(), 2);
+        assert_eq!(cut.frame(|bench| crowd(bench, &[&blur, &sepia], count, 0.0)).passes(), 4);
     }
     let nested = |bench: &mut Bench| {
         chain(bench, &ChainDesc::default(), 0.5, |bench| crowd(bench, &[&sepia], 500, 0.0))

@@ -135,7 +135,10 @@ impl Stage {
                 let mut frame = context.begin_frame(&target, &view)?;
                 for step in &self.scene.steps {
                     match *step {
-                        Step::Draw(sprite) => frame.draw(sprite as u64)?,
+                        Step::Draw(sprite) => match draw_bounds(self.layout.sprites[sprite]) {
+                            Some(bounds) => frame.draw_within(sprite as u64, bounds)?,
+                            None => frame.draw(sprite as u64)?,
+                        },
                         Step::Begin(chain) => {
                             self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?
                         }
@@ -180,11 +183,11 @@ impl Stage {
         let desc = ChainDesc {
             effects: &effects,
             backdrop: &backdrop,
-            bounds: (chain.bounds != Bounds::Frame).then(|| narrow(bounds)),
+            bounds: (chain.bounds != Bounds::Frame).then(|| narrow(bounds, TOLERANCE)),
             transform: chain.transform.map(|transform| transform.as_coeffs().map(|value| value as f32)),
             blend: chain.blend,
             edge: chain.edge,
-            clip: chain.clip.map(narrow),
+            clip: chain.clip.map(|clip| narrow(clip, TOLERANCE)),
             mask: chain.mask.map(picture),
             source: chain.source.map(picture),
             format: Some(chain.format),
@@ -197,16 +200,26 @@ impl Stage {
 
 type Instances<'a> = ArrayVec<&'a Instance, MAX_EFFECTS>;
 
-/// A rectangle in `f32`. Where that is too coarse to keep an edge in its pixel, the edge moves outward.
-fn narrow(rect: kurbo::Rect) -> ppgraph::Rect {
-    const TOLERANCE: f64 = 1.0 / 256.0;
+/// How far an edge of a chain's may move inward as it becomes an `f32`, and still be taken to keep its pixel.
+const TOLERANCE: f64 = 1.0 / 256.0;
+/// A sprite that reaches further is given no bounds. It is far within what the library takes.
+const MAX_DRAW_BOUNDS: f64 = 1e9;
+
+/// Bounds that hold all of a sprite.
+fn draw_bounds(rect: kurbo::Rect) -> Option<ppgraph::Rect> {
+    let is_near = [rect.x0, rect.y0, rect.x1, rect.y1].iter().all(|edge| edge.abs() <= MAX_DRAW_BOUNDS);
+    is_near.then(|| narrow(rect, 0.0))
+}
+
+/// A rectangle in `f32`. An edge that would move inward by more than `tolerance` moves outward.
+fn narrow(rect: kurbo::Rect, tolerance: f64) -> ppgraph::Rect {
     let span = |from: f64, to: f64| {
         let mut start = from as f32;
-        if f64::from(start) > from + TOLERANCE {
+        if f64::from(start) > from + tolerance {
             start = start.next_down();
         }
         let mut length = if from == to { 0.0 } else { (to - f64::from(start)).max(0.0) as f32 };
-        if length > 0.0 && f64::from(start) + f64::from(length) < to - TOLERANCE {
+        if length > 0.0 && f64::from(start) + f64::from(length) < to - tolerance {
             length = length.next_up();
         }
         (start, length)
