@@ -11,7 +11,7 @@ use super::format::has_half_float_layers;
 use super::framebuffers::Framebuffers;
 use super::images::Images;
 use super::passes::{self, Pass};
-use super::prepare::Prepared;
+use super::prepared::Prepared;
 use super::programs::Programs;
 use super::quads::{self, Quads};
 use super::state::{self, Destination, HostState, Setting, comparison_from_gl};

@@ -15,6 +15,7 @@ mod images;
 mod import;
 mod passes;
 mod prepare;
+mod prepared;
 mod programs;
 mod quads;
 mod rewrite;

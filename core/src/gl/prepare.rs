@@ -1,37 +1,15 @@
 //! Finds or makes every object that a job needs, and refuses what OpenGL cannot do.
 
 use super::Gl;
-use super::filtering::{Variant, is_left_to_program};
+use super::filtering::is_left_to_program;
 use super::images::{Image, Storage, image_desc};
 use super::passes::{Pass, Surface, Treatment};
-use super::programs::Linked;
+use super::prepared::Variant;
 use crate::backend::Job;
-use crate::draw::{Binding, BlendFactors, ImageKey, Item, Texture, TextureImage};
+use crate::draw::{Binding, BlendFactors, Draws, ImageKey, Item, Texture};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{AttachmentRef, Layout, Load, PassId, RenderPass, Step, Subresources, Work};
-
-/// The objects of the latest job.
-#[derive(Default)]
-pub(super) struct Prepared {
-    /// One for each of the graph's resources; null if it is unused.
-    pub images: Vec<ImageKey>,
-    /// One for each step; empty unless it is a render pass.
-    pub passes: Vec<Pass>,
-    /// One for each pipeline.
-    pub programs: Vec<Linked>,
-    /// Those that take a pipeline's place for some of its quads. Mostly there are none.
-    pub variants: Vec<Variant>,
-}
-
-impl Prepared {
-    pub fn texture(&self, texture: &Texture) -> ImageKey {
-        match texture.image {
-            TextureImage::Resource(resource) => self.images[resource.index()],
-            TextureImage::Resting(key) => key,
-        }
-    }
-}
 
 impl Gl {
     pub(super) fn prepare_job(&mut self, job: Job<'_>) -> Result<()> {
@@ -75,6 +53,20 @@ impl Gl {
             needs_variants |= is_left_to_program(&self.api, texture, image);
         }
         if needs_variants { self.prepare_variants(job.draws) } else { Ok(()) }
+    }
+
+    /// Links each variant that a job's quads need.
+    fn prepare_variants(&mut self, draws: &Draws) -> Result<()> {
+        for quad in &draws.quads {
+            let (pipeline, program) = (quad.pipeline, &draws.pipelines[quad.pipeline as usize].program);
+            let textures = draws.textures_of(quad, program.textures);
+            let units = self.prepared.units_left_to_program(&self.api, &self.images, textures);
+            if units != 0 && self.prepared.variant(pipeline, units).is_none() {
+                let linked = self.programs.get(&self.api, &self.variants.get(program, units)?)?;
+                self.prepared.variants.push(Variant { pipeline, units, linked });
+            }
+        }
+        Ok(())
     }
 
     fn prepare_images(&mut self, job: Job<'_>) -> Result<()> {

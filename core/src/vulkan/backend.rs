@@ -268,7 +268,7 @@ impl Backend for VulkanBackend {
         if !self.has_walked {
             self.frame -= 1;
             self.heap_order.cancel();
-            self.objects.device.cancel_frame();
+            self.objects.device.graveyard.cancel_frame();
         }
     }
 
@@ -291,7 +291,7 @@ impl Backend for VulkanBackend {
                 timer.retire(frame);
             }
             self.objects.uniforms.retire(frame);
-            self.objects.device.retire(frame);
+            self.objects.device.graveyard.retire(frame);
         }
     }
 
@@ -319,6 +319,6 @@ impl Drop for VulkanBackend {
     fn drop(&mut self) {
         self.objects.pipelines.close();
         // The fields are dropped next, and from here on nothing waits.
-        self.objects.device.retire(u64::MAX);
+        self.objects.device.graveyard.retire(u64::MAX);
     }
 }

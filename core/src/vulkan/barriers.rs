@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use ash::vk;
 
-use super::bound::Bound;
 use super::device::Device;
-use super::resources::subresource_range;
+use super::resources::{Bound, subresource_range};
 use crate::graph::{Accesses, Layout, Plan, PlanId, Scope, State, Subresources, Transition};
 
 const WRITES: Accesses = Accesses::SHADER_WRITE

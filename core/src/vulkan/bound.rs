@@ -10,24 +10,11 @@ use super::barriers::PlanBarriers;
 use super::device::Device;
 use super::heaps::{Heaps, Place};
 use super::passes::{Attached, Framebuffer, Framebuffers, RenderPasses, SharedPass};
-use super::resources::{Resources, Viewer};
+use super::resources::{Bound, Resources, Viewer};
 use crate::backend::Job;
-use crate::draw::{Binding, ImageKey};
+use crate::draw::Binding;
 use crate::error::{Result, ensure, error};
-use crate::format::Format;
-use crate::graph::{Load, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Usage, Work};
-
-/// One of a plan's resources. The handle of the other kind is null; both are, if it is unused.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Bound {
-    pub image: vk::Image,
-    pub buffer: vk::Buffer,
-    pub key: ImageKey,
-    /// No other object of the backend's ever has it; 0 if it is unused.
-    pub serial: u64,
-    pub format: Format,
-    pub usage: Usage,
-}
+use crate::graph::{Load, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Work};
 
 /// A step's render pass. The handles are null under dynamic rendering, and for a step of another kind.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use ash::{ext, vk};
 
 use super::convert::failed;
-use super::lifetime::{Graveyard, Owned};
+use super::graveyard::Graveyard;
 use super::{DeviceInfo, Rendering};
 use crate::error::{Result, ensure, error};
 use crate::format::Format;
@@ -94,6 +94,7 @@ impl Device {
 
         let debug = labels && info.debug_utils && load(c"vkCmdBeginDebugUtilsLabelEXT").is_some();
         Ok(Arc::new(Self {
+            graveyard: Graveyard::new(raw.clone()),
             raw,
             instance,
             physical: info.physical_device,
@@ -102,7 +103,6 @@ impl Device {
             timestamp_bits: family.timestamp_valid_bits,
             dynamic,
             dependencies,
-            graveyard: Graveyard::default(),
             debug: debug.then(|| ext::debug_utils::DeviceFn::load(address)),
         }))
     }
@@ -180,12 +180,12 @@ impl Device {
     }
 
     /// Names an object for debuggers. A failure only costs the name.
-    pub fn name<H: vk::Handle + Copy>(&self, object: &Owned<H>, name: &str) {
+    pub fn name(&self, object: impl vk::Handle, name: &str) {
         if let Some(debug) = &self.debug {
             let name = terminated(name);
             let info = vk::DebugUtilsObjectNameInfoEXT {
                 p_object_name: name.as_ptr().cast(),
-                ..vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object.raw())
+                ..vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object)
             };
             // SAFETY: the object is alive, and the name ends in a zero.
             let _ = unsafe { (debug.set_debug_utils_object_name_ext)(self.raw.handle(), &info) };

@@ -6,8 +6,8 @@
 use ash::vk;
 
 use super::barriers::Barrier;
-use super::bound::Bound;
 use super::device::Device;
+use super::resources::Bound;
 use super::resources::subresource_range;
 use crate::format::Format;
 use crate::graph::{Accesses, Layout, Stages, State, Subresources, Usage};

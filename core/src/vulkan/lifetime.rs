@@ -2,8 +2,7 @@
 //!
 //! So any cache may drop anything at any time: a handle that a frame has seen stays valid for that frame.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
@@ -14,6 +13,7 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::convert::failed;
 use super::device::Device;
+use super::graveyard::Remains;
 use crate::error::{Error, Result, error};
 
 /// The blocks that small images share: the least that the allocator allows.
@@ -38,7 +38,7 @@ impl<H: Handle + Copy> Owned<H> {
 
 impl<H: Handle + Copy> Drop for Owned<H> {
     fn drop(&mut self) {
-        self.device.bury(Remains::Object(H::TYPE, self.handle.as_raw()));
+        self.device.graveyard.bury(Remains::Object(H::TYPE, self.handle.as_raw()));
     }
 }
 
@@ -74,13 +74,7 @@ impl Block {
             AllocationCreateDesc { name: "ppgraph", requirements, location, linear, allocation_scheme };
         let refused = |cause| allocation_error(&cause, requirements.size);
 
-        let mut state = device.graveyard.lock();
-        let allocator = match &mut state.allocator {
-            Some(allocator) => allocator,
-            none => none.insert(new_allocator(device).map_err(refused)?),
-        };
-        let allocation = allocator.allocate(&desc).map_err(refused)?;
-        state.allocations += 1;
+        let allocation = device.graveyard.allocate(&desc, || new_allocator(device)).map_err(refused)?;
         Ok(Self { allocation, device: Arc::clone(device) })
     }
 
@@ -102,7 +96,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.device.bury(Remains::Memory(std::mem::take(&mut self.allocation)));
+        self.device.graveyard.bury(Remains::Memory(std::mem::take(&mut self.allocation)));
     }
 }
 
@@ -127,121 +121,5 @@ fn allocation_error(cause: &AllocationError, size: u64) -> Error {
             failed("vkAllocateMemory")(LOST)
         }
         _ => error!(OutOfMemory, "cannot allocate {size} bytes of device memory: {cause}"),
-    }
-}
-
-enum Remains {
-    Object(vk::ObjectType, u64),
-    Memory(Allocation),
-}
-
-/// What has been dropped and may still be in use, and the allocator that it returns to.
-#[derive(Default)]
-pub(super) struct Graveyard(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    /// The latest frame that was begun.
-    frame: u64,
-    retired: u64,
-    /// Oldest first, each with the last frame that may use it.
-    waiting: VecDeque<(u64, Remains)>,
-    /// Dropped with its last allocation, since it would otherwise keep an empty block.
-    allocator: Option<Allocator>,
-    allocations: usize,
-}
-
-impl Graveyard {
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// From now on, what is dropped waits for this frame.
-    pub fn begin_frame(&self, frame: u64) {
-        self.lock().frame = frame;
-    }
-
-    pub fn allocated_bytes(&self) -> u64 {
-        self.lock().allocator.as_ref().map_or(0, Allocator::capacity)
-    }
-}
-
-impl Device {
-    /// Destroys what waited for this frame or an earlier one.
-    pub fn retire(&self, frame: u64) {
-        let mut state = self.graveyard.lock();
-        state.retired = frame;
-        let due = state.waiting.partition_point(|(last, _)| *last <= frame);
-        for _ in 0..due {
-            if let Some((_, remains)) = state.waiting.pop_front() {
-                self.destroy(&mut state, remains);
-            }
-        }
-    }
-
-    /// The latest frame has recorded nothing, so what waited for it waits only for the one before.
-    pub fn cancel_frame(&self) {
-        let mut state = self.graveyard.lock();
-        state.frame -= 1;
-        let (frame, retired) = (state.frame, state.retired);
-        state
-            .waiting
-            .iter_mut()
-            .rev()
-            .take_while(|(last, _)| *last > frame)
-            .for_each(|(last, _)| *last = frame);
-        drop(state);
-        self.retire(retired);
-    }
-
-    fn bury(&self, remains: Remains) {
-        let mut state = self.graveyard.lock();
-        let frame = state.frame;
-        if frame <= state.retired {
-            self.destroy(&mut state, remains);
-        } else {
-            state.waiting.push_back((frame, remains));
-        }
-    }
-
-    fn destroy(&self, state: &mut State, remains: Remains) {
-        match remains {
-            Remains::Object(kind, handle) => self.destroy_object(kind, handle),
-            Remains::Memory(allocation) => {
-                if let Some(Err(cause)) = state.allocator.as_mut().map(|it| it.free(allocation)) {
-                    log::error!("cannot free device memory: {cause}");
-                }
-                state.allocations -= 1;
-                if state.allocations == 0 {
-                    state.allocator = None;
-                }
-            }
-        }
-    }
-
-    fn destroy_object(&self, kind: vk::ObjectType, handle: u64) {
-        macro_rules! destroy {
-            ($($kind:ident => $function:ident,)+) => {
-                match kind {
-                    // SAFETY: its one owner has dropped it, and every frame that may use it is retired.
-                    $(vk::ObjectType::$kind => unsafe { self.raw.$function(Handle::from_raw(handle), None) },)+
-                    _ => unreachable!("the library makes no {kind:?}"),
-                }
-            };
-        }
-        destroy! {
-            BUFFER => destroy_buffer,
-            DESCRIPTOR_POOL => destroy_descriptor_pool,
-            DESCRIPTOR_SET_LAYOUT => destroy_descriptor_set_layout,
-            FRAMEBUFFER => destroy_framebuffer,
-            IMAGE => destroy_image,
-            IMAGE_VIEW => destroy_image_view,
-            PIPELINE => destroy_pipeline,
-            PIPELINE_LAYOUT => destroy_pipeline_layout,
-            QUERY_POOL => destroy_query_pool,
-            RENDER_PASS => destroy_render_pass,
-            SAMPLER => destroy_sampler,
-            SHADER_MODULE => destroy_shader_module,
-        }
     }
 }

@@ -12,6 +12,7 @@ mod convert;
 mod descriptors;
 mod device;
 mod garbage;
+mod graveyard;
 mod headless;
 mod heaps;
 mod host;

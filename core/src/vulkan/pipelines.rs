@@ -258,7 +258,7 @@ impl Factory {
         let made = unsafe { self.device.raw.create_graphics_pipelines(self.cache, &[info], None) };
         let made = made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result);
         let made = Owned::new(&self.device, "vkCreateGraphicsPipelines", made)?;
-        self.device.name(&made, &pipeline.program.name);
+        self.device.name(made.raw(), &pipeline.program.name);
         Ok(made)
     }
 }

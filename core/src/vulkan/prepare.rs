@@ -6,11 +6,11 @@ use arrayvec::ArrayVec;
 use ash::vk;
 
 use super::DeviceInfo;
-use super::bound::{Binder, Bound};
+use super::bound::Binder;
 use super::descriptors::{Layouts, Sampled, TextureSets};
 use super::device::Device;
 use super::pipelines::{Compiled, Pipelines};
-use super::resources::Resources;
+use super::resources::{Bound, Resources};
 use super::uniforms::Uniforms;
 use crate::backend::Job;
 use crate::cache::SWEEP_PERIOD;

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::barriers::{Barrier, moves_in};
-use super::bound::{Bound, BoundPlan, BoundStep};
+use super::bound::{BoundPlan, BoundStep};
 use super::device::{Device, DynamicRendering};
 use super::garbage::{self, Garbage};
 use super::passes::{load_op, store_op};
 use super::prepare::Prepared;
 use super::quads::QuadRecorder;
+use super::resources::Bound;
 use super::timer::Timer;
 use super::uniforms::Ring;
 use crate::backend::{Counts, Diagnostics, Job};

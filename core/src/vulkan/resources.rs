@@ -14,6 +14,18 @@ use crate::error::{Result, ensure};
 use crate::format::Format;
 use crate::graph::{ImageDesc, ResourceDesc, Subresources, Usage};
 
+/// One of a plan's resources. The handle of the other kind is null; both are, if it is unused.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bound {
+    pub image: vk::Image,
+    pub buffer: vk::Buffer,
+    pub key: ImageKey,
+    /// No other object of the backend's ever has it; 0 if it is unused.
+    pub serial: u64,
+    pub format: Format,
+    pub usage: Usage,
+}
+
 /// What a view is made for. A shader can see only one aspect of an image.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Viewer {
@@ -149,7 +161,7 @@ impl Resources {
         // SAFETY: the place was chosen by the requirements of this image, or of one just like it.
         unsafe { device.raw.bind_image_memory(image.raw(), memory, start + offset) }
             .map_err(failed("vkBindImageMemory"))?;
-        device.name(&image, name);
+        device.name(image.raw(), name);
         Ok(self.images.insert(Image {
             raw: image.raw(),
             desc: *desc,
@@ -172,7 +184,7 @@ impl Resources {
         let usage = self.full_usage(usage);
         let buffer = new_buffer(&self.device, size, usage)?;
         bind_buffer(&self.device, &buffer, heap.0, heap.1)?;
-        self.device.name(&buffer, name);
+        self.device.name(buffer.raw(), name);
         Ok(self.buffers.insert(Buffer { raw: buffer.raw(), size, usage, _owned: Some(buffer) }))
     }
 

@@ -37,7 +37,7 @@ impl Ring {
         let requirements = unsafe { device.raw.get_buffer_memory_requirements(buffer.raw()) };
         let mut memory = Block::new(device, requirements, Purpose::Upload)?;
         bind_buffer(device, &buffer, &memory, 0)?;
-        device.name(&buffer, "ppgraph uniforms");
+        device.name(buffer.raw(), "ppgraph uniforms");
         memory.bytes()[..size_of_val(&CORNERS)].copy_from_slice(bytemuck::bytes_of(&CORNERS));
 
         let kind = vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC;

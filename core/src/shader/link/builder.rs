@@ -6,14 +6,13 @@ use rspirv::spirv::{
     StorageClass,
 };
 
-use super::math::Floats;
 use crate::shader::spirv::{Id, push_instruction, string_words};
 use crate::shader::{Recipe, Value};
 
 /// The import of `GLSL.std.450`.
 pub(super) const GLSL: Id = 1;
 /// The variable of the uniform block, whose type is known only at the end.
-const BLOCK: Id = 2;
+pub(super) const BLOCK: Id = 2;
 const VERSION_1_0: u32 = 0x1_0000;
 
 pub(super) struct Linked {
@@ -63,7 +62,6 @@ impl<'a> Builder<'a> {
     }
 
     /// A type if `ty` is 0, otherwise a constant of that type. Equal ones share an id.
-    #[inline(never)]
     pub fn declare(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let key = [&[op as u32, ty], operands].concat();
         if let Some(&id) = self.interned.get(&key) {
@@ -76,7 +74,6 @@ impl<'a> Builder<'a> {
     }
 
     /// `component`, or a vector of it.
-    #[inline(never)]
     pub fn widen(&mut self, component: Id, width: u32) -> Id {
         if width == 1 { component } else { self.declare(Op::TypeVector, 0, &[component, width]) }
     }
@@ -130,7 +127,6 @@ impl<'a> Builder<'a> {
         push_instruction(&mut self.names, Op::Name, &[&[id], &string_words(name)]);
     }
 
-    #[inline(never)]
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         push_instruction(&mut self.decorations, Op::Decorate, &[&[id, decoration as u32], operands]);
     }
@@ -141,12 +137,10 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends an instruction that has no result type.
-    #[inline(never)]
     pub fn statement(&mut self, op: Op, operands: &[u32]) {
         push_instruction(&mut self.body, op, &[operands]);
     }
 
-    #[inline(never)]
     pub fn emit(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
         push_instruction(&mut self.body, op, &[&[ty, id], operands]);
@@ -176,22 +170,8 @@ impl<'a> Builder<'a> {
         self.functions.extend(std::mem::replace(&mut self.body, outer));
     }
 
-    /// Writes a function of one block, which takes `vec2`s and returns what `write` does.
-    pub fn function(&mut self, parameters: usize, write: impl FnOnce(&mut Self, &[Floats]) -> Floats) -> Id {
-        let (id, label, result, vec2) = (self.id(), self.id(), self.float_type(4), self.float_type(2));
-        let ty = self.declare(Op::TypeFunction, 0, &[result, vec2, vec2][..=parameters]);
-        let outer = self.begin_function(id, result, ty);
-        let parameters: Vec<_> =
-            (0..parameters).map(|_| self.floats(Op::FunctionParameter, 2, &[])).collect();
-        self.statement(Op::Label, &[label]);
-        let value = write(self, &parameters);
-        self.statement(Op::ReturnValue, &[value.id]);
-        self.end_function(outer);
-        id
-    }
-
     /// Where a value starts among the floats. Its first use gives it its place.
-    fn place(&mut self, value: Value) -> u32 {
+    pub fn place(&mut self, value: Value) -> u32 {
         if let Some(&(_, at)) = self.values.iter().find(|(known, _)| *known == value) {
             return at;
         }
@@ -199,43 +179,6 @@ impl<'a> Builder<'a> {
         self.values.push((value, at));
         self.floats += value.len(|step| &self.recipe.steps[usize::from(step)].shader);
         at
-    }
-
-    /// As [`Self::value`], from a start that the shader computes.
-    pub fn value_at(&mut self, value: Value, start: Floats, width: u32) -> Floats {
-        let (first, member) = (self.place(value), self.int(0));
-        let (int, vec4) = (self.declare(Op::TypeInt, 0, &[32, 1]), self.float_type(4));
-        let (pointer, four) = (self.pointer_type(StorageClass::Uniform, vec4), self.splat(4.0, 1));
-        let scalar = |at: u32| {
-            let at = self.splat(at as f32, 1);
-            let at = self.add(start, at);
-            let [vector, lane] = [Op::FDiv, Op::FMod].map(|op| {
-                let index = self.floats(op, 1, &[at.id, four.id]);
-                self.emit(Op::ConvertFToS, int, &[index.id])
-            });
-            let address = self.emit(Op::AccessChain, pointer, &[BLOCK, member, vector]);
-            let vector = self.emit(Op::Load, vec4, &[address]);
-            self.floats(Op::VectorExtractDynamic, 1, &[vector, lane])
-        };
-        let scalars: Vec<_> = (first..first + width).map(scalar).collect();
-        self.join(&scalars)
-    }
-
-    /// `width` floats of a value, from its float `start` on.
-    pub fn value(&mut self, value: Value, start: u32, width: u32) -> Floats {
-        let first = self.place(value) + start;
-        let load = |b: &mut Self, index: u32| {
-            let vec4 = b.float_type(4);
-            let pointer = b.chain(StorageClass::Uniform, BLOCK, &[0, index], vec4);
-            b.floats(Op::Load, 4, &[pointer])
-        };
-        let low = load(self, first / 4);
-        let lanes: Vec<u32> = (first % 4..first % 4 + width).collect();
-        if first % 4 + width <= 4 {
-            return self.swizzle(low, &lanes);
-        }
-        let high = load(self, first / 4 + 1);
-        self.floats(Op::VectorShuffle, width, &[&[low.id, high.id], &lanes[..]].concat())
     }
 
     fn declare_block(&mut self, vectors: u32, model: ExecutionModel) {

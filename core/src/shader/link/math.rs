@@ -3,7 +3,6 @@
 use rspirv::spirv::{GlslStd450Op, Op};
 
 use super::builder::{Builder, GLSL};
-use crate::shader::Value;
 use crate::shader::spirv::Id;
 
 /// A float, or a vector of `width` of them.
@@ -14,7 +13,6 @@ pub(super) struct Floats {
 }
 
 impl Builder<'_> {
-    #[inline(never)]
     pub fn floats(&mut self, op: Op, width: u32, operands: &[u32]) -> Floats {
         let ty = self.float_type(width);
         Floats { id: self.emit(op, ty, operands), width }
@@ -24,7 +22,6 @@ impl Builder<'_> {
         self.constant(&[value; 4][..width as usize])
     }
 
-    #[inline(never)]
     pub fn constant(&mut self, values: &[f32]) -> Floats {
         let width = values.len() as u32;
         let (float, ty) = (self.float_type(1), self.float_type(width));
@@ -53,7 +50,6 @@ impl Builder<'_> {
         self.floats(Op::FDiv, a.width, &[a.id, b.id])
     }
 
-    #[inline(never)]
     pub fn call(&mut self, function: GlslStd450Op, arguments: &[Floats]) -> Floats {
         let operands: Vec<_> =
             [GLSL, function as u32].into_iter().chain(arguments.iter().map(|a| a.id)).collect();
@@ -66,7 +62,6 @@ impl Builder<'_> {
         self.call(GlslStd450Op::FClamp, &[a, zero, one])
     }
 
-    #[inline(never)]
     pub fn swizzle(&mut self, a: Floats, lanes: &[u32]) -> Floats {
         match lanes {
             _ if lanes.iter().copied().eq(0..a.width) => a,
@@ -103,18 +98,17 @@ impl Builder<'_> {
         self.floats(Op::Select, yes.width, &[condition, yes.id, no.id])
     }
 
-    /// Multiplies a `vec2` by the two columns that a value starts with.
-    pub fn linear(&mut self, value: Value, vector: Floats) -> Floats {
-        let [x, y] = [0, 1].map(|axis| {
-            let (column, factor) = (self.value(value, 2 * axis, 2), self.swizzle(vector, &[axis]));
-            self.mul(column, factor)
-        });
-        self.add(x, y)
-    }
-
-    /// Takes a point through a map.
-    pub fn map(&mut self, value: Value, point: Floats) -> Floats {
-        let (turned, origin) = (self.linear(value, point), self.value(value, 4, 2));
-        self.add(turned, origin)
+    /// Writes a function of one block, which takes `vec2`s and returns what `write` does.
+    pub fn function(&mut self, parameters: usize, write: impl FnOnce(&mut Self, &[Floats]) -> Floats) -> Id {
+        let (id, label, result, vec2) = (self.id(), self.id(), self.float_type(4), self.float_type(2));
+        let ty = self.declare(Op::TypeFunction, 0, &[result, vec2, vec2][..=parameters]);
+        let outer = self.begin_function(id, result, ty);
+        let parameters: Vec<_> =
+            (0..parameters).map(|_| self.floats(Op::FunctionParameter, 2, &[])).collect();
+        self.statement(Op::Label, &[label]);
+        let value = write(self, &parameters);
+        self.statement(Op::ReturnValue, &[value.id]);
+        self.end_function(outer);
+        id
     }
 }

@@ -8,6 +8,7 @@ mod math;
 mod straight;
 mod texture;
 mod user;
+mod values;
 mod vertex;
 
 use super::{MAX_STEPS, Program, Recipe, Source};

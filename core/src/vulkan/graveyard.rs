@@ -1,0 +1,144 @@
+//! Holds dropped objects and memory until the frames that may use them are retired, and then destroys them.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use ash::vk::{self, Handle};
+use gpu_allocator::AllocationError;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, Allocator};
+
+pub(super) enum Remains {
+    Object(vk::ObjectType, u64),
+    Memory(Allocation),
+}
+
+/// What has been dropped and may still be in use, and the allocator that it returns to.
+pub(super) struct Graveyard {
+    device: ash::Device,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The latest frame that was begun.
+    frame: u64,
+    retired: u64,
+    /// Oldest first, each with the last frame that may use it.
+    waiting: VecDeque<(u64, Remains)>,
+    /// Dropped with its last allocation, since it would otherwise keep an empty block.
+    allocator: Option<Allocator>,
+    allocations: usize,
+}
+
+impl Graveyard {
+    pub fn new(device: ash::Device) -> Self {
+        Self { device, state: Mutex::default() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// From now on, what is dropped waits for this frame.
+    pub fn begin_frame(&self, frame: u64) {
+        self.lock().frame = frame;
+    }
+
+    pub fn allocated_bytes(&self) -> u64 {
+        self.lock().allocator.as_ref().map_or(0, Allocator::capacity)
+    }
+
+    /// Memory that has to come back through [`Self::bury`]. `new_allocator` is called if there is no allocator.
+    pub fn allocate(
+        &self,
+        desc: &AllocationCreateDesc<'_>,
+        new_allocator: impl FnOnce() -> Result<Allocator, AllocationError>,
+    ) -> Result<Allocation, AllocationError> {
+        let mut state = self.lock();
+        let allocator = match &mut state.allocator {
+            Some(allocator) => allocator,
+            none => none.insert(new_allocator()?),
+        };
+        let allocation = allocator.allocate(desc)?;
+        state.allocations += 1;
+        Ok(allocation)
+    }
+
+    /// Destroys what waited for this frame or an earlier one.
+    pub fn retire(&self, frame: u64) {
+        let mut state = self.lock();
+        state.retired = frame;
+        let due = state.waiting.partition_point(|(last, _)| *last <= frame);
+        for _ in 0..due {
+            if let Some((_, remains)) = state.waiting.pop_front() {
+                self.destroy(&mut state, remains);
+            }
+        }
+    }
+
+    /// The latest frame has recorded nothing, so what waited for it waits only for the one before.
+    pub fn cancel_frame(&self) {
+        let mut state = self.lock();
+        state.frame -= 1;
+        let (frame, retired) = (state.frame, state.retired);
+        state
+            .waiting
+            .iter_mut()
+            .rev()
+            .take_while(|(last, _)| *last > frame)
+            .for_each(|(last, _)| *last = frame);
+        drop(state);
+        self.retire(retired);
+    }
+
+    pub fn bury(&self, remains: Remains) {
+        let mut state = self.lock();
+        let frame = state.frame;
+        if frame <= state.retired {
+            self.destroy(&mut state, remains);
+        } else {
+            state.waiting.push_back((frame, remains));
+        }
+    }
+
+    fn destroy(&self, state: &mut State, remains: Remains) {
+        match remains {
+            Remains::Object(kind, handle) => self.destroy_object(kind, handle),
+            Remains::Memory(allocation) => {
+                if let Some(Err(cause)) = state.allocator.as_mut().map(|it| it.free(allocation)) {
+                    log::error!("cannot free device memory: {cause}");
+                }
+                state.allocations -= 1;
+                if state.allocations == 0 {
+                    state.allocator = None;
+                }
+            }
+        }
+    }
+
+    fn destroy_object(&self, kind: vk::ObjectType, handle: u64) {
+        macro_rules! destroy {
+            ($($kind:ident => $function:ident,)+) => {
+                match kind {
+                    // SAFETY: its one owner has dropped it, and every frame that may use it is retired.
+                    $(vk::ObjectType::$kind => unsafe { self.device.$function(Handle::from_raw(handle), None) },)+
+                    _ => unreachable!("the library makes no {kind:?}"),
+                }
+            };
+        }
+        destroy! {
+            BUFFER => destroy_buffer,
+            DESCRIPTOR_POOL => destroy_descriptor_pool,
+            DESCRIPTOR_SET_LAYOUT => destroy_descriptor_set_layout,
+            FRAMEBUFFER => destroy_framebuffer,
+            IMAGE => destroy_image,
+            IMAGE_VIEW => destroy_image_view,
+            PIPELINE => destroy_pipeline,
+            PIPELINE_LAYOUT => destroy_pipeline_layout,
+            QUERY_POOL => destroy_query_pool,
+            RENDER_PASS => destroy_render_pass,
+            SAMPLER => destroy_sampler,
+            SHADER_MODULE => destroy_shader_module,
+        }
+    }
+}
