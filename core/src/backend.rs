@@ -33,7 +33,7 @@ impl Commands {
     }
 }
 
-/// What a backend does to help find faults.
+/// What a backend does to help find faults, and what it may be told to leave out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Diagnostics {
     /// Fill with garbage whatever the plan leaves undefined, so that a wrong load or store shows.
@@ -42,13 +42,15 @@ pub(crate) struct Diagnostics {
     pub labels: bool,
     /// Time each step on the GPU.
     pub timings: bool,
+    /// Draw quads that are alike in one call, where the device can.
+    pub instancing: bool,
 }
 
 /// What a backend recorded in the latest frame, counted at its calls. Garbage fills are left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Counts {
     pub render_passes: u32,
-    /// The library's own.
+    /// The library's own calls, each of one quad or of many instances.
     pub draws: u32,
     pub barrier_calls: u32,
 }
@@ -70,10 +72,14 @@ impl PassTiming {
 }
 
 /// Makes a backend's pipelines ahead of their use, from any thread.
+///
+/// A pipeline has a plain form, for one quad, and an instanced form. Either can draw any of its quads. A frame makes
+/// the instanced form once it has quads to put together, and the plain form only if there is neither.
 pub(crate) trait Compiler: Send + Sync {
-    /// Does as much as can be done off the recording thread, and keeps the result for `prepare`.
+    /// Does as much for both forms as can be done off the recording thread, and keeps the result for `prepare`.
     fn warm(&self, pipeline: &Pipeline) -> Result<()>;
-    /// Whether `warm`, or an earlier frame, has made it.
+    /// Whether `warm`, or an earlier frame, has made it. A yes is a promise that no frame will compile anything for it:
+    /// if it has only its plain form, that draws all its quads until `warm` is called.
     fn is_warm(&self, pipeline: &Pipeline) -> bool;
 }
 

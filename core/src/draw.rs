@@ -8,7 +8,7 @@ use crate::format::LayerFormat;
 use crate::geometry::PixelRect;
 use crate::graph::{Names, PassId, ResourceId};
 use crate::layer::Layer;
-use crate::shader::Program;
+use crate::shader::{InstanceLayout, Program};
 
 slotmap::new_key_type! {
     /// An image that a backend holds from frame to frame: the host's, or one that the library keeps.
@@ -152,7 +152,8 @@ pub(crate) enum TextureImage {
     Resting(ImageKey),
 }
 
-/// One draw of the library's: four vertices, in a viewport that covers the whole attachment.
+/// Four vertices, in a viewport that covers the whole attachment. Consecutive quads that are
+/// [alike](Draws::count_alike) may be instances of one draw, in their order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Quad {
     /// An index into [`Draws::pipelines`].
@@ -277,6 +278,36 @@ impl Draws {
                     && self.textures_of(quad, textures.len() as u32) != textures
         };
         1 + rest.iter().position(differs).unwrap_or(rest.len())
+    }
+
+    /// How many of `quads`, which are alike, can from the first on be instances of one draw.
+    pub fn count_instances(&self, quads: &[Quad], layout: &InstanceLayout) -> usize {
+        if layout.shared.is_empty() {
+            return quads.len();
+        }
+        let first = self.floats_of(&quads[0]);
+        1 + quads[1..].iter().take_while(|quad| layout.can_share(first, self.floats_of(quad))).count()
+    }
+
+    /// Tells for each pipeline whether any two consecutive quads of it are alike.
+    pub fn find_repeated(&self, repeated: &mut Vec<bool>) {
+        repeated.clear();
+        repeated.resize(self.pipelines.len(), false);
+        for item in &self.items {
+            let Item::Quads(run) = item else { continue };
+            for pair in self.quads[run.start as usize..run.end as usize].windows(2) {
+                let pipeline = pair[0].pipeline as usize;
+                if !repeated[pipeline] && pair[0].pipeline == pair[1].pipeline {
+                    let textures = self.textures_of(&pair[0], self.pipelines[pipeline].program.textures);
+                    repeated[pipeline] = self.count_alike(pair, textures) == 2;
+                }
+            }
+        }
+    }
+
+    /// A quad's floats, and all that follow them.
+    pub fn floats_of(&self, quad: &Quad) -> &[f32] {
+        &self.uniforms[quad.uniforms as usize..]
     }
 
     pub fn items_of(&self, pass: PassId) -> &[Item] {

@@ -43,7 +43,7 @@ impl Default for Options {
 
 impl Options {
     pub(super) fn diagnostics(&self) -> Diagnostics {
-        Diagnostics { garbage: self.garbage, labels: self.labels, timings: self.timings }
+        Diagnostics { garbage: self.garbage, labels: self.labels, timings: self.timings, instancing: true }
     }
 }
 

@@ -7,7 +7,10 @@ use glow::HasContext;
 
 use crate::backend::Limits;
 use crate::error::{Result, ensure, error};
-use crate::shader::MAX_TEXTURES;
+use crate::shader::{InstanceLimits, MAX_TEXTURES};
+
+/// With no more than these, an instance's record is within the 255 bytes that WebGL allows a stride.
+pub(super) const MAX_ATTRIBUTES: u32 = 16;
 
 /// Finds an entry point by name, or gives null.
 pub(crate) type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
@@ -54,6 +57,8 @@ const NEVER: u32 = u32::MAX;
 pub(super) struct Features {
     pub vertex_arrays: bool,
     pub divisors: bool,
+    /// None if the library cannot draw instances.
+    pub instancing: Option<InstanceLimits>,
     pub samplers: bool,
     /// Blits, and a binding each for drawing and reading.
     pub blit: bool,
@@ -112,7 +117,7 @@ impl Deref for Api {
 
 /// Entry points that an extension has under another name, with the same signature: the name that glow asks
 /// for, the extension, and its name. They are used before version 3.
-const ALIASES: [(&str, &str, &str); 10] = [
+const ALIASES: [(&str, &str, &str); 14] = [
     ("glBlitFramebuffer", "GL_NV_framebuffer_blit", "glBlitFramebufferNV"),
     ("glBlitFramebuffer", "GL_ANGLE_framebuffer_blit", "glBlitFramebufferANGLE"),
     ("glGenVertexArrays", "GL_OES_vertex_array_object", "glGenVertexArraysOES"),
@@ -123,6 +128,10 @@ const ALIASES: [(&str, &str, &str); 10] = [
     ("glVertexAttribDivisor", "GL_EXT_instanced_arrays", "glVertexAttribDivisorEXT"),
     ("glVertexAttribDivisor", "GL_ANGLE_instanced_arrays", "glVertexAttribDivisorANGLE"),
     ("glVertexAttribDivisor", "GL_NV_instanced_arrays", "glVertexAttribDivisorNV"),
+    ("glDrawArraysInstanced", "GL_ARB_instanced_arrays", "glDrawArraysInstancedARB"),
+    ("glDrawArraysInstanced", "GL_EXT_instanced_arrays", "glDrawArraysInstancedEXT"),
+    ("glDrawArraysInstanced", "GL_ANGLE_instanced_arrays", "glDrawArraysInstancedANGLE"),
+    ("glDrawArraysInstanced", "GL_NV_draw_instanced", "glDrawArraysInstancedNV"),
 ];
 
 /// The name under which this context has an entry point.
@@ -239,9 +248,33 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
     let renderer = unsafe { gl.get_parameter_string(glow::RENDERER) };
     let float_bits = |half, full| if full { 32 } else { 16 * u8::from(half) };
     let divisors = ["ARB", "EXT", "ANGLE", "NV"].map(|vendor| format!("GL_{vendor}_instanced_arrays"));
+    let divisors = divisors.each_ref().map(String::as_str);
+    // SAFETY: the context is current, and ES 2.0 has the call.
+    let fragment_highp = !version.is_es2()
+        || unsafe { gl.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT) }.is_some();
+    // NVIDIA's extension alone comes without a call to draw with.
+    let draws_instances = match version.number {
+        ..30 => {
+            has(NEVER, NEVER, &divisors[..3])
+                || has(NEVER, NEVER, &divisors[3..]) && has(NEVER, NEVER, &["GL_NV_draw_instanced"])
+        }
+        _ => version.at_least(33, 30),
+    };
+    // Interpolated in half floats, a window would be off by texels.
+    let instancing = (draws_instances && fragment_highp).then(|| InstanceLimits {
+        attributes: integer(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES),
+        varyings: match version.number {
+            _ if version.es => integer(glow::MAX_VARYING_VECTORS),
+            ..30 => integer(glow::MAX_VARYING_COMPONENTS) / 4,
+            // The position counts as one.
+            _ => (integer(glow::MAX_VERTEX_OUTPUT_COMPONENTS) / 4).saturating_sub(1),
+        },
+        flat: version.number >= 30,
+    });
     Features {
+        instancing,
         vertex_arrays: has(30, 30, &["GL_ARB_vertex_array_object", "GL_OES_vertex_array_object"]),
-        divisors: has(33, 30, &divisors.each_ref().map(String::as_str)),
+        divisors: has(33, 30, &divisors),
         samplers: has(33, 30, &["GL_ARB_sampler_objects"]),
         blit: has(21, 30, &["GL_NV_framebuffer_blit", "GL_ANGLE_framebuffer_blit"]),
         partial_resolves: has(21, 30, &["GL_NV_framebuffer_blit"]),
@@ -274,9 +307,7 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
         angle: renderer.starts_with("ANGLE"),
         labels: has(43, 32, &["GL_KHR_debug"]),
         timestamps: has(33, NEVER, &["GL_ARB_timer_query", "GL_EXT_disjoint_timer_query"]),
-        // SAFETY: the context is current, and ES 2.0 has the call.
-        fragment_highp: !version.is_es2()
-            || unsafe { gl.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT) }.is_some(),
+        fragment_highp,
         clip_distances: if version.es { 0 } else { integer(glow::MAX_CLIP_DISTANCES).min(8) },
         max_samples: if version.is_es2() { 1 } else { integer(glow::MAX_SAMPLES).max(1) },
     }

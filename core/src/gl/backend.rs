@@ -63,7 +63,7 @@ impl Gl {
         Ok(Self {
             images: Images::new(diagnostics.labels),
             framebuffers: Framebuffers::default(),
-            programs: Programs::new(&api, diagnostics.labels),
+            programs: Programs::new(&api, diagnostics),
             prepared: Prepared::default(),
             frame: 0,
             variants: Variants::default(),
@@ -269,7 +269,7 @@ impl Backend for Gl {
     }
 
     fn draw_quads(&mut self, job: Job<'_>, run: &[Quad]) {
-        let Self { api, state, quads, images, prepared, pass, variant_vectors, .. } = self;
+        let Self { api, state, quads, images, prepared, pass, variant_vectors, counts, .. } = self;
         quads.begin(api, state);
         let (mut rest, mut last_pipeline) = (run, None);
         while let Some(first) = rest.first() {
@@ -278,15 +278,12 @@ impl Backend for Gl {
             let textures = job.draws.textures_of(first, program.textures);
             let has_variants = !prepared.variants.is_empty();
             let units = if has_variants { prepared.units_left_to_program(api, images, textures) } else { 0 };
-            let linked = &prepared
-                .variant(first.pipeline, units)
-                .unwrap_or(prepared.programs[first.pipeline as usize]);
-            if last_pipeline.replace((first.pipeline, units)) != Some((first.pipeline, units)) {
+            if last_pipeline.replace(first.pipeline) != Some(first.pipeline) {
                 passes::write_plainly(api, state, fixed.format.color);
                 if fixed.format.samples > 1 {
                     quads::cover_all_samples(api, state);
                 }
-                quads::set_pipeline(api, state, linked, fixed);
+                quads::set_pipeline(api, state, fixed);
             }
             let stencil_test = fixed.stencil.is_some();
             state.aim(api, Destination { stencil_test, ..pass.destination(first.scissor) });
@@ -302,23 +299,45 @@ impl Backend for Gl {
                     quads.bind(api, state, unit, (filter, texture.repeat), image);
                 }
             }
-            let (alike, later) = rest.split_at(job.draws.count_alike(rest, textures));
-            for quad in alike {
-                let floats = &job.draws.uniforms[quad.uniforms as usize..];
-                let (vertex, rest) = floats.split_at(4 * program.vertex_vectors as usize);
-                let mut fragment = &rest[..4 * program.fragment_vectors as usize];
-                if units != 0 {
-                    fragment.clone_into(variant_vectors);
-                    for (_, image) in prepared.left_to_program(api, images, textures) {
-                        variant_vectors.extend([image.desc.width as f32, image.desc.height as f32, 0.0, 0.0]);
+            let mut alike;
+            (alike, rest) = rest.split_at(job.draws.count_alike(rest, textures));
+            let forms = &prepared.programs[first.pipeline as usize];
+            // A variant has only a plain form.
+            let (plain, instanced) = match prepared.variant(first.pipeline, units) {
+                Some(variant) => (Some(variant), None),
+                None => (forms.plain, forms.instanced.as_ref()),
+            };
+            while let Some(quad) = alike.first() {
+                let (vertex, floats) =
+                    job.draws.floats_of(quad).split_at(4 * program.vertex_vectors as usize);
+                let mut fragment = &floats[..4 * program.fragment_vectors as usize];
+                let count = instanced.map_or(1, |(_, form)| job.draws.count_instances(alike, &form.layout));
+                if let Some(linked) = plain.filter(|_| count == 1) {
+                    if units != 0 {
+                        fragment.clone_into(variant_vectors);
+                        for (_, image) in prepared.left_to_program(api, images, textures) {
+                            variant_vectors.extend([
+                                image.desc.width as f32,
+                                image.desc.height as f32,
+                                0.0,
+                                0.0,
+                            ]);
+                        }
+                        fragment = variant_vectors;
                     }
-                    fragment = variant_vectors;
+                    quads.use_program(api, state, &linked);
+                    quads::draw(api, &linked, [vertex, fragment]);
+                } else if let Some((linked, form)) = instanced {
+                    quads.use_program(api, state, linked);
+                    if !form.layout.shared.is_empty() {
+                        quads::set_vectors(api, linked, [vertex, fragment]);
+                    }
+                    quads.draw_instances(api, state, &form.layout, job.draws, &alike[..count]);
                 }
-                quads::draw(api, linked, [vertex, fragment]);
+                counts.draws += 1;
+                alike = &alike[count..];
             }
-            rest = later;
         }
-        self.counts.draws += run.len() as u32;
     }
 
     fn copy(&mut self, _: Job<'_>, copy: &Copy) {

@@ -193,7 +193,8 @@ impl Gl {
                 state.aim(api, Destination::new(to.framebuffer, to.size, place));
                 quads.begin(api, state);
                 passes::write_plainly(api, state, to.format);
-                quads::set_pipeline(api, state, &linked, &fixed);
+                quads::set_pipeline(api, state, &fixed);
+                quads.use_program(api, state, &linked);
                 quads.make_room(api, state);
                 let mut attached;
                 let image = match source {

@@ -46,10 +46,8 @@ impl Variants {
             name: format!("{} with its own filtering", program.name),
             vertex: program.vertex.clone(),
             fragment: editor.finish(),
-            vertex_values: program.vertex_values.clone(),
-            fragment_values: program.fragment_values.clone(),
             fragment_vectors: program.fragment_vectors + units.count_ones(),
-            ..**program
+            ..program.without_code()
         });
         self.programs.insert(key, (Arc::downgrade(program), variant.clone()));
         Ok(variant)

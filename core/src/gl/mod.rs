@@ -22,6 +22,7 @@ mod rewrite;
 mod state;
 mod timer;
 mod translate;
+mod vertices;
 
 pub(crate) use backend::Gl;
 

@@ -42,8 +42,9 @@ impl Gl {
             self.prepared.passes.push(pass);
         }
         self.prepared.programs.clear();
-        for pipeline in &job.draws.pipelines {
-            self.prepared.programs.push(self.programs.get(&self.api, &pipeline.program)?);
+        job.draws.find_repeated(&mut self.prepared.repeated);
+        for (pipeline, &repeated) in job.draws.pipelines.iter().zip(&self.prepared.repeated) {
+            self.prepared.programs.push(self.programs.forms(&self.api, &pipeline.program, repeated)?);
         }
         self.prepared.variants.clear();
         let mut needs_variants = false;

@@ -4,7 +4,7 @@ use super::api::Api;
 use super::filtering::is_left_to_program;
 use super::images::{Image, Images};
 use super::passes::Pass;
-use super::programs::Linked;
+use super::programs::{Linked, LinkedForms};
 use crate::draw::{ImageKey, Texture, TextureImage};
 
 /// The variant of one pipeline's program that filters the textures whose bits are set in `units`.
@@ -23,7 +23,9 @@ pub(super) struct Prepared {
     /// One for each step; empty unless it is a render pass.
     pub passes: Vec<Pass>,
     /// One for each pipeline.
-    pub programs: Vec<Linked>,
+    pub programs: Vec<LinkedForms>,
+    /// For each pipeline, whether its quads repeat.
+    pub repeated: Vec<bool>,
     /// Those that take a pipeline's place for some of its quads. Mostly there are none.
     pub variants: Vec<Variant>,
 }

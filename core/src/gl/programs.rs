@@ -7,7 +7,10 @@ use glow::HasContext;
 
 use super::api::Api;
 use super::state::{HostState, Setting};
-use super::translate::{CORNER, Dialect, Sources, Translator, VECTORS, address, texture_name};
+use super::translate::{
+    Dialect, Instanced, Sources, Translator, VECTORS, address, attribute_name, texture_name,
+};
+use crate::backend::Diagnostics;
 use crate::cache::SWEEP_PERIOD;
 use crate::error::{Result, ensure, error};
 use crate::shader::Program;
@@ -19,19 +22,25 @@ pub(super) struct Linked {
     pub vectors: [Option<glow::NativeUniformLocation>; 2],
 }
 
+/// The forms that a job may draw a program in. There is at least one.
+pub(super) struct LinkedForms {
+    pub plain: Option<Linked>,
+    pub instanced: Option<(Linked, Arc<Instanced>)>,
+}
+
 pub(super) struct Programs {
     pub translator: Arc<Translator>,
     /// Each stays for as long as its program does, which a prepared job holds.
     linked: HashMap<usize, (Weak<Program>, Linked)>,
     /// Since the last sweep.
     frames: u64,
-    labels: bool,
+    diagnostics: Diagnostics,
 }
 
 impl Programs {
-    pub fn new(api: &Api, labels: bool) -> Self {
-        let translator = Arc::new(Translator::new(Dialect::of(api)));
-        Self { translator, linked: HashMap::default(), frames: 0, labels }
+    pub fn new(api: &Api, diagnostics: Diagnostics) -> Self {
+        let translator = Arc::new(Translator::new(Dialect::of(api, diagnostics.instancing)));
+        Self { translator, linked: HashMap::default(), frames: 0, diagnostics }
     }
 
     pub fn get(&mut self, api: &Api, program: &Arc<Program>) -> Result<Linked> {
@@ -41,14 +50,30 @@ impl Programs {
         }
     }
 
+    /// For a job, in which some of the program's quads are `repeated` or none is.
+    pub fn forms(&mut self, api: &Api, program: &Arc<Program>, repeated: bool) -> Result<LinkedForms> {
+        let plain = self.linked.get(&address(program)).map(|(_, linked)| *linked);
+        if plain.is_some() && !repeated {
+            return Ok(LinkedForms { plain, instanced: None });
+        }
+        // If the driver refuses the instanced form, the plain one draws, or tells what is wrong.
+        let form = self.translator.instanced_for_frame(program, repeated);
+        let instanced = form.and_then(|form| Some((self.get(api, &form.program).ok()?, form)));
+        let plain = if instanced.is_some() { plain } else { Some(self.get(api, program)?) };
+        Ok(LinkedForms { plain, instanced })
+    }
+
     /// Links at most `count` of the programs that were warmed, and tells how many are left.
     pub fn link_warmed(&mut self, api: &Api, count: usize) -> Result<usize> {
         // A host may warm up any number of effects with no frame between.
         self.sweep(api);
         let waiting = self.translator.unlinked();
         for program in waiting.iter().take(count) {
-            self.get(api, program)?;
-            self.translator.set_linked(address(program));
+            match self.get(api, program) {
+                Ok(_) => self.translator.set_linked(address(program)),
+                Err(error) if program.attributes == 0 => return Err(error),
+                Err(error) => log::debug!("each quad will be a draw: {error}"),
+            }
         }
         Ok(waiting.len().saturating_sub(count))
     }
@@ -74,7 +99,7 @@ impl Programs {
     /// The programs died with their context. All wait to be linked again.
     pub fn forget(&mut self, api: &Api) {
         self.linked.clear();
-        self.translator.restart(Dialect::of(api));
+        self.translator.restart(Dialect::of(api, self.diagnostics.instancing));
     }
 
     fn delete(&mut self, api: &Api, goes: fn(&Weak<Program>) -> bool) {
@@ -97,7 +122,7 @@ impl Programs {
             unsafe { api.delete_program(name) };
             return Err(error);
         }
-        if self.labels {
+        if self.diagnostics.labels {
             api.label(glow::PROGRAM, name.0.get(), &program.name);
         }
         let mut state = HostState::default();
@@ -133,7 +158,9 @@ fn build(api: &Api, name: glow::NativeProgram, program: &Program, sources: &Sour
             // It lives on until its program goes.
             api.delete_shader(shader);
         }
-        api.bind_attrib_location(name, 0, CORNER);
+        for location in 0..=program.attributes {
+            api.bind_attrib_location(name, location, &attribute_name(location));
+        }
         api.link_program(name);
         let linked = api.get_program_link_status(name);
         if !linked && complaints.is_empty() {

@@ -9,11 +9,11 @@ use super::api::Api;
 use super::images::{Image, Sampling, Storage, no_name};
 use super::programs::Linked;
 use super::state::{HostState, Setting, comparison_to_gl};
-use crate::draw::{BlendFactors, Filter, PipelineState, Quad};
+use super::vertices::Vertices;
+use crate::draw::{BlendFactors, Draws, Filter, PipelineState, Quad};
 use crate::error::Result;
-use crate::shader::MAX_TEXTURES;
+use crate::shader::{InstanceLayout, MAX_TEXTURES};
 
-const CORNERS: [f32; 8] = [0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 1.0];
 const SAMPLING_NAMES: [u32; 4] =
     [glow::TEXTURE_MIN_FILTER, glow::TEXTURE_MAG_FILTER, glow::TEXTURE_WRAP_S, glow::TEXTURE_WRAP_T];
 const ALPHA_TEST: u32 = 0x0BC0;
@@ -31,18 +31,6 @@ const SAMPLINGS: [Sampling; 4] = {
     ]
 };
 
-/// The host's vertex attribute 0, where there is no vertex array object to keep it from harm.
-struct Attribute {
-    enabled: i32,
-    buffer: i32,
-    size: i32,
-    scalar: i32,
-    normalized: i32,
-    stride: i32,
-    divisor: i32,
-    pointer: usize,
-}
-
 /// A texture of the host's whose parameters are changed, where there are no sampler objects.
 struct Resampled {
     texture: NonZeroU32,
@@ -51,24 +39,23 @@ struct Resampled {
 }
 
 pub(super) struct Quads {
-    corners: glow::NativeBuffer,
-    vertex_array: Option<glow::NativeVertexArray>,
+    vertices: Vertices,
+    /// Room to put the records of an instanced draw together.
+    records: Vec<f32>,
     /// One for each of [`SAMPLINGS`], or none.
     samplers: ArrayVec<glow::NativeSampler, 4>,
     /// What all quads need has been set since the host last had control.
     ready: bool,
-    attribute: Option<Attribute>,
+    /// The program that has been put in use since then.
+    program: Option<glow::NativeProgram>,
     resampled: ArrayVec<Resampled, { 2 * MAX_TEXTURES }>,
 }
 
 impl Quads {
     pub fn new(api: &Api) -> Result<Self> {
-        let mut state = HostState::default();
+        let vertices = Vertices::new(api)?;
         // SAFETY: the context is current, and has each kind of object that is made.
         unsafe {
-            let corners = api.create_buffer().map_err(no_name)?;
-            let vertex_array = api.has.vertex_arrays.then(|| api.create_vertex_array()).transpose();
-            let vertex_array = vertex_array.map_err(no_name)?;
             let mut samplers = ArrayVec::new();
             for sampling in SAMPLINGS.iter().filter(|_| api.has.samplers) {
                 let sampler = api.create_sampler().map_err(no_name)?;
@@ -77,29 +64,21 @@ impl Quads {
                 }
                 samplers.push(sampler);
             }
-            state.set(api, Setting::ArrayBuffer, [corners.0.get()]);
-            api.buffer_data_u8_slice(glow::ARRAY_BUFFER, bytemuck::cast_slice(&CORNERS), glow::STATIC_DRAW);
-            if let Some(vertex_array) = vertex_array {
-                state.set(api, Setting::VertexArray, [vertex_array.0.get()]);
-                point_at_corners(api);
-            }
-            state.give_back(api);
             Ok(Self {
-                corners,
-                vertex_array,
+                vertices,
+                records: Vec::new(),
                 samplers,
                 ready: false,
-                attribute: None,
+                program: None,
                 resampled: ArrayVec::new(),
             })
         }
     }
 
     pub fn delete(&self, api: &Api) {
+        self.vertices.delete(api);
         // SAFETY: the context is current, and the objects are the library's.
         unsafe {
-            api.delete_buffer(self.corners);
-            self.vertex_array.into_iter().for_each(|vertex_array| api.delete_vertex_array(vertex_array));
             self.samplers.iter().for_each(|sampler| api.delete_sampler(*sampler));
         }
     }
@@ -121,25 +100,40 @@ impl Quads {
             state.enable(api, ALPHA_TEST, false);
             state.enable(api, POLYGON_STIPPLE, false);
         }
-        if let Some(vertex_array) = self.vertex_array {
-            return state.set(api, Setting::VertexArray, [vertex_array.0.get()]);
+        self.vertices.begin(api, state);
+    }
+
+    pub fn use_program(&mut self, api: &Api, state: &mut HostState, program: &Linked) {
+        if self.program.replace(program.name) != Some(program.name) {
+            state.set(api, Setting::Program, [program.name.0.get()]);
         }
-        let attribute = self.attribute.insert(Attribute::read(api));
-        state.set(api, Setting::ArrayBuffer, [self.corners.0.get()]);
-        point_at_corners(api);
-        if attribute.divisor != 0 {
-            // SAFETY: the context is current, and has divisors since the host set one.
-            unsafe { api.vertex_attrib_divisor(0, 0) };
+    }
+
+    /// Draws `quads` in one call of the instanced form that is in use. They agree in what `layout` shares.
+    pub fn draw_instances(
+        &mut self,
+        api: &Api,
+        state: &mut HostState,
+        layout: &InstanceLayout,
+        draws: &Draws,
+        quads: &[Quad],
+    ) {
+        self.records.clear();
+        for quad in quads {
+            for run in &layout.carried {
+                self.records.extend_from_slice(&draws.floats_of(quad)[run.clone()]);
+            }
         }
+        self.vertices.set_records(api, state, &self.records, layout.attributes);
+        // SAFETY: the context is current and has instancing, and the buffers hold four corners and these records.
+        unsafe { api.draw_arrays_instanced(glow::TRIANGLE_STRIP, 0, 4, quads.len() as i32) };
     }
 
     /// Undoes what `state` does not know of. That has to be given back next.
     pub fn give_back(&mut self, api: &Api, state: &mut HostState) {
-        self.ready = false;
+        (self.ready, self.program) = (false, None);
         self.restore_sampling(api, state);
-        if let Some(attribute) = self.attribute.take() {
-            attribute.write(api, state);
-        }
+        self.vertices.give_back(api, state);
     }
 
     /// Comes before each quad's textures are bound.
@@ -195,58 +189,9 @@ fn resample(api: &Api, state: &mut HostState, unit: u8, texture: NonZeroU32, fro
     }
 }
 
-/// Feeds attribute 0 from the array buffer, which holds [`CORNERS`].
-fn point_at_corners(api: &Api) {
-    // SAFETY: the context is current, and with a buffer bound the pointer is an offset.
-    unsafe {
-        api.vertex_attrib_pointer_f32(0, 2, glow::FLOAT, false, 0, 0);
-        api.enable_vertex_attrib_array(0);
-    }
-}
-
-impl Attribute {
-    fn read(api: &Api) -> Self {
-        let get = |name| {
-            let mut value = 0;
-            // SAFETY: the context is current, and each of these is one integer.
-            unsafe { (api.attributes.get)(0, name, &mut value) };
-            value
-        };
-        let mut pointer = 0;
-        // SAFETY: the context is current, and writes one pointer.
-        unsafe { (api.attributes.get_pointer)(0, glow::VERTEX_ATTRIB_ARRAY_POINTER, &mut pointer) };
-        Self {
-            enabled: get(glow::VERTEX_ATTRIB_ARRAY_ENABLED),
-            buffer: get(glow::VERTEX_ATTRIB_ARRAY_BUFFER_BINDING),
-            size: get(glow::VERTEX_ATTRIB_ARRAY_SIZE),
-            scalar: get(glow::VERTEX_ATTRIB_ARRAY_TYPE),
-            normalized: get(glow::VERTEX_ATTRIB_ARRAY_NORMALIZED),
-            stride: get(glow::VERTEX_ATTRIB_ARRAY_STRIDE),
-            divisor: if api.has.divisors { get(glow::VERTEX_ATTRIB_ARRAY_DIVISOR) } else { 0 },
-            pointer,
-        }
-    }
-
-    fn write(self, api: &Api, state: &mut HostState) {
-        let Self { enabled, buffer, size, scalar, normalized, stride, divisor, pointer } = self;
-        state.set(api, Setting::ArrayBuffer, [buffer as u32]);
-        // SAFETY: the context is current, and gets back only what it told.
-        unsafe {
-            (api.attributes.set_pointer)(0, size, scalar as u32, normalized as u8, stride, pointer);
-            if enabled == 0 {
-                api.disable_vertex_attrib_array(0);
-            }
-            if divisor != 0 {
-                api.vertex_attrib_divisor(0, divisor as u32);
-            }
-        }
-    }
-}
-
-/// Sets all that a run of quads with one pipeline shares, but for the stencil test's switch.
-pub(super) fn set_pipeline(api: &Api, state: &mut HostState, program: &Linked, pipeline: &PipelineState) {
+/// Sets all that a run of quads with one pipeline shares, but for its program and the stencil test's switch.
+pub(super) fn set_pipeline(api: &Api, state: &mut HostState, pipeline: &PipelineState) {
     use glow::{DST_COLOR, ONE, ONE_MINUS_DST_ALPHA, ONE_MINUS_SRC_ALPHA, ONE_MINUS_SRC_COLOR, ZERO};
-    state.set(api, Setting::Program, [program.name.0.get()]);
     let factors = match pipeline.blend {
         BlendFactors::Replace => None,
         BlendFactors::Over => Some([ONE, ONE_MINUS_SRC_ALPHA, ONE, ONE_MINUS_SRC_ALPHA]),
@@ -294,13 +239,17 @@ pub(super) fn set_tests(api: &Api, state: &mut HostState, pipeline: &PipelineSta
     }
 }
 
-/// Gives the program in use its vertex and fragment vectors, and draws.
-pub(super) fn draw(api: &Api, program: &Linked, vectors: [&[f32]; 2]) {
-    // SAFETY: the context is current, the slices hold whole vectors, and the buffer holds four corners.
-    unsafe {
-        for (location, floats) in program.vectors.iter().zip(vectors) {
-            api.uniform_4_f32_slice(location.as_ref(), floats);
-        }
-        api.draw_arrays(glow::TRIANGLE_STRIP, 0, 4);
+/// Gives the program in use its vertex and fragment vectors.
+pub(super) fn set_vectors(api: &Api, program: &Linked, vectors: [&[f32]; 2]) {
+    for (location, floats) in program.vectors.iter().zip(vectors) {
+        // SAFETY: the context is current, and the slices hold whole vectors.
+        unsafe { api.uniform_4_f32_slice(location.as_ref(), floats) };
     }
+}
+
+/// Draws one quad with the plain form that is in use.
+pub(super) fn draw(api: &Api, program: &Linked, vectors: [&[f32]; 2]) {
+    set_vectors(api, program, vectors);
+    // SAFETY: the context is current, and the buffer holds four corners.
+    unsafe { api.draw_arrays(glow::TRIANGLE_STRIP, 0, 4) };
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use foldhash::HashMap;
 use hashlink::LinkedHashMap;
 use spirv_cross2::compile::CompilableTarget;
 use spirv_cross2::compile::glsl::GlslVersion;
@@ -15,11 +16,14 @@ use super::rewrite::{Editor, arrays, mediump};
 use crate::backend::Compiler;
 use crate::draw::Pipeline;
 use crate::error::{Error, Result, error};
-use crate::shader::Program;
+use crate::shader::{InstanceLayout, InstanceLimits, Program, instanced};
 
-pub(super) const CORNER: &str = "pp_corner";
 /// The uniform arrays of the vertex and the fragment stage.
 pub(super) const VECTORS: [&str; 2] = ["pp_vertex", "pp_fragment"];
+
+pub(super) fn attribute_name(location: u32) -> String {
+    format!("pp_attribute{location}")
+}
 
 pub(super) fn texture_name(unit: u32) -> String {
     format!("pp_texture{unit}")
@@ -30,11 +34,17 @@ pub(super) fn texture_name(unit: u32) -> String {
 pub(super) struct Dialect {
     version: Version,
     fragment_highp: bool,
+    /// None if the context has no instancing, or that is switched off.
+    instancing: Option<InstanceLimits>,
 }
 
 impl Dialect {
-    pub fn of(api: &Api) -> Self {
-        Self { version: api.version, fragment_highp: api.has.fragment_highp }
+    pub fn of(api: &Api, instancing: bool) -> Self {
+        Self {
+            version: api.version,
+            fragment_highp: api.has.fragment_highp,
+            instancing: api.has.instancing.filter(|_| instancing),
+        }
     }
 
     fn glsl(self) -> GlslVersion {
@@ -99,7 +109,7 @@ impl Dialect {
         rename(varyings, Decoration::Location, |location| format!("pp_varying{location}"))?;
         rename(&resources.sampled_images, Decoration::Binding, texture_name)?;
         if !fragment {
-            rename(&resources.stage_inputs, Decoration::Location, |_| CORNER.to_owned())?;
+            rename(&resources.stage_inputs, Decoration::Location, attribute_name)?;
         }
         for block in &resources.uniform_buffers {
             compiler.set_name(block.base_type_id, VECTORS[usize::from(fragment)])?;
@@ -122,6 +132,22 @@ pub(super) fn address(program: &Arc<Program>) -> usize {
     Arc::as_ptr(program).addr()
 }
 
+/// The instanced form of a program. It is translated and linked as a program of its own.
+#[derive(Debug)]
+pub(super) struct Instanced {
+    pub program: Arc<Program>,
+    pub layout: InstanceLayout,
+}
+
+/// What is known of a program that the planner draws with.
+struct Forms {
+    /// They stay for as long as the program does.
+    program: Weak<Program>,
+    instanced: Option<Arc<Instanced>>,
+    /// [`Compiler::is_warm`] has said yes, so no frame links another form.
+    promised: bool,
+}
+
 struct Entry {
     /// The entry stays for as long as the program does.
     program: Weak<Program>,
@@ -134,6 +160,23 @@ struct Shared {
     dialect: Dialect,
     /// In the order that they came, which is the order that they are linked in.
     entries: LinkedHashMap<usize, Entry>,
+    /// By the address of the plain form.
+    forms: HashMap<usize, Forms>,
+}
+
+impl Shared {
+    fn forms_of(&mut self, program: &Arc<Program>) -> &mut Forms {
+        let new = || Forms { program: Arc::downgrade(program), instanced: None, promised: false };
+        self.forms.entry(address(program)).or_insert_with(new)
+    }
+
+    fn is_linked(&self, program: &Arc<Program>) -> bool {
+        self.entries.get(&address(program)).is_some_and(|entry| entry.linked)
+    }
+
+    fn linked_instanced(&self, program: &Arc<Program>) -> Option<&Arc<Instanced>> {
+        self.forms.get(&address(program))?.instanced.as_ref().filter(|form| self.is_linked(&form.program))
+    }
 }
 
 /// The half of compiling that needs no GL context.
@@ -141,7 +184,7 @@ pub(super) struct Translator(Mutex<Shared>);
 
 impl Translator {
     pub fn new(dialect: Dialect) -> Self {
-        Self(Mutex::new(Shared { dialect, entries: LinkedHashMap::new() }))
+        Self(Mutex::new(Shared { dialect, entries: LinkedHashMap::new(), forms: HashMap::default() }))
     }
 
     pub fn sources(&self, program: &Arc<Program>) -> Result<Arc<Sources>> {
@@ -162,6 +205,29 @@ impl Translator {
         }
     }
 
+    /// The instanced form that a frame may draw a program's quads with: one that is linked, or else one that is worth
+    /// linking now, because they are `repeated`.
+    pub fn instanced_for_frame(&self, program: &Arc<Program>, repeated: bool) -> Option<Arc<Instanced>> {
+        let shared = self.lock();
+        if let Some(form) = shared.linked_instanced(program) {
+            return Some(form.clone());
+        }
+        let may_link = repeated && !shared.forms.get(&address(program)).is_some_and(|forms| forms.promised);
+        drop(shared);
+        may_link.then(|| self.instanced(program)).flatten()
+    }
+
+    fn instanced(&self, program: &Arc<Program>) -> Option<Arc<Instanced>> {
+        let mut shared = self.lock();
+        let limits = shared.dialect.instancing?;
+        let form = &mut shared.forms_of(program).instanced;
+        if form.is_none() {
+            let (program, layout) = instanced(program, limits).ok()?;
+            *form = Some(Arc::new(Instanced { program: Arc::new(program), layout }));
+        }
+        form.clone()
+    }
+
     pub fn set_linked(&self, address: usize) {
         if let Some(entry) = self.lock().entries.get_mut(&address) {
             entry.linked = true;
@@ -177,7 +243,9 @@ impl Translator {
 
     /// Drops the text of programs that are gone.
     pub fn sweep(&self) {
-        self.lock().entries.retain(|_, entry| entry.program.strong_count() > 0);
+        let mut shared = self.lock();
+        shared.forms.retain(|_, forms| forms.program.strong_count() > 0);
+        shared.entries.retain(|_, entry| entry.program.strong_count() > 0);
     }
 
     /// The programs that are translated and wait to be linked.
@@ -191,6 +259,20 @@ impl Translator {
     pub fn restart(&self, dialect: Dialect) {
         let mut shared = self.lock();
         let same = std::mem::replace(&mut shared.dialect, dialect) == dialect;
+        // Instanced forms were made for the old limits, so those that there were are made again.
+        let Shared { forms, entries, .. } = &mut *shared;
+        for forms in forms.values_mut().filter(|_| !same) {
+            let Some(old) = forms.instanced.take() else { continue };
+            entries.remove(&address(&old.program));
+            let Some(plain) = forms.program.upgrade() else { continue };
+            let new = dialect.instancing.and_then(|limits| instanced(&plain, limits).ok());
+            forms.instanced =
+                new.map(|(program, layout)| Arc::new(Instanced { program: Arc::new(program), layout }));
+            let program = forms.instanced.as_ref().map_or(&plain, |form| &form.program);
+            let sources = dialect.translate(program).map(Arc::new);
+            entries
+                .insert(address(program), Entry { program: Arc::downgrade(program), sources, linked: false });
+        }
         for (_, entry) in shared.entries.iter_mut() {
             entry.linked = false;
             if let Some(program) = entry.program.upgrade().filter(|_| !same || entry.sources.is_err()) {
@@ -206,10 +288,20 @@ impl Translator {
 
 impl Compiler for Translator {
     fn warm(&self, pipeline: &Pipeline) -> Result<()> {
-        self.sources(&pipeline.program).map(drop)
+        self.sources(&pipeline.program)?;
+        if let Some(form) = self.instanced(&pipeline.program) {
+            // The plain form can stand in for it.
+            let _ = self.sources(&form.program);
+        }
+        Ok(())
     }
 
     fn is_warm(&self, pipeline: &Pipeline) -> bool {
-        self.lock().entries.get(&address(&pipeline.program)).is_some_and(|entry| entry.linked)
+        let (mut shared, program) = (self.lock(), &pipeline.program);
+        let is_warm = shared.is_linked(program) || shared.linked_instanced(program).is_some();
+        if is_warm {
+            shared.forms_of(program).promised = true;
+        }
+        is_warm
     }
 }

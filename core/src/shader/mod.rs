@@ -27,7 +27,7 @@ use std::sync::Arc;
 pub(crate) use claim::Claim;
 #[cfg(feature = "glsl")]
 pub use glsl::{ShaderStage, compile_glsl};
-pub(crate) use link::link;
+pub(crate) use link::{InstanceLayout, InstanceLimits, instanced, link};
 pub(crate) use program::*;
 pub(crate) use recipe::*;
 pub use reflection::*;

@@ -1,5 +1,7 @@
 //! A linked program, and the values that a draw must give it.
 
+use std::ops::Range;
+
 use super::Shader;
 
 /// A vertex and a fragment module, in SPIR-V 1.0, with this interface and no other:
@@ -12,7 +14,8 @@ use super::Shader;
 /// | fragment | `layout(set = 1, binding = n) uniform sampler2D pp_texture<n>` |
 /// | fragment | `layout(location = 0) out vec4`: premultiplied |
 ///
-/// The arrays hold the listed values one after another, with no padding but at the end.
+/// The arrays hold the listed values one after another, with no padding but at the end. The
+/// [instanced](super::instanced) form of a program takes some of them as further attributes.
 #[derive(Debug)]
 pub(crate) struct Program {
     /// For debuggers and errors: its shaders' names.
@@ -26,6 +29,39 @@ pub(crate) struct Program {
     pub vertex_vectors: u32,
     pub fragment_vectors: u32,
     pub textures: u32,
+    /// The locations that its varyings span.
+    pub varyings: u32,
+    /// Its vertex attributes after the corner. Only an instanced form has any.
+    pub attributes: u32,
+    /// Where the vertex and the fragment module read each of their values. Empty once a module is rewritten.
+    pub reads: [Vec<ValueReads>; 2],
+}
+
+impl Program {
+    /// A program with the same interface, for rewritten modules to be put in.
+    pub fn without_code(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            vertex: Vec::new(),
+            fragment: Vec::new(),
+            vertex_values: self.vertex_values.clone(),
+            fragment_values: self.fragment_values.clone(),
+            reads: Default::default(),
+            ..*self
+        }
+    }
+}
+
+/// How a module reads one value from its uniform array.
+#[derive(Debug)]
+pub(crate) struct ValueReads {
+    pub value: Value,
+    /// Its place in the array.
+    pub floats: Range<u32>,
+    /// The id of each pointer that it is loaded through, and the index of the vector that this points to.
+    pub loads: Vec<(u32, u32)>,
+    /// It is also read at an index that the shader computes.
+    pub is_indexed: bool,
 }
 
 /// A run of floats that a program reads.
@@ -81,6 +117,15 @@ pub(crate) enum Value {
 }
 
 impl Value {
+    /// Whether it tells where or how strongly a quad is drawn, and is not a parameter, a size or a choice that a shader
+    /// may test. An error in the last bits of such a value does not show.
+    pub fn is_placement(self) -> bool {
+        !matches!(
+            self,
+            Self::Uniform { .. } | Self::GridSize { .. } | Self::Edge { .. } | Self::HoldsLight { .. }
+        )
+    }
+
     /// How many floats it takes. `shader_of` gives a step's shader.
     pub fn len<'a>(self, shader_of: impl FnOnce(u8) -> &'a Shader) -> u32 {
         match self {

@@ -59,7 +59,7 @@ impl VulkanBackend {
         // SAFETY: the caller's promise.
         let device = unsafe { Device::adopt(info, diagnostics.labels)? };
         Ok(Self {
-            objects: Objects::new(&device, info, diagnostics.garbage)?,
+            objects: Objects::new(&device, info, diagnostics)?,
             recorder: Recorder::new(&device, diagnostics),
             heap_order: HeapOrder::default(),
             frame: 0,

@@ -7,8 +7,7 @@ use ash::vk;
 
 use super::barriers::Barrier;
 use super::device::Device;
-use super::resources::Bound;
-use super::resources::subresource_range;
+use super::resources::{Bound, subresource_range};
 use crate::format::Format;
 use crate::graph::{Accesses, Layout, Stages, State, Subresources, Usage};
 

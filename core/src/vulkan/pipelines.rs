@@ -16,15 +16,21 @@ use crate::draw::{BlendFactors, Compare, Pipeline, PipelineState};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{ImageDesc, Usage};
-use crate::shader::{MAX_TEXTURES, Program};
+use crate::shader::{InstanceLayout, InstanceLimits, MAX_TEXTURES, Program, instanced};
 
 pub(super) const VECTOR_BYTES: u32 = 16;
 
-/// All that drawing a quad needs to know of its pipeline.
-#[derive(Clone, Copy)]
+/// More than any program of a usual size fills.
+const MAX_ATTRIBUTES: u32 = 32;
+
+/// One form of a pipeline: for the library's passes, and for the host's own.
+pub(super) type Handles = [vk::Pipeline; 2];
+
+/// All that drawing a quad needs to know of its pipeline. It has at least one of the two forms.
+#[derive(Clone)]
 pub(super) struct Compiled {
-    /// For the library's passes, and for the host's own.
-    pub handles: [vk::Pipeline; 2],
+    pub plain: Option<Handles>,
+    pub instanced: Option<(Handles, Arc<InstanceLayout>)>,
     pub layout: vk::PipelineLayout,
     pub vertex_bytes: u32,
     pub fragment_bytes: u32,
@@ -40,7 +46,9 @@ struct Entry {
     compiled: Compiled,
     /// The entry stays for as long as the program does. Until it goes, no other program gets that address.
     program: Weak<Program>,
-    _owned: (Owned<vk::Pipeline>, Option<Owned<vk::Pipeline>>),
+    /// [`Compiler::is_warm`] has said yes, so no frame adds a form.
+    promised: bool,
+    owned: Vec<Owned<vk::Pipeline>>,
 }
 
 fn key(pipeline: &Pipeline) -> (usize, PipelineState) {
@@ -55,6 +63,8 @@ struct Factory {
     layouts: Arc<Layouts>,
     cache: vk::PipelineCache,
     root: Option<RootPass>,
+    /// None if instancing is switched off.
+    instancing: Option<InstanceLimits>,
     /// Never locked while a pipeline is compiled.
     entries: Mutex<HashMap<(usize, PipelineState), Entry>>,
     /// Hosts hold these handles, so they stay. There are only so many formats.
@@ -62,19 +72,34 @@ struct Factory {
 }
 
 impl Pipelines {
-    pub fn new(device: &Arc<Device>, layouts: &Arc<Layouts>, info: &DeviceInfo<'_>) -> Self {
+    pub fn new(
+        device: &Arc<Device>,
+        layouts: &Arc<Layouts>,
+        info: &DeviceInfo<'_>,
+        instancing: bool,
+    ) -> Self {
+        let limits = &device.limits;
+        let components = limits.max_vertex_output_components.min(limits.max_fragment_input_components);
+        let instancing = instancing.then_some(InstanceLimits {
+            attributes: limits.max_vertex_input_attributes.min(MAX_ATTRIBUTES),
+            // The position counts as one.
+            varyings: components / 4 - 1,
+            flat: true,
+        });
         Self(RwLock::new(Some(Factory {
             device: Arc::clone(device),
             layouts: Arc::clone(layouts),
             cache: info.pipeline_cache,
             root: info.root_pass,
+            instancing,
             entries: Mutex::default(),
             layer_passes: Mutex::default(),
         })))
     }
 
-    pub fn get(&self, pipeline: &Pipeline) -> Result<Compiled> {
-        self.with(|factory| factory.get(pipeline))
+    /// For a frame, in which some of its quads are `repeated` or none is.
+    pub fn get(&self, pipeline: &Pipeline, repeated: bool) -> Result<Compiled> {
+        self.with(|factory| factory.get(pipeline, repeated))
     }
 
     pub fn layer_pass(&self, format: LayerFormat) -> Result<vk::RenderPass> {
@@ -101,11 +126,17 @@ impl Pipelines {
 
 impl Compiler for Pipelines {
     fn warm(&self, pipeline: &Pipeline) -> Result<()> {
-        self.get(pipeline).map(drop)
+        self.with(|factory| factory.warm(pipeline))
     }
 
     fn is_warm(&self, pipeline: &Pipeline) -> bool {
-        self.with(|factory| Ok(lock(&factory.entries).contains_key(&key(pipeline)))).unwrap_or(false)
+        let promise = |factory: &Factory| {
+            let mut entries = lock(&factory.entries);
+            let Some(entry) = entries.get_mut(&key(pipeline)) else { return Ok(false) };
+            entry.promised = true;
+            Ok(true)
+        };
+        self.with(promise).unwrap_or(false)
     }
 }
 
@@ -114,14 +145,46 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Factory {
-    fn get(&self, pipeline: &Pipeline) -> Result<Compiled> {
-        if let Some(entry) = lock(&self.entries).get(&key(pipeline)) {
-            return Ok(entry.compiled);
+    fn get(&self, pipeline: &Pipeline, repeated: bool) -> Result<Compiled> {
+        let wanted = self.instancing.filter(|_| repeated);
+        if let Some(entry) = lock(&self.entries).get(&key(pipeline))
+            && (wanted.is_none() || entry.promised || entry.compiled.instanced.is_some())
+        {
+            return Ok(entry.compiled.clone());
         }
-        let entry = self.compile(pipeline)?;
+        self.add_form(pipeline, wanted)
+    }
+
+    fn warm(&self, pipeline: &Pipeline) -> Result<()> {
+        let known = lock(&self.entries).get(&key(pipeline)).map(|entry| entry.compiled.clone());
+        if known.as_ref().is_none_or(|known| known.plain.is_none()) {
+            self.add_form(pipeline, None)?;
+        }
+        if self.instancing.is_some() && known.is_none_or(|known| known.instanced.is_none()) {
+            self.add_form(pipeline, self.instancing)?;
+        }
+        Ok(())
+    }
+
+    /// Compiles the instanced form within `instancing`, or else the plain form. Of two threads, the first wins.
+    fn add_form(&self, pipeline: &Pipeline, instancing: Option<InstanceLimits>) -> Result<Compiled> {
+        let Entry { compiled, program, owned, .. } = self.compile(pipeline, instancing)?;
         // A host may warm up any number of effects with no frame between.
         self.sweep();
-        Ok(lock(&self.entries).entry(key(pipeline)).or_insert(entry).compiled)
+        let mut entries = lock(&self.entries);
+        let entry = entries.entry(key(pipeline)).or_insert_with(|| Entry {
+            compiled: Compiled { plain: None, instanced: None, ..compiled },
+            program,
+            promised: false,
+            owned: Vec::new(),
+        });
+        match (compiled.plain, compiled.instanced) {
+            (form @ Some(_), _) if entry.compiled.plain.is_none() => entry.compiled.plain = form,
+            (_, form @ Some(_)) if entry.compiled.instanced.is_none() => entry.compiled.instanced = form,
+            _ => return Ok(entry.compiled.clone()),
+        }
+        entry.owned.extend(owned);
+        Ok(entry.compiled.clone())
     }
 
     fn sweep(&self) {
@@ -145,7 +208,7 @@ impl Factory {
     }
 
     #[cold]
-    fn compile(&self, pipeline: &Pipeline) -> Result<Entry> {
+    fn compile(&self, pipeline: &Pipeline, instancing: Option<InstanceLimits>) -> Result<Entry> {
         let Pipeline { program, state } = pipeline;
         let (device, name, color) = (&self.device, &program.name, state.format.color);
         self.check_format(state.format)?;
@@ -163,7 +226,9 @@ impl Factory {
             error!(Limit, "{name} has {textures} textures, past the limit of {MAX_TEXTURES}")
         })?;
 
-        let [vertex, fragment] = [&program.vertex, &program.fragment].map(|code| {
+        let (rewritten, records) = instancing.map(|limits| instanced(program, limits)).transpose()?.unzip();
+        let form = rewritten.as_ref().unwrap_or(program);
+        let [vertex, fragment] = [&form.vertex, &form.fragment].map(|code| {
             let info = vk::ShaderModuleCreateInfo::default().code(code);
             // SAFETY: the linker writes valid SPIR-V.
             Owned::new(device, "vkCreateShaderModule", unsafe {
@@ -178,19 +243,21 @@ impl Factory {
         let base = vk::GraphicsPipelineCreateInfo::default().stages(&stages).layout(layout);
         let pass =
             if device.dynamic.is_some() { vk::RenderPass::null() } else { self.layer_pass(state.format)? };
-        let in_layer = self.create(pipeline, base.render_pass(pass))?;
+        let in_layer = self.create(form, state, base.render_pass(pass))?;
         // Nothing tells in which pass a pipeline will be used, so one that fits the host's is made for both.
         let root = self.root.filter(|root| root.format == state.format);
         let in_root = root
-            .map(|root| self.create(pipeline, base.render_pass(root.render_pass).subpass(root.subpass)))
+            .map(|root| self.create(form, state, base.render_pass(root.render_pass).subpass(root.subpass)))
             .transpose()?;
 
         let aligned =
             |bytes: u32| bytes.next_multiple_of(device.limits.min_uniform_buffer_offset_alignment as u32);
         let [vertex_bytes, fragment_bytes] =
             [program.vertex_vectors, program.fragment_vectors].map(|vectors| vectors * VECTOR_BYTES);
+        let handles = [in_layer.raw(), in_root.as_ref().unwrap_or(&in_layer).raw()];
         let compiled = Compiled {
-            handles: [in_layer.raw(), in_root.as_ref().unwrap_or(&in_layer).raw()],
+            plain: records.is_none().then_some(handles),
+            instanced: records.map(|records| (handles, Arc::new(records))),
             layout,
             vertex_bytes,
             fragment_bytes,
@@ -199,20 +266,34 @@ impl Factory {
             textures,
             tests_stencil: state.stencil.is_some(),
         };
-        Ok(Entry { compiled, program: Arc::downgrade(program), _owned: (in_layer, in_root) })
+        let owned = std::iter::once(in_layer).chain(in_root).collect();
+        Ok(Entry { compiled, program: Arc::downgrade(program), promised: false, owned })
     }
 
     /// Adds the fixed-function state to `base`, which has the shaders, the layout and the render pass.
     fn create(
         &self,
-        pipeline: &Pipeline,
+        program: &Program,
+        state: &PipelineState,
         base: vk::GraphicsPipelineCreateInfo<'_>,
     ) -> Result<Owned<vk::Pipeline>> {
-        let state = &pipeline.state;
-        let bindings = [vk::VertexInputBindingDescription::default().stride(size_of::<[f32; 2]>() as u32)];
-        let attributes = [vk::VertexInputAttributeDescription::default().format(vk::Format::R32G32_SFLOAT)];
+        let corners = vk::VertexInputBindingDescription::default().stride(size_of::<[f32; 2]>() as u32);
+        let records = vk::VertexInputBindingDescription {
+            binding: 1,
+            stride: program.attributes * VECTOR_BYTES,
+            input_rate: vk::VertexInputRate::INSTANCE,
+        };
+        let bindings = [corners, records];
+        let mut attributes =
+            vec![vk::VertexInputAttributeDescription::default().format(vk::Format::R32G32_SFLOAT)];
+        attributes.extend((0..program.attributes).map(|vector| vk::VertexInputAttributeDescription {
+            location: 1 + vector,
+            binding: records.binding,
+            format: vk::Format::R32G32B32A32_SFLOAT,
+            offset: vector * VECTOR_BYTES,
+        }));
         let input = vk::PipelineVertexInputStateCreateInfo::default()
-            .vertex_binding_descriptions(&bindings)
+            .vertex_binding_descriptions(&bindings[..1 + usize::from(program.attributes > 0)])
             .vertex_attribute_descriptions(&attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(vk::PrimitiveTopology::TRIANGLE_STRIP);
@@ -258,7 +339,7 @@ impl Factory {
         let made = unsafe { self.device.raw.create_graphics_pipelines(self.cache, &[info], None) };
         let made = made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result);
         let made = Owned::new(&self.device, "vkCreateGraphicsPipelines", made)?;
-        self.device.name(made.raw(), &pipeline.program.name);
+        self.device.name(made.raw(), &program.name);
         Ok(made)
     }
 }

@@ -9,12 +9,12 @@ use super::DeviceInfo;
 use super::bound::Binder;
 use super::descriptors::{Layouts, Sampled, TextureSets};
 use super::device::Device;
-use super::pipelines::{Compiled, Pipelines};
+use super::pipelines::{Compiled, Pipelines, VECTOR_BYTES};
 use super::resources::{Bound, Resources};
 use super::uniforms::Uniforms;
-use crate::backend::Job;
+use crate::backend::{Diagnostics, Job};
 use crate::cache::SWEEP_PERIOD;
-use crate::draw::{Item, Pipeline, Texture, TextureImage};
+use crate::draw::{Draws, Item, Pipeline, Quad, Texture, TextureImage};
 use crate::error::Result;
 use crate::shader::MAX_TEXTURES;
 
@@ -25,6 +25,10 @@ const RECENT_PIPELINES: usize = 16;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Batch {
     pub quads: u32,
+    /// Whether they are instances of one draw. If not, each is a draw of the plain form.
+    pub instanced: bool,
+    /// What they take of the ring.
+    pub bytes: u32,
     /// Null if they sample nothing.
     pub textures: vk::DescriptorSet,
 }
@@ -49,20 +53,24 @@ pub(super) struct Objects {
     pub uniforms: Uniforms,
     texture_sets: TextureSets,
     /// The first that this frame has used. The many small jobs of an inline frame ask for the same few.
-    recent_pipelines: ArrayVec<(Pipeline, Compiled), RECENT_PIPELINES>,
+    recent_pipelines: ArrayVec<(Pipeline, bool, Compiled), RECENT_PIPELINES>,
+    /// Scratch: for each of a job's pipelines, whether its quads repeat.
+    repeated: Vec<bool>,
 }
 
 impl Objects {
-    pub fn new(device: &Arc<Device>, info: &DeviceInfo<'_>, garbage: bool) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, info: &DeviceInfo<'_>, diagnostics: Diagnostics) -> Result<Self> {
+        let Diagnostics { garbage, instancing, .. } = diagnostics;
         let layouts = Arc::new(Layouts::new(device)?);
         Ok(Self {
             device: Arc::clone(device),
             resources: Resources::new(device, garbage),
             binder: Binder::new(device, garbage),
-            pipelines: Arc::new(Pipelines::new(device, &layouts, info)),
+            pipelines: Arc::new(Pipelines::new(device, &layouts, info, instancing)),
             uniforms: Uniforms::new(device, &layouts),
             texture_sets: TextureSets::new(device, &layouts),
             recent_pipelines: ArrayVec::new(),
+            repeated: Vec::new(),
         })
     }
 
@@ -98,7 +106,7 @@ impl Objects {
     pub fn prepare(&mut self, job: Job<'_>, frame: u64, out: &mut Prepared) -> Result<()> {
         let has_quads = !job.draws.quads.is_empty();
         if has_quads {
-            self.find_pipelines(&job.draws.pipelines, &mut out.pipelines)?;
+            self.find_pipelines(job.draws, &mut out.pipelines)?;
         }
         self.binder.bind(&mut self.resources, job, frame)?;
         if has_quads {
@@ -109,7 +117,8 @@ impl Objects {
                 }
                 self.texture_sets.get(&mut self.resources, &all, frame)
             };
-            let bytes = batch(job, out, find_set)?;
+            let alignment = self.device.limits.min_uniform_buffer_offset_alignment;
+            let bytes = batch(job, alignment, out, find_set)?;
             if bytes > 0 {
                 out.uniform_offset = self.uniforms.reserve(bytes, frame)?;
             }
@@ -117,18 +126,20 @@ impl Objects {
         Ok(())
     }
 
-    fn find_pipelines(&mut self, pipelines: &[Pipeline], out: &mut Vec<Compiled>) -> Result<()> {
+    fn find_pipelines(&mut self, draws: &Draws, out: &mut Vec<Compiled>) -> Result<()> {
         out.clear();
-        for pipeline in pipelines {
-            if let Some((_, compiled)) = self.recent_pipelines.iter().find(|(known, _)| known == pipeline) {
-                out.push(*compiled);
+        draws.find_repeated(&mut self.repeated);
+        for (pipeline, &repeated) in draws.pipelines.iter().zip(&self.repeated) {
+            let mut recent = self.recent_pipelines.iter();
+            if let Some((.., compiled)) = recent.find(|known| known.0 == *pipeline && known.1 == repeated) {
+                out.push(compiled.clone());
                 continue;
             }
-            let compiled = self.pipelines.get(pipeline)?;
-            out.push(compiled);
+            let compiled = self.pipelines.get(pipeline, repeated)?;
             if !self.recent_pipelines.is_full() {
-                self.recent_pipelines.push((pipeline.clone(), compiled));
+                self.recent_pipelines.push((pipeline.clone(), repeated, compiled.clone()));
             }
+            out.push(compiled);
         }
         Ok(())
     }
@@ -142,9 +153,11 @@ fn sampled(&Texture { image, filter, repeat, mipmapped }: &Texture, resources: &
     Sampled { image, filter, repeat, mipmapped }
 }
 
-/// Batches the quads of the passes that run, and returns the bytes that their uniforms take.
+/// Batches the quads of the passes that run, and returns the bytes that they take of the ring, in which each
+/// batch starts at a multiple of `alignment`.
 fn batch(
     Job { plan, draws }: Job<'_>,
+    alignment: u64,
     out: &mut Prepared,
     mut find_set: impl FnMut(&[Texture]) -> Result<vk::DescriptorSet>,
 ) -> Result<u64> {
@@ -165,12 +178,34 @@ fn batch(
                         if textures.is_empty() { Default::default() } else { find_set(textures)? },
                     );
                 }
-                let quads = draws.count_alike(&draws.quads[first..end], textures);
-                out.batches[first] = Batch { quads: quads as u32, textures: last.1 };
-                bytes += u64::from(pipeline.stride) * quads as u64;
-                first += quads;
+                let alike_end = first + draws.count_alike(&draws.quads[first..end], textures);
+                while first < alike_end {
+                    let (quads, instanced, size) =
+                        first_batch(draws, &draws.quads[first..alike_end], pipeline);
+                    let size = size.next_multiple_of(alignment);
+                    // A size that does not fit is past the ring's limit, so the job is never recorded.
+                    out.batches[first] =
+                        Batch { quads: quads as u32, instanced, bytes: size as u32, textures: last.1 };
+                    bytes += size;
+                    first += quads;
+                }
             }
         }
     }
     Ok(bytes)
+}
+
+/// How many of `alike` make the first batch, whether that is instanced, and its bytes. An instanced batch holds its
+/// first quad's uniforms, if it shares any, and then the records.
+fn first_batch(draws: &Draws, alike: &[Quad], pipeline: &Compiled) -> (usize, bool, u64) {
+    let stride = u64::from(pipeline.stride);
+    let Some((_, layout)) = &pipeline.instanced else {
+        return (alike.len(), false, stride * alike.len() as u64);
+    };
+    let quads = draws.count_instances(alike, layout);
+    if quads == 1 && pipeline.plain.is_some() {
+        return (1, false, stride);
+    }
+    let shared = if layout.shared.is_empty() { 0 } else { stride };
+    (quads, true, shared + u64::from(layout.attributes * VECTOR_BYTES) * quads as u64)
 }

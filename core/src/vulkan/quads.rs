@@ -3,11 +3,12 @@
 use ash::vk;
 
 use super::device::Device;
-use super::pipelines::Compiled;
+use super::pipelines::{Compiled, Handles};
 use super::prepare::{Batch, Prepared};
 use super::uniforms::Ring;
 use crate::draw::{Draws, Quad};
 use crate::geometry::PixelRect;
+use crate::shader::InstanceLayout;
 
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 
@@ -41,6 +42,8 @@ impl QuadRecorder {
         self.bound = Bound::default();
     }
 
+    /// Returns the number of draw calls.
+    ///
     /// # Safety
     ///
     /// `commands` is recording in that subpass. `quads` is a run of `draws.quads` that belongs to it, and
@@ -53,31 +56,58 @@ impl QuadRecorder {
         ring: &mut Ring,
         draws: &Draws,
         quads: &[Quad],
-    ) {
+    ) -> u32 {
         let raw = &device.raw;
         let mut first = (quads.as_ptr().addr() - draws.quads.as_ptr().addr()) / size_of::<Quad>();
         let end = first + quads.len();
         let values: &[u8] = bytemuck::cast_slice(&draws.uniforms);
-        let (mapped, mut offset) = (ring.memory.bytes(), prepared.uniform_offset);
+        let (mapped, mut calls) = (ring.memory.bytes(), 0);
 
         if !std::mem::replace(&mut self.bound.corners, true) {
             // SAFETY: the ring's buffer starts with the corners.
             unsafe { raw.cmd_bind_vertex_buffers(commands, 0, &[ring.buffer.raw()], &[0]) };
         }
         while first < end {
-            let Batch { quads, textures } = prepared.batches[first];
+            let Batch { quads, instanced, bytes, textures } = prepared.batches[first];
             let quads = &draws.quads[first..][..quads as usize];
             first += quads.len();
-            let pipeline = prepared.pipelines[quads[0].pipeline as usize];
+            let mut offset = prepared.uniform_offset;
+            prepared.uniform_offset += bytes;
+            let pipeline = &prepared.pipelines[quads[0].pipeline as usize];
+            let instanced = pipeline.instanced.as_ref().filter(|_| instanced);
+            let handles = instanced.map(|(handles, _)| handles).or(pipeline.plain.as_ref());
+            let handles = handles.expect("a batch is of a form that its pipeline has");
             // SAFETY: the caller's promise.
-            unsafe { self.set_state(raw, commands, &pipeline, &quads[0]) };
+            unsafe { self.set_state(raw, commands, pipeline, handles, &quads[0]) };
             let new_textures =
                 pipeline.textures > 0 && std::mem::replace(&mut self.bound.textures, textures) != textures;
             let sets = [ring.set, textures];
             let mut sets = &sets[..1 + usize::from(new_textures)];
+            if let Some((_, layout)) = instanced {
+                let mut offsets = [offset; 2];
+                if !layout.shared.is_empty() {
+                    write_uniforms(
+                        pipeline,
+                        &values[quads[0].uniforms as usize * 4..],
+                        &mut mapped[offset as usize..],
+                    );
+                    offsets[1] += pipeline.fragment_offset;
+                    offset += pipeline.stride;
+                }
+                write_records(layout, draws, quads, &mut mapped[offset as usize..]);
+                // SAFETY: as below; and the ring has a record for each instance at that offset.
+                unsafe {
+                    raw.cmd_bind_descriptor_sets(commands, GRAPHICS, pipeline.layout, 0, sets, &offsets);
+                    raw.cmd_bind_vertex_buffers(commands, 1, &[ring.buffer.raw()], &[offset.into()]);
+                    raw.cmd_draw(commands, 4, quads.len() as u32, 0, 0);
+                }
+                calls += 1;
+                continue;
+            }
+            calls += quads.len() as u32;
             for quad in quads {
                 write_uniforms(
-                    &pipeline,
+                    pipeline,
                     &values[quad.uniforms as usize * 4..],
                     &mut mapped[offset as usize..],
                 );
@@ -90,7 +120,7 @@ impl QuadRecorder {
                 (sets, offset) = (&sets[..1], offset + pipeline.stride);
             }
         }
-        prepared.uniform_offset = offset;
+        calls
     }
 
     /// Sets all that a quad needs, but for its descriptors.
@@ -103,10 +133,11 @@ impl QuadRecorder {
         raw: &ash::Device,
         commands: vk::CommandBuffer,
         pipeline: &Compiled,
+        handles: &Handles,
         quad: &Quad,
     ) {
         const BOTH_FACES: vk::StencilFaceFlags = vk::StencilFaceFlags::FRONT_AND_BACK;
-        let (bound, handle) = (&mut self.bound, pipeline.handles[usize::from(self.hosted)]);
+        let (bound, handle) = (&mut self.bound, handles[usize::from(self.hosted)]);
         // SAFETY: the caller's promise.
         unsafe {
             if handle != bound.pipeline {
@@ -144,5 +175,17 @@ fn write_uniforms(pipeline: &Compiled, values: &[u8], place: &mut [u8]) {
     } else {
         place[..vertex].copy_from_slice(&values[..vertex]);
         place[gap_end..][..fragment].copy_from_slice(&values[vertex..][..fragment]);
+    }
+}
+
+/// Copies each quad's record, one after another.
+fn write_records(layout: &InstanceLayout, draws: &Draws, quads: &[Quad], place: &mut [u8]) {
+    let mut written = 0;
+    for quad in quads {
+        for run in &layout.carried {
+            let bytes: &[u8] = bytemuck::cast_slice(&draws.floats_of(quad)[run.clone()]);
+            place[written..][..bytes.len()].copy_from_slice(bytes);
+            written += bytes.len();
+        }
     }
 }

@@ -348,8 +348,9 @@ impl Recorder {
 
     pub fn draw_quads(&mut self, job: Job<'_>, ring: &mut Ring, quads: &[Quad]) {
         // SAFETY: see the module's note; the walk passes only runs of the job that was prepared.
-        unsafe { self.quads.draw(&self.device, self.commands, &mut self.prepared, ring, job.draws, quads) };
-        self.counts.draws += quads.len() as u32;
+        self.counts.draws += unsafe {
+            self.quads.draw(&self.device, self.commands, &mut self.prepared, ring, job.draws, quads)
+        };
     }
 
     pub fn copy(&mut self, bound: &BoundPlan, copy: &Copy) {

@@ -1,4 +1,4 @@
-//! The quads' uniforms: a mapped ring that `retire` recycles.
+//! The quads' uniforms and instance records: a mapped ring that `retire` recycles.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use rspirv::spirv::{
 };
 
 use crate::shader::spirv::{Id, push_instruction, string_words};
-use crate::shader::{Recipe, Value};
+use crate::shader::{Recipe, Value, ValueReads};
 
 /// The import of `GLSL.std.450`.
 pub(super) const GLSL: Id = 1;
@@ -17,7 +17,7 @@ const VERSION_1_0: u32 = 0x1_0000;
 
 pub(super) struct Linked {
     pub words: Vec<u32>,
-    pub values: Vec<Value>,
+    pub values: Vec<ValueReads>,
     pub vectors: u32,
 }
 
@@ -32,8 +32,7 @@ pub(super) struct Builder<'a> {
     pub body: Vec<u32>,
     interned: HashMap<Vec<u32>, Id>,
     interface: Vec<Id>,
-    /// Each value, and where it starts among the floats.
-    values: Vec<(Value, u32)>,
+    values: Vec<ValueReads>,
     floats: u32,
 }
 
@@ -170,15 +169,20 @@ impl<'a> Builder<'a> {
         self.functions.extend(std::mem::replace(&mut self.body, outer));
     }
 
-    /// Where a value starts among the floats. Its first use gives it its place.
-    pub fn place(&mut self, value: Value) -> u32 {
-        if let Some(&(_, at)) = self.values.iter().find(|(known, _)| *known == value) {
-            return at;
-        }
-        let at = self.floats;
-        self.values.push((value, at));
-        self.floats += value.len(|step| &self.recipe.steps[usize::from(step)].shader);
-        at
+    /// A value's place among the floats, which its first use gives it, and its reads so far.
+    pub fn place(&mut self, value: Value) -> &mut ValueReads {
+        let index = self.values.iter().position(|known| known.value == value).unwrap_or_else(|| {
+            let start = self.floats;
+            self.floats += value.len(|step| &self.recipe.steps[usize::from(step)].shader);
+            self.values.push(ValueReads {
+                value,
+                floats: start..self.floats,
+                loads: Vec::new(),
+                is_indexed: false,
+            });
+            self.values.len() - 1
+        });
+        &mut self.values[index]
     }
 
     fn declare_block(&mut self, vectors: u32, model: ExecutionModel) {
@@ -228,6 +232,6 @@ impl<'a> Builder<'a> {
             push(Op::ExecutionMode, &[&[main, ExecutionMode::OriginUpperLeft as u32]]);
         }
         words.extend([self.names, self.decorations, self.globals, self.functions].concat());
-        Linked { words, values: self.values.into_iter().map(|(value, _)| value).collect(), vectors }
+        Linked { words, values: self.values, vectors }
     }
 }

@@ -4,12 +4,15 @@
 
 mod builder;
 mod fragment;
+mod instanced;
 mod math;
 mod straight;
 mod texture;
 mod user;
 mod values;
 mod vertex;
+
+pub(crate) use instanced::{InstanceLayout, InstanceLimits, instanced};
 
 use super::{MAX_STEPS, Program, Recipe, Source};
 use crate::error::{Result, ensure};
@@ -24,11 +27,14 @@ pub(crate) fn link(recipe: &Recipe) -> Result<Program> {
         name: if names.is_empty() { "copy".to_owned() } else { names.join(" + ") },
         vertex: vertex.words,
         fragment: fragment.words,
-        vertex_values: vertex.values,
-        fragment_values: fragment.values,
+        vertex_values: vertex.values.iter().map(|reads| reads.value).collect(),
+        fragment_values: fragment.values.iter().map(|reads| reads.value).collect(),
         vertex_vectors: vertex.vectors,
         fragment_vectors: fragment.vectors,
         textures: recipe.textures.len() as u32,
+        varyings: varyings.locations(),
+        attributes: 0,
+        reads: [vertex.values, fragment.values],
     })
 }
 

@@ -9,7 +9,8 @@ use crate::shader::Value;
 impl Builder<'_> {
     /// As [`Self::value`], from a start that the shader computes.
     pub fn value_at(&mut self, value: Value, start: Floats, width: u32) -> Floats {
-        let (first, member) = (self.place(value), self.int(0));
+        self.place(value).is_indexed = true;
+        let (first, member) = (self.place(value).floats.start, self.int(0));
         let (int, vec4) = (self.declare(Op::TypeInt, 0, &[32, 1]), self.float_type(4));
         let (pointer, four) = (self.pointer_type(StorageClass::Uniform, vec4), self.splat(4.0, 1));
         let scalar = |at: u32| {
@@ -29,10 +30,11 @@ impl Builder<'_> {
 
     /// `width` floats of a value, from its float `start` on.
     pub fn value(&mut self, value: Value, start: u32, width: u32) -> Floats {
-        let first = self.place(value) + start;
+        let first = self.place(value).floats.start + start;
         let load = |b: &mut Self, index: u32| {
             let vec4 = b.float_type(4);
             let pointer = b.chain(StorageClass::Uniform, BLOCK, &[0, index], vec4);
+            b.place(value).loads.push((pointer, index));
             b.floats(Op::Load, 4, &[pointer])
         };
         let low = load(self, first / 4);

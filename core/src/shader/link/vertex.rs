@@ -54,6 +54,11 @@ impl Varyings {
         Self { quad_width, quad: None, mapped: Vec::new(), packed: Vec::new() }
     }
 
+    /// How many locations they span. The first is kept for [`QUAD`].
+    pub fn locations(&self) -> u32 {
+        1 + self.mapped.len().max(self.packed.len()) as u32
+    }
+
     /// The pixel, through a map from the quad. Interpolation does that for nothing, and lets old tilers fetch a
     /// texel before the shader runs.
     pub fn map(&mut self, b: &mut Builder<'_>, value: Value) -> Floats {
