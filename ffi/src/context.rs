@@ -30,6 +30,8 @@ pub const PP_CONTEXT_NO_ALIASING: pp_context_flags = 0x400;
 pub const PP_CONTEXT_NO_CULLING: pp_context_flags = 0x800;
 /// Plan each chain by itself, even if an earlier one of the frame is just like it.
 pub const PP_CONTEXT_NO_TWINS: pp_context_flags = 0x1000;
+/// Make a draw call for each quad, even where many differ only in their values.
+pub const PP_CONTEXT_NO_INSTANCING: pp_context_flags = 0x2000;
 
 /// What frames are planned within.
 #[repr(C)]
@@ -114,6 +116,7 @@ impl pp_context_desc {
             PP_CONTEXT_NO_ALIASING,
             PP_CONTEXT_NO_CULLING,
             PP_CONTEXT_NO_TWINS,
+            PP_CONTEXT_NO_INSTANCING,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
         let each = [
@@ -122,6 +125,7 @@ impl pp_context_desc {
             Optimizations::ALIAS,
             Optimizations::CULL,
             Optimizations::TWINS,
+            Optimizations::INSTANCE,
         ];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
         each.into_iter()

@@ -226,6 +226,8 @@ bitflags::bitflags! {
         const CULL = 1 << 3;
         /// Chains of one size, with the same effects, are planned once a frame.
         const TWINS = 1 << 4;
+        /// Consecutive quads that differ only in their values are one draw call.
+        const INSTANCE = 1 << 5;
     }
 }
 

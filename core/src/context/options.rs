@@ -43,7 +43,12 @@ impl Default for Options {
 
 impl Options {
     pub(super) fn diagnostics(&self) -> Diagnostics {
-        Diagnostics { garbage: self.garbage, labels: self.labels, timings: self.timings, instancing: true }
+        Diagnostics {
+            garbage: self.garbage,
+            labels: self.labels,
+            timings: self.timings,
+            instancing: self.optimizations.contains(Optimizations::INSTANCE),
+        }
     }
 }
 
