@@ -332,6 +332,8 @@ typedef uint32_t pp_context_flags;
 #define PP_CONTEXT_NO_CULLING 2048
 // Plan each chain by itself, even if an earlier one of the frame is just like it.
 #define PP_CONTEXT_NO_TWINS 4096
+// Make a draw call for each quad, even where many differ only in their values.
+#define PP_CONTEXT_NO_INSTANCING 8192
 
 // What frames are planned within.
 typedef struct pp_limits {

@@ -15,7 +15,7 @@ pub struct pp_stats {
     struct_size: u32,
     /// The render passes that the library began.
     render_passes: u32,
-    /// The library's own draws.
+    /// The library's own draw calls, each of one quad or of many instances.
     draws: u32,
     barrier_calls: u32,
     /// The graphs that were new, and had to be compiled.

@@ -66,7 +66,7 @@ struct Playing {
     /// How frames are recorded.
     #[arg(long, value_enum, default_value_t)]
     mode: Mode,
-    /// One image and one pass per stage: no fusion, atlas, aliasing or skipping.
+    /// One image and one pass per stage: no fusion, atlas, aliasing, instancing or skipping.
     #[arg(long)]
     no_optimize: bool,
     /// Run the validation layer and the plan verifier, fill undefined images with garbage, and fail on any

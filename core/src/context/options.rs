@@ -58,7 +58,7 @@ impl Options {
 pub struct Stats {
     /// The render passes that the library began.
     pub render_passes: u32,
-    /// The library's own draws.
+    /// The library's own draw calls, each of one quad or of many instances.
     pub draws: u32,
     /// Its barrier calls.
     pub barrier_calls: u32,

@@ -139,6 +139,9 @@ fn entry_point(name: &str, version: Version, extensions: &str) -> String {
     let suffix = match name {
         "glQueryCounter" | "glGetQueryObjectui64v" if version.es => "EXT",
         "glGenQueries" | "glDeleteQueries" | "glGetQueryObjectuiv" if version.is_es2() => "EXT",
+        // From version 3 on, extensions cannot be listed before the entry points are loaded.
+        "glVertexAttribDivisor" if !version.es && (30..33).contains(&version.number) => "ARB",
+        "glDrawArraysInstanced" if !version.es && version.number == 30 => "ARB",
         "glPushDebugGroup" | "glPopDebugGroup" | "glObjectLabel" if !version.at_least(0, 32) => "KHR",
         _ => "",
     };
@@ -253,19 +256,15 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
     let fragment_highp = !version.is_es2()
         || unsafe { gl.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT) }.is_some();
     // NVIDIA's extension alone comes without a call to draw with.
-    let draws_instances = match version.number {
-        ..30 => {
-            has(NEVER, NEVER, &divisors[..3])
-                || has(NEVER, NEVER, &divisors[3..]) && has(NEVER, NEVER, &["GL_NV_draw_instanced"])
-        }
-        _ => version.at_least(33, 30),
-    };
+    let [.., nvidia] = divisors;
+    let draws_instances = has(33, 30, &divisors[..3])
+        || (has(NEVER, NEVER, &[nvidia]) && has(NEVER, NEVER, &["GL_NV_draw_instanced"]));
     // Interpolated in half floats, a window would be off by texels.
     let instancing = (draws_instances && fragment_highp).then(|| InstanceLimits {
         attributes: integer(glow::MAX_VERTEX_ATTRIBS).min(MAX_ATTRIBUTES),
         varyings: match version.number {
             _ if version.es => integer(glow::MAX_VARYING_VECTORS),
-            ..30 => integer(glow::MAX_VARYING_COMPONENTS) / 4,
+            ..32 => integer(glow::MAX_VARYING_COMPONENTS) / 4,
             // The position counts as one.
             _ => (integer(glow::MAX_VERTEX_OUTPUT_COMPONENTS) / 4).saturating_sub(1),
         },

@@ -1,14 +1,18 @@
 //! The way into the linker for `fuzz/`.
 
-use super::{Boundary, MAX_STEPS, MAX_TEXTURES, Reads, Recipe, Shader, Source, Step, Storage, link};
+use super::{
+    Boundary, InstanceLimits, MAX_STEPS, MAX_TEXTURES, Reads, Recipe, Shader, Source, Step, Storage,
+    instanced, link,
+};
 
 const BOUNDARIES: [Boundary; 6] =
     [Boundary::Transparent, Boundary::Open, Boundary::Cut, Boundary::Clamp, Boundary::Mirror, Boundary::Any];
 
 impl Shader {
-    /// Links a legal recipe of `shaders`, which `choices` pick, and gives its two modules. Panics if that fails.
-    /// With no choices it is the first shader alone. Only a shader that is alone may have a vertex shader.
-    pub fn fuzz_link(shaders: &[Self], choices: &[u8]) -> [Vec<u32>; 2] {
+    /// Links a legal recipe of `shaders`, which `choices` pick, and gives the modules of both its forms. Panics if
+    /// that fails. With no choices it is the first shader alone. Only a shader that is alone may have a vertex
+    /// shader.
+    pub fn fuzz_link(shaders: &[Self], choices: &[u8]) -> [Vec<u32>; 4] {
         let mut choices = choices.iter();
         let mut below = |count: usize| choices.next().map_or(0, |&choice| usize::from(choice) % count);
         let mut recipe = Recipe { opacity: below(2) == 1, ..Recipe::default() };
@@ -23,9 +27,9 @@ impl Shader {
                     _ => Source::Texture(((slot + below(textures)) % textures) as u8),
                 };
             }
-            let (straight_inputs, flags) = (below(256) as u8, below(4));
+            let (straight_inputs, flags) = (below(256) as u8, below(6));
             let straight_output = flags & 1 != 0;
-            let storage = [Storage::Unorm, Storage::Float, Storage::Truncated][(flags >> 1) % 3];
+            let storage = [Storage::Unorm, Storage::Float, Storage::Truncated][flags >> 1];
             recipe.steps.push(Step {
                 shader: shader.clone(),
                 sources,
@@ -35,6 +39,8 @@ impl Shader {
             });
         }
         let program = link(&recipe).unwrap();
-        [program.vertex, program.fragment]
+        let limits = InstanceLimits { attributes: 16 - below(9) as u32, varyings: 15, flat: below(2) == 0 };
+        let (form, _) = instanced(&program, limits).unwrap();
+        [program.vertex, program.fragment, form.vertex, form.fragment]
     }
 }

@@ -29,7 +29,7 @@ fn run_of(shader: &Shader, len: u8, straight: bool) -> Recipe {
 }
 
 /// Each legacy shader, with the boundaries and the kinds of colour taking turns.
-fn legacy_recipes() -> Vec<Recipe> {
+pub(super) fn legacy_recipes() -> Vec<Recipe> {
     let custom = load(corpus::CUSTOM[1], Some(corpus::CUSTOM[0])).unwrap();
     let shaders = corpus::LEGACY.iter().map(|body| legacy(body)).chain([custom]);
     let recipes = shaders.enumerate().map(|(n, shader)| {

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod damage;
+mod instancing;
 mod linking;
 mod reading;
 mod reflecting;

@@ -2,6 +2,7 @@
 
 mod edges;
 mod formulas;
+pub mod instancing;
 mod light;
 mod motion;
 mod options;

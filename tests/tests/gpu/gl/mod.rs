@@ -67,6 +67,7 @@ mod conformance;
 mod copies;
 mod effects;
 mod floats;
+mod instancing;
 mod lifetime;
 mod picky;
 mod shaders;

@@ -92,6 +92,9 @@ impl Pose {
                 "glGetStringi" => get_string_at as _,
                 "glGetShaderPrecisionFormat" if !self.highp => no_precision as _,
                 "glDrawArrays" => draw_arrays as _,
+                "glDrawArraysInstanced" | "glVertexAttribDivisor" if self.version < 30 => std::ptr::null(),
+                name if name.starts_with("glDrawArraysInstanced") => draw_instances as _,
+                name if name.starts_with("glVertexAttribDivisor") => egl.find(c"glVertexAttribDivisor"),
                 "glClear" if self.angle => clear as _,
                 "glBlitFramebuffer" if self.angle => blit as _,
                 "glTexImage2D" => define_texture as _,
@@ -196,8 +199,17 @@ unsafe extern "system" fn clear(mask: u32) {
 }
 
 unsafe extern "system" fn draw_arrays(mode: u32, first: i32, count: i32) {
-    let picky = picky();
-    open_pass(&picky);
+    check_draw(&picky());
+    unsafe { picky().gl.draw_arrays(mode, first, count) };
+}
+
+unsafe extern "system" fn draw_instances(mode: u32, first: i32, count: i32, instances: i32) {
+    check_draw(&picky());
+    unsafe { picky().gl.draw_arrays_instanced(mode, first, count, instances) };
+}
+
+fn check_draw(picky: &Picky) {
+    open_pass(picky);
     let (gl, active) = (&picky.gl, picky.integer(glow::ACTIVE_TEXTURE) as u32);
     let program = picky.integer(glow::CURRENT_PROGRAM) as u32;
     unsafe {
@@ -217,7 +229,6 @@ unsafe extern "system" fn draw_arrays(mode: u32, first: i32, count: i32) {
             red < 32 || !gl.is_enabled(glow::BLEND) || picky.pose.offers("GL_EXT_float_blend"),
             "32-bit floats are blended only with the extension for that",
         );
-        gl.draw_arrays(mode, first, count);
     }
 }
 

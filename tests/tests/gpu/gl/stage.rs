@@ -303,6 +303,19 @@ pub fn with_busy_frame<T>(image: Image, play: impl FnOnce(&[Call<'_>]) -> T) -> 
     ])
 }
 
+pub const CROWD: u32 = 3;
+
+/// Hands `play` a frame of [`CROWD`] blurred chains, which differ in place, size and opacity.
+pub fn with_crowd<T>(play: impl FnOnce(&[Call<'_>]) -> T) -> T {
+    let blur = effect("blur", "sigma", 1.5);
+    let effects = [&blur];
+    let member = |index: f32| {
+        let bounds = Rect::new(6.0 + 14.0 * index, 8.0 + 4.0 * index, 16.0, 12.0 + index);
+        [Call::Begin(chain(&effects, bounds), 0.9 - 0.2 * index), Call::Fill(bounds, GREEN), Call::End]
+    };
+    play(&Vec::from_iter((0..CROWD).flat_map(|index| member(index as f32))))
+}
+
 #[track_caller]
 pub fn assert_pixel(picture: &Bitmap, x: u32, y: u32, expected: [u8; 4]) {
     let got = picture.0[(x, y)].0;

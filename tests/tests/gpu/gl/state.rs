@@ -118,7 +118,7 @@ fn snapshot(egl: &Egl, names: &[&[u32]]) -> Snapshot {
         gl.active_texture(active as u32);
         let get_pointer: unsafe extern "system" fn(u32, u32, *mut usize) =
             entry(egl, c"glGetVertexAttribPointerv");
-        for index in 0..2 {
+        for index in 0..16 {
             for name in ATTRIBUTE_STATE {
                 note(format!("attribute {index} {name:#06x}"), &|value| {
                     gl.get_vertex_attrib_parameter_f32_slice(index, name, value);
@@ -211,6 +211,7 @@ fn make_trouble(driver: Driver, egl: &Egl, texture: Texture, round: u32) {
         gl.disable_vertex_attrib_array(0);
         gl.enable_vertex_attrib_array(buffered);
         gl.vertex_attrib_divisor(0, 3);
+        gl.vertex_attrib_divisor(2, 1 + round % 2);
         gl.bind_buffer(ARRAY_BUFFER, gl.create_buffer().ok());
         gl.bind_renderbuffer(RENDERBUFFER, gl.create_renderbuffer().ok());
 
@@ -293,6 +294,21 @@ fn state_may_change_whenever_the_host_has_control(driver: Driver) {
         with_busy_frame(image, |calls| stage.play(mode, calls, &mut change)).unwrap();
         assert_same(&snapshot(&stage.egl, &own), &last);
         assert_close("gl changing state", &stage.read(), &expected, Tolerance::EXACT);
+    }
+}
+
+on_drivers!(instances_leave_the_hosts_attributes_as_found: es3 gl21 bare_gl21 core);
+fn instances_leave_the_hosts_attributes_as_found(driver: Driver) {
+    let (mut stage, _, texture) = stage_with_image(driver, &strict());
+    let expected = with_crowd(|calls| stage.render(Mode::Planned, calls));
+    for round in 0..2 {
+        make_trouble(driver, &stage.egl, texture, round);
+        let before = snapshot(&stage.egl, &[OTHER_STATE]);
+        let mut check = |egl: &Egl| assert_same(&snapshot(egl, &[OTHER_STATE]), &before);
+        with_crowd(|calls| stage.play(Mode::Planned, calls, &mut check)).unwrap();
+        check(&stage.egl);
+        assert_eq!(stage.context.stats().draws, 2, "one for each direction of the blur");
+        assert_close("gl instances in unusual state", &stage.read(), &expected, Tolerance::EXACT);
     }
 }
 
@@ -417,7 +433,8 @@ fn a_frame_asks_little_and_never_waits(driver: Driver) {
         stage.render(mode, &calls);
         QUERIES.load(Relaxed)
     };
-    let planned = queries(Mode::Planned, 1);
+    // Two chains are the fewest that are drawn as instances.
+    let planned = queries(Mode::Planned, 2);
     assert!(planned <= 45, "{planned} queries");
     assert_eq!(queries(Mode::Planned, 20), planned);
     let inline = (queries(Mode::Inline, 21) - queries(Mode::Inline, 1)) / 20;

@@ -120,6 +120,38 @@ fn a_tweened_blur_stays_fused_and_other_chains_still_become_so() {
     assert_eq!(draws(&[&sepia, &sepia]), [1, 1]);
 }
 
+/// `count` chains through one effect, each in a place of its own.
+fn crowd(engine: &mut Engine, view: &View, effect: &Instance, count: i32) -> u32 {
+    let scene = |canvas: &mut Canvas<'_>| {
+        for bounds in (0..count).map(|index| rect(10 * index, 8, 8, 8)) {
+            canvas.chain(&chain(bounds, &[effect]), 1.0, |it| it.paint(Paint::new(bounds, RED)));
+        }
+    };
+    engine.render_view(Mode::Planned, view, &scene).assert_at(10 * count as u32 - 6, 12, [0, 255, 255]);
+    engine.context.stats().draws
+}
+
+#[test]
+fn a_warmed_chain_is_warm_alone_and_in_a_crowd() {
+    let (mut engine, invert) = (Engine::new(&Setup { spied: true, ..Setup::default() }), builtin("invert"));
+    engine.context.warmer().warm_chain(&chain(rect(0, 0, 8, 8), &[&invert]), &WarmDesc::default()).unwrap();
+    let before = pipelines();
+    for count in [1, 5] {
+        assert_eq!((crowd(&mut engine, &View::default(), &invert, count), pipelines()), (1, before));
+    }
+}
+
+#[test]
+fn a_frame_that_forbids_compiling_draws_with_the_form_that_there_is() {
+    let (forbidding, invert) = (View { forbid_compiling: true, ..View::default() }, builtin("invert"));
+    for (first, then) in [(1, 5), (5, 1)] {
+        let mut engine = Engine::new(&Setup { spied: true, ..Setup::default() });
+        assert_eq!(crowd(&mut engine, &View::default(), &invert, first), 1);
+        let before = pipelines();
+        assert_eq!((crowd(&mut engine, &forbidding, &invert, then), pipelines()), (then as u32, before));
+    }
+}
+
 #[test]
 fn the_error_for_a_cold_chain_is_a_sentence() {
     let (mut engine, bounds) = (Engine::new(&Setup::default()), rect(16, 16, 32, 32));
