@@ -1430,7 +1430,7 @@ typedef struct pp_stats {
     uint32_t struct_size;
     // The render passes that the library began.
     uint32_t render_passes;
-    // The library's own draws.
+    // The library's own draw calls, each of one quad or of many instances.
     uint32_t draws;
     uint32_t barrier_calls;
     // The graphs that were new, and had to be compiled.
