@@ -99,10 +99,12 @@ fn table(vectors: u32) -> Instance {
 
 #[test]
 fn of_uniforms_in_flight() {
-    let (table, bounds) = (table(1000), rect(0, 0, 1, 1));
+    // Neighbours with the same table would share one copy of it.
+    let (mut tables, bounds) = ([table(1000), table(1000)], rect(0, 0, 1, 1));
+    tables[1].set("table", &[1.0; 4000]).unwrap();
     with_engine(|engine| {
         let result = engine.frame(Mode::Planned, &View::default(), &|canvas| {
-            (0..17_000).for_each(|_| canvas.chain(&chain(bounds, &[&table]), 1.0, |_| {}));
+            (0..17_000).for_each(|index| canvas.chain(&chain(bounds, &[&tables[index % 2]]), 1.0, |_| {}));
         });
         assert_limit(result, "bytes; the limit is 268435456");
     });
