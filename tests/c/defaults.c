@@ -158,7 +158,46 @@ static void any_shader_may_read(void) {
     }
 }
 
+// The bounds pass the screen's edge, and the white ends there. Only a host that draws off screen can mean that.
+static void content_goes_on_off_screen(void) {
+    pp_instance blur = rig_instance(&test, "blur", "sigma", 2);
+    for (int draws_there = 0; draws_there < 2; draws_there++) {
+        pp_frame_desc frame = rig_frame_desc(&test);
+        frame.flags |= draws_there ? PP_FRAME_DRAWS_OFF_SCREEN : 0;
+        host_begin(&test.host);
+        OK(pp_frame_begin(test.ctx, &frame));
+        OK(pp_chain_begin(test.ctx, &PP_DESC(pp_chain_desc, .bounds = &(pp_rect){-20, -20, 104, 104},
+                                             .effects = &blur, .effect_count = 1), 1));
+        OK(pp_draw(test.ctx, rig_draw_rect, &test.white));
+        OK(pp_chain_end(test.ctx));
+        rig_end(&test);
+        const int level = draws_there ? 153 : 255;
+        PIXEL(&test, 0, 32, level, level, level);
+    }
+    OK(pp_instance_destroy(test.ctx, blur));
+}
+
+static void a_crowd_is_one_draw(void) {
+    for (int off = 0; off < 2; off++) {
+        rig own;
+        rig_create(&own, off ? PP_CONTEXT_NO_INSTANCING : 0);
+        rig_begin(&own);
+        for (int index = 0; index < 3; index++) {
+            OK(pp_chain_begin(own.ctx, &PP_DESC(pp_chain_desc, .bounds = &(pp_rect){(float)(8 * index), 0, 8, 8}), 0.25f * (float)(index + 1)));
+            OK(pp_draw(own.ctx, rig_draw_rect, &own.white));
+            OK(pp_chain_end(own.ctx));
+        }
+        rig_end(&own);
+        PIXEL(&own, 4, 4, 64, 64, 64), PIXEL(&own, 20, 4, 191, 191, 191);
+        pp_stats stats = PP_INIT(pp_stats);
+        OK(pp_context_stats(own.ctx, &stats));
+        CHECK(stats.draws == (off ? 3 : 1));
+        rig_destroy(&own);
+    }
+}
+
 int main(void) {
+    a_crowd_is_one_draw();
     rig_create(&test, PP_CONTEXT_VERIFY | PP_CONTEXT_GARBAGE);
     host_image memory = host_create_image(&test.host, VK_FORMAT_D16_UNORM, VK_SAMPLE_COUNT_1_BIT,
                                           VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT);
@@ -171,6 +210,7 @@ int main(void) {
     an_import_is_kept();
     stages_with_no_accesses_take_in_the_writes();
     any_shader_may_read();
+    content_goes_on_off_screen();
 
     CHECK(test.errors == 0 && test.warnings == 0);
     OK(pp_image_release(test.ctx, depth));

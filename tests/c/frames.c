@@ -43,23 +43,6 @@ static void reads_edges(void) {
     OK(pp_instance_destroy(test.ctx, blur));
 }
 
-// The bounds pass the screen's edge, and the white ends there. Only a host that draws off screen can mean that.
-static void goes_on_off_screen(void) {
-    pp_instance blur = rig_instance(&test, "blur", "sigma", 2);
-    for (int draws_there = 0; draws_there < 2; draws_there++) {
-        pp_frame_desc frame = rig_frame_desc(&test);
-        frame.flags |= draws_there ? PP_FRAME_DRAWS_OFF_SCREEN : 0;
-        host_begin(&test.host);
-        OK(pp_frame_begin(test.ctx, &frame));
-        OK(pp_chain_begin(test.ctx, CHAIN(.bounds = &(pp_rect){-20, -20, 104, 104}, .effects = &blur, .effect_count = 1), 1));
-        OK(pp_draw(test.ctx, rig_draw_rect, &test.white));
-        OK(pp_chain_end(test.ctx));
-        rig_end(&test);
-        GREY(0, 32, draws_there ? 153 : 255);
-    }
-    OK(pp_instance_destroy(test.ctx, blur));
-}
-
 // Grey 0.25, and then a chain of grey 0.5 over its left half; or with a backdrop, an empty one. Both are inside a
 // group, since the root of a hosted frame cannot be read.
 static void meets_its_parent(pp_blend blend, const pp_instance *backdrop, int level) {
@@ -252,7 +235,6 @@ int main(void) {
         places_a_chain();
         reads_pictures();
         reads_edges();
-        goes_on_off_screen();
         meets_its_parent(PP_BLEND_ADD, NULL, 192);
         meets_its_parent(PP_BLEND_MULTIPLY, NULL, 32);
         meets_its_parent(PP_BLEND_EXCLUSION, NULL, 128);
