@@ -332,6 +332,8 @@ typedef uint32_t pp_context_flags;
 #define PP_CONTEXT_NO_CULLING 2048
 // Work out each chain's stages and programs by itself, and share no template between chains or frames.
 #define PP_CONTEXT_NO_TWINS 4096
+// Make a draw call for each quad, even where many differ only in their values.
+#define PP_CONTEXT_NO_INSTANCING 8192
 // Draw everything in the order that it was described, even where nothing overlaps.
 #define PP_CONTEXT_NO_REORDERING 16384
 
@@ -1437,7 +1439,7 @@ typedef struct pp_stats {
     uint32_t struct_size;
     // The render passes that the library began.
     uint32_t render_passes;
-    // The library's own draws.
+    // The library's own draw calls, each of one quad or of many instances.
     uint32_t draws;
     uint32_t barrier_calls;
     // The graphs that were new, and had to be compiled.

@@ -30,6 +30,8 @@ pub const PP_CONTEXT_NO_ALIASING: pp_context_flags = 0x400;
 pub const PP_CONTEXT_NO_CULLING: pp_context_flags = 0x800;
 /// Work out each chain's stages and programs by itself, and share no template between chains or frames.
 pub const PP_CONTEXT_NO_TWINS: pp_context_flags = 0x1000;
+/// Make a draw call for each quad, even where many differ only in their values.
+pub const PP_CONTEXT_NO_INSTANCING: pp_context_flags = 0x2000;
 /// Draw everything in the order that it was described, even where nothing overlaps.
 pub const PP_CONTEXT_NO_REORDERING: pp_context_flags = 0x4000;
 
@@ -116,6 +118,7 @@ impl pp_context_desc {
             PP_CONTEXT_NO_ALIASING,
             PP_CONTEXT_NO_CULLING,
             PP_CONTEXT_NO_TWINS,
+            PP_CONTEXT_NO_INSTANCING,
             PP_CONTEXT_NO_REORDERING,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
@@ -125,6 +128,7 @@ impl pp_context_desc {
             Optimizations::ALIAS,
             Optimizations::CULL,
             Optimizations::TWINS,
+            Optimizations::INSTANCE,
             Optimizations::REORDER,
         ];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };

@@ -226,6 +226,8 @@ bitflags::bitflags! {
         const CULL = 1 << 3;
         /// Chains with the same structure share one template of stages and programs, which is kept across frames.
         const TWINS = 1 << 4;
+        /// Consecutive quads that differ only in their values are one draw call.
+        const INSTANCE = 1 << 5;
         /// What does not overlap may change places, so that chains share draws, and share the splits of a pass.
         const REORDER = 1 << 6;
     }

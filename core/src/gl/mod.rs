@@ -15,12 +15,14 @@ mod images;
 mod import;
 mod passes;
 mod prepare;
+mod prepared;
 mod programs;
 mod quads;
 mod rewrite;
 mod state;
 mod timer;
 mod translate;
+mod vertices;
 
 pub(crate) use backend::Gl;
 
