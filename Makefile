@@ -55,7 +55,7 @@ library:
 install: library
 	PREFIX='$(PREFIX)' LIBDIR='$(LIBDIR)' DESTDIR='$(DESTDIR)' scripts/install $(BUILT)
 
-bench:
+bench: $(PYTHON)/skia-installed
 	@scripts/setup run test bench
 	@cargo run --locked --release -p ppgraph-benches -- $(ROWS)
 
@@ -135,5 +135,9 @@ cross:
 $(PYTHON)/installed: scripts/requirements.txt
 	@scripts/setup python
 	python3 -m venv $(TARGET)/python
+	$(PYTHON)/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+$(PYTHON)/skia-installed: benches/peers/requirements.txt $(PYTHON)/installed
 	$(PYTHON)/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@

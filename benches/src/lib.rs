@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod by_hand;
+mod frame_cost;
 mod passes;
 mod recorder;
 
@@ -13,11 +14,14 @@ use ppgraph_harness::Contender;
 use ppgraph_player::bench::Workload;
 use ppgraph_player::{Backend, Host, HostOptions, Mode, Player};
 
+pub use frame_cost::FrameCost;
+
 /// Makes a contender, and lends it to `visit`.
 ///
 /// | `kind` | `subject` | What a frame does |
 /// |---|---|---|
 /// | `play`, `play-gl` | a workload or a scene file | draws it |
+/// | `finish-gl` | the same | draws it on OpenGL, and waits for it |
 /// | `record`, `record-inline` | the same | describes and records it, and submits nothing |
 /// | `record-no-twins` | the same | as `record`, with every chain planned by itself |
 /// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
@@ -33,7 +37,7 @@ pub fn with_contender<T>(
     let passes = || subject.parse::<usize>().with_context(|| format!("`{subject}` is no number of passes"));
     let (mut host, mode): (Box<dyn Host>, _) = match kind {
         "play" => (Backend::Vulkan.open(options)?, Mode::Planned),
-        "play-gl" => (Backend::Gl.open(options)?, Mode::Planned),
+        "play-gl" | "finish-gl" => (Backend::Gl.open(options)?, Mode::Planned),
         "record" => (Box::new(recorder::Recorder::new(options)?), Mode::Planned),
         "record-no-twins" => {
             let mut options = options.clone();
@@ -51,17 +55,19 @@ pub fn with_contender<T>(
         _ => bail!("there is no contender `{kind}`"),
     };
     let player = Player::new(ppgraph_player::bench::scene(subject)?, &mut *host, Default::default())?;
-    visit(&mut Played { player, mode })
+    visit(&mut Played { player, mode, waits: kind == "finish-gl" })
 }
 
 struct Played<'a> {
     player: Player<'a>,
     mode: Mode,
+    waits: bool,
 }
 
 impl Contender for Played<'_> {
     fn frame(&mut self) -> Result<()> {
-        self.player.play(self.mode).map(drop)
+        self.player.play(self.mode)?;
+        if self.waits { self.player.host().wait() } else { Ok(()) }
     }
 
     fn picture(&mut self) -> Result<Vec<u8>> {

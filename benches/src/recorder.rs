@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
+use ppgraph::vulkan::DeviceInfo;
 use ppgraph::{Attachment, Commands, Context, Image, State, Target};
 use ppgraph_host::{Frames, Gpu, Texture};
 use ppgraph_player::host::Recording;
@@ -23,9 +24,16 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(options: &HostOptions) -> Result<Self> {
+        Self::with_device_info(options, |_| {})
+    }
+
+    /// `amend` may replace the functions through which the library reaches the device.
+    pub fn with_device_info(options: &HostOptions, amend: fn(&mut DeviceInfo<'_>)) -> Result<Self> {
         let gpu = open_gpu(options)?;
+        let mut info = gpu.info();
+        amend(&mut info);
         // SAFETY: the device outlives the context, none of whose frames is ever run.
-        let context = unsafe { Context::vulkan(&gpu.info(), &options.context)? };
+        let context = unsafe { Context::vulkan(&info, &options.context)? };
         Ok(Self { frames: Frames::new(&gpu)?, context, target: None, textures: Vec::new(), gpu })
     }
 

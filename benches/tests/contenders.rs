@@ -1,7 +1,7 @@
 //! A comparison is worth something only if its contenders draw the same picture, validly.
 
-use ppgraph_benches::with_contender;
-use ppgraph_player::HostOptions;
+use ppgraph_benches::{FrameCost, with_contender};
+use ppgraph_player::{Assets, HostOptions, Scene};
 // A process for each test: see `HeadlessOptions::validate`.
 use test_fork::test;
 
@@ -41,4 +41,16 @@ fn frames_that_are_only_recorded_have_no_picture() {
         });
         assert!(read.unwrap().is_err(), "{kind}");
     }
+}
+
+#[test]
+fn a_frame_costs_the_area_of_its_passes() {
+    let cost = |node: &str| {
+        let json = format!(r#"{{"size": [256, 128], "nodes": [{node}]}}"#);
+        FrameCost::of(Scene::parse(json.as_bytes(), "".as_ref(), &mut Assets::default()).unwrap()).unwrap()
+    };
+    let sprite = r#"{"type": "sprite", "rect": [0, 0, 256, 128]}"#;
+    assert_eq!(cost(sprite), FrameCost { passes: 1, draws: 0, screens: 1.0 });
+    let faded = format!(r#"{{"type": "chain", "bounds": "frame", "opacity": 0.5, "nodes": [{sprite}]}}"#);
+    assert_eq!(cost(&faded), FrameCost { passes: 2, draws: 1, screens: 2.0 });
 }

@@ -8,9 +8,9 @@ use ppgraph_player::bench::{self, Workload};
 use ppgraph_player::{Assets, Host, Player, Scene};
 use serde::Serialize;
 
+use super::Playing;
 use super::output::{check_outputs, print, save};
 use super::render::median_microseconds;
-use super::{Playing, is_file_name};
 
 /// Enough to make every pipeline, and all that frames in flight need.
 const WARM_UP_FRAMES: u32 = 4;
@@ -54,7 +54,7 @@ struct Measured<'a> {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let mut assets = Assets::default();
-        let scenes = self.workloads.iter().map(|name| match is_file_name(name) {
+        let scenes = self.workloads.iter().map(|name| match bench::is_file(name) {
             true => Scene::load(Path::new(name), &mut assets),
             false => Workload::named(name)?.scene(),
         });

@@ -40,5 +40,7 @@ fn an_unknown_workload_is_refused_by_name() {
     let folder = Folder::new();
     folder.fail("bench blur-5", 1, &["blur-5", "blur-64"]);
     folder.fail("bench sprites-1000000", 1, &["1000000", "50000"]);
+    folder.fail("bench crowd-50001-plain", 1, &["crowd-50001", "50000"]);
+    folder.fail("bench blurs-65", 1, &["blurs-65", "64"]);
     folder.fail("bench missing.json", 1, &["missing.json"]);
 }

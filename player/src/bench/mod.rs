@@ -1,18 +1,27 @@
 //! What `ppgraph bench` shares with the project's other benchmarks: scenes that need no files, and tables.
 
+mod game;
+mod nodes;
+mod synthetic;
 mod workload;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-pub use workload::{Workload, card};
+pub use nodes::card;
+pub use workload::Workload;
 
 use crate::{Assets, Scene};
 
-/// The scene file or the [`Workload`] of this name. No workload's name has a dot or a slash.
+/// Whether `name` is a scene file's. No workload's name has a dot or a slash.
+pub fn is_file(name: &str) -> bool {
+    name.contains(['.', '/', std::path::MAIN_SEPARATOR])
+}
+
+/// The scene file or the [`Workload`] of this name.
 pub fn scene(name: &str) -> Result<Scene> {
-    match name.contains(['.', '/', std::path::MAIN_SEPARATOR]) {
+    match is_file(name) {
         true => Scene::load(Path::new(name), &mut Assets::default()),
         false => Workload::named(name)?.scene(),
     }

@@ -1,150 +1,184 @@
-//! The benchmark scenes, generated so that the program is all that a device needs.
+//! The benchmark scenes by name. They are generated, so that the program is all that a device needs.
 
+use std::fs;
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
-use image::{Rgba, RgbaImage};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
+use super::nodes::{CARD, FULL_HD, HD, ORB, card, orb};
+use super::{game, synthetic};
 use crate::{Assets, Bitmap, Scene};
 
-const HD: [u32; 2] = [1280, 720];
-const FULL_HD: [u32; 2] = [1920, 1080];
-const GREY: [f32; 4] = [0.5, 0.5, 0.5, 1.0];
-const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 const MAX_SPRITES: u32 = 50_000;
 
 /// A benchmark scene.
 pub struct Workload {
-    /// The scene, as a file would hold it but for its one image.
+    /// The scene, as a file would hold it.
     pub document: Value,
-    /// What its white sprites show.
-    image: Bitmap,
 }
 
 impl Workload {
-    /// The usual ones. `sprites-N` exists for any other count too.
-    pub const NAMES: [&str; 10] = [
+    /// The usual ones. [`named`](Self::named) knows more.
+    pub const NAMES: [&str; 19] = [
         "empty-720",
         "color-stack",
         "blur-4",
         "blur-64",
         "deep-8",
         "sprites-50-color",
+        "pause-plain",
+        "pause",
+        "blurs-3",
         "empty-1080",
         "sprites-100",
         "sprites-1000",
         "wide-40",
+        "hud-200-plain",
+        "hud-200",
+        "crowd-1000-plain",
+        "crowd-1000",
+        "frosted-200",
+        "blend-200",
     ];
 
-    /// The workload of this name.
+    /// The workload of this name. `sprites-N`, `crowd-N`, `hud-N`, `frosted-N`, `blend-N` and `blurs-N` take any
+    /// count, and `-plain` after a name gives the same sprites with no chain.
     pub fn named(name: &str) -> Result<Self> {
-        let document = match name {
-            "empty-720" => json!({"size": HD, "nodes": [backdrop(HD)]}),
-            "empty-1080" => json!({"size": FULL_HD, "nodes": [backdrop(FULL_HD)]}),
-            "color-stack" => {
-                let stack = [("brightness", 1.2), ("grayscale", 0.6), ("sepia", 0.5), ("contrast", 1.1)];
-                let effects = stack.map(|(name, amount)| effect(name, "amount", amount));
-                json!({"size": HD, "nodes": [camera(&effects, 0.9, backdrop(HD), [600, 300])]})
-            }
-            "blur-4" => blur(4.0),
-            "blur-64" => blur(64.0),
-            "deep-8" => {
-                let effects = [effect("blur", "sigma", 2.0), effect("saturate", "amount", 0.95)];
-                let nested = (0..8).fold(backdrop(HD), |inner, _| camera(&effects, 0.9, inner, [600, 300]));
-                json!({"size": HD, "nodes": [nested]})
-            }
-            "wide-40" => {
-                let layer = |index: u32| camera(&[hue(index * 9)], 0.3, backdrop(FULL_HD), [index * 40, 500]);
-                json!({"size": FULL_HD, "nodes": Vec::from_iter((0..40).map(layer))})
-            }
-            "sprites-50-color" => {
-                let tile = |index: u32| {
-                    let rect = [40 + index % 10 * 120, 40 + index / 10 * 130, 96, 96];
-                    let sprite = json!({"type": "sprite", "rect": rect, "color": RED});
-                    chain(&[effect("sepia", "amount", 0.6), hue(index * 7)], 0.8, &[sprite])
-                };
-                json!({"size": HD, "background": GREY, "nodes": Vec::from_iter((0..50).map(tile))})
-            }
-            _ => match name.strip_prefix("sprites-").and_then(|count| count.parse().ok()) {
-                Some(count) => return sprites(count),
-                None => bail!("there is no workload `{name}`; there are: {}", Self::NAMES.join(", ")),
-            },
-        };
-        Ok(Self { document, image: card() })
+        let mut document = document(name.strip_suffix("-plain").unwrap_or(name))?;
+        if name.ends_with("-plain") {
+            document["nodes"] = sprites_of(&document, [0.0; 2]).into();
+        }
+        Ok(Self { document })
     }
 
     /// Its scene, ready to play.
     pub fn scene(&self) -> Result<Scene> {
-        let mut scene =
-            Scene::parse(self.document.to_string().as_bytes(), Path::new(""), &mut Assets::default())?;
-        scene.images = vec![Arc::new(self.image.clone())];
-        for sprite in scene.sprites.iter_mut().filter(|sprite| sprite.color == [1.0; 4]) {
-            sprite.image = Some(0);
+        Scene::parse(self.document.to_string().as_bytes(), Path::new(""), &mut Assets::with_images(images()))
+    }
+
+    /// Writes it as a scene file, with its images beside it, for a program that cannot generate it.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        for (name, bitmap) in images() {
+            bitmap.into_straight().save(path.with_file_name(name))?;
         }
-        Ok(scene)
+        fs::write(path, self.document.to_string()).with_context(|| path.display().to_string())
     }
 }
 
-/// An opaque 64x64 picture with ramps and edges.
-pub fn card() -> Bitmap {
-    Bitmap(RgbaImage::from_fn(64, 64, |x, y| {
-        let blue = if (x / 8 + y / 8) % 2 == 0 { 40 } else { 215 };
-        Rgba([x as u8 * 4, y as u8 * 4, blue, 255])
-    }))
+fn images() -> [(&'static str, Bitmap); 2] {
+    [(CARD, card()), (ORB, orb())]
 }
 
-/// A 32x32 ball with a soft edge.
-fn orb() -> Bitmap {
-    Bitmap::from_straight(RgbaImage::from_fn(32, 32, |x, y| {
-        let radius = (x as f32 - 15.5).hypot(y as f32 - 15.5);
-        Rgba([255, (220.0 - radius * 9.0) as u8, 60, ((16.0 - radius) * 85.0) as u8])
-    }))
+fn document(name: &str) -> Result<Value> {
+    Ok(match name {
+        "empty-720" => synthetic::empty(HD),
+        "empty-1080" => synthetic::empty(FULL_HD),
+        "color-stack" => synthetic::color_stack(),
+        "blur-4" => synthetic::blurred_frame(4.0),
+        "blur-64" => synthetic::blurred_frame(64.0),
+        "deep-8" => synthetic::deep(),
+        "wide-40" => synthetic::wide(),
+        "sprites-50-color" => synthetic::colored_squares(),
+        "pause" => game::pause(),
+        _ => counted(name)?,
+    })
 }
 
-/// Small moving sprites, each under a colour effect and a shadow.
-fn sprites(count: u32) -> Result<Workload> {
-    ensure!(count <= MAX_SPRITES, "a workload of {count} sprites is asked for; the limit is {MAX_SPRITES}");
-    let shadow =
-        json!({"effect": "drop_shadow", "params": {"offset": [3, 3], "sigma": 2, "color": [0, 0, 0, 0.7]}});
-    let sprite = |index: u32| {
-        // Steps of irrational length scatter them evenly, whatever their number.
-        let scatter = |step: f64, range: u32| ((f64::from(index) * step).fract() * f64::from(range)) as u32;
-        let rect = [scatter(0.754_877_666, FULL_HD[0] - 48), scatter(0.569_840_291, FULL_HD[1] - 48), 48, 48];
-        let velocity = [[-1.0, -0.3, 0.3, 1.0][index as usize % 4], [-0.7, 0.7][index as usize / 4 % 2]];
-        let sprite = json!({"type": "sprite", "rect": rect, "velocity": velocity});
-        chain(&[hue(1 + scatter(0.414_213_562, 359)), shadow.clone()], 0.8, &[sprite])
+/// A workload whose name is a kind and a count.
+fn counted(name: &str) -> Result<Value> {
+    let parts = name.split_once('-').and_then(|(kind, count)| Some((kind, count.parse().ok()?)));
+    let (generate, count, limit): (fn(u32) -> Value, _, _) = match parts {
+        Some(("sprites", count)) => (synthetic::sprites, count, MAX_SPRITES),
+        Some(("crowd", count)) => (game::crowd, count, MAX_SPRITES),
+        Some(("hud", count)) => (game::hud, count, MAX_SPRITES),
+        Some(("frosted", count)) => (game::frosted, count, MAX_SPRITES),
+        Some(("blend", count)) => (game::blend, count, MAX_SPRITES),
+        Some(("blurs", count)) => (synthetic::row_of_blurs, count, ppgraph::MAX_EFFECTS as u32),
+        _ => bail!("there is no workload `{name}`; there are: {}", Workload::NAMES.join(", ")),
     };
-    let document =
-        json!({"size": FULL_HD, "background": GREY, "nodes": Vec::from_iter((0..count).map(sprite))});
-    Ok(Workload { document, image: orb() })
+    ensure!(count <= limit, "the workload `{name}` has too high a count; the limit is {limit}");
+    Ok(generate(count))
 }
 
-fn blur(sigma: f64) -> Value {
-    json!({"size": HD, "nodes": [camera(&[effect("blur", "sigma", sigma)], 1.0, backdrop(HD), [600, 300])]})
+/// The sprites below `node`, in order. Each is moved as its chains move it, but not turned, which a sprite cannot be.
+fn sprites_of(node: &Value, moved: [f64; 2]) -> Vec<Value> {
+    let number = |value: &Value| value.as_f64().unwrap_or(0.0);
+    match node["nodes"].as_array() {
+        Some(children) => {
+            let moved = [0, 1].map(|axis| moved[axis] + number(&node["transform"][4 + axis]));
+            children.iter().flat_map(|child| sprites_of(child, moved)).collect()
+        }
+        None => {
+            let mut sprite = node.clone();
+            for (axis, by) in moved.into_iter().enumerate() {
+                sprite["rect"][axis] = json!(number(&node["rect"][axis]) + by);
+            }
+            vec![sprite]
+        }
+    }
 }
 
-fn backdrop([width, height]: [u32; 2]) -> Value {
-    json!({"type": "sprite", "rect": [0, 0, width, height]})
-}
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
 
-/// A chain over the whole frame, with a square drawn over its content.
-fn camera(effects: &[Value], opacity: f64, content: Value, [x, y]: [u32; 2]) -> Value {
-    let square = json!({"type": "sprite", "rect": [x, y, 80, 80], "color": RED});
-    let mut chain = chain(effects, opacity, &[content, square]);
-    chain["bounds"] = "frame".into();
-    chain
-}
+    use kurbo::Rect;
 
-fn chain(effects: &[Value], opacity: f64, nodes: &[Value]) -> Value {
-    json!({"type": "chain", "effects": effects, "opacity": opacity, "nodes": nodes})
-}
+    use super::*;
 
-fn hue(degrees: u32) -> Value {
-    effect("hue_rotate", "degrees", degrees.into())
-}
+    fn scene(name: &str) -> Scene {
+        Workload::named(name).unwrap().scene().unwrap()
+    }
 
-fn effect(name: &str, parameter: &str, value: f64) -> Value {
-    json!({"effect": name, "params": {parameter: value}})
+    #[test]
+    fn a_count_is_the_number_of_chains_and_a_name_is_always_the_same_scene() {
+        for kind in ["sprites", "crowd", "hud", "frosted", "blend"] {
+            for count in [0, 1, 200, 201] {
+                let name = format!("{kind}-{count}");
+                assert_eq!(scene(&name).chains.len(), count, "{name}");
+                assert_eq!(document(&name).unwrap(), document(&name).unwrap(), "{name}");
+            }
+        }
+        assert_eq!(scene("blurs-30").chains[0].effects.len(), 30);
+    }
+
+    #[test]
+    fn a_plain_twin_has_the_same_sprites_in_the_same_places() {
+        for name in ["crowd-50", "hud-50", "frosted-50", "pause", "deep-8"] {
+            let (chained, plain) = (scene(name), scene(&format!("{name}-plain")));
+            assert!(plain.chains.is_empty() && plain.sprites.len() == chained.sprites.len(), "{name}");
+            for (sprite, twin) in chained.sprites.iter().zip(&plain.sprites) {
+                let to_frame = sprite.chain.map(|chain| chained.chains[chain].to_frame).unwrap_or_default();
+                assert_eq!(twin.rect, sprite.rect.with_origin(to_frame * sprite.rect.origin()), "{name}");
+                assert_eq!(
+                    (twin.color, twin.image, twin.velocity),
+                    (sprite.color, sprite.image, sprite.velocity)
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn no_two_of_a_crowd_are_alike() {
+        let crowd = document("crowd-1000").unwrap();
+        let members = crowd["nodes"].as_array().unwrap();
+        let looks = members.iter().map(|chain| format!("{} {}", chain["effects"], chain["nodes"][0]["rect"]));
+        assert!(HashSet::<String>::from_iter(looks).len() >= 995);
+        let turned = members.iter().filter(|chain| chain["transform"][0] != 1.0).count();
+        assert!((450..550).contains(&turned), "{turned}");
+    }
+
+    #[test]
+    fn no_frosted_panel_reads_another_or_leaves_the_frame() {
+        for (name, reach) in [("frosted-200", 12.0), ("frosted-800", 6.0)] {
+            let scene = scene(name);
+            let panels = scene.sprites.iter().filter(|sprite| sprite.chain.is_some());
+            let read = Vec::from_iter(panels.map(|panel| panel.rect.inflate(reach, reach)));
+            for (index, rect) in read.iter().enumerate() {
+                assert!(Rect::new(0.0, 0.0, 1920.0, 1080.0).contains_rect(*rect), "{name}: {rect:?}");
+                assert!(read[..index].iter().all(|other| !other.overlaps(*rect)), "{name}: {rect:?}");
+            }
+        }
+    }
 }

@@ -27,6 +27,8 @@ type OptionBits = (u32, Option<u32>, bool, Option<ppgraph::Origin>);
 /// It keeps all that it has loaded, and does not notice when a file changes.
 #[derive(Default)]
 pub struct Assets {
+    /// Images that are in no file, by the path that a scene gives them.
+    generated: HashMap<PathBuf, Arc<Bitmap>>,
     images: HashMap<(PathBuf, Profile), Arc<Bitmap>>,
     luts: HashMap<(PathBuf, bool), Table>,
     shaders: HashMap<ShaderFiles, Shader>,
@@ -36,6 +38,12 @@ pub struct Assets {
 }
 
 impl Assets {
+    /// Assets in which these paths name these images, and no file.
+    pub(crate) fn with_images(images: impl IntoIterator<Item = (&'static str, Bitmap)>) -> Self {
+        let generated = images.into_iter().map(|(path, bitmap)| (path.into(), Arc::new(bitmap))).collect();
+        Self { generated, ..Self::default() }
+    }
+
     /// Every file that was asked for, also those that failed to load.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PathBuf::as_path)
@@ -43,6 +51,9 @@ impl Assets {
 
     /// The image at `path`.
     pub(super) fn image(&mut self, path: &Path, profile: Profile) -> Result<Arc<Bitmap>> {
+        if let Some(bitmap) = self.generated.get(path) {
+            return Ok(Arc::clone(bitmap));
+        }
         let key = (self.identify(path)?, profile);
         cached(&mut self.images, key, || {
             let file = ImageFile::open(path, profile).with_context(|| path.display().to_string())?;

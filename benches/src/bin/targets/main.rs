@@ -1,6 +1,7 @@
 //! Measures the library against its targets, beside the floor and its peers, and prints Markdown.
 
 mod profile;
+mod report;
 mod rows;
 mod runner;
 
@@ -8,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use ppgraph_player::{Backend, HostOptions};
 
-use rows::{Row, Table};
+use rows::{Bench, Row};
 use runner::Runner;
 
 /// Measures the library against its targets, beside the floor and its peers, and prints Markdown.
@@ -16,9 +17,13 @@ use runner::Runner;
 struct Arguments {
     /// The rows to measure; by default all.
     rows: Vec<Row>,
-    /// Count the rows `chains`, `inline` and `gl` on this workload or scene file.
-    #[arg(long, default_value = "sprites-1000")]
-    scene: String,
+    /// Measure `games`, `skia`, `crowd`, `crowd-inline`, `chains`, `inline` and `gl` on this workload or scene file.
+    /// It may be given more than once.
+    #[arg(long = "scene", value_name = "SCENE")]
+    scenes: Vec<String>,
+    /// Time each side of a ratio this often.
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
     /// Also list the functions that the counted instructions are in.
     #[arg(long)]
     profile: bool,
@@ -28,20 +33,20 @@ struct Arguments {
 }
 
 fn main() -> Result<()> {
-    let Arguments { rows, scene, profile, serve } = Arguments::parse();
+    let Arguments { rows, scenes, rounds, profile, serve } = Arguments::parse();
     if let Some([task, kind, subject]) = serve.as_deref() {
         let serve = |contender: &mut dyn ppgraph_harness::Contender| ppgraph_harness::serve(task, contender);
         return ppgraph_benches::with_contender(kind, subject, &HostOptions::default(), serve);
     }
-    ensure!(!cfg!(debug_assertions), "this is a debug build; run `make bench`");
+    ensure!(!cfg!(debug_assertions) || rows == [Row::Games], "this is a debug build; run `make bench`");
 
-    let mut table = Table::new(Runner::new()?, scene);
+    let mut bench = Bench { runner: Runner::new(rounds.into())?, report: Default::default(), scenes };
     let rows = if rows.is_empty() { clap::ValueEnum::value_variants() } else { &rows[..] };
     // A row that cannot be measured does not cost the others.
-    let failures: Vec<_> = rows.iter().filter_map(|row| table.measure(*row).err()).collect();
+    let failures: Vec<_> = rows.iter().filter_map(|row| bench.measure(*row).err()).collect();
     let device = Backend::Vulkan.open(&HostOptions::default())?.device_name();
     println!("On {device}, with {} CPU threads.\n", std::thread::available_parallelism()?);
-    table.print(profile);
+    bench.report.print(&bench.runner, profile);
     failures.iter().for_each(|failure| eprintln!("{failure:#}"));
     ensure!(failures.is_empty(), "{} of the rows could not be measured", failures.len());
     Ok(())

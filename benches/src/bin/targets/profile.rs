@@ -64,9 +64,14 @@ impl Profile {
         profile
     }
 
+    /// The library's with the host's, since the optimiser moves some of the library's code into its caller.
+    pub fn outside_driver(&self) -> f64 {
+        self.library + self.host
+    }
+
     /// All that is in other objects than the program.
     pub fn driver(&self) -> f64 {
-        self.total - self.library - self.host
+        self.total - self.outside_driver()
     }
 }
 

@@ -1,29 +1,63 @@
 //! The targets, and how each is measured.
 
-use anyhow::{Result, ensure};
-use ppgraph_player::bench::markdown_table;
+use std::path::Path;
 
+use anyhow::{Result, ensure};
+use ppgraph_benches::FrameCost;
+use ppgraph_player::bench;
+
+use crate::report::Report;
 use crate::runner::{Case, Difference, Runner, Time};
 
 /// The passes of a frame in which the cost of one is counted. The frame's own cost is shared among them.
 const PASSES: usize = 16;
-const LISTED_FUNCTIONS: usize = 30;
 
 const IDENTICAL: Difference = Difference { mean: 0.0, largest: 0 };
 /// Each effect that is not fused rounds to 8 bits.
 const ROUNDED: Difference = Difference { mean: 1.0, largest: 3 };
 /// Blurs are downsampled, each in its own way.
 const APPROXIMATED: Difference = Difference { mean: 1.5, largest: 12 };
+/// Skia draws a turned sprite's pixels on another grid, so single pixels at its edge differ by any amount.
+const SKIA: Difference = Difference { mean: 0.5, largest: u8::MAX };
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+/// What a workload like a game's frame is held to.
+struct Game {
+    name: &'static str,
+    passes: Option<f64>,
+    draws: Option<f64>,
+    /// The least that Skia's frame time may be, over ours.
+    skia: f64,
+}
+
+const GAMES: [Game; 5] = [
+    Game { name: "frosted-200", passes: Some(10.0), draws: Some(40.0), skia: 10.0 },
+    Game { name: "blend-200", passes: Some(4.0), draws: Some(40.0), skia: 1.5 },
+    Game { name: "hud-200", passes: Some(6.0), draws: Some(40.0), skia: 3.5 },
+    Game { name: "crowd-1000", passes: Some(8.0), draws: Some(200.0), skia: 4.0 },
+    Game { name: "pause", passes: None, draws: None, skia: 3.0 },
+];
+/// The most render area that any of them may take, in screens.
+const SCREENS: f64 = 6.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Row {
+    /// The render passes, draws and render area of the game workloads. A debug build can count these.
+    Games,
+    /// Skia's frame time over ours on OpenGL, for the game workloads.
+    Skia,
+    /// Instructions per chain of a crowd whose members differ, over the same sprites with no chain.
+    Crowd,
+    /// The same in inline mode.
+    CrowdInline,
+    /// Both, at ten times the crowd.
+    LargeCrowd,
     /// Instructions per pass above the floor, with the graph unchanged.
     Passes,
     /// The same, compiled afresh.
     Fresh,
     /// The same for vk-graph and libplacebo.
     Peers,
-    /// Instructions per chain.
+    /// Instructions per chain of sprites that are alike.
     Chains,
     /// The same in inline mode.
     Inline,
@@ -37,29 +71,54 @@ pub enum Row {
     Sprites,
     /// Blurs against an empty frame.
     Blur,
+    /// The time of a blur in a row of 30, against one in a row of 3.
+    BlurRow,
     /// A stack of colour effects and a large blur, against libplacebo.
     Libplacebo,
     /// The size of the C library.
     Size,
 }
 
-pub struct Table {
-    runner: Runner,
-    scene: String,
-    rows: Vec<[String; 4]>,
+/// Measures rows, and adds them to its report.
+pub struct Bench {
+    pub runner: Runner,
+    pub report: Report,
+    /// Workloads or scene files that stand in for a row's own.
+    pub scenes: Vec<String>,
 }
 
 fn case(kind: &'static str, subject: impl ToString) -> Case {
     Case(kind, subject.to_string())
 }
 
-impl Table {
-    pub fn new(runner: Runner, scene: String) -> Self {
-        Self { runner, scene, rows: Vec::new() }
-    }
+/// The targets of a game workload, or of a scene file that is named after one.
+fn game(scene: &str) -> Option<&'static Game> {
+    GAMES.iter().find(|game| Path::new(scene).file_stem().is_some_and(|stem| stem == game.name))
+}
 
+/// The scene with the same sprites and no chain. That of `NAME.json` is `NAME-plain.json`.
+fn plain_twin(scene: &str) -> String {
+    scene.strip_suffix(".json").map_or_else(|| format!("{scene}-plain"), |stem| format!("{stem}-plain.json"))
+}
+
+fn chains_of(scene: &str) -> Result<usize> {
+    let chains = bench::scene(scene)?.chains.len();
+    ensure!(chains > 0, "{scene} has no chains");
+    Ok(chains)
+}
+
+impl Bench {
     pub fn measure(&mut self, row: Row) -> Result<()> {
+        let games = GAMES.map(|game| game.name);
         match row {
+            Row::Games => self.for_scenes(&games, Self::frame_cost),
+            Row::Skia => self.for_scenes(&games, Self::against_skia),
+            Row::Crowd => self.for_scenes(&["crowd-1000"], Self::planned_crowd),
+            Row::CrowdInline => self.for_scenes(&["crowd-1000"], Self::inline_crowd),
+            Row::LargeCrowd => {
+                self.planned_crowd("crowd-10000")?;
+                self.inline_crowd("crowd-10000")
+            }
             Row::Passes => self.per_pass("graph", "graph unchanged", Some(1000.0)),
             Row::Fresh => self.per_pass("fresh-graph", "compiled afresh", Some(8000.0)),
             Row::Peers => {
@@ -88,6 +147,7 @@ impl Table {
                 self.against_empty(&case("play", "blur-4"), "blur-4", Some(4.5))?;
                 self.against_empty(&case("play", "blur-64"), "blur-64", Some(3.0))
             }
+            Row::BlurRow => self.row_of_blurs(),
             Row::Libplacebo => {
                 self.against_libplacebo("color-stack", ROUNDED)?;
                 self.against_libplacebo("blur-64", APPROXIMATED)
@@ -95,21 +155,72 @@ impl Table {
             Row::Size => {
                 let megabytes = self.runner.library_size()? as f64 / 1e6;
                 let measure = "Stripped `libppgraph.so`, Vulkan only, without the GLSL compiler";
-                self.add(measure, Some(("3 MB".into(), megabytes <= 3.0)), format!("{megabytes:.2} MB"));
+                self.report.add(
+                    measure,
+                    Some(("3 MB".into(), megabytes <= 3.0)),
+                    format!("{megabytes:.2} MB"),
+                );
                 Ok(())
             }
         }
     }
 
-    /// `target` comes with whether it is met. A row with none is for comparison.
-    fn add(&mut self, measure: &str, target: Option<(String, bool)>, measured: String) {
-        let (target, met) =
-            target.map_or_else(Default::default, |(text, met)| (text, if met { "yes" } else { "no" }));
-        self.rows.push([measure.into(), target, measured, met.into()]);
+    /// Measures each of the scenes that were asked for, or else each of `usual`.
+    fn for_scenes(&mut self, usual: &[&str], measure: impl Fn(&mut Self, &str) -> Result<()>) -> Result<()> {
+        match self.scenes.clone() {
+            asked if asked.is_empty() => usual.iter().try_for_each(|scene| measure(self, scene)),
+            asked => asked.iter().try_for_each(|scene| measure(self, scene)),
+        }
     }
 
-    fn add_count(&mut self, measure: &str, limit: Option<f64>, count: f64) {
-        self.add(measure, limit.map(|limit| (grouped(limit), count <= limit)), grouped(count));
+    fn frame_cost(&mut self, scene: &str) -> Result<()> {
+        let (FrameCost { passes, draws, screens }, game) =
+            (FrameCost::of(bench::scene(scene)?)?, game(scene));
+        let report = &mut self.report;
+        report.add_count(
+            &format!("{scene}, render passes"),
+            game.and_then(|game| game.passes),
+            passes.into(),
+        );
+        report.add_count(&format!("{scene}, draws"), game.and_then(|game| game.draws), draws.into());
+        let target = game.map(|_| (SCREENS.to_string(), screens <= SCREENS));
+        report.add(&format!("{scene}, screens of render area"), target, format!("{screens:.1}"));
+        Ok(())
+    }
+
+    fn against_skia(&mut self, scene: &str) -> Result<()> {
+        let (ours, theirs) = (case("finish-gl", scene), case("skia", scene));
+        self.runner.compare(&theirs, &ours, SKIA)?;
+        let Time { clock, cpu } = self.runner.ratio(&theirs, &ours)?;
+        let target = game(scene).map(|game| (format!("{}x or more", game.skia), clock >= game.skia));
+        let measure = format!("{scene}, Skia's frame time over ours");
+        self.report.add(&measure, target, format!("{clock:.2}x (CPU time {cpu:.2}x)"));
+        Ok(())
+    }
+
+    fn planned_crowd(&mut self, scene: &str) -> Result<()> {
+        self.over_plain_twin(scene, "record", "planned", 5000.0)
+    }
+
+    fn inline_crowd(&mut self, scene: &str) -> Result<()> {
+        self.over_plain_twin(scene, "record-inline", "inline", 12_000.0)
+    }
+
+    fn over_plain_twin(&mut self, scene: &str, kind: &'static str, mode: &str, limit: f64) -> Result<()> {
+        let chains = chains_of(scene)?;
+        let chained = self.runner.count(&case(kind, scene), chains)?.outside_driver();
+        let plain = self.runner.count(&case(kind, plain_twin(scene)), chains)?.outside_driver();
+        let measure = format!("Instructions per chain over the plain twin, {scene}, {mode}");
+        self.report.add_count(&measure, Some(limit), chained - plain);
+        Ok(())
+    }
+
+    /// Each blur of a row spreads the picture further, so later ones cover more pixels than the first.
+    fn row_of_blurs(&mut self) -> Result<()> {
+        let Time { clock, cpu } = self.runner.ratio(&case("play", "blurs-30"), &case("play", "blurs-3"))?;
+        let (target, measured) = (("15x".into(), clock <= 15.0), format!("{clock:.1}x (CPU time {cpu:.1}x)"));
+        self.report.add("blurs-30, frame time against blurs-3", Some(target), measured);
+        Ok(())
     }
 
     fn per_pass(&mut self, kind: &'static str, what: &str, limit: Option<f64>) -> Result<()> {
@@ -117,33 +228,32 @@ impl Table {
         self.runner.compare(&contender, &floor, IDENTICAL)?;
         let floor = self.runner.count(&floor, PASSES)?.total;
         let above = self.runner.count(&contender, PASSES)?.total - floor;
-        self.add_count(&format!("Instructions per pass above the floor, {what}"), limit, above);
+        self.report.add_count(&format!("Instructions per pass above the floor, {what}"), limit, above);
         Ok(())
     }
 
     fn per_chain(&mut self, kind: &'static str, what: &str, limit: Option<f64>) -> Result<()> {
-        let chains = ppgraph_player::bench::scene(&self.scene)?.chains.len();
-        ensure!(chains > 0, "{} has no chains", self.scene);
-        let count = self.runner.count(&case(kind, &self.scene), chains)?;
-        // With the host's, since the optimiser moves some of the library's code into its caller.
-        let measure = format!("Instructions per chain outside the driver, {}, {what}", self.scene);
-        self.add_count(&measure, limit, count.library + count.host);
-        Ok(())
+        self.for_scenes(&["sprites-1000"], |this, scene| {
+            let count = this.runner.count(&case(kind, scene), chains_of(scene)?)?.outside_driver();
+            let measure = format!("Instructions per chain outside the driver, {scene}, {what}");
+            this.report.add_count(&measure, limit, count);
+            Ok(())
+        })
     }
 
     fn scaling(&mut self, what: &str, kind: &'static str, prefix: &str) -> Result<()> {
         let mut cost = |units| self.runner.count(&case(kind, format!("{prefix}{units}")), units);
-        let [many, few] = [cost(10_000)?, cost(100)?].map(|count| count.library + count.host);
+        let [many, few] = [cost(10_000)?, cost(100)?].map(|count| count.outside_driver());
         let ratio = many / few;
         let measure = format!("Instructions at 10,000 against 100, per {what}");
-        self.add(&measure, Some(("1.5x".into(), ratio <= 1.5)), format!("{ratio:.2}x"));
+        self.report.add(&measure, Some(("1.5x".into(), ratio <= 1.5)), format!("{ratio:.2}x"));
         Ok(())
     }
 
     fn against_empty(&mut self, contender: &Case, what: &str, limit: Option<f64>) -> Result<()> {
         let Time { clock, cpu } = self.runner.ratio(contender, &case("play", "empty-720"))?;
         let target = limit.map(|limit| (format!("{limit}x"), clock <= limit));
-        self.add(
+        self.report.add(
             &format!("{what}, frame time against empty-720"),
             target,
             format!("{clock:.2}x (CPU time {cpu:.2}x)"),
@@ -156,7 +266,7 @@ impl Table {
         self.runner.compare(&theirs, &ours, ROUNDED)?;
         let cpu = self.runner.ratio(&theirs, &ours)?.cpu;
         let measure = format!("{workload}, CPU time against full-screen captures");
-        self.add(&measure, Some(("50x less".into(), cpu >= 50.0)), format!("{cpu:.0}x less"));
+        self.report.add(&measure, Some(("50x less".into(), cpu >= 50.0)), format!("{cpu:.0}x less"));
         Ok(())
     }
 
@@ -165,56 +275,11 @@ impl Table {
         self.runner.compare(&theirs, &ours, limit)?;
         let Time { clock, cpu } = self.runner.ratio(&ours, &theirs)?;
         let measure = format!("{workload}, frame time against libplacebo");
-        self.add(
+        self.report.add(
             &measure,
             Some(("below 1x".into(), clock < 1.0)),
             format!("{clock:.2}x (CPU time {cpu:.2}x)"),
         );
         Ok(())
-    }
-
-    /// Prints the targets, and then the figures that they come from.
-    pub fn print(&self, with_functions: bool) {
-        let Runner { counts, times, differences, folder, .. } = &self.runner;
-        print_table(["Measure", "Target", "Measured", "Met"], self.rows.iter().cloned());
-        let count_rows = counts.iter().map(|(case, profile)| {
-            // A peer and its host are not told apart.
-            let part = |count| if case.is_peer() { String::new() } else { grouped(count) };
-            let [library, host, driver] = [profile.library, profile.host, profile.driver()].map(part);
-            [case.to_string(), grouped(profile.total), library, host, driver]
-        });
-        print_table(["Instructions per pass or chain", "All", "Library", "Host", "Driver"], count_rows);
-        let milliseconds = |seconds: f64| format!("{:.2}", seconds * 1e3);
-        let time_rows = times
-            .iter()
-            .map(|(case, time)| [case.to_string(), milliseconds(time.clock), milliseconds(time.cpu)]);
-        print_table(["Milliseconds per frame", "Clock", "CPU time"], time_rows);
-        let difference_rows = differences.iter().map(|(case, Difference { mean, largest })| {
-            [case.to_string(), format!("{mean:.2}"), largest.to_string()]
-        });
-        print_table(["Difference of the picture, in levels", "Mean", "Largest"], difference_rows);
-
-        if with_functions {
-            for (case, profile) in counts {
-                let functions = profile.functions.iter().take(LISTED_FUNCTIONS);
-                let rows = functions.map(|(name, cost)| [format!("`{name}`"), grouped(*cost)]);
-                print_table([&case.to_string(), "Instructions"], rows);
-            }
-            println!("The whole profiles are in {}, for callgrind_annotate.", folder.display());
-        }
-    }
-}
-
-fn print_table<const N: usize>(head: [&str; N], rows: impl ExactSizeIterator<Item = [String; N]>) {
-    if rows.len() > 0 {
-        println!("{}", markdown_table(head, rows));
-    }
-}
-
-/// A whole number, with commas.
-fn grouped(number: f64) -> String {
-    match number.round() {
-        number if number.abs() < 1000.0 => format!("{number}"),
-        number => format!("{},{:03}", grouped((number / 1000.0).trunc()), number.abs() % 1000.0),
     }
 }

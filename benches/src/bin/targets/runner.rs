@@ -7,11 +7,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use ppgraph_harness::COUNTED_FRAMES;
+use ppgraph_player::bench::{self, Workload};
 
 use crate::profile::Profile;
 
 const BENCHES: &str = env!("CARGO_MANIFEST_DIR");
-const ROUNDS: usize = 9;
 
 /// A kind of contender and its subject, as `ppgraph_benches::with_contender` and the peers take them.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +48,8 @@ pub struct Runner {
     /// For profiles and for builds.
     pub folder: PathBuf,
     peers_are_built: bool,
+    /// How often each side of a ratio is timed.
+    rounds: usize,
     pub counts: Vec<(Case, Profile)>,
     /// Each case's fastest round.
     pub times: Vec<(Case, Time)>,
@@ -55,13 +57,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new() -> Result<Self> {
+    pub fn new(rounds: usize) -> Result<Self> {
         let program = std::env::current_exe()?;
         let folder = program.ancestors().nth(2).context("the program is in no target folder")?.join("bench");
         fs::create_dir_all(&folder)?;
-        fs::write(folder.join("card.rgba"), ppgraph_player::bench::card().0.into_raw())?;
+        fs::write(folder.join("card.rgba"), bench::card().0.into_raw())?;
         let (counts, times, differences) = Default::default();
-        Ok(Self { program, folder, peers_are_built: false, counts, times, differences })
+        Ok(Self { program, folder, peers_are_built: false, rounds, counts, times, differences })
     }
 
     /// The instructions for each of a frame's `units`: its passes, or its chains.
@@ -89,11 +91,12 @@ impl Runner {
     /// The time of a frame of `of` against one of `to`. The two take turns, and the median round counts, since a
     /// shared machine's speed drifts by more than some of the targets allow.
     pub fn ratio(&mut self, of: &Case, to: &Case) -> Result<Time> {
-        let rounds = (0..ROUNDS).map(|_| Ok((self.time(of)?, self.time(to)?))).collect::<Result<Vec<_>>>()?;
+        let rounds = (0..self.rounds).map(|_| Ok((self.time(of)?, self.time(to)?)));
+        let rounds = rounds.collect::<Result<Vec<_>>>()?;
         let median = |part: fn(&Time) -> f64| {
             let mut ratios: Vec<f64> = rounds.iter().map(|(of, to)| part(of) / part(to)).collect();
             ratios.sort_by(f64::total_cmp);
-            ratios[ROUNDS / 2]
+            ratios[ratios.len() / 2]
         };
         Ok(Time { clock: median(|time| time.clock), cpu: median(|time| time.cpu) })
     }
@@ -157,8 +160,25 @@ impl Runner {
     }
 
     fn ask(&mut self, task: &str, case: &Case) -> Result<Vec<u8>> {
-        let command = Command::new(self.program_for(case)?);
-        self.serve(command, task, case)
+        if case.0 != "skia" {
+            let command = Command::new(self.program_for(case)?);
+            return self.serve(command, task, case);
+        }
+        let python = self.folder.with_file_name("python").join("bin/python");
+        ensure!(python.exists(), "there is no {}; `make bench` makes it", python.display());
+        let mut command = Command::new(python);
+        command.arg(Path::new(BENCHES).join("../scripts/skia-peer"));
+        self.serve(command, task, &Case(case.0, self.file_of(&case.1)?))
+    }
+
+    /// The path of a scene file: `scene` itself, or else where the workload of that name has been saved.
+    fn file_of(&self, scene: &str) -> Result<String> {
+        if bench::is_file(scene) {
+            return Ok(scene.into());
+        }
+        let path = self.folder.join(scene).with_extension("json");
+        Workload::named(scene)?.save(&path)?;
+        Ok(path.display().to_string())
     }
 
     fn serve(&self, mut command: Command, task: &str, case: &Case) -> Result<Vec<u8>> {
