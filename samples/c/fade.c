@@ -53,6 +53,17 @@ static pp_instance create_blur(pp_context *ctx) {
     return blur;
 }
 
+static void draw_faded(pp_context *ctx, pp_instance blur, pp_rect bounds, pp_draw_fn draw, void *sprite) {
+    pp_chain_desc group = PP_DESC(pp_chain_desc, .bounds = &bounds);
+    pp_chain_desc blurred = PP_DESC(pp_chain_desc, .bounds = &bounds, .effects = &blur, .effect_count = 1);
+
+    pp_chain_begin(ctx, &group, 0.5f);
+        pp_chain_begin(ctx, &blurred, 0.5f);
+            pp_draw(ctx, draw, sprite);
+        pp_chain_end(ctx);
+    pp_chain_end(ctx);
+}
+
 static void warm_up(pp_context *ctx, pp_instance blur) {
     pp_warm_desc place = PP_DESC(pp_warm_desc, .parent = {.color = VK_FORMAT_R8G8B8A8_UNORM});
     pp_rect any = {0, 0, 1, 1};
@@ -67,14 +78,7 @@ static host_rect monster = {&engine, 32, 32, 64, 64, {1, 1, 1, 1}};
 
 static void draw_scene(pp_context *ctx, pp_instance blur) {
     pp_rect bounds = {monster.x, monster.y, monster.width, monster.height};
-    pp_chain_desc group = PP_DESC(pp_chain_desc, .bounds = &bounds);
-    pp_chain_desc blurred = PP_DESC(pp_chain_desc, .bounds = &bounds, .effects = &blur, .effect_count = 1);
-
-    pp_chain_begin(ctx, &group, 0.5f);
-        pp_chain_begin(ctx, &blurred, 0.5f);
-            pp_draw(ctx, draw_rect, &monster);
-        pp_chain_end(ctx);
-    pp_chain_end(ctx);
+    draw_faded(ctx, blur, bounds, draw_rect, &monster);
 }
 
 static void record_frame(pp_context *ctx, pp_mode mode, pp_image target, pp_instance blur) {
