@@ -8,12 +8,13 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::barriers::{Barrier, moves_in};
-use super::bound::{Bound, BoundPlan, BoundStep};
+use super::bound::{BoundPlan, BoundStep};
 use super::device::{Device, DynamicRendering};
 use super::garbage::{self, Garbage};
 use super::passes::{load_op, store_op};
 use super::prepare::Prepared;
 use super::quads::QuadRecorder;
+use super::resources::Bound;
 use super::timer::Timer;
 use super::uniforms::Ring;
 use crate::backend::{Counts, Diagnostics, Job};
@@ -347,8 +348,9 @@ impl Recorder {
 
     pub fn draw_quads(&mut self, job: Job<'_>, ring: &mut Ring, quads: &[Quad]) {
         // SAFETY: see the module's note; the walk passes only runs of the job that was prepared.
-        unsafe { self.quads.draw(&self.device, self.commands, &mut self.prepared, ring, job.draws, quads) };
-        self.counts.draws += quads.len() as u32;
+        self.counts.draws += unsafe {
+            self.quads.draw(&self.device, self.commands, &mut self.prepared, ring, job.draws, quads)
+        };
     }
 
     pub fn copy(&mut self, bound: &BoundPlan, copy: &Copy) {
