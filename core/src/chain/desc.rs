@@ -222,7 +222,7 @@ bitflags::bitflags! {
         const ATLAS = 1 << 1;
         /// Images that are never alive together share memory.
         const ALIAS = 1 << 2;
-        /// Only what can be seen is drawn.
+        /// Only what can be seen is drawn, and of a shadow or a glow only the alpha is blurred.
         const CULL = 1 << 3;
         /// Chains with the same structure share one template of stages and programs, which is kept across frames.
         const TWINS = 1 << 4;

@@ -29,6 +29,8 @@ pub(crate) struct Settings {
     pub budget: u64,
     /// Whether images of half floats can be drawn to and filtered.
     pub has_half_floats: bool,
+    /// Whether images of one 8-bit channel can.
+    pub has_one_channel: bool,
 }
 
 impl Settings {

@@ -5,7 +5,7 @@ use super::*;
 use crate::draw::{Item, Limits, name};
 use crate::effect::{Effect, EffectDesc, Identity, Instance, StageDesc, builtin_shader};
 use crate::error::{ErrorKind, Result, error};
-use crate::format::LayerFormat;
+use crate::format::{Format, LayerFormat};
 use crate::geometry::{PixelRect, Rect};
 use crate::graph::{ImageDesc, Usage};
 use crate::picture::Image;
@@ -48,8 +48,13 @@ impl Bench {
 
     fn with(change: impl FnOnce(&mut Settings)) -> Self {
         let limits = Limits { image_size: 8192, fragment_vectors: 1024, ..Limits::GLES2 };
-        let mut settings =
-            Settings { optimizations: Optimizations::all(), limits, budget: 64 << 20, has_half_floats: true };
+        let mut settings = Settings {
+            optimizations: Optimizations::all(),
+            limits,
+            budget: 64 << 20,
+            has_half_floats: true,
+            has_one_channel: true,
+        };
         change(&mut settings);
         let (tree, output, programs) = Default::default();
         let view = View { draws_off_screen: true, ..View::default() };
@@ -269,4 +274,71 @@ fn nesting_works_up_to_its_limit_and_is_refused_past_it() {
         }
     });
     assert_eq!(bench.passes(), 3 * MAX_DEPTH + 1);
+}
+
+/// Chains of two effects that all differ in size, place, turn and values.
+fn motley(bench: &mut Bench, effects: &mut [Instance; 2], seed: u64) {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    for _ in 0..300 {
+        effects[0].set("degrees", &[rng.f32() * 360.0]).unwrap();
+        effects[1].set("sigma", &[rng.f32() * 3.0 + 0.5]).unwrap();
+        effects[1].set("offset", &[rng.f32() * 4.0, rng.u8(..4) as f32]).unwrap();
+        let (sin, cos) = if rng.bool() { (rng.f32() * 6.0).sin_cos() } else { (0.0, 1.0) };
+        let desc = ChainDesc {
+            effects: &effects.each_ref(),
+            bounds: Some(Rect::new(0.0, 0.0, 9.0 + rng.f32() * 70.0, 9.0 + rng.f32() * 70.0)),
+            transform: Some([cos, sin, -sin, cos, rng.f32() * 1280.0, rng.f32() * 720.0]),
+            ..ChainDesc::default()
+        };
+        chain(bench, &desc, rng.f32(), |_| {});
+    }
+}
+
+#[test]
+fn chains_that_all_differ_share_a_few_templates_and_are_planned_as_they_would_be_alone() {
+    let mut effects = [effect("hue_rotate", &[]), effect("drop_shadow", &[])];
+    let (mut sharing, mut alone) = (Bench::new(), Bench::with(|it| it.optimizations -= Optimizations::TWINS));
+    for seed in 0..3 {
+        let [shared, own] =
+            [&mut sharing, &mut alone].map(|bench| &bench.frame(|it| motley(it, &mut effects, seed)).output);
+        assert_eq!(shared.graph, own.graph);
+        let (shared, own) = (&shared.draws, &own.draws);
+        assert_eq!(
+            (&shared.quads, &shared.textures, &shared.uniforms),
+            (&own.quads, &own.textures, &own.uniforms)
+        );
+    }
+    // There is one for each size of kernel.
+    assert_eq!((sharing.planner.template_count(), alone.planner.template_count()), (4, 0));
+}
+
+#[test]
+fn a_template_goes_with_its_effect() {
+    let mut bench = Bench::new();
+    for _ in 0..10 {
+        bench.frame(|bench| sprite(bench, &[&effect("sepia", &[])], [0.0, 0.0, 9.0, 9.0]));
+        assert_eq!(bench.planner.template_count(), 1);
+    }
+}
+
+#[test]
+fn a_row_of_blurs_is_the_one_blur_that_it_comes_to() {
+    let (narrow, wide) = (effect("blur", &[("sigma", &[2.0])]), effect("blur", &[("sigma", &[10.0])]));
+    let [mut row, mut one] = [Bench::new(), Bench::new()];
+    row.frame(|bench| sprite(bench, &[&narrow; 25], [100.0, 100.0, 50.0, 50.0]));
+    one.frame(|bench| sprite(bench, &[&wide], [100.0, 100.0, 50.0, 50.0]));
+    assert_eq!(row.tree.drawn(1), Area::new([70; 2], [180; 2]));
+    assert_eq!(row.output.graph, one.output.graph);
+}
+
+#[test]
+fn a_shadow_is_blurred_in_one_channel_if_the_device_has_such_images() {
+    let shadow = effect("drop_shadow", &[("sigma", &[6.0]), ("offset", &[2.0, 2.0])]);
+    for (has_one_channel, blurred) in [(true, Format::R8Unorm), (false, Format::Rgba8Unorm)] {
+        let mut bench = Bench::with(|settings| settings.has_one_channel = has_one_channel);
+        let draws = &bench.frame(|bench| sprite(bench, &[&shadow], [50.0; 4])).output.draws;
+        let formats =
+            draws.quads.iter().map(|quad| draws.pipelines[quad.pipeline as usize].state.format.color);
+        assert_eq!(Vec::from_iter(formats), [blurred, blurred, blurred, Format::Rgba8Unorm]);
+    }
 }

@@ -62,17 +62,18 @@ impl Engine {
             textures: device.textures.min(wanted.textures),
             _non_exhaustive: (),
         };
-        let (optimizations, has_half_floats) = (options.optimizations, backend.has_half_float_layers());
+        let settings = Settings {
+            optimizations: options.optimizations,
+            limits,
+            budget: options.memory_budget,
+            has_half_floats: backend.has_half_float_layers(),
+            has_one_channel: backend.has_one_channel_images(),
+        };
         Self {
             compiler: backend.compiler(),
             store: ImageStore::new(backend, std::hash::RandomState::new().hash_one(()) as u32),
             programs: Programs::default(),
-            planner: Planner::new(Settings {
-                optimizations,
-                limits,
-                budget: options.memory_budget,
-                has_half_floats,
-            }),
+            planner: Planner::new(settings),
             executor: Executor::new(options),
             phase: Phase::Idle,
             tree: Tree::default(),

@@ -103,8 +103,10 @@ impl Context {
         self.engine.store.trim();
         self.engine.plan = None;
         // The new context may be able to do more or less than the old.
-        let has_half_floats = self.engine.store.backend.has_half_float_layers();
-        self.engine.planner = Planner::new(Settings { has_half_floats, ..self.engine.planner.settings });
+        let (backend, settings) = (&self.engine.store.backend, self.engine.planner.settings);
+        let (has_half_floats, has_one_channel) =
+            (backend.has_half_float_layers(), backend.has_one_channel_images());
+        self.engine.planner = Planner::new(Settings { has_half_floats, has_one_channel, ..settings });
         self.finish_gl_warming(usize::MAX).map(drop)
     }
 }

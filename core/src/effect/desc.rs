@@ -121,6 +121,8 @@ pub(crate) enum Operation {
         sigma: Length,
         /// A parameter of two components by which the result is moved.
         offset: Option<String>,
+        /// Nothing reads the result's colour.
+        alpha_only: bool,
     },
 }
 
@@ -157,7 +159,12 @@ impl StageDesc {
 
     /// A Gaussian blur, in as many passes and at as low a resolution as its standard deviation calls for.
     pub fn blur(input: Input, sigma: Length) -> Self {
-        Operation::Blur { input, sigma, offset: None }.into()
+        Operation::Blur { input, sigma, offset: None, alpha_only: false }.into()
+    }
+
+    /// The same for a silhouette, whose colour no stage reads: it takes a quarter of the memory.
+    pub(crate) fn alpha_blur(input: Input, sigma: Length) -> Self {
+        Operation::Blur { input, sigma, offset: None, alpha_only: true }.into()
     }
 
     /// Changes a shader's settings. `method` is for the error, if this is a blur.

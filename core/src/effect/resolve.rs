@@ -223,7 +223,7 @@ impl Resolved {
 
     fn work(&mut self, operation: &Operation) -> Result<Work> {
         Ok(match operation {
-            Operation::Blur { input, sigma, offset } => {
+            Operation::Blur { input, sigma, offset, alpha_only } => {
                 let blurrable = !matches!(input, Input::Texture | Input::Depth);
                 ensure!(
                     blurrable,
@@ -234,6 +234,7 @@ impl Resolved {
                     input: *input,
                     sigma: self.formula(sigma)?,
                     offset: self.offset(offset.as_deref())?,
+                    alpha_only: *alpha_only,
                 }
             }
             Operation::Shader(ShaderOperation {

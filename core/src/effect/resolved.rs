@@ -115,7 +115,7 @@ impl ShaderStage {
 #[derive(Debug)]
 pub(crate) enum Work {
     Shader(ShaderStage),
-    Blur { input: Input, sigma: Formula, offset: Option<Span> },
+    Blur { input: Input, sigma: Formula, offset: Option<Span>, alpha_only: bool },
 }
 
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use glow::HasContext;
 use super::api::{Api, Loader};
 use super::copies::Copies;
 use super::filtering::{Variants, is_left_to_program};
-use super::format::has_half_float_layers;
+use super::format::{has_half_float_layers, is_drawable};
 use super::framebuffers::Framebuffers;
 use super::images::Images;
 use super::passes::{self, Pass};
@@ -16,10 +16,13 @@ use super::programs::Programs;
 use super::quads::{self, Quads};
 use super::state::{self, Destination, HostState, Setting, comparison_from_gl};
 use super::timer::Timer;
-use crate::backend::{Backend, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
+use crate::backend::{
+    self, Commands, Compiler, Counts, Device as _, Diagnostics, HostState as _, Job, Limits, PassTiming,
+};
 use crate::chain::{ParentState, StencilTest};
 use crate::draw::{Clear, Copy, Filter, ImageKey, Name, Quad};
 use crate::error::{Result, ensure};
+use crate::format::Format;
 use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{
     ImageDesc, Layout, Memory, PassId, PlanId, RenderPass, Requirements, ResourceDesc, Transition, Usage,
@@ -157,7 +160,7 @@ impl Memory for Gl {
     }
 }
 
-impl Backend for Gl {
+impl backend::Device for Gl {
     fn limits(&self) -> Limits {
         self.api.limits
     }
@@ -172,6 +175,10 @@ impl Backend for Gl {
 
     fn has_half_float_layers(&self) -> bool {
         has_half_float_layers(&self.api)
+    }
+
+    fn has_one_channel_images(&self) -> bool {
+        is_drawable(&self.api, Format::R8Unorm)
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {
@@ -213,6 +220,46 @@ impl Backend for Gl {
         self.prepare_job(job)
     }
 
+    fn end_frame(&mut self) {
+        self.end_step();
+        self.timer.end_frame();
+        self.await_external();
+        self.images.shrink(self.frame, self.budget);
+        self.programs.end_frame(&self.api);
+        self.delete_released();
+    }
+
+    fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    fn timings(&self) -> &[PassTiming] {
+        &self.timer.timings
+    }
+
+    fn retire(&mut self, _: u64) {
+        self.timer.collect(&self.api);
+    }
+
+    /// Nothing is keyed by a plan.
+    fn forget_plan(&mut self, _: PlanId) {}
+
+    fn trim(&mut self) {
+        self.images.empty_pool();
+        self.delete_released();
+        self.framebuffers.trim(&self.api);
+        self.copies = Copies::default();
+        self.variants.sweep();
+        self.programs.sweep(&self.api);
+        std::mem::take(&mut self.timer).delete(&self.api);
+    }
+
+    fn allocated_bytes(&self) -> u64 {
+        self.images.allocated_bytes()
+    }
+}
+
+impl backend::Encoder for Gl {
     fn enter_external(&mut self, job: Job<'_>, pass: PassId, _: Commands) {
         // An inline frame draws on in the pass that is open.
         if self.step.is_some() {
@@ -344,7 +391,9 @@ impl Backend for Gl {
         let Ok((resolve, hop)) = self.route(copy) else { return };
         resolve.into_iter().chain([hop]).for_each(|hop| self.make_hop(hop));
     }
+}
 
+impl backend::HostState for Gl {
     fn yield_to_host(&mut self, layer: &Layer) {
         // An inline chain with no layer of its own stays in the target's pass, with an empty scissor.
         let in_root = self.pass.is_root && layer.scissor.width > 0;
@@ -381,43 +430,5 @@ impl Backend for Gl {
         if let Some(found) = self.found.take() {
             self.hand_over(found);
         }
-    }
-
-    fn end_frame(&mut self) {
-        self.end_step();
-        self.timer.end_frame();
-        self.await_external();
-        self.images.shrink(self.frame, self.budget);
-        self.programs.end_frame(&self.api);
-        self.delete_released();
-    }
-
-    fn counts(&self) -> Counts {
-        self.counts
-    }
-
-    fn timings(&self) -> &[PassTiming] {
-        &self.timer.timings
-    }
-
-    fn retire(&mut self, _: u64) {
-        self.timer.collect(&self.api);
-    }
-
-    /// Nothing is keyed by a plan.
-    fn forget_plan(&mut self, _: PlanId) {}
-
-    fn trim(&mut self) {
-        self.images.empty_pool();
-        self.delete_released();
-        self.framebuffers.trim(&self.api);
-        self.copies = Copies::default();
-        self.variants.sweep();
-        self.programs.sweep(&self.api);
-        std::mem::take(&mut self.timer).delete(&self.api);
-    }
-
-    fn allocated_bytes(&self) -> u64 {
-        self.images.allocated_bytes()
     }
 }

@@ -54,7 +54,7 @@ impl GlFormat {
     }
 }
 
-fn is_drawable(api: &Api, format: Format) -> bool {
+pub(super) fn is_drawable(api: &Api, format: Format) -> bool {
     const FLOAT: &str = "GL_EXT_color_buffer_float";
     const HALF_FLOAT: &str = "GL_EXT_color_buffer_half_float";
     let (desktop, es, extensions): (_, _, &[&str]) = match format {

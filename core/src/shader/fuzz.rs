@@ -15,7 +15,12 @@ impl Shader {
     pub fn fuzz_link(shaders: &[Self], choices: &[u8]) -> [Vec<u32>; 4] {
         let mut choices = choices.iter();
         let mut below = |count: usize| choices.next().map_or(0, |&choice| usize::from(choice) % count);
-        let mut recipe = Recipe { opacity: below(2) == 1, ..Recipe::default() };
+        let mut recipe = Recipe {
+            opacity: below(2) == 1,
+            alpha_textures: below(256) as u8,
+            alpha_output: below(2) == 1,
+            ..Recipe::default()
+        };
         let textures = MAX_TEXTURES - below(MAX_TEXTURES);
         recipe.textures.extend((0..textures).map(|_| BOUNDARIES[below(BOUNDARIES.len())]));
         for (shader, index) in shaders.iter().cycle().zip(0..=below(MAX_STEPS)) {

@@ -18,6 +18,10 @@ pub(crate) struct Recipe {
     pub textures: ArrayVec<Boundary, MAX_TEXTURES>,
     /// Multiply the result by [`super::Value::Opacity`].
     pub opacity: bool,
+    /// Bit `n`: texture `n` has one channel, which is alpha. Its colour is black.
+    pub alpha_textures: u8,
+    /// The attachment is such an image.
+    pub alpha_output: bool,
 }
 
 #[cfg(all(test, feature = "glsl"))]
@@ -33,7 +37,7 @@ impl Recipe {
             storage: Storage::Unorm,
         };
         let textures = shader.reflection().samplers.iter().map(|_| boundary).collect();
-        Self { steps: [step].into_iter().collect(), textures, opacity: false }
+        Self { steps: [step].into_iter().collect(), textures, ..Self::default() }
     }
 }
 

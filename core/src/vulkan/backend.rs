@@ -12,7 +12,7 @@ use super::record::Recorder;
 use super::resources::Viewer;
 use super::uniforms::WINDOW;
 use super::{BufferInfo, DeviceInfo, ImageInfo};
-use crate::backend::{Backend, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
+use crate::backend::{self, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
 use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
@@ -145,7 +145,7 @@ impl Memory for VulkanBackend {
     }
 }
 
-impl Backend for VulkanBackend {
+impl backend::Device for VulkanBackend {
     fn limits(&self) -> Limits {
         Limits {
             image_size: self.objects.device.max_image_size(),
@@ -213,55 +213,6 @@ impl Backend for VulkanBackend {
         Ok(())
     }
 
-    fn enter_external(&mut self, job: Job<'_>, pass: PassId, commands: Commands) {
-        let commands = command_buffer(commands).expect("the context checks whose commands they are");
-        self.recorder.enter_external(job.draws.passes[pass.index()].size, commands);
-    }
-
-    #[inline(always)]
-    fn barrier(&mut self, job: Job<'_>, transitions: &[Transition]) {
-        self.has_walked = true;
-        self.recorder.barrier(job.plan, &self.objects.binder.current, transitions);
-    }
-
-    #[inline(always)]
-    fn begin_render_pass(&mut self, job: Job<'_>, step: usize, render_pass: &RenderPass) {
-        self.recorder.begin_render_pass(job, &self.objects.binder.current, step, render_pass);
-    }
-
-    fn next_subpass(&mut self, job: Job<'_>, pass: PassId) {
-        self.recorder.next_subpass(&job.draws.passes[pass.index()].name);
-    }
-
-    #[inline(always)]
-    fn end_render_pass(&mut self) {
-        self.recorder.end_render_pass();
-    }
-
-    fn begin_commands(&mut self, job: Job<'_>, pass: PassId) {
-        self.recorder.begin_step(&job.draws.passes[pass.index()].name);
-    }
-
-    fn end_commands(&mut self) {
-        self.recorder.end_step();
-    }
-
-    fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]) {
-        // There is a ring whenever the job has a quad.
-        if let Some(ring) = &mut self.objects.uniforms.ring {
-            self.recorder.draw_quads(job, ring, quads);
-        }
-    }
-
-    fn copy(&mut self, _: Job<'_>, copy: &Copy) {
-        self.recorder.copy(&self.objects.binder.current, copy);
-    }
-
-    #[inline(always)]
-    fn yield_to_host(&mut self, layer: &Layer) {
-        self.recorder.yield_to_host(layer);
-    }
-
     fn end_frame(&mut self) {
         self.objects.end_frame(self.frame);
         self.recording = false;
@@ -312,6 +263,59 @@ impl Backend for VulkanBackend {
 
     fn allocated_bytes(&self) -> u64 {
         self.objects.device.graveyard.allocated_bytes()
+    }
+}
+
+impl backend::Encoder for VulkanBackend {
+    fn enter_external(&mut self, job: Job<'_>, pass: PassId, commands: Commands) {
+        let commands = command_buffer(commands).expect("the context checks whose commands they are");
+        self.recorder.enter_external(job.draws.passes[pass.index()].size, commands);
+    }
+
+    #[inline(always)]
+    fn barrier(&mut self, job: Job<'_>, transitions: &[Transition]) {
+        self.has_walked = true;
+        self.recorder.barrier(job.plan, &self.objects.binder.current, transitions);
+    }
+
+    #[inline(always)]
+    fn begin_render_pass(&mut self, job: Job<'_>, step: usize, render_pass: &RenderPass) {
+        self.recorder.begin_render_pass(job, &self.objects.binder.current, step, render_pass);
+    }
+
+    fn next_subpass(&mut self, job: Job<'_>, pass: PassId) {
+        self.recorder.next_subpass(&job.draws.passes[pass.index()].name);
+    }
+
+    #[inline(always)]
+    fn end_render_pass(&mut self) {
+        self.recorder.end_render_pass();
+    }
+
+    fn begin_commands(&mut self, job: Job<'_>, pass: PassId) {
+        self.recorder.begin_step(&job.draws.passes[pass.index()].name);
+    }
+
+    fn end_commands(&mut self) {
+        self.recorder.end_step();
+    }
+
+    fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]) {
+        // There is a ring whenever the job has a quad.
+        if let Some(ring) = &mut self.objects.uniforms.ring {
+            self.recorder.draw_quads(job, ring, quads);
+        }
+    }
+
+    fn copy(&mut self, _: Job<'_>, copy: &Copy) {
+        self.recorder.copy(&self.objects.binder.current, copy);
+    }
+}
+
+impl backend::HostState for VulkanBackend {
+    #[inline(always)]
+    fn yield_to_host(&mut self, layer: &Layer) {
+        self.recorder.yield_to_host(layer);
     }
 }
 

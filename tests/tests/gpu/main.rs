@@ -12,6 +12,7 @@ mod gl;
 mod graph;
 mod player;
 mod reference;
+mod reordering;
 mod shaders;
 mod stored;
 mod vulkan;

@@ -301,8 +301,7 @@ impl<'a> Scheduler<'a> {
             let sharers =
                 self.scratch.stack[at..end].partition_point(|&other| first.shares_with(SlotRequest(other)));
             let (_, visible, index) = self.owner(first.stage());
-            let stage = &visible.extents.template.stages[index as usize];
-            let format = if stage.role == Role::Capture { visible.chain.format } else { stage.format.into() };
+            let format = visible.form.format_of(index);
             let (destination, opening, count) = match sharers {
                 0 | 1 => self.own_page(first.stage(), format),
                 _ => self.shared_page(at..at + sharers, format),

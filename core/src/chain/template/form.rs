@@ -64,6 +64,11 @@ pub(in crate::chain) struct Form {
 }
 
 impl Form {
+    /// The format of a stage that takes memory.
+    pub fn format_of(&self, stage: u32) -> LayerFormat {
+        self.images.iter().find(|image| image.stage == stage).expect("the stage has an image").format
+    }
+
     pub fn draw(&self, stage: u32) -> &Draw {
         self.draws[stage as usize].as_ref().expect("only a stage that has a quad is drawn")
     }

@@ -11,6 +11,7 @@ use crate::chain::settings::Settings;
 use crate::draw::{BlendFactors, Filter, PipelineState};
 use crate::effect::Effect;
 use crate::effect::resolved::ShaderStage;
+use crate::format::Format;
 use crate::shader::{self, Boundary, MAX_STEPS, MAX_TEXTURES, Recipe, Source, Storage};
 
 /// What a program holds so far.
@@ -73,7 +74,7 @@ impl Fuser<'_> {
         let images = self.stages.iter().enumerate().filter_map(|(index, stage)| {
             let format = match stage.role {
                 Role::Capture => self.chain.format,
-                Role::ParentCopy | Role::Shader(_) => stage.format.into(),
+                Role::ParentCopy | Role::Shader(_) => self.image_format(index).into(),
                 Role::Picture(_) | Role::Seed | Role::Composite => return None,
             };
             Some(StoredStage { stage: index as u32, level: level_of_own(index)?, format })
@@ -96,6 +97,19 @@ impl Fuser<'_> {
         let widest = self.kind == FormKind::General
             && matches!(self.stages[index].task(), Some(Task::BlurLine { .. }));
         Some(effect.resolved().shader_stage(if widest { BLUR_PAIRS.len() as u8 - 1 } else { *number }))
+    }
+
+    /// Whether a stage's image, if it gets one, has one channel, for its alpha. General programs must not depend on what
+    /// they read or write, so they keep all four.
+    fn is_alpha_image(&self, index: usize) -> bool {
+        let (stage, settings) = (&self.stages[index], self.settings);
+        let is_allowed =
+            self.kind == FormKind::Fast && settings.has_one_channel && settings.has(Optimizations::CULL);
+        is_allowed && stage.alpha_only && !stage.format.is_float()
+    }
+
+    fn image_format(&self, index: usize) -> Format {
+        if self.is_alpha_image(index) { Format::R8Unorm } else { self.stages[index].format }
     }
 
     fn has_own_vertices(&self, index: usize) -> bool {
@@ -143,10 +157,14 @@ impl Fuser<'_> {
     fn draw(&self, index: usize, drawn_in: &[usize]) -> Draw {
         let stage = &self.stages[index];
         let mut draw = Draw {
-            recipe: Recipe { opacity: stage.role == Role::Composite, ..Recipe::default() },
+            recipe: Recipe {
+                opacity: stage.role == Role::Composite,
+                alpha_output: self.is_alpha_image(index),
+                ..Recipe::default()
+            },
             steps: Vec::new(),
             inputs: Vec::new(),
-            states: self.states_of(stage),
+            states: self.states_of(index),
             has_own_vertices: self.has_own_vertices(index),
             linked: Default::default(),
         };
@@ -213,6 +231,7 @@ impl Fuser<'_> {
         };
         let clamps_in_sampler = is_mipmapped && read.boundary != Boundary::Mirror;
         let is_general = (self.kind == FormKind::General || clamps_in_sampler) && !self.is_texture(&read);
+        draw.recipe.alpha_textures |= u8::from(self.is_alpha_image(index)) << draw.inputs.len();
         draw.recipe.textures.push(if is_general { Boundary::Any } else { read.boundary });
         draw.inputs.push(Input { read, reader: reader as u32, clamps_in_sampler });
         Source::Texture(draw.inputs.len() as u8 - 1)
@@ -223,10 +242,11 @@ impl Fuser<'_> {
         matches!(self.stages[read.stage as usize].role, Role::Picture(PictureSource::Texture { .. }))
     }
 
-    fn states_of(&self, stage: &Stage) -> ArrayVec<PipelineState, 2> {
+    fn states_of(&self, index: usize) -> ArrayVec<PipelineState, 2> {
+        let stage = &self.stages[index];
         let ChainKey { blend, format, parent_format, stencil, depth, .. } = *self.chain;
         if stage.role != Role::Composite {
-            let format = if stage.role == Role::Seed { format } else { stage.format.into() };
+            let format = if stage.role == Role::Seed { format } else { self.image_format(index).into() };
             let state = PipelineState { format, blend: BlendFactors::Replace, stencil: None, depth: None };
             return [state].into_iter().collect();
         }

@@ -28,6 +28,7 @@ struct Canvas {
     shrink: [u8; 2],
     format: Format,
     storage: Storage,
+    alpha_only: bool,
 }
 
 impl Canvas {
@@ -44,7 +45,7 @@ impl Canvas {
             _ => Format::Rgba8Unorm,
         };
         let storage = if float { Storage::Float } else { Storage::Unorm };
-        Self { extent: Extent::Region(region), shrink: [0; 2], format, storage }
+        Self { extent: Extent::Region(region), shrink: [0; 2], format, storage, alpha_only: false }
     }
 
     fn over(self, region: Region) -> Self {
@@ -210,7 +211,8 @@ impl Lowering<'_> {
             None if effect.has_history && format.reads_encoded() => (format, Storage::Truncated),
             None => (format, storage),
         };
-        Canvas { extent, shrink: [stage.downscale; 2], format, storage }
+        let alpha_only = matches!(stage.work, Work::Blur { alpha_only: true, .. });
+        Canvas { extent, shrink: [stage.downscale; 2], format, storage, alpha_only }
     }
 
     /// The next stage of a use. If it is a blur, it is the one with the index `blur` in the key.
@@ -383,7 +385,7 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, role: Role, reads: &[Read], canvas: Canvas) -> u32 {
-        let Canvas { extent, shrink, format, storage } = canvas;
+        let Canvas { extent, shrink, format, storage, alpha_only } = canvas;
         let contained =
             |read: &Read| Read { is_contained: self.contains(self.stage(read.stage), canvas), ..*read };
         let follows_parent = role == Role::ParentCopy
@@ -395,6 +397,7 @@ impl Lowering<'_> {
             shrink,
             format,
             storage,
+            alpha_only,
             reads,
             history: None,
             follows_parent,

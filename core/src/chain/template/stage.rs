@@ -188,6 +188,8 @@ pub(in crate::chain) struct Stage {
     pub shrink: [u8; 2],
     pub format: Format,
     pub storage: Storage,
+    /// Nothing reads its colour.
+    pub alpha_only: bool,
     pub reads: Vec<Read>,
     /// A later frame reads it as the history of this use and stage of an effect.
     pub history: Option<(u8, u8)>,

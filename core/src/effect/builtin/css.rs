@@ -1,7 +1,7 @@
 //! The filter functions of CSS, and SVG's colour matrix.
 
 use super::{Entry, degrees, length, positive, recoloring, spreading, stage};
-use crate::effect::{EffectDesc, Input, Length, Operation, Parameter, StageDesc};
+use crate::effect::{EffectDesc, Input, Length, Parameter, StageDesc};
 use crate::error::Result;
 
 pub(super) const EFFECTS: &[Entry] = &[
@@ -36,17 +36,15 @@ fn blur(_: &str) -> Result<EffectDesc> {
 }
 
 fn drop_shadow(name: &str) -> Result<EffectDesc> {
-    let offset = Some("offset".to_owned());
-    let shadow =
-        Operation::Blur { input: Input::Source, sigma: Length::of(1.0, "sigma"), offset: offset.clone() };
+    let shadow = StageDesc::alpha_blur(Input::Source, Length::of(1.0, "sigma")).moved_by("offset");
     Ok(EffectDesc {
-        stages: vec![shadow.into(), stage(name)?.reading("source", Input::Source)],
+        stages: vec![shadow, stage(name)?.reading("source", Input::Source)],
         parameters: vec![
             super::offset("offset", &[0.0, 0.0]),
             length("sigma", 0.0),
             positive("color", &[0.0, 0.0, 0.0, 1.0]),
         ],
-        reach_offset: offset,
+        reach_offset: Some("offset".to_owned()),
         ..blur(name)?
     })
 }

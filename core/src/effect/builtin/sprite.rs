@@ -45,7 +45,7 @@ fn outline(_: &str) -> Result<EffectDesc> {
 
 fn glow(name: &str) -> Result<EffectDesc> {
     let stages = vec![
-        StageDesc::blur(Input::Previous, Length::of(1.0, "sigma")),
+        StageDesc::alpha_blur(Input::Previous, Length::of(1.0, "sigma")),
         stage(name)?.reading("source", Input::Source),
     ];
     let parameters =

@@ -40,6 +40,9 @@ pub(super) fn build(recipe: &Recipe) -> (Linked, Varyings) {
         let opacity = b.value(Value::Opacity, 0, 1);
         colour = b.mul(colour, opacity);
     }
+    if recipe.alpha_output {
+        colour = b.swizzle(colour, &[3; 4]);
+    }
     b.statement(Op::Store, &[output, colour.id]);
     (builder.finish(ExecutionModel::Fragment), pixel.varyings)
 }

@@ -28,7 +28,12 @@ impl Texture {
 
     fn sample(self, b: &mut Builder<'_>, at: Floats) -> Floats {
         let sampler = b.emit(Op::Load, self.ty, &[self.variable]);
-        b.floats(Op::ImageSampleImplicitLod, 4, &[sampler, at.id])
+        let texel = b.floats(Op::ImageSampleImplicitLod, 4, &[sampler, at.id]);
+        if b.recipe.alpha_textures >> self.index & 1 == 0 {
+            return texel;
+        }
+        let (black, alpha) = (b.splat(0.0, 3), b.swizzle(texel, &[0]));
+        b.join(&[black, alpha])
     }
 
     /// The premultiplied colour at a texture coordinate.

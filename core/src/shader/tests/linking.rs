@@ -33,8 +33,12 @@ pub(super) fn legacy_recipes() -> Vec<Recipe> {
     let custom = load(corpus::CUSTOM[1], Some(corpus::CUSTOM[0])).unwrap();
     let shaders = corpus::LEGACY.iter().map(|body| legacy(body)).chain([custom]);
     let recipes = shaders.enumerate().map(|(n, shader)| {
-        let mut recipe =
-            Recipe { opacity: n % 2 == 0, ..Recipe::of(&shader, BOUNDARIES[n % BOUNDARIES.len()]) };
+        let mut recipe = Recipe {
+            opacity: n % 2 == 0,
+            alpha_textures: n as u8 / 2,
+            alpha_output: n % 3 == 0,
+            ..Recipe::of(&shader, BOUNDARIES[n % BOUNDARIES.len()])
+        };
         let step = &mut recipe.steps[0];
         (step.straight_inputs, step.straight_output, step.storage) = (
             n as u8,
