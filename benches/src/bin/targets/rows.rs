@@ -17,8 +17,9 @@ const IDENTICAL: Difference = Difference { mean: 0.0, largest: 0 };
 const ROUNDED: Difference = Difference { mean: 1.0, largest: 3 };
 /// Blurs are downsampled, each in its own way.
 const APPROXIMATED: Difference = Difference { mean: 1.5, largest: 12 };
-/// Skia draws a turned sprite's pixels on another grid, so single pixels at its edge differ by any amount.
-const SKIA: Difference = Difference { mean: 0.5, largest: u8::MAX };
+/// Few pixels differ by much: those along the sides of a backdrop, which only the library mirrors, and of a turned
+/// sprite.
+const SKIA: Difference = Difference { mean: 0.25, largest: 80 };
 
 /// What a workload like a game's frame is held to.
 struct Game {
@@ -72,7 +73,7 @@ pub enum Row {
     /// Blurs against an empty frame.
     Blur,
     /// The time of a blur in a row of 30, against one in a row of 3.
-    BlurRow,
+    ManyBlurs,
     /// A stack of colour effects and a large blur, against libplacebo.
     Libplacebo,
     /// The size of the C library.
@@ -147,7 +148,7 @@ impl Bench {
                 self.against_empty(&case("play", "blur-4"), "blur-4", Some(4.5))?;
                 self.against_empty(&case("play", "blur-64"), "blur-64", Some(3.0))
             }
-            Row::BlurRow => self.row_of_blurs(),
+            Row::ManyBlurs => self.row_of_blurs(),
             Row::Libplacebo => {
                 self.against_libplacebo("color-stack", ROUNDED)?;
                 self.against_libplacebo("blur-64", APPROXIMATED)
