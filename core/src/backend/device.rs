@@ -103,7 +103,8 @@ pub(crate) trait Device: Memory {
     fn has_half_float_layers(&self) -> bool {
         true
     }
-    /// Whether `R8Unorm` can be drawn to. Vulkan requires it.
+    /// Whether `R8Unorm` can be drawn to, and pays. It saves a GPU bandwidth, but llvmpipe takes half as long again to
+    /// filter it as `Rgba8Unorm`. A context that fills with garbage is looking for faults, so it does as a GPU would.
     fn has_one_channel_images(&self) -> bool {
         true
     }

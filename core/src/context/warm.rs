@@ -24,7 +24,7 @@ use crate::space::{Area, Texels};
 const SIDE: u32 = 64;
 const TURNED: Transform = [0.96, 0.28, -0.28, 0.96, 0.0, 0.0];
 /// In pixels. Between them, blurs this large use every fused program that a blur does.
-const SIGMAS: [f32; 9] = [0.0, 1.0, 1.8, 2.5, 3.5, 4.1, 5.2, 7.0, 16.0];
+const SIGMAS: [f32; 10] = [0.0, 1.0, 1.8, 2.1, 2.5, 4.1, 5.2, 5.8, 7.0, 16.0];
 /// In texels. A blur this large has every kind of stage that a blur can.
 const WIDE_SIGMA: f32 = 16.0;
 

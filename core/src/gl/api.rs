@@ -80,7 +80,7 @@ pub(super) struct Features {
     pub filtered_float_bits: u8,
     /// Blending into 32-bit floats.
     pub float_blend: bool,
-    /// The driver is Mesa's llvmpipe, whose copies need help, or ANGLE, whose resolves do.
+    /// The driver is Mesa's llvmpipe, whose copies need help and which is slow on one channel, or ANGLE, whose resolves do.
     pub llvmpipe: bool,
     pub angle: bool,
     pub labels: bool,

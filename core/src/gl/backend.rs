@@ -178,7 +178,7 @@ impl backend::Device for Gl {
     }
 
     fn has_one_channel_images(&self) -> bool {
-        is_drawable(&self.api, Format::R8Unorm)
+        is_drawable(&self.api, Format::R8Unorm) && (!self.api.has.llvmpipe || self.diagnostics.garbage)
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {

@@ -51,7 +51,21 @@ impl Pass {
         if garbage {
             self.fill(api, state, self.area, &GARBAGE, |attachment| attachment.load == Load::Discard);
         }
-        self.fill(api, state, self.area, clear, |attachment| attachment.load == Load::Clear);
+        // Garbage has to stay around the area, to show up whatever reads there.
+        let area = if garbage { self.area } else { self.area_to_clear() };
+        self.fill(api, state, area, clear, |attachment| attachment.load == Load::Clear);
+    }
+
+    /// Drivers have a fast way to clear a whole image, and draw a quad to clear a part. So all is cleared, unless the
+    /// rest is of value, or so large that a tiler would lose more by storing it.
+    fn area_to_clear(&self) -> PixelRect {
+        let texels = |area: PixelRect| u64::from(area.width) * u64::from(area.height);
+        let is_spare = self.attachments.iter().all(|attachment| attachment.undefined);
+        if is_spare && 2 * texels(self.area) >= texels(whole(self.size)) {
+            whole(self.size)
+        } else {
+            self.area
+        }
     }
 
     pub fn end(&self, api: &Api, state: &mut HostState, garbage: bool) {

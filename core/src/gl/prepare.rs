@@ -9,15 +9,22 @@ use crate::backend::Job;
 use crate::draw::{Binding, BlendFactors, Draws, ImageKey, Item, Texture};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
-use crate::graph::{AttachmentRef, Layout, Load, PassId, RenderPass, Step, Subresources, Work};
+use crate::graph::{AttachmentRef, Layout, Load, PassId, RenderPass, Subresources, Work};
 
 impl Gl {
     pub(super) fn prepare_job(&mut self, job: Job<'_>) -> Result<()> {
         self.prepare_images(job)?;
         self.prepared.passes.clear();
+        self.prepared.undefined.clear();
+        self.prepared.undefined.resize(job.plan.resources.len(), false);
         for step in &job.plan.steps {
+            // The plan may have moved a pass's transitions to an earlier step's barrier.
+            for transition in step.transitions.iter() {
+                self.prepared.undefined[transition.resource.index()] =
+                    transition.from.layout == Layout::Undefined;
+            }
             let pass = match &step.work {
-                Work::Render(render_pass) => self.prepare_pass(job, step, render_pass)?,
+                Work::Render(render_pass) => self.prepare_pass(job, render_pass)?,
                 Work::Commands(pass) => {
                     for item in job.draws.items_of(*pass) {
                         let Item::Copy(copy) = item else {
@@ -28,10 +35,14 @@ impl Gl {
                             ));
                         };
                         self.route(copy)?;
+                        self.prepared.undefined[copy.to.index()] = false;
                     }
                     Pass::default()
                 }
-                Work::External(_) => Pass::default(),
+                Work::External(_) => {
+                    self.prepared.undefined.fill(false);
+                    Pass::default()
+                }
             };
             if self.api.has.angle && pass.format.samples > 1 {
                 let mut earlier = self.prepared.passes.iter_mut().rev();
@@ -86,7 +97,7 @@ impl Gl {
         Ok(())
     }
 
-    fn prepare_pass(&mut self, job: Job<'_>, step: &Step, render_pass: &RenderPass) -> Result<Pass> {
+    fn prepare_pass(&mut self, job: Job<'_>, render_pass: &RenderPass) -> Result<Pass> {
         let subpass = &render_pass.subpasses[0];
         let draws = &job.draws.passes[subpass.pass.index()];
         let name = &draws.name;
@@ -126,9 +137,7 @@ impl Gl {
         };
         for reference in std::iter::once(color).chain(subpass.depth) {
             let (attachment, image) = (attachment(reference), self.images.get(key(reference))?);
-            let starts_undefined = step.transitions.iter().any(|transition| {
-                transition.resource == attachment.resource && transition.from.layout == Layout::Undefined
-            });
+            let starts_undefined = self.prepared.undefined[attachment.resource.index()];
             // A host's image may be larger than it was said to be, so it is never discarded.
             pass.attachments.push(Treatment {
                 format: image.desc.format,
@@ -140,6 +149,9 @@ impl Gl {
         if let Some(&Some(resolve)) = subpass.resolves.first() {
             let resolve = self.framebuffers.get(&self.api, &self.images, key(resolve), None)?;
             pass.resolve = Some(resolve).filter(|&resolve| resolve != pass.framebuffer);
+        }
+        for attachment in render_pass.attachments.iter() {
+            self.prepared.undefined[attachment.resource.index()] = false;
         }
         Ok(pass)
     }

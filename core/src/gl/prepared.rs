@@ -20,6 +20,8 @@ pub(super) struct Variant {
 pub(super) struct Prepared {
     /// One for each of the graph's resources; null if it is unused.
     pub images: Vec<ImageKey>,
+    /// Likewise, while the steps are prepared: whether nothing in it is of value yet.
+    pub undefined: Vec<bool>,
     /// One for each step; empty unless it is a render pass.
     pub passes: Vec<Pass>,
     /// One for each pipeline.

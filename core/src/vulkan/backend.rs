@@ -33,6 +33,7 @@ pub(crate) struct VulkanBackend {
     objects: Objects,
     recorder: Recorder,
     heap_order: HeapOrder,
+    has_one_channel_images: bool,
     /// The latest frame that was begun.
     frame: u64,
     recording: bool,
@@ -59,6 +60,7 @@ impl VulkanBackend {
         // SAFETY: the caller's promise.
         let device = unsafe { Device::adopt(info, diagnostics.labels)? };
         Ok(Self {
+            has_one_channel_images: !device.is_llvmpipe || diagnostics.garbage,
             objects: Objects::new(&device, info, diagnostics)?,
             recorder: Recorder::new(&device, diagnostics),
             heap_order: HeapOrder::default(),
@@ -157,6 +159,10 @@ impl backend::Device for VulkanBackend {
 
     fn bottom_up(&self) -> bool {
         false
+    }
+
+    fn has_one_channel_images(&self) -> bool {
+        self.has_one_channel_images
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {

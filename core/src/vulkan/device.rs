@@ -27,6 +27,8 @@ pub(super) struct Device {
     pub limits: vk::PhysicalDeviceLimits,
     pub memory: vk::PhysicalDeviceMemoryProperties,
     pub timestamp_bits: u32,
+    /// The driver is lavapipe, which draws with llvmpipe.
+    pub is_llvmpipe: bool,
     /// Present if layers are drawn that way.
     pub dynamic: Option<DynamicRendering>,
     /// The host's, which every render pass with one subpass carries.
@@ -101,6 +103,9 @@ impl Device {
             limits: properties.limits,
             memory,
             timestamp_bits: family.timestamp_valid_bits,
+            is_llvmpipe: properties
+                .device_name_as_c_str()
+                .is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe")),
             dynamic,
             dependencies,
             debug: debug.then(|| ext::debug_utils::DeviceFn::load(address)),

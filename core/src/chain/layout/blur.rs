@@ -3,8 +3,11 @@
 use crate::chain::template::{BLUR_PAIRS, BlurKey, MAX_BLUR_PAIRS};
 use crate::space::{Affine, SNAP, ceil, is_whole};
 
-/// The resolution is halved only while this many texels of sigma remain.
-const MIN_REDUCED_SIGMA: f64 = 2.0;
+/// The least sigma, in pixels, for one halving, for two, and for three; it doubles for each further one. With these a
+/// blurred edge is within two levels in 255 of a true Gaussian's. The first ones are tight, as they save the most.
+const HALVING_SIGMAS: [f64; 3] = [2.25, 6.0, 16.0];
+/// In pixels. A box moves things by up to half a pixel, which is lost in a blur this wide. Others need a tent.
+const MIN_BOX_SIGMA: f64 = 4.0;
 /// Below this many texels of sigma, a neighbour's weight is lost in any format.
 const MIN_SIGMA: f64 = 0.2;
 /// A kernel covers at least this many sigmas. The rest would move an edge by less than a level in 255.
@@ -79,6 +82,12 @@ fn squared(shrink: u8) -> f64 {
     (1i64 << (2 * shrink)) as f64
 }
 
+/// The least variance, in pixels, for which a grid with so many halvings is halved again.
+fn variance_to_halve(shrink: u8) -> f64 {
+    let listed = shrink.min(HALVING_SIGMAS.len() as u8 - 1);
+    HALVING_SIGMAS[usize::from(listed)].powi(2) * squared(shrink - listed)
+}
+
 /// Plans a blur by `sigma` that is moved by `offset`, both in local units, from a grid with `from` halvings to one with
 /// `to`. Its taps are appended to `values`.
 pub(super) fn plan_blur(
@@ -104,7 +113,7 @@ pub(super) fn plan_blur(
 
     let mut shrink = [from; 2];
     for axis in 0..2 {
-        while variance[axis] + SNAP >= MIN_REDUCED_SIGMA * MIN_REDUCED_SIGMA * squared(shrink[axis] + 1) {
+        while variance[axis] + SNAP >= variance_to_halve(shrink[axis]) {
             shrink[axis] += 1;
         }
     }
@@ -113,10 +122,13 @@ pub(super) fn plan_blur(
     while skewed && texel_slope(shrink).abs() > 1.5 && shrink[first] < MAX_SHRINK {
         shrink[first] += 1;
     }
+    let hides_box = |axis: usize| shrink[axis] == 0 || variance[axis] + SNAP >= MIN_BOX_SIGMA * MIN_BOX_SIGMA;
+    let starts_with_box = from == 0 && hides_box(0) && hides_box(1);
     // Halving blurs, and so does the resample. The lines do the rest, counted in their own texels.
     for axis in 0..2 {
         for halved in from..shrink[axis] {
-            variance[axis] -= squared(halved) * if halved == 0 { BOX_VARIANCE } else { TENT_VARIANCE };
+            variance[axis] -=
+                squared(halved) * if halved == 0 && starts_with_box { BOX_VARIANCE } else { TENT_VARIANCE };
         }
         if shrink[axis] > to {
             variance[axis] -= (2.0 * squared(shrink[axis]) + squared(to)) / 12.0;
@@ -127,7 +139,14 @@ pub(super) fn plan_blur(
     // Paired taps weigh the right texels only from a texel's centre, so they can do only a whole shift.
     let shifted = shift != [0.0; 2];
     let ends_on_grid = shrink == [to; 2] && (!shifted || (to == 0 && shift.map(is_whole) == [true; 2]));
-    let mut key = BlurKey { shrink, first_axis: first as u8, kernels: [None; 2], ends_on_grid, shifted };
+    let mut key = BlurKey {
+        shrink,
+        starts_with_box,
+        first_axis: first as u8,
+        kernels: [None; 2],
+        ends_on_grid,
+        shifted,
+    };
     let mut blur = Blur { shift: shift.map(|length| length as f32), ..Blur::default() };
     let mut latest = None::<Kernel>;
     for (line, axis) in [first, second].into_iter().enumerate() {

@@ -80,6 +80,8 @@ pub(in crate::chain) struct UseKey {
 pub(in crate::chain) struct BlurKey {
     /// The halvings, along each axis, of the grid that the lines are drawn on.
     pub shrink: [u8; 2],
+    /// The halving from full resolution is a box, of one tap. All others are tents, of four.
+    pub starts_with_box: bool,
     /// The axis of the first line.
     pub first_axis: u8,
     /// For the first line and the second: an index into [`super::BLUR_PAIRS`]; none if it would blur nothing.

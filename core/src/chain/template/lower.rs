@@ -291,11 +291,11 @@ impl Lowering<'_> {
     /// A Gaussian: halve the resolution while that leaves enough of a blur to hide it, blur along one axis and then
     /// across it, and resample. `layout::blur` has chosen how much of each.
     fn blur(&mut self, input: u32, blur: u16, canvas: Canvas) -> u32 {
-        let BlurKey { shrink, first_axis, kernels, ends_on_grid, shifted } =
+        let BlurKey { shrink, starts_with_box, first_axis, kernels, ends_on_grid, shifted } =
             self.key.blurs[usize::from(blur)];
         let mut latest = self.on_grid(input, canvas);
         while (0..2).any(|axis| self.stage(latest).shrink[axis] < shrink[axis]) {
-            latest = self.halve(latest, shrink, canvas);
+            latest = self.halve(latest, shrink, starts_with_box, canvas);
         }
         for (line, kernel) in (0..).zip(kernels).filter_map(|(line, kernel)| Some((line, kernel?))) {
             let task = Task::BlurLine { blur, line, kernel };
@@ -343,14 +343,13 @@ impl Lowering<'_> {
     }
 
     /// One step from the grid of `input` toward the coarser `goal`.
-    fn halve(&mut self, input: u32, goal: [u8; 2], canvas: Canvas) -> u32 {
+    fn halve(&mut self, input: u32, goal: [u8; 2], starts_with_box: bool, canvas: Canvas) -> u32 {
         let from = self.stage(input).shrink;
         let shrink = [0, 1].map(|axis| from[axis] + u8::from(from[axis] < goal[axis]));
         let extent = if self.boundary == Boundary::Mirror { Extent::Everywhere } else { Extent::InputHalved };
         let (read, canvas) = (Read::of(input, self.boundary), Canvas { extent, shrink, ..canvas });
-        // A box moves things by up to half a texel. That is lost in the blur while a texel is one pixel.
         match from {
-            [0, 0] => self.shade(Task::Copy, &[read], canvas),
+            [0, 0] if starts_with_box => self.shade(Task::Copy, &[read], canvas),
             _ => self.shade(Task::Downsample, &[Read { radius: Radius::Within, ..read }], canvas),
         }
     }
