@@ -23,7 +23,7 @@ pub use frame_cost::FrameCost;
 /// | `play`, `play-gl` | a workload or a scene file | draws it |
 /// | `finish-gl` | the same | draws it on OpenGL, and waits for it |
 /// | `record`, `record-inline` | the same | describes and records it, and submits nothing |
-/// | `record-no-twins` | the same | as `record`, with every chain planned by itself |
+/// | `record-no-twins` | the same | as `record`, with a new template for every chain |
 /// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
 /// | `floor` | a number of passes | draws them by hand |
 /// | `graph`, `fresh-graph` | the same | draws them as a graph, which is the last frame's or a new one |

@@ -102,6 +102,16 @@ pub struct LayerFormat {
     pub samples: u8,
 }
 
+impl LayerFormat {
+    pub(crate) const NUMBER_BITS: u32 = 12;
+
+    /// A number that no other valid format has.
+    pub(crate) fn number(self) -> u16 {
+        let depth = self.depth.map_or(0, |depth| depth as u16);
+        (self.color as u16) << 8 | depth << 3 | self.samples.trailing_zeros() as u16
+    }
+}
+
 impl From<Format> for LayerFormat {
     fn from(color: Format) -> Self {
         Self { color, depth: None, samples: 1 }

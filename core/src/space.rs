@@ -98,14 +98,18 @@ impl Affine {
 
     /// The smallest upright rectangle around what becomes of `bounds`.
     pub fn bounds(&self, bounds: Bounds) -> Bounds {
-        let side = |axis: usize| {
-            let order = |a: f64, b: f64| if a < b { (a, b) } else { (b, a) };
-            let x = order(self.x[axis] * bounds.min[0], self.x[axis] * bounds.max[0]);
-            let y = order(self.y[axis] * bounds.min[1], self.y[axis] * bounds.max[1]);
-            (self.origin[axis] + x.0 + y.0, self.origin[axis] + x.1 + y.1)
-        };
-        let (x, y) = (side(0), side(1));
-        Bounds { min: [x.0, y.0], max: [x.1, y.1] }
+        // Each comparison is written out as the one that a processor has, for both axes at once.
+        let least =
+            |a: [f64; 2], b: [f64; 2]| [0, 1].map(|axis| if a[axis] < b[axis] { a[axis] } else { b[axis] });
+        let greatest =
+            |a: [f64; 2], b: [f64; 2]| [0, 1].map(|axis| if a[axis] > b[axis] { a[axis] } else { b[axis] });
+        let sum = |a: [f64; 2], b: [f64; 2]| [0, 1].map(|axis| self.origin[axis] + a[axis] + b[axis]);
+        let [left, right] = [bounds.min[0], bounds.max[0]].map(|u| self.x.map(|part| part * u));
+        let [top, bottom] = [bounds.min[1], bounds.max[1]].map(|v| self.y.map(|part| part * v));
+        Bounds {
+            min: sum(least(left, right), least(top, bottom)),
+            max: sum(greatest(left, right), greatest(top, bottom)),
+        }
     }
 }
 
@@ -245,6 +249,11 @@ impl<S: Copy> Area<S> {
 
     pub fn size(self) -> [u32; 2] {
         [0, 1].map(|axis| (self.max[axis] - self.min[axis]).max(0) as u32)
+    }
+
+    /// The size of one that is not empty.
+    pub fn sides(self) -> [u32; 2] {
+        [0, 1].map(|axis| (self.max[axis] - self.min[axis]) as u32)
     }
 
     pub fn count(self) -> u64 {

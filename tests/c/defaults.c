@@ -196,8 +196,36 @@ static void a_crowd_is_one_draw(void) {
     }
 }
 
+// Three blends that read the target, each over a white square of its own.
+static void draws_with_bounds_let_blends_share_a_split(void) {
+    for (int off = 0; off < 2; off++) {
+        rig own;
+        rig_create(&own, off ? PP_CONTEXT_NO_REORDERING : 0);
+        rig_begin(&own);
+        for (int index = 0; index < 3; index++) {
+            const pp_rect bounds = {(float)(16 * index), 0, 8, 8};
+            OK(pp_chain_begin(own.ctx, &PP_DESC(pp_chain_desc, .bounds = &bounds), 1));
+            OK(pp_draw_within(own.ctx, &bounds, rig_draw_rect, &own.white));
+            OK(pp_chain_end(own.ctx));
+            OK(pp_chain_begin(own.ctx, &PP_DESC(pp_chain_desc, .bounds = &bounds, .blend = PP_BLEND_DIFFERENCE), 0.25f));
+            OK(pp_draw(own.ctx, rig_draw_rect, &own.white));
+            OK(pp_chain_end(own.ctx));
+            // It is off screen, so it is not called, though it would paint everything.
+            OK(pp_draw_within(own.ctx, &(pp_rect){-8, 0, 8, 8}, rig_draw_rect, &own.white));
+        }
+        FAILS(pp_draw_within(own.ctx, NULL, rig_draw_rect, &own.white), INVALID_ARGUMENT, "bounds are null");
+        rig_end(&own);
+        PIXEL(&own, 4, 4, 191, 191, 191), PIXEL(&own, 12, 4, 0, 0, 0), PIXEL(&own, 36, 4, 191, 191, 191);
+        pp_stats stats = PP_INIT(pp_stats);
+        OK(pp_context_stats(own.ctx, &stats));
+        CHECK(stats.render_passes == (off ? 8 : 4));
+        rig_destroy(&own);
+    }
+}
+
 int main(void) {
     a_crowd_is_one_draw();
+    draws_with_bounds_let_blends_share_a_split();
     rig_create(&test, PP_CONTEXT_VERIFY | PP_CONTEXT_GARBAGE);
     host_image memory = host_create_image(&test.host, VK_FORMAT_D16_UNORM, VK_SAMPLE_COUNT_1_BIT,
                                           VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT);

@@ -52,7 +52,7 @@ static void scopes_pair() {
         pp::Chain outer(test.ctx, pp::ChainDesc(), 0.5f);
         {
             pp::Chain bad(test.ctx, pp::ChainDesc().blend(99));
-            OK(pp::draw(test.ctx, white));
+            OK(pp::draw(test.ctx, pp_rect{0, 0, RIG_SIDE, RIG_SIDE}, white));
             CHECK(!bad && bad.end() == PP_ERROR_INVALID_ARGUMENT);
         }
         pp::Chain inner(test.ctx, pp::ChainDesc().effects(dim, shadow).bounds({0, 0, 8, 8}).transform({2, 0, 0, 2, 0, 0}));

@@ -139,7 +139,7 @@ impl Output {
         desc: ImageDesc,
         before: State,
         after: State,
-        label: &str,
+        label: &Name,
     ) -> ResourceId {
         let after = (after.layout != Layout::Undefined).then_some(after);
         let carried =
@@ -153,7 +153,7 @@ impl Output {
             preserve: self.piecewise || carried.after.is_some(),
         };
         let resource =
-            self.add_resource(ResourceDesc::Image(desc), Some(import), Binding::Image(key), name(&[label]));
+            self.add_resource(ResourceDesc::Image(desc), Some(import), Binding::Image(key), *label);
         self.carried.insert(key, Carried { resource: Some(resource), ..carried });
         resource
     }

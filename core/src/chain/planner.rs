@@ -91,15 +91,14 @@ impl Planner {
         let (description, linker) = (tree.builder.description(), self.linker(services));
         for (id, chain) in (0..).zip(&description.chains).skip(1) {
             let wanted = tree.needs.layer(chain.parent);
-            let demand =
-                Demand { wanted, has_backdrops: chain.holds_backdrop, layer_limit: Area::EVERYWHERE };
+            let demand = Demand { wanted, has_backdrops: chain.holds_backdrop, layer_limit: None };
             let needs = tree.needs.add(description, &tree.extents, id, &demand, &self.settings);
             if let Some((needs, extents)) = needs.zip(tree.extents.of(id)) {
                 needs.form = linker.choose(&extents.template, needs.is_capped, false)?;
             }
         }
         self.scheduler(tree).tree(target, start)?;
-        self.emit(tree, services)
+        self.emit(tree, false, services)
     }
 
     fn measure(
@@ -134,9 +133,11 @@ impl Planner {
         Scheduler { tree, settings, pages, scratch, schedule }
     }
 
-    fn emit(&mut self, tree: &Tree, services: &mut Services<'_>) -> Result<()> {
+    fn emit(&mut self, tree: &Tree, is_inline: bool, services: &mut Services<'_>) -> Result<()> {
         let Self { settings, schedule, surfaces, .. } = self;
-        Emitter { tree, schedule, settings, surfaces, output: services.output }.emit(services.images)
+        let names_chains = !is_inline || settings.names_inline_passes;
+        Emitter { tree, schedule, settings, surfaces, output: services.output, names_chains }
+            .emit(services.images)
     }
 }
 
@@ -155,7 +156,7 @@ impl Planner {
     ) -> Result<Window> {
         self.measure(tree, id, LayerRegion::of_bounds(tree.description().chain(id)), images)?;
         // A backdrop inside may come to read all of the layer that is on screen.
-        let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: Area::EVERYWHERE };
+        let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: None };
         let description = tree.builder.description();
         let needs = tree.needs.add(description, &tree.extents, id, &demand, &self.settings);
         Ok(match tree.extents.of(id).and_then(|extents| extents.capture()) {
@@ -182,13 +183,13 @@ impl Planner {
         let region = tree.extents.region_of(tree.description(), id);
         if tree.extents.of(id).is_some() && Extents::is_outdated(tree.description(), id, &region) {
             self.measure(tree, id, region, images)?;
-            self.limit_layer(tree, id, outside, Area::EVERYWHERE);
+            self.limit_layer(tree, id, outside, None);
         }
         Ok(())
     }
 
-    /// Works out a closed chain's needs again, for a layer whose image holds only the pixels `held`.
-    pub fn limit_layer(&self, tree: &mut Tree, id: ChainId, outside: Area, held: Area) {
+    /// Works out a closed chain's needs again, for a layer whose image may hold only the pixels `held`.
+    pub fn limit_layer(&self, tree: &mut Tree, id: ChainId, outside: Area, held: Option<Area>) {
         let demand = Demand { wanted: outside, has_backdrops: false, layer_limit: held };
         tree.needs.add(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
     }
@@ -227,7 +228,7 @@ impl Planner {
         }
         let start = Start::of_layers(tree.screen().far_depth);
         scheduler.layer_pass(id, layer, (area, start), seed.map(|seed| (id, seed)), false);
-        self.emit(tree, services)
+        self.emit(tree, true, services)
     }
 
     /// Adds the effects of a closed chain whose form is chosen, and resumes the pass of the layer of `outer`, over `area`.
@@ -265,7 +266,7 @@ impl Planner {
             composite.filter(|_| leaving.into_parent),
             false,
         );
-        self.emit(tree, services)
+        self.emit(tree, true, services)
     }
 
     /// What the host is told of an open layer, whose pixels `stored` are in an image of this size that has the

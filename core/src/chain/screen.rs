@@ -131,29 +131,28 @@ impl Screen {
         Layer::whole(self.viewport, self.area.into(), self.size, self.format)
     }
 
-    /// The layer that holds the target's pixels `stored`, which is not empty, at `offset` in an image. Its wide
+    /// The layer that holds the target's pixels `stored`, which is not empty, in an image that has pixel 0 at `zero`. Its wide
     /// viewport covers `wide`.
     pub(super) fn layer(
         &self,
         [stored, wide]: [Area; 2],
         scissor: Area,
-        offset: [i32; 2],
+        zero: [i32; 2],
         image_size: [u32; 2],
         format: LayerFormat,
     ) -> Layer {
-        let shift = [offset[0] - stored.min[0], offset[1] - stored.min[1]];
         let moved = |viewport: Viewport| Viewport {
-            x: viewport.x + shift[0] as f32,
-            y: viewport.y + shift[1] as f32,
+            x: viewport.x + zero[0] as f32,
+            y: viewport.y + zero[1] as f32,
             ..viewport
         };
         let host = self.viewport;
-        let [width, height] = wide.size().map(|side| side as f32);
+        let [width, height] = wide.sides().map(|side| side as i32 as f32);
         let (y, height) = if host.height < 0.0 { (wide.max[1], -height) } else { (wide.min[1], height) };
         let wide = Viewport { x: wide.min[0] as f32, y: y as f32, width, height };
         Layer {
             viewport: moved(host),
-            scissor: scissor.intersect(stored).shift(shift).into(),
+            scissor: scissor.intersect(stored).to_texels().in_page(zero).into(),
             wide_viewport: moved(wide),
             clip_transform: [
                 host.width / width,
@@ -162,7 +161,7 @@ impl Screen {
                 (2.0 * (host.y - wide.y) + host.height - height) / height,
             ],
             origin: stored.min,
-            offset,
+            offset: stored.to_texels().in_page(zero).min,
             image_size,
             format,
         }

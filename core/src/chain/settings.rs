@@ -31,6 +31,8 @@ pub(crate) struct Settings {
     pub has_half_floats: bool,
     /// Whether images of one 8-bit channel can.
     pub has_one_channel: bool,
+    /// Whether a debugger, timings or the verifier will show the names of an inline frame's passes. Nothing else can.
+    pub names_inline_passes: bool,
 }
 
 impl Settings {
@@ -44,6 +46,14 @@ impl Settings {
         let fits = area.size().iter().all(|&side| side <= self.limits.image_size)
             && (area.count() <= MAX_TEXELS || area.count() <= 2 * Area::<S>::of_size(target).count());
         if fits { area } else { area.clamp_to(self.surroundings(target)) }
+    }
+
+    /// Whether an image can hold an area that is not empty, with all that a blur's stages add around it.
+    #[inline]
+    pub(super) fn has_room_around(&self, area: Area) -> bool {
+        const BLUR_MARGIN: u32 = 128;
+        let longest = self.limits.image_size.min(MAX_TEXELS.isqrt() as u32);
+        area.sides().iter().all(|&side| side + BLUR_MARGIN <= longest)
     }
 
     /// The target, and as much of a margin around it as an image can hold.

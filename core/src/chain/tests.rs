@@ -54,6 +54,7 @@ impl Bench {
             budget: 64 << 20,
             has_half_floats: true,
             has_one_channel: true,
+            names_inline_passes: false,
         };
         change(&mut settings);
         let (tree, output, programs) = Default::default();

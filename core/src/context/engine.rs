@@ -67,6 +67,7 @@ impl Engine {
             limits,
             budget: options.memory_budget,
             has_half_floats: backend.has_half_float_layers(),
+            names_inline_passes: options.labels || options.timings || options.verify,
             has_one_channel: backend.has_one_channel_images(),
         };
         Self {

@@ -1,7 +1,7 @@
 //! What a frame draws to.
 
 use crate::chain::{Images, Output, Start, Surface};
-use crate::draw::{Clear, ImageKey};
+use crate::draw::{Clear, ImageKey, Name};
 use crate::error::{Result, ensure};
 use crate::format::LayerFormat;
 use crate::graph::{ImageDesc, Layout, Load, State, Usage};
@@ -72,7 +72,7 @@ pub(super) struct Imported {
 }
 
 impl Imported {
-    pub fn surface(&self, output: &mut Output, name: &str) -> Surface {
+    pub fn surface(&self, output: &mut Output, name: &Name) -> Surface {
         let mut import = |index: usize| {
             self.images[index]
                 .as_ref()

@@ -74,7 +74,18 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     effect.stages.iter_mut().zip(kept).for_each(|(stage, kept)| stage.kept = kept);
     effect.reach = effect.formula(&desc.reach)?;
     effect.reach_offset = effect.offset(desc.reach_offset.as_deref())?;
-    effect.may_reach = desc.reach != Length::default() || effect.reach_offset.is_some();
+    let has_reach = desc.reach != Length::default() || effect.reach_offset.is_some();
+    let is_per_pixel = |stage: &ResolvedStage| match &stage.work {
+        Work::Shader(it) => {
+            stage.downscale == 0
+                && it.shader.reflection().samplers.iter().all(|sampler| sampler.reads != Reads::Anywhere)
+        }
+        Work::Blur { .. } => false,
+    };
+    effect.only_recolors = effect.keeps_transparency
+        && !(has_reach || effect.has_history)
+        && effect.textures.is_empty()
+        && effect.stages.iter().all(is_per_pixel);
     effect.shaping = effect.find_shaping();
     let shaders = effect.stages.iter().map(|stage| match &stage.work {
         Work::Shader(stage) => Some(&stage.shader),

@@ -148,8 +148,8 @@ pub(crate) struct Resolved {
     pub check_texture: Option<TextureCheck>,
     pub reach: Formula,
     pub reach_offset: Option<Span>,
-    /// Some values give it a reach.
-    pub may_reach: bool,
+    /// It has no reach, texture or history, keeps transparency, and reads only its own pixel, at full resolution.
+    pub only_recolors: bool,
     /// The indices of the values that lengths and offsets are made of. The others only feed uniforms.
     pub shaping: Vec<u32>,
     /// A hash of its stages' shaders, which effects that are made alike share.
@@ -198,7 +198,7 @@ impl Resolved {
     /// None if it may read its input anywhere. `has_texture` says whether a slot was given a picture.
     pub fn read_distance(&self, values: &[f32], has_texture: impl Fn(u8) -> bool) -> Option<ReadDistance> {
         let mut sum = ReadDistance::default();
-        for stage in &self.stages {
+        for stage in if self.only_recolors { &[][..] } else { &self.stages } {
             let (units, texels) = match &stage.work {
                 Work::Blur { sigma, offset, .. } => {
                     let [x, y] = offset_of(*offset, values);

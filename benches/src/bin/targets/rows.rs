@@ -128,7 +128,7 @@ impl Bench {
             }
             Row::Chains => {
                 self.per_chain("record", "planned", Some(4000.0))?;
-                self.per_chain("record-no-twins", "planned, without twins", None)
+                self.per_chain("record-no-twins", "planned, without templates", None)
             }
             Row::Inline => self.per_chain("record-inline", "inline", Some(10_000.0)),
             Row::Gl => self.per_chain("play-gl", "OpenGL", Some(10_000.0)),

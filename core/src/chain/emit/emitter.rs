@@ -1,22 +1,20 @@
 //! Declares a schedule's surfaces and passes, and adds each item to the draws.
 
-use arrayvec::ArrayVec;
-
-use super::uniforms::{QuadUniforms, Sampled};
+use super::textures::{Source, Textures};
+use super::uniforms::QuadUniforms;
 use crate::chain::description::{ChainId, ROOT};
 use crate::chain::images::Images;
 use crate::chain::layout::{ChainExtents, Placed, StageId};
 use crate::chain::output::{Output, Start, Surface};
 use crate::chain::schedule::{Backing, Item, Label, Opening, Schedule, Work};
 use crate::chain::settings::Settings;
-use crate::chain::template::{Read, Role};
+use crate::chain::template::Read;
 use crate::chain::tree::{Tree, Visible};
 use crate::draw::{self, Filter, Name, Pipeline, Quad, Texture, TextureImage, name};
 use crate::error::Result;
 use crate::geometry::PixelRect;
 use crate::graph::{Access, ImageDesc, Load, Stages, State};
 use crate::layer::Layer;
-use crate::shader::MAX_TEXTURES;
 use crate::space::{Area, Page};
 
 const SAMPLED: Access = Access::Sampled(Stages::FRAGMENT_SHADER);
@@ -28,19 +26,23 @@ pub(in crate::chain) struct Emitter<'a> {
     /// Scratch: the schedule's surfaces, as the graph has them.
     pub surfaces: &'a mut Vec<Surface>,
     pub output: &'a mut Output,
+    /// Otherwise only the target gets a name.
+    pub names_chains: bool,
 }
 
 /// The pass that is being filled.
-struct Filling {
+struct Filling<'a> {
     surface: Surface,
     /// What one of the surface's texels is in clip space.
     texel: [f64; 2],
-    area: Area<Page>,
-    /// The same as a scissor.
+    /// Its area, if that may be less than its layers', and its area as a scissor.
+    cut: Option<Area<Page>>,
     scissor: PixelRect,
     /// The latest of the draws' layers, with its chain, and of their pipelines. The next item mostly shares them.
     layer: Option<(ChainId, u32)>,
     pipeline: usize,
+    /// That pipeline, in the template that it was last found in.
+    latest: Option<&'a Pipeline>,
 }
 
 impl<'a> Emitter<'a> {
@@ -73,7 +75,10 @@ impl<'a> Emitter<'a> {
             }
             let (first_read, scissor) = (self.output.graph.uses.len(), self.output.pass().area);
             let texel = surface.size.map(|side| 2.0 / f64::from(side));
-            let mut filling = Filling { surface, texel, area: pass.area, scissor, layer: None, pipeline: 0 };
+            let cut =
+                matches!(pass.opening, Opening::Draws(Start { color: Load::Keep, .. })).then_some(pass.area);
+            let mut filling =
+                Filling { surface, texel, cut, scissor, layer: None, pipeline: 0, latest: None };
             for item in schedule.items_of(pass) {
                 match item.work {
                     Work::Host(tag) => self.host_draw(item.chain, tag, &mut filling),
@@ -99,6 +104,7 @@ impl<'a> Emitter<'a> {
         };
         let (prefix, (chain, what)) = match label {
             Label::Layer(ROOT) => return self.tree.description().chain(ROOT).name,
+            _ if !self.names_chains => return Name::new(),
             Label::Layer(id) => ("", (self.tree.description().chain(id), "layer")),
             Label::Stage(stage) => ("", of_stage(stage)),
             Label::Atlas(stage) => ("atlas: ", of_stage(stage)),
@@ -127,7 +133,7 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    fn host_draw(&mut self, id: ChainId, tag: u64, filling: &mut Filling) {
+    fn host_draw(&mut self, id: ChainId, tag: u64, filling: &mut Filling<'a>) {
         let layer = match filling.layer {
             Some((chain, layer)) if chain == id => layer,
             _ => {
@@ -142,8 +148,10 @@ impl<'a> Emitter<'a> {
                     self.settings,
                 );
                 // A resumed pass covers only what it draws, and nothing may be drawn outside a pass's area.
-                let PixelRect { x, y, width, height } = layer.scissor;
-                layer.scissor = Area::of_size([width, height]).shift([x, y]).intersect(filling.area).into();
+                if let Some(area) = filling.cut {
+                    let PixelRect { x, y, width, height } = layer.scissor;
+                    layer.scissor = Area::of_size([width, height]).shift([x, y]).intersect(area).into();
+                }
                 self.output.draws.layers.push(layer);
                 self.output.declare_host_reads();
                 self.output.draws.layers.len() as u32 - 1
@@ -153,7 +161,7 @@ impl<'a> Emitter<'a> {
         self.output.add_item(draw::Item::Host { tag, layer });
     }
 
-    fn copy(&mut self, item: &Item, stage: u32, filling: &Filling) {
+    fn copy(&mut self, item: &Item, stage: u32, filling: &Filling<'a>) {
         let Visible { chain, extents, .. } = self.visible(item.chain);
         let from =
             self.schedule.layer_slot(self.tree.extents.of(chain.parent).and_then(ChainExtents::capture));
@@ -161,88 +169,93 @@ impl<'a> Emitter<'a> {
         self.output.add_copy(&self.surfaces[from.surface as usize], area, &filling.surface, item.area.min);
     }
 
-    fn quad(&mut self, item: &Item, stage: u32, state: u8, overflow: bool, filling: &mut Filling) {
-        let (tree, visible) = (self.tree, self.visible(item.chain));
-        let (draw, template, first) =
-            (visible.form.draw(stage), &*visible.extents.template, visible.extents.first);
-        let textures = self.output.draws.textures.len() as u32;
-        let mut sampled = ArrayVec::<_, MAX_TEXTURES>::new();
-        for input in &draw.inputs {
-            let (source, id) =
-                (&template.stages[input.read.stage as usize], (first + input.read.stage) as usize);
-            let shift = if input.read.shifted {
-                tree.extents.stages[(first + input.reader) as usize].shift
-            } else {
-                [0.0; 2]
-            };
-            sampled.push(if let Role::Picture(_) = source.role {
-                let picture = &tree.extents.pictures[tree.extents.stages[id].data as usize];
-                self.sample_picture(picture, &input.read);
-                Sampled::picture(picture, shift)
-            } else {
-                let slot = self.schedule.slots[id];
-                let size = self.sample_surface(slot.surface, &input.read);
-                Sampled::stage(source, tree.need(id as StageId), slot.zero, size, shift, tree.screen())
-            });
-        }
-
-        let linked = draw.linked();
+    /// `state` is the number of the draw's state to use.
+    #[inline(never)]
+    fn quad(&mut self, item: &Item, stage: u32, state: u8, overflow: bool, filling: &mut Filling<'a>) {
+        let Visible { chain, extents, form, .. } = self.visible(item.chain);
+        let (draw, output) = (form.draw(stage), &mut *self.output);
+        let (linked, range) = (draw.linked(), extents.stages());
         let pipeline = &linked.pipelines[usize::from(state)].0;
         if overflow {
             let state = pipeline.state.with_color_alone();
-            filling.pipeline =
-                self.output.add_pipeline(&Pipeline { program: pipeline.program.clone(), state });
-        } else if self.output.draws.pipelines.get(filling.pipeline) != Some(pipeline) {
-            filling.pipeline = self.output.add_pipeline(pipeline);
+            filling.pipeline = output.add_pipeline(&Pipeline { program: pipeline.program.clone(), state });
+            filling.latest = None;
+        } else if !filling.latest.is_some_and(|latest| std::ptr::eq(latest, pipeline)) {
+            (filling.pipeline, filling.latest) = (output.add_pipeline(pipeline), Some(pipeline));
         }
-        let tests = Some(&visible.chain.parent_state).filter(|_| stage == template.composite());
-        self.output.add_quad(Quad {
+        let first_float = output.draws.uniforms.len();
+        output.add_quad(Quad {
             pipeline: filling.pipeline as u32,
-            uniforms: self.output.draws.uniforms.len() as u32,
-            textures,
+            uniforms: first_float as u32,
+            textures: output.draws.textures.len() as u32,
             scissor: if draw.has_own_vertices { item.area.into() } else { filling.scissor },
-            stencil: tests.and_then(|tests| tests.stencil).map_or([0; 2], |test| [test.reference, test.mask]),
-            depth: tests.and_then(|tests| tests.depth).map_or(0.0, |test| test.depth),
+            stencil: pipeline
+                .state
+                .stencil
+                .and(chain.parent_state.stencil)
+                .map_or([0; 2], |test| [test.reference, test.mask]),
+            depth: pipeline.state.depth.and(chain.parent_state.depth).map_or(0.0, |test| test.depth),
         });
-        QuadUniforms::new(tree, visible, stage, &sampled, item.area, filling.texel)
-            .write(&mut self.output.draws.uniforms);
-    }
 
-    /// Declares a read of a surface, makes it the next quad's next texture, and gives its size.
-    fn sample_surface(&mut self, surface: u32, read: &Read) -> [u32; 2] {
-        let surface = &self.surfaces[surface as usize];
-        let resource = surface.depth.filter(|_| read.depth).unwrap_or(surface.readable());
-        self.output.read(resource, SAMPLED);
-        let image = TextureImage::Resource(resource);
-        self.output.draws.textures.push(Texture {
-            image,
-            filter: read.filter,
-            repeat: false,
-            mipmapped: false,
-        });
-        surface.size
+        let textures = Textures {
+            tree: self.tree,
+            stages: &extents.template.stages,
+            extents: &self.tree.extents.stages[range.clone()],
+            slots: &self.schedule.slots[range],
+            first: extents.first,
+            surfaces: self.surfaces,
+        };
+        let uniforms = QuadUniforms {
+            textures,
+            chain,
+            index: stage as usize,
+            draw,
+            place: item.area,
+            texel: filling.texel,
+        };
+        output.draws.uniforms.resize(first_float + linked.uniforms.floats, 0.0);
+        uniforms.write_rest(&mut output.draws.uniforms[first_float..]);
+        let quad = uniforms.to_pixels();
+        for (input, places) in draw.inputs.iter().zip(&linked.uniforms.textures) {
+            let sampled = textures.sampled(input);
+            uniforms.write_texture(quad, input, &sampled, places, &mut output.draws.uniforms[first_float..]);
+            match sampled.source {
+                Source::Surface(surface) => sample_surface(output, surface, &input.read),
+                Source::Picture(picture) => sample_picture(output, picture, &input.read),
+            }
+        }
     }
+}
 
-    /// The same for a picture.
-    fn sample_picture(&mut self, picture: &Placed, read: &Read) {
-        let (output, key) = (&mut *self.output, picture.image.key);
-        let resource = picture.image.in_graph().or_else(|| output.imported(key));
-        let resource = resource
-            .or_else(|| picture.state.map(|state| output.import(key, picture.desc, state, state, "picture")));
-        let image = resource.map_or(TextureImage::Resting(key), |resource| {
-            output.read(resource, SAMPLED);
-            TextureImage::Resource(resource)
-        });
-        // Where filtering would change nothing, a stage that asks for none gets none: it would spread a NaN.
-        let unfiltered = read.filter == Filter::Nearest && picture.is_on_grid();
-        let filter = if unfiltered { Filter::Nearest } else { picture.filter };
-        output.draws.textures.push(Texture {
-            image,
-            filter,
-            repeat: picture.repeat,
-            mipmapped: picture.mipmapped,
-        });
-    }
+/// Declares a read of a surface, and makes it the quad's next texture.
+#[inline(always)]
+fn sample_surface(output: &mut Output, surface: &Surface, read: &Read) {
+    let resource = surface.depth.filter(|_| read.depth).unwrap_or_else(|| surface.readable());
+    output.read(resource, SAMPLED);
+    let image = TextureImage::Resource(resource);
+    output.draws.textures.push(Texture { image, filter: read.filter, repeat: false, mipmapped: false });
+}
+
+/// The same for a picture.
+fn sample_picture(output: &mut Output, picture: &Placed, read: &Read) {
+    let key = picture.image.key;
+    let resource = picture.image.in_graph().or_else(|| output.imported(key));
+    let resource = resource.or_else(|| {
+        picture.state.map(|state| output.import(key, picture.desc, state, state, &name(&["picture"])))
+    });
+    let image = resource.map_or(TextureImage::Resting(key), |resource| {
+        output.read(resource, SAMPLED);
+        TextureImage::Resource(resource)
+    });
+    // Where filtering would change nothing, a stage that asks for none gets none: it would spread a NaN.
+    let unfiltered = read.filter == Filter::Nearest && picture.is_on_grid();
+    let filter = if unfiltered { Filter::Nearest } else { picture.filter };
+    output.draws.textures.push(Texture {
+        image,
+        filter,
+        repeat: picture.repeat,
+        mipmapped: picture.mipmapped,
+    });
 }
 
 /// What the host is told of a chain's layer, whose pixels `stored` are in an image of this size that has the target's
@@ -261,8 +274,11 @@ pub(in crate::chain) fn host_layer(
     }
     // Where a viewport cuts a triangle, its slanted edges move by a rounding, and can gain or lose a pixel. So the
     // wide one does not follow what is culled, unless it would be larger than a viewport may be.
-    let wide = stored.union(settings.surroundings(screen.size));
-    let fits = wide.size().iter().all(|&side| side <= settings.limits.image_size);
-    let offset = stored.to_texels().in_page(zero).min;
-    screen.layer([stored, if fits { wide } else { stored }], chain.scissor, offset, size, chain.format)
+    let mut wide = settings.surroundings(screen.size);
+    if !wide.contains(stored) {
+        wide = Some(wide.union(stored))
+            .filter(|wide| wide.sides().iter().all(|&side| side <= settings.limits.image_size))
+            .unwrap_or(stored);
+    }
+    screen.layer([stored, wide], chain.scissor, zero, size, chain.format)
 }

@@ -4,49 +4,59 @@ use std::hash::BuildHasher;
 
 use crate::chain::description::Chain;
 use crate::chain::screen::Screen;
+use crate::chain::template::Stage;
 use crate::effect::resolved::{COUNT_PERIOD, Feed};
 use crate::space::Affine;
 
 #[inline(always)]
-pub(super) fn put<const N: usize>(out: &mut Vec<f32>, values: [f64; N]) {
-    out.extend_from_slice(&values.map(|value| value as f32));
+pub(super) fn put<const N: usize>(out: &mut [f32], values: [f64; N]) {
+    out[..N].copy_from_slice(&values.map(|value| value as f32));
 }
 
 #[inline(always)]
-pub(super) fn put_linear(out: &mut Vec<f32>, Affine { x, y, .. }: Affine) {
+pub(super) fn put_linear(out: &mut [f32], Affine { x, y, .. }: Affine) {
     put(out, [x[0], x[1], y[0], y[1]]);
 }
 
-/// Appends a uniform of an effect that has these values, in a stage of `chain` whose texels are so many pixels.
+fn put_each(out: &mut [f32], values: impl Iterator<Item = f32>) {
+    values.zip(out).for_each(|(value, out)| *out = value);
+}
+
+/// Writes, at the start of `out`, a uniform of an effect that has these values, in a stage of `chain`.
 pub(super) fn feed(
     feed: Feed,
     values: &[f32],
     chain: &Chain,
-    texel: [f64; 2],
+    stage: &Stage,
     screen: &Screen,
-    out: &mut Vec<f32>,
+    out: &mut [f32],
 ) {
     let time = screen.time;
     match feed {
-        Feed::Parameter(span) => out.extend_from_slice(span.of(values)),
+        Feed::Parameter(span) => out[..span.len as usize].copy_from_slice(span.of(values)),
         Feed::Phase(rate) => {
-            out.extend(rate.of(values).iter().map(|&rate| (time * f64::from(rate)).rem_euclid(1.0) as f32));
+            put_each(
+                out,
+                rate.of(values).iter().map(|&rate| (time * f64::from(rate)).rem_euclid(1.0) as f32),
+            );
         }
         Feed::Count(rate) => {
             let count = |&rate: &f32| (time * f64::from(rate)).floor().rem_euclid(COUNT_PERIOD) as f32;
-            out.extend(rate.of(values).iter().map(count));
+            put_each(out, rate.of(values).iter().map(count));
         }
         Feed::CosSin(degrees) => {
             // Whole turns are taken off exactly, so `f32` is as fine as the uniform.
-            let (sin, cos) = (degrees.of(values)[0] % 360.0).to_radians().sin_cos();
-            out.extend_from_slice(&[cos, sin]);
+            let degrees = degrees.of(values)[0];
+            let (sin, cos) =
+                (if degrees.abs() <= 360.0 { degrees } else { degrees % 360.0 }).to_radians().sin_cos();
+            out[..2].copy_from_slice(&[cos, sin]);
         }
         Feed::Time => put(out, [time]),
         Feed::Size => put(out, chain.bounds.size()),
         Feed::Scale => put(out, chain.to_pixels.lengths()),
         Feed::Texel => {
             // Along the upright picture's axes, so that no rotation or flip changes what a shader does.
-            let to_pixels = screen.upright().then(&Affine::scale(texel));
+            let to_pixels = screen.upright().then(&Affine::scale(stage.texel()));
             put_linear(out, to_pixels.then(&chain.to_pixels.inverse()));
         }
         Feed::CocosTime => put(out, [time / 10.0, time, time * 2.0, time * 4.0]),
@@ -66,7 +76,7 @@ pub(super) fn feed(
         }
         Feed::Identity(side) => {
             let side = usize::from(side);
-            out.extend((0..side * side).map(|index| f32::from(index % (side + 1) == 0)));
+            put_each(out, (0..side * side).map(|index| f32::from(index % (side + 1) == 0)));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod emitter;
 mod feeds;
+mod textures;
 mod uniforms;
 
 pub(super) use emitter::{Emitter, host_layer};

@@ -2,190 +2,121 @@
 //! shader is handed stays small however large the bounds are.
 
 use super::feeds::{feed, put, put_linear};
+use super::textures::{Sampled, Textures};
 use crate::chain::description::Chain;
-use crate::chain::layout::{Placed, StageExtent, StageId};
-use crate::chain::screen::Screen;
-use crate::chain::template::{Draw, Fill, Owner, Role, Stage, Step, Task};
-use crate::chain::tree::{Tree, Visible};
+use crate::chain::template::{Draw, Input, Owner, Stage, Step, Task, TexturePlaces};
 use crate::effect::resolved::Feed;
 use crate::shader::{Origin, Value};
-use crate::space::{Affine, Area, Bounds, Page, Texels, ceil, floor};
-
-/// A copy has no clear texel around it, and even a weight of 0 would let a NaN through. Its window keeps
-/// filtering this many texels away from what is outside.
-const COPY_INSET: f64 = 1.0 / 512.0;
-
-/// One texture of a quad.
-pub(super) struct Sampled {
-    /// From the target's pixels to the texture coordinates that are read for them.
-    to_texture: Affine,
-    size: [f64; 2],
-    /// The texels that hold what is read.
-    window: Area<Page>,
-    /// How far inside that the centres of its outermost texels are taken to be.
-    inset: f64,
-}
-
-impl Sampled {
-    /// A stage that has its texels `need` in an image of this size, with its texel 0 at `zero`. What is read is moved
-    /// by `shift` pixels.
-    #[inline]
-    pub fn stage(
-        stage: &Stage,
-        need: Area<Texels>,
-        zero: [i32; 2],
-        size: [u32; 2],
-        shift: [f32; 2],
-        screen: &Screen,
-    ) -> Self {
-        let size = size.map(f64::from);
-        let (mut scale, mut start) = ([1.0; 2], shift.map(|length| -f64::from(length)));
-        if stage.shrink != [0; 2] {
-            let origin = screen.grid_origin(stage.shrink);
-            scale = stage.texel().map(f64::recip);
-            start = [0, 1].map(|axis| (start[axis] - f64::from(origin[axis])) * scale[axis]);
-        }
-        let to_texture = Affine::scale_offset(
-            [0, 1].map(|axis| scale[axis] / size[axis]),
-            [0, 1].map(|axis| (start[axis] + f64::from(zero[axis])) / size[axis]),
-        );
-        let inset = if matches!(stage.role, Role::ParentCopy) { 0.5 + COPY_INSET } else { 0.5 };
-        Self { to_texture, size, window: need.in_page(zero), inset }
-    }
-
-    pub fn picture(picture: &Placed, shift: [f32; 2]) -> Self {
-        let size = [picture.desc.width, picture.desc.height].map(f64::from);
-        let moved = Affine::scale_offset([1.0; 2], shift.map(|length| -f64::from(length)));
-        let to_texture = moved.then(&picture.to_texels).then(&Affine::scale(size.map(f64::recip)));
-        Self { to_texture, size, window: picture.part, inset: 0.5 }
-    }
-
-    /// The texture coordinates of the centres of the first and the last of some texels.
-    #[inline]
-    fn centres(&self, Bounds { min, max }: Bounds) -> [f64; 4] {
-        let inset = [0, 1].map(|axis| if max[axis] - min[axis] > 1.0 { self.inset } else { 0.5 });
-        let [width, height] = self.size;
-        [
-            (min[0] + inset[0]) / width,
-            (min[1] + inset[1]) / height,
-            (max[0] - inset[0]) / width,
-            (max[1] - inset[1]) / height,
-        ]
-    }
-}
+use crate::space::{Affine, Area, Bounds, Page, ceil, floor};
 
 #[inline(always)]
-fn put_map(out: &mut Vec<f32>, Affine { x, y, origin }: Affine) {
+fn put_map(out: &mut [f32], Affine { x, y, origin }: Affine) {
     put(out, [x[0], x[1], y[0], y[1], origin[0], origin[1]]);
 }
 
 /// All that one quad's uniforms are made from.
+#[derive(Clone, Copy)]
 pub(super) struct QuadUniforms<'a> {
-    tree: &'a Tree,
-    chain: &'a Chain,
-    /// The chain's stages, in its template and in the layout, and the id of the first.
-    stages: &'a [Stage],
-    extents: &'a [StageExtent],
-    first: StageId,
+    pub textures: Textures<'a>,
+    pub chain: &'a Chain,
     /// The index of the stage that is drawn.
-    index: usize,
-    draw: &'a Draw,
-    sampled: &'a [Sampled],
-    /// From the quad to the target's pixels.
-    to_pixels: Affine,
-    /// Its corner and its size in clip space.
-    clip: [f64; 4],
+    pub index: usize,
+    pub draw: &'a Draw,
+    /// The texels of the pass's surface that it covers, and what one of them is in clip space.
+    pub place: Area<Page>,
+    pub texel: [f64; 2],
 }
 
 impl<'a> QuadUniforms<'a> {
-    /// For the quad of the stage with this index, which covers `place` in a surface whose texels are `texel` in clip
-    /// space.
-    #[inline]
-    pub fn new(
-        tree: &'a Tree,
-        visible: Visible<'a>,
-        index: u32,
-        sampled: &'a [Sampled],
-        place: Area<Page>,
-        texel: [f64; 2],
-    ) -> Self {
-        let (stages, first) = (&visible.extents.template.stages[..], visible.extents.first);
-        let (shrink, place) = (stages[index as usize].shrink, Bounds::from(place));
-        let ([left, top], [width, height], [x, y]) = (place.min, place.size(), texel);
-        let mut to_pixels =
-            Affine::scale_offset([width, height], tree.need(first + index).min.map(f64::from));
-        if shrink != [0; 2] {
-            to_pixels = to_pixels.then(&tree.screen().grid_to_pixels(shrink));
-        }
-        Self {
-            tree,
-            chain: visible.chain,
-            stages,
-            extents: &tree.extents.stages[first as usize..],
-            first,
-            index: index as usize,
-            draw: visible.form.draw(index),
-            sampled,
-            to_pixels,
-            clip: [left * x - 1.0, top * y - 1.0, width * x, height * y],
-        }
-    }
-
-    /// Appends the program's two arrays.
-    #[inline]
-    pub fn write(&self, out: &mut Vec<f32>) {
-        let description = self.tree.description();
-        for fill in &self.draw.linked().fills {
-            match *fill {
-                Fill::Value(value) => self.value(value, out),
-                Fill::Uniform(owner, source) => {
-                    let values = match owner {
-                        Owner::Use(number) => description.values_of(description.use_of(self.chain, number)),
-                        Owner::Stage(stage) => {
-                            &self.tree.extents.values[self.extents[stage as usize].data as usize..]
-                        }
-                    };
-                    match source {
-                        Feed::Parameter(span) if span.len == 1 => out.push(values[span.start as usize]),
-                        Feed::Parameter(span) => out.extend_from_slice(span.of(values)),
-                        _ => feed(source, values, self.chain, self.stage().texel(), &description.screen, out),
-                    }
-                }
-                Fill::Padding(count) => {
-                    out.extend_from_slice(&[0.0; 4]);
-                    out.truncate(out.len() - 4 + usize::from(count));
-                }
-            }
-        }
-    }
-
-    /// The values that nearly every quad has are here, and the others apart, so that they cost it nothing.
+    /// From the quad to the target's pixels.
     #[inline(always)]
-    fn value(&self, value: Value, out: &mut Vec<f32>) {
-        match value {
-            Value::Quad => put(out, self.clip),
-            Value::Opacity => out.push(self.chain.opacity),
-            Value::QuadToTexture { texture } => {
-                put_map(out, self.to_pixels.then(&self.texture(texture).to_texture))
-            }
-            Value::TapToTexture { step, texture } => {
-                put_linear(out, self.taps(step).then(&self.texture(texture).to_texture))
-            }
-            Value::Window { texture } if self.draw.inputs[usize::from(texture)].clamps_in_sampler => {
-                put(out, [-1.0, -1.0, 2.0, 2.0]);
-            }
-            Value::Window { texture } => {
-                put(out, self.texture(texture).centres(self.texture(texture).window.into()))
-            }
-            Value::TextureSize { texture } => put(out, self.texture(texture).size),
-            _ => self.rare_value(value, out),
+    pub fn to_pixels(self) -> Affine {
+        let (Textures { tree, first, .. }, shrink) = (self.textures, self.stage().shrink);
+        let to_texels = Affine::onto(tree.need(first + self.index as u32).into());
+        if shrink == [0; 2] { to_texels } else { to_texels.then(&tree.screen().grid_to_pixels(shrink)) }
+    }
+
+    /// Its corner and its size in clip space.
+    #[inline(always)]
+    fn in_clip_space(&self) -> [f64; 4] {
+        let place = Bounds::from(self.place);
+        let [left, top] = [0, 1].map(|axis| place.min[axis] * self.texel[axis] - 1.0);
+        let [width, height] = [0, 1].map(|axis| place.size()[axis] * self.texel[axis]);
+        [left, top, width, height]
+    }
+
+    #[inline(always)]
+    fn window(input: &Input, sampled: &Sampled<'_>) -> [f64; 4] {
+        if input.clamps_in_sampler { [-1.0, -1.0, 2.0, 2.0] } else { sampled.centres(sampled.window.into()) }
+    }
+
+    /// Writes the values of one of its textures into its floats. `quad` is [`Self::to_pixels`].
+    #[inline(always)]
+    pub fn write_texture(
+        &self,
+        quad: Affine,
+        input: &Input,
+        sampled: &Sampled<'_>,
+        places: &TexturePlaces,
+        out: &mut [f32],
+    ) {
+        if let Some(at) = places.quad_to_texture {
+            put_map(&mut out[at as usize..], sampled.after(quad));
+        }
+        if let Some(at) = places.window {
+            put(&mut out[at as usize..], Self::window(input, sampled));
+        }
+        if let Some(at) = places.size {
+            put(&mut out[at as usize..], sampled.size);
+        }
+        if let Some((at, step)) = places.tap_to_texture {
+            put_linear(&mut out[at as usize..], sampled.after(self.taps(step)));
         }
     }
 
+    /// Writes all its other values.
+    #[inline(always)]
+    pub fn write_rest(&self, out: &mut [f32]) {
+        let (layout, tree) = (&self.draw.linked().uniforms, self.textures.tree);
+        if let Some(at) = layout.quad {
+            put(&mut out[at as usize..], self.in_clip_space());
+        }
+        if let Some(at) = layout.opacity {
+            out[at as usize] = self.chain.opacity;
+        }
+        for &(at, owner, source) in &layout.feeds {
+            let (out, description) = (&mut out[at as usize..], tree.description());
+            let values = match owner {
+                Owner::Use(number) => description.values_of(description.use_of(self.chain, number)),
+                Owner::Stage(stage) => {
+                    &tree.extents.values.floats[self.textures.extents[stage as usize].data as usize..]
+                }
+            };
+            match source {
+                Feed::Parameter(span) if span.len == 1 => out[0] = values[span.start as usize],
+                Feed::Parameter(span) => out[..span.len as usize].copy_from_slice(span.of(values)),
+                _ => feed(source, values, self.chain, self.stage(), &description.screen, out),
+            }
+        }
+        for &(at, value) in &layout.others {
+            self.write_value(value, &mut out[at as usize..]);
+        }
+    }
+
+    /// Writes any value of the linker's at the start of `out`. It takes a copy, so that the usual quad, which has no
+    /// call of this, can stay in registers.
     #[cold]
-    fn rare_value(&self, value: Value, out: &mut Vec<f32>) {
-        let quad = self.to_pixels;
+    fn write_value(self, value: Value, out: &mut [f32]) {
+        let quad = self.to_pixels();
         match value {
+            Value::Quad => put(out, self.in_clip_space()),
+            Value::Opacity => out[0] = self.chain.opacity,
+            Value::QuadToTexture { texture } => put_map(out, self.texture(texture).after(quad)),
+            Value::TapToTexture { step, texture } => {
+                put_linear(out, self.texture(texture).after(self.taps(step)))
+            }
+            Value::Window { texture } => put(out, Self::window(self.input(texture), &self.texture(texture))),
+            Value::TextureSize { texture } => put(out, self.texture(texture).size),
             Value::QuadToUv { step } => put_map(out, quad.then(&self.uv(step).inverse())),
             Value::QuadToGrid { step } => {
                 put_map(
@@ -206,7 +137,7 @@ impl<'a> QuadUniforms<'a> {
             }
             Value::GridSize { step, sampler } => put(out, self.grid_size(step, sampler)),
             Value::UvToTexture { step, texture } => {
-                put_map(out, self.uv(step).then(&self.texture(texture).to_texture))
+                put_map(out, self.uv(step).then(&self.texture(texture).to_texture()))
             }
             Value::GridToTexture { step, texture } => {
                 put_map(out, self.grid_to_texture(self.uv_origin(step), texture))
@@ -215,13 +146,15 @@ impl<'a> QuadUniforms<'a> {
                 put_map(out, self.grid_to_texture(self.step(step).frag_coord_origin, texture));
             }
             Value::Region { texture } => put(out, self.region(texture)),
-            Value::Edge { texture } => {
-                out.push(self.draw.inputs[usize::from(texture)].read.boundary.number())
+            Value::Edge { texture } => out[0] = self.input(texture).read.boundary.number(),
+            Value::HoldsLight { step } => {
+                out[0] = f32::from(match self.step(step).task {
+                    Task::Effect { effect, .. } => {
+                        self.textures.tree.description().reads_light(self.chain, effect)
+                    }
+                    _ => false,
+                })
             }
-            Value::HoldsLight { step } => out.push(f32::from(match self.step(step).task {
-                Task::Effect { effect, .. } => self.tree.description().reads_light(self.chain, effect),
-                _ => false,
-            })),
             Value::VertexUv => put(out, self.vertex_corners(self.uv_origin(0))),
             Value::VertexPosition => {
                 let [x, y, width, height] = self.vertex_corners(self.position_origin());
@@ -232,33 +165,32 @@ impl<'a> QuadUniforms<'a> {
                 let to_unit = Affine::scale_offset([0.5; 2], [0.5; 2]);
                 put_map(out, to_unit.then(&self.unit(self.position_origin())).then(&quad.inverse()));
             }
-            _ => unreachable!("{value:?} is a common value, or a uniform"),
+            Value::Uniform { .. } => unreachable!("a shader's own uniforms have feeds"),
         }
     }
 
     /// The stage that is drawn.
     fn stage(&self) -> &Stage {
-        &self.stages[self.index]
+        &self.textures.stages[self.index]
     }
 
     fn step(&self, step: u8) -> &Step {
         &self.draw.steps[usize::from(step)]
     }
 
-    fn texture(&self, texture: u8) -> &Sampled {
-        &self.sampled[usize::from(texture)]
+    fn input(&self, texture: u8) -> &Input {
+        &self.draw.inputs[usize::from(texture)]
     }
 
-    /// The picture that the chain's stage with this index is, if it is one.
-    fn picture(&self, stage: u32) -> Option<&Placed> {
-        let is_picture = matches!(self.stages[stage as usize].role, Role::Picture(_));
-        is_picture.then(|| &self.tree.extents.pictures[self.extents[stage as usize].data as usize])
+    fn texture(&self, texture: u8) -> Sampled<'a> {
+        self.textures.sampled(self.input(texture))
     }
 
     /// From the offsets of a step's `pp_tap` to the target's pixels.
+    #[inline(always)]
     fn taps(&self, step: u8) -> Affine {
         let step = self.step(step);
-        let length = self.extents[step.stage as usize].step.map(f64::from);
+        let length = self.textures.extents[step.stage as usize].step.map(f64::from);
         match step.task {
             Task::BlurLine { .. } => Affine { x: length, y: [0.0; 2], origin: [0.0; 2] },
             Task::Downsample => Affine::scale(length),
@@ -276,7 +208,7 @@ impl<'a> QuadUniforms<'a> {
     }
 
     fn unit(&self, origin: Origin) -> Affine {
-        self.chain.unit_to_pixels(origin, self.tree.screen())
+        self.chain.unit_to_pixels(origin, self.textures.tree.screen())
     }
 
     /// From a step's uv to the target's pixels.
@@ -290,17 +222,17 @@ impl<'a> QuadUniforms<'a> {
     fn vertex_corners(&self, origin: Origin) -> [f64; 4] {
         let first = self.position_origin();
         let to_unit =
-            self.tree.screen().grid_to_pixels(self.stage().shrink).then(&self.unit(first).inverse());
-        let corners = to_unit.bounds(self.extents[self.index].extent.into());
+            self.textures.tree.screen().grid_to_pixels(self.stage().shrink).then(&self.unit(first).inverse());
+        let corners = to_unit.bounds(self.textures.extents[self.index].extent.into());
         let ([x, y], [width, height]) = (corners.min, corners.size());
         if origin == first { [x, y, width, height] } else { [x, 1.0 - y, width, -height] }
     }
 
     fn grid_to_texture(&self, origin: Origin, texture: u8) -> Affine {
-        let (source, sampled) = (self.draw.inputs[usize::from(texture)].read.stage, self.texture(texture));
-        match self.picture(source).and_then(|picture| picture.own_texels) {
+        let (source, sampled) = (self.input(texture).read.stage, self.texture(texture));
+        match self.textures.picture(source).and_then(|picture| picture.own_texels) {
             Some(to_texels) => to_texels.then(&Affine::scale(sampled.size.map(f64::recip))),
-            None => self.grid(origin, &self.stages[source as usize]).0.then(&sampled.to_texture),
+            None => self.grid(origin, &self.textures.stages[source as usize]).0.then(&sampled.to_texture()),
         }
     }
 
@@ -327,22 +259,23 @@ impl<'a> QuadUniforms<'a> {
 
     fn grid_size(&self, step: u8, sampler: u8) -> [f64; 2] {
         let own = self.step(step).stage;
-        let read = self.stages[own as usize].reads.iter().find(|read| read.samplers & (1 << sampler) != 0);
+        let read =
+            self.textures.stages[own as usize].reads.iter().find(|read| read.samplers & (1 << sampler) != 0);
         let source = read.map_or(own, |read| read.stage);
-        match self.picture(source) {
+        match self.textures.picture(source) {
             Some(picture) if picture.own_texels.is_some() => picture.part.size().map(f64::from),
-            _ => self.grid(Origin::TopLeft, &self.stages[source as usize]).1,
+            _ => self.grid(Origin::TopLeft, &self.textures.stages[source as usize]).1,
         }
     }
 
     /// The window, unless that is all that an image could hold of a larger stage: then the stage's extent.
     fn region(&self, texture: u8) -> [f64; 4] {
-        let (source, sampled) = (self.draw.inputs[usize::from(texture)].read.stage, self.texture(texture));
-        let need = &self.tree.needs.stages[(self.first + source) as usize];
+        let (source, sampled) = (self.input(texture).read.stage, self.texture(texture));
+        let need = &self.textures.tree.needs.stages[(self.textures.first + source) as usize];
         if !need.is_capped {
             return sampled.centres(sampled.window.into());
         }
         let zero = [0, 1].map(|axis| sampled.window.min[axis] - need.texels.min[axis]);
-        sampled.centres(self.extents[source as usize].extent.in_page(zero).into())
+        sampled.centres(self.textures.extents[source as usize].extent.in_page(zero).into())
     }
 }

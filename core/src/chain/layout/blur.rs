@@ -56,6 +56,38 @@ impl Kernel {
     }
 }
 
+/// The uniforms of the library's own stages, for one tree.
+#[derive(Debug, Default)]
+pub(in crate::chain) struct Values {
+    pub floats: Vec<f32>,
+    /// The next line, of the same blur or of the next chain's, mostly has it too.
+    latest_kernel: Option<Kernel>,
+}
+
+impl Values {
+    pub(super) fn clear(&mut self) {
+        self.floats.clear();
+        self.latest_kernel = None;
+    }
+
+    /// Says where they start.
+    pub(super) fn append(&mut self, more: &[f32]) -> u32 {
+        self.floats.extend_from_slice(more);
+        (self.floats.len() - more.len()) as u32
+    }
+
+    fn kernel(&mut self, variance: f64) -> &Kernel {
+        if !self
+            .latest_kernel
+            .as_ref()
+            .is_some_and(|kernel| (kernel.variance - variance).abs() < SAME_VARIANCE * variance)
+        {
+            self.latest_kernel = None;
+        }
+        self.latest_kernel.get_or_insert_with(|| Kernel::new(variance, &mut self.floats))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Line {
     /// From one texel of the line to the next, in target pixels.
@@ -86,7 +118,7 @@ pub(super) fn plan_blur(
     offset: [f32; 2],
     to_pixels: &Affine,
     [from, to]: [u8; 2],
-    values: &mut Vec<f32>,
+    values: &mut Values,
 ) -> (BlurKey, Blur) {
     let (x, y, sigma) = (to_pixels.x, to_pixels.y, f64::from(sigma));
     let shift = to_pixels.vector(offset.map(f64::from));
@@ -129,14 +161,12 @@ pub(super) fn plan_blur(
     let ends_on_grid = shrink == [to; 2] && (!shifted || (to == 0 && shift.map(is_whole) == [true; 2]));
     let mut key = BlurKey { shrink, first_axis: first as u8, kernels: [None; 2], ends_on_grid, shifted };
     let mut blur = Blur { shift: shift.map(|length| length as f32), ..Blur::default() };
-    let mut latest = None::<Kernel>;
     for (line, axis) in [first, second].into_iter().enumerate() {
         let variance = variance[axis];
         if variance < MIN_SIGMA * MIN_SIGMA {
             continue;
         }
-        let same = latest.filter(|kernel| (kernel.variance - variance).abs() < SAME_VARIANCE * variance);
-        let kernel = *latest.insert(same.unwrap_or_else(|| Kernel::new(variance, values)));
+        let kernel = values.kernel(variance);
         let mut step = [0.0; 2];
         step[axis] = (1 << shrink[axis]) as f32;
         if line == 1 {

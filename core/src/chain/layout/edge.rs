@@ -23,6 +23,9 @@ fn reached(chain: &Chain, screen: &Screen) -> Area {
 /// Whether the host may have content for a chain that does not get into its layer.
 #[inline]
 pub(in crate::chain) fn is_cut_off(chain: &Chain, screen: &Screen) -> bool {
+    if !chain.own_image && screen.reached.contains(chain.scissor) {
+        return false;
+    }
     let reached = reached(chain, screen);
     let crosses = !reached.contains(chain.scissor) && !reached.intersect(chain.scissor).is_empty();
     crosses && !chain.camera && chain.source.is_none()

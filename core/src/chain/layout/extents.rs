@@ -3,14 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::blur::Values;
 use super::edge::{EXTEND_READS, clip_values, extend_values, is_cut_off};
-use super::measure::{Measures, append};
+use super::measure::Measures;
 use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion};
 use crate::chain::description::{Chain, ChainId, Description};
 use crate::chain::images::Images;
 use crate::chain::settings::{MAX_FRAME_STAGES, Settings};
-use crate::chain::template::{ClipTo, Extent, PictureSource, Radius, Role, Stage, Task, Template, Templates};
+use crate::chain::template::{ClipTo, Extent, PictureSource, Role, Stage, Task, Template, Templates};
 use crate::error::{Result, ensure};
 use crate::geometry::Sides;
 use crate::space::{Area, Bounds, Texels, ceil};
@@ -41,7 +42,7 @@ impl ChainExtents {
 pub(in crate::chain) struct StageExtent {
     pub chain: ChainId,
     pub extent: Area<Texels>,
-    /// How far those of its reads go that are [`Radius::Within`] or [`Radius::TowardScreen`].
+    /// How far those of its reads go that are `Within` or `TowardScreen`.
     pub radius: [f32; 2],
     /// How far those that are shifted are.
     pub shift: [f32; 2],
@@ -56,8 +57,7 @@ pub(in crate::chain) struct Extents {
     /// By id. None for a chain that has no pixel, has failed, or is not measured yet, and for the root.
     chains: Vec<Option<ChainExtents>>,
     pub stages: Vec<StageExtent>,
-    /// The uniforms of the library's own stages.
-    pub values: Vec<f32>,
+    pub values: Values,
     pub pictures: Vec<Placed>,
 }
 
@@ -128,10 +128,14 @@ impl Extents {
         );
 
         let rules = Rules { description, chain, measures, images, stages: &template.stages };
-        for stage in &template.stages {
-            let mut own = StageExtent { chain: id, ..StageExtent::default() };
+        self.stages.resize(count, StageExtent { chain: id, ..StageExtent::default() });
+        let extents = &mut self.stages[first..];
+        for (index, stage) in template.stages[..extents.len()].iter().enumerate() {
+            let (earlier, [own, ..]) = extents.split_at_mut(index) else { break };
             match stage.role {
-                Role::Shader(task) => rules.apply_task(task, stage, &mut own, &mut self.values),
+                Role::Shader(task) if stage.is_measured => {
+                    rules.apply_task(task, stage, own, &mut self.values)
+                }
                 Role::Picture(source) => {
                     own.data = self.pictures.len() as u32;
                     self.pictures.push(rules.place(source)?);
@@ -142,11 +146,8 @@ impl Extents {
                 Extent::Region(region) => description.screen.texels(measures.region(region), stage.shrink),
                 Extent::Picture => self.pictures[own.data as usize].area.to_texels(),
                 Extent::Everywhere => Area::EVERYWHERE,
-                _ => {
-                    rules.follow_input(stage, &own, self.stages[first + stage.reads[0].stage as usize].extent)
-                }
+                _ => rules.follow_input(stage, own, earlier[stage.reads[0].stage as usize].extent),
             };
-            self.stages.push(own);
         }
         self.chains[id as usize] =
             Some(ChainExtents { template, first: first as StageId, cover: measures.cover });
@@ -165,21 +166,17 @@ struct Rules<'a> {
 
 impl Rules<'_> {
     /// Fills in how far a shader reads, and any uniforms that are the library's.
-    fn apply_task(&self, task: Task, stage: &Stage, own: &mut StageExtent, values: &mut Vec<f32>) {
+    fn apply_task(&self, task: Task, stage: &Stage, own: &mut StageExtent, values: &mut Values) {
         let Self { description, chain, measures, .. } = *self;
         match task {
             Task::Effect { effect, stage: number } => {
-                if stage.reads.iter().any(|read| read.radius == Radius::Within) {
-                    let used = description.use_of(chain, effect);
-                    let shader = used.effect.resolved().shader_stage(number);
-                    let units = shader
-                        .read_radius
-                        .as_ref()
-                        .map_or(0.0, |it| it.evaluate(description.values_of(used)));
-                    let pixels = chain.to_pixels.linear().bounds(Bounds::default().grow(Sides::all(units)));
-                    let texels = f32::from(shader.read_texels) * f32::from(1u16 << stage.shrink[0]);
-                    own.radius = pixels.max.map(|length| length as f32 + texels);
-                }
+                let used = description.use_of(chain, effect);
+                let shader = used.effect.resolved().shader_stage(number);
+                let units =
+                    shader.read_radius.as_ref().map_or(0.0, |it| it.evaluate(description.values_of(used)));
+                let pixels = chain.to_pixels.linear().bounds(Bounds::default().grow(Sides::all(units)));
+                let texels = f32::from(shader.read_texels) * f32::from(1u16 << stage.shrink[0]);
+                own.radius = pixels.max.map(|length| length as f32 + texels);
             }
             Task::BlurLine { blur, line, .. } => {
                 let blur = &measures.blurs[usize::from(blur)];
@@ -199,11 +196,10 @@ impl Rules<'_> {
             Task::Clip(ClipTo::Region { effect }) => own.data = measures.uses[usize::from(effect)].cut_values,
             Task::Clip(to) => {
                 let clip = chain.clip.filter(|_| to == ClipTo::Clip).unwrap_or(chain.bounds);
-                own.data = append(values, &clip_values(chain, clip));
+                own.data = values.append(&clip_values(chain, clip));
             }
             Task::Extend => {
-                own.data =
-                    append(values, &extend_values(chain, &description.screen, measures.layer.children));
+                own.data = values.append(&extend_values(chain, &description.screen, measures.layer.children));
                 own.radius = [EXTEND_READS; 2];
             }
             Task::Fold { effect } => {

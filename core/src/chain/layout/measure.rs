@@ -1,7 +1,7 @@
 //! Measures one chain. All that its transform and values decide is worked out here, and split in two: what is
 //! discrete goes into the key of its template, and the rest waits for that template's rules.
 
-use super::blur::{Blur, plan_blur};
+use super::blur::{Blur, Values, plan_blur};
 use super::edge::{clip_values, fold_extent, fold_values, is_cut_off, region_clip};
 use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion};
@@ -73,7 +73,7 @@ impl Measures {
         chain: &Chain,
         layer: LayerRegion,
         images: &dyn Images,
-        values: &mut Vec<f32>,
+        values: &mut Values,
     ) -> Result<()> {
         self.key.uses.clear();
         self.key.blurs.clear();
@@ -85,10 +85,21 @@ impl Measures {
 
         let mut progress = Progress { pixels: layer.pixels, local: layer.local, shrink: 0 };
         for used in description.uses_in(&chain.effects) {
+            if used.effect.resolved().only_recolors {
+                // Nothing about it depends on the chain or on its values.
+                self.key.uses.push(UseKey { effect: used.effect.address(), ..UseKey::default() });
+                self.uses.push(UseMeasures::default());
+                progress.shrink = 0;
+                continue;
+            }
             self.measure_use(description, chain, used, !chain.is_fixed(), &mut progress, images, values);
         }
-        self.backdrop = chain.area.intersect(description.screen.area);
-        if !chain.backdrop.is_empty() && !self.backdrop.is_empty() {
+        self.backdrop = if chain.backdrop.is_empty() {
+            Area::EMPTY
+        } else {
+            chain.area.intersect(description.screen.area)
+        };
+        if !self.backdrop.is_empty() {
             flags |= ChainFlags::BACKDROP;
             flags.set(ChainFlags::CUTS_BACKDROP, chain.turned);
             let mut progress = Progress { pixels: self.backdrop, local: chain.bounds, shrink: 0 };
@@ -181,7 +192,6 @@ impl Measures {
 
     /// Unless the region `grows`, the effect's reach counts for nothing.
     #[allow(clippy::too_many_arguments, reason = "they are `measure`'s own, and where it has got to")]
-    #[inline]
     fn measure_use(
         &mut self,
         description: &Description,
@@ -190,11 +200,11 @@ impl Measures {
         grows: bool,
         progress: &mut Progress,
         images: &dyn Images,
-        values: &mut Vec<f32>,
+        values: &mut Values,
     ) {
         let (effect, own_values) = (used.effect.resolved(), description.values_of(used));
         let (mut flags, mut measures) = (UseFlags::empty(), UseMeasures::default());
-        let reach = if grows && effect.may_reach { effect.reach(own_values) } else { Sides::default() };
+        let reach = if grows { effect.reach(own_values) } else { Sides::default() };
         if chain.turned && grows && chain.edge != Edge::Transparent {
             let distance = description.read_distance(used);
             if reach != Sides::default() || distance != Some(ReadDistance::default()) {
@@ -203,7 +213,7 @@ impl Measures {
                 (measures.folded, measures.fold_radius) =
                     fold_extent(chain, progress.pixels, reach, distance);
                 (measures.fold_values, progress.shrink) =
-                    (append(values, &fold_values(chain, progress.local)), 0);
+                    (values.append(&fold_values(chain, progress.local)), 0);
             }
         }
         if reach != Sides::default() {
@@ -233,7 +243,7 @@ impl Measures {
         if chain.turned && grows && (folds || !effect.keeps_transparency) {
             flags |= UseFlags::CUTS;
             let corners = clip_values(chain, region_clip(chain, progress.local, folds));
-            (measures.cut_values, progress.shrink) = (append(values, &corners), 0);
+            (measures.cut_values, progress.shrink) = (values.append(&corners), 0);
         }
 
         let first_texture = self.key.textures.len() as u16;
@@ -257,10 +267,4 @@ impl Measures {
         });
         self.uses.push(measures);
     }
-}
-
-/// Says where they start.
-pub(super) fn append(values: &mut Vec<f32>, more: &[f32]) -> u32 {
-    values.extend_from_slice(more);
-    (values.len() - more.len()) as u32
 }

@@ -17,7 +17,7 @@ pub(in crate::chain) struct Demand {
     /// A backdrop inside it may read any of its layer that is on screen, however little of it is seen.
     pub has_backdrops: bool,
     /// Its layer's image holds no more than this.
-    pub layer_limit: Area,
+    pub layer_limit: Option<Area>,
 }
 
 /// Those of a chain that can be seen.
@@ -92,20 +92,54 @@ impl Needs {
             self.stages.resize(extents.stages.len(), Need::default());
         }
         let (chain, screen) = (description.chain(id), &description.screen);
-        self.chains[id as usize] = extents.of(id).and_then(|own| {
-            let stages = &extents.stages[own.stages()];
-            let mut drawn =
-                settings.cap(stages.last()?.extent.to_pixels().intersect(demand.wanted), screen.size);
-            if let Some(scissor) = chain.parent_state.scissor {
-                drawn = drawn.intersect(scissor.into());
-            }
-            let is_culled = chain.opacity == 0.0 && settings.has(Optimizations::CULL);
-            (!drawn.is_empty() && !is_culled).then(|| {
-                walk_back(own, stages, &mut self.stages[own.stages()], drawn, demand, screen, settings)
-            })
-        });
-        self.chains[id as usize].as_mut()
+        let slot = &mut self.chains[id as usize];
+        *slot = None;
+        let own = extents.of(id).filter(|_| chain.opacity > 0.0 || !settings.has(Optimizations::CULL))?;
+        let (stages, needs) = (&extents.stages[own.stages()], &mut self.stages[own.stages()]);
+        let result = stages.last()?.extent.to_pixels();
+        let is_uncut =
+            chain.clip.is_none() && chain.parent_state.scissor.is_none() && demand.layer_limit.is_none();
+        if is_uncut
+            && own.template.is_needed_whole
+            && demand.wanted.contains(result)
+            && settings.has_room_around(result)
+        {
+            return Some(slot.insert(take_whole(own, stages, needs, screen)));
+        }
+        let mut drawn = settings.cap(result.intersect(demand.wanted), screen.size);
+        if let Some(scissor) = chain.parent_state.scissor {
+            drawn = drawn.intersect(scissor.into());
+        }
+        (!drawn.is_empty())
+            .then(|| slot.insert(walk_back(own, stages, needs, drawn, demand, screen, settings)))
     }
+}
+
+/// Fills in the needs of a chain that nothing cuts, as most are: they are its extents, where those have an end.
+#[inline]
+fn take_whole(
+    chain: &ChainExtents,
+    extents: &[StageExtent],
+    needs: &mut [Need],
+    screen: &Screen,
+) -> ChainNeeds {
+    let template = &*chain.template;
+    needs
+        .iter_mut()
+        .zip(extents)
+        .for_each(|(need, own)| *need = Need { texels: own.extent, is_capped: false });
+    for (source, reads) in &template.endless {
+        let (index, source) =
+            (*source as usize, (&template.stages[*source as usize], extents[*source as usize].extent));
+        let footprints = reads.iter().map(|&(reader, number)| {
+            let (stage, reader) = (&template.stages[reader as usize], reader as usize);
+            footprint(&stage.reads[number], (stage, &extents[reader], needs[reader].texels), source, screen)
+        });
+        needs[index].texels = footprints.reduce(Area::union).unwrap_or_default();
+    }
+    let pixels_of = |stage: u32| extents[stage as usize].extent.to_pixels();
+    let (drawn, layer) = (pixels_of(template.composite()), template.capture.map_or(Area::EMPTY, pixels_of));
+    ChainNeeds { drawn, layer, is_capped: false, form: FormKind::default() }
 }
 
 /// Fills in the needs of one chain's stages, given that `drawn` is its composite's.
@@ -145,8 +179,8 @@ fn walk_back(
                 !settings.has(Optimizations::CULL) && own.extent.is_bounded() && !stage.follows_parent;
             let wanted = if is_whole { own.extent } else { need };
             need = settings.cap(wanted, screen.size);
-            if stage.role == Role::Capture {
-                need = need.clamp_to(demand.layer_limit.to_texels());
+            if matches!(stage.role, Role::Capture) {
+                need = demand.layer_limit.map_or(need, |limit| need.clamp_to(limit.to_texels()));
                 layer = need;
             }
             needs[index].is_capped = need != wanted;
@@ -205,5 +239,11 @@ fn footprint(
             touched.max[axis] = ceil(at(f64::from(need.max[axis]) - 0.5, radius[axis])) + 1;
         }
     }
-    if read.boundary == Boundary::Mirror { touched.fold_into(extent) } else { touched.clamp_to(extent) }
+    if extent == Area::EVERYWHERE {
+        touched
+    } else if read.boundary == Boundary::Mirror {
+        touched.fold_into(extent)
+    } else {
+        touched.clamp_to(extent)
+    }
 }

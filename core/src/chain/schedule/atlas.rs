@@ -31,7 +31,8 @@ pub(super) fn padded(size: [u32; 2]) -> [u32; 2] {
 }
 
 pub(super) fn shares_pages(size: [u32; 2], longest: u32) -> bool {
-    texels(size) < LARGE && padded(size).iter().all(|&side| side <= PAGE_SIDE.min(longest))
+    let [width, height] = padded(size);
+    texels(size) < LARGE && width.max(height) <= PAGE_SIDE.min(longest)
 }
 
 /// What a stage is likely to cost, with what packing and a GPU's tiling waste.

@@ -15,6 +15,6 @@ mod scheduler;
 
 pub(super) use atlas::PageSizes;
 pub(crate) use atlas::quantize;
-pub(super) use passes::{Backing, Item, Label, Opening, Schedule, Work};
+pub(super) use passes::{Backing, Item, Label, Opening, Schedule, Slot, Work};
 pub(crate) use scheduler::LayerImage;
 pub(super) use scheduler::{Scheduler, Scratch};

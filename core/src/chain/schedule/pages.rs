@@ -28,17 +28,14 @@ impl SlotRequest {
     pub fn new(
         stage: StageId,
         level: u32,
-        format: LayerFormat,
+        format_number: u16,
         kind: PageKind,
         alone: bool,
         height: u32,
     ) -> Self {
         let down = |value: u32, bits: u32| u64::from(((1u32 << bits) - 1).saturating_sub(value));
         let mut key = down(level, Self::STAGE_BITS);
-        key = key << 4 | format.color as u64;
-        // There are fewer than eight depth formats, and they are declared in a row.
-        key = key << 4 | format.depth.map_or(8, |depth| depth as u64 % 8);
-        key = key << 3 | u64::from(format.samples.trailing_zeros());
+        key = key << LayerFormat::NUMBER_BITS | u64::from(format_number);
         key = key << 2 | kind as u64;
         key = key << 1 | u64::from(alone);
         key = key << Self::HEIGHT_BITS | down(height / 4, Self::HEIGHT_BITS);

@@ -130,7 +130,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Adds the items that draw a stage into a surface that has the stage's texel 0 at `zero`.
-    #[inline]
+    #[inline(always)]
     fn add_quads(
         &mut self,
         chain: ChainId,
@@ -141,9 +141,11 @@ impl<'a> Scheduler<'a> {
     ) {
         let need = self.tree.need(visible.extents.first + stage);
         if !need.is_empty() {
-            for state in 0..visible.form.draw(stage).states.len() as u8 {
-                let work = Work::Quad { stage, state, overflow };
-                self.schedule.items.push(Item { chain, work, area: need.in_page(zero) });
+            let item =
+                |state| Item { chain, work: Work::Quad { stage, state, overflow }, area: need.in_page(zero) };
+            self.schedule.items.push(item(0));
+            if visible.form.draw(stage).states.len() > 1 {
+                self.schedule.items.push(item(1));
             }
         }
     }
@@ -257,7 +259,7 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn request_slots(&mut self, visible: Visible<'_>, stages: Range<u32>, level: u32, weight: Weight) {
         for image in visible.form.images.iter().filter(|image| stages.contains(&image.stage)) {
             let (id, stage) =
@@ -275,14 +277,14 @@ impl<'a> Scheduler<'a> {
                 _ => (PageKind::Drawn, stage.history.is_some()),
             };
             let shares = self.settings.has(Optimizations::ATLAS)
-                && shares_pages(need.size(), self.settings.limits.image_size);
+                && shares_pages(need.sides(), self.settings.limits.image_size);
             let request = SlotRequest::new(
                 id,
                 level + image.level,
-                image.format,
+                image.format_number,
                 kind,
                 is_apart || !shares,
-                need.size()[1],
+                need.sides()[1],
             );
             self.scratch.stack.push(request.0);
         }
@@ -317,14 +319,14 @@ impl<'a> Scheduler<'a> {
         let (tree, label) = (self.tree, Label::Atlas(self.requested(requests.start).stage()));
         let stages = self.scratch.stack[requests].iter().map(|&request| SlotRequest(request).stage());
         let (area, widest) = stages.clone().fold((0, 0), |(area, widest), stage| {
-            let [width, height] = padded(tree.need(stage).size());
+            let [width, height] = padded(tree.need(stage).sides());
             (area + u64::from(width * height), width.max(widest))
         });
         let (mut shelves, surface, mut count) =
             (self.pages.shelves(area, widest), self.schedule.surfaces.len() as u32, 0);
         for stage in stages {
             let need = tree.need(stage);
-            let Some([x, y]) = shelves.place(padded(need.size())) else { break };
+            let Some([x, y]) = shelves.place(padded(need.sides())) else { break };
             self.schedule.slots[stage as usize] = Slot { surface, zero: [x - need.min[0], y - need.min[1]] };
             count += 1;
         }

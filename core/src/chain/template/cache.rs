@@ -5,10 +5,10 @@ use std::sync::{Arc, Weak};
 
 use super::form::{FormKind, Template};
 use super::fuse::Fuser;
-use super::key::Key;
+use super::key::{ChainFlags, Key};
 use super::library::Library;
 use super::lower::lower;
-use super::stage::Role;
+use super::stage::{Extent, Role, Task};
 use crate::cache::Cache;
 use crate::chain::desc::Optimizations;
 use crate::chain::description::EffectUse;
@@ -85,6 +85,29 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     let with_role =
         |role| (0..).zip(&stages).filter(move |(_, stage)| stage.role == role).map(|(index, _)| index);
 
+    let readers_of = |source: u32| {
+        let reads = (0..)
+            .zip(&stages)
+            .flat_map(|(reader, stage)| (0..).zip(&stage.reads).map(move |read| (reader, read)));
+        Vec::from_iter(
+            reads.filter(|(_, (_, read))| read.stage == source).map(|(reader, (number, _))| (reader, number)),
+        )
+    };
+    let is_endless = |index: &u32| {
+        matches!(stages[*index as usize].extent, Extent::Everywhere | Extent::InputEndless { .. })
+    };
+    let endless =
+        (0..stages.len() as u32).rev().filter(is_endless).map(|index| (index, readers_of(index))).collect();
+    // The general form has an image for each stage that anything needs, but for the seed, the composite and pictures.
+    let without_image =
+        stages.iter().filter(|stage| matches!(stage.role, Role::Seed | Role::Composite | Role::Picture(_)));
+    let is_needed_whole = forms[FormKind::General as usize].images.len() + without_image.count()
+        == stages.len()
+        && !key.chain.flags.contains(ChainFlags::MASK)
+        && stages
+            .iter()
+            .all(|stage| stage.history.is_none() && !matches!(stage.task(), Some(Task::Fold { .. })));
+
     let mut signature = foldhash::fast::FixedState::default().build_hasher();
     signature.write_u8(key.chain.effects);
     effects.iter().for_each(|effect| signature.write_u64(effect.resolved().signature));
@@ -94,6 +117,8 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
         capture,
         seed,
         parent_copies: with_role(Role::ParentCopy).collect(),
+        is_needed_whole,
+        endless,
         signature: signature.finish(),
         forms,
         choice: Default::default(),

@@ -23,6 +23,11 @@ pub(in crate::chain) struct Template {
     pub seed: Option<u32>,
     /// The copies of the parent's layer: for the backdrop, and for the blend.
     pub parent_copies: ArrayVec<u32, 2>,
+    /// Wherever all of its result is seen, all of every stage that has an end can matter, and none is much larger than
+    /// that result.
+    pub is_needed_whole: bool,
+    /// The stages that have no end, the last first, each with the stages that read it and the numbers of those reads.
+    pub endless: Vec<(u32, Vec<(u32, usize)>)>,
     /// A hash of its effects' shaders, which chains share if they differ only in values, formats, blend or place.
     pub signature: u64,
     pub(super) forms: [Form; 2],
@@ -80,6 +85,8 @@ pub(in crate::chain) struct StoredStage {
     /// The most passes between it and the parent's layer. Stages of one level never read each other.
     pub level: u32,
     pub format: LayerFormat,
+    /// Its [number](LayerFormat::number).
+    pub format_number: u16,
 }
 
 /// The quad that draws a stage, and those that are fused into it.
@@ -133,8 +140,7 @@ pub(in crate::chain) struct Input {
 pub(in crate::chain) struct Linked {
     /// One for each of its states, with a hash that equal pipelines share.
     pub pipelines: ArrayVec<(Pipeline, u32), 2>,
-    /// The program's vertex array and then its fragment array, in runs.
-    pub fills: Vec<Fill>,
+    pub uniforms: UniformLayout,
 }
 
 /// Who has the values that a step's uniforms are made from.
@@ -146,15 +152,29 @@ pub(in crate::chain) enum Owner {
     Stage(u32),
 }
 
-/// A run of floats in a quad's uniforms.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::chain) enum Fill {
-    /// A uniform of a shader's, or several that lie in a row.
-    Uniform(Owner, Feed),
-    /// A value that the linker's own code reads.
-    Value(Value),
-    /// So many zeros, up to the end of a vector.
-    Padding(u8),
+/// Where each value goes in a quad's floats: the program's vertex array, and then its fragment array. What nearly every
+/// quad has is listed by kind, so that writing it takes no decision.
+#[derive(Debug, Default)]
+pub(in crate::chain) struct UniformLayout {
+    pub floats: usize,
+    /// The places of [`Value::Quad`] and of [`Value::Opacity`].
+    pub quad: Option<u32>,
+    pub opacity: Option<u32>,
+    /// One for each of the draw's inputs.
+    pub textures: Vec<TexturePlaces>,
+    /// The uniforms of its shaders. Parameters that lie in a row in both are one.
+    pub feeds: Vec<(u32, Owner, Feed)>,
+    pub others: Vec<(u32, Value)>,
+}
+
+/// The places of one texture's values.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::chain) struct TexturePlaces {
+    pub quad_to_texture: Option<u32>,
+    pub window: Option<u32>,
+    pub size: Option<u32>,
+    /// With the step whose taps they are.
+    pub tap_to_texture: Option<(u32, u8)>,
 }
 
 /// Why a stage has an image of its own, and is not part of the shader that reads it.

@@ -77,7 +77,12 @@ impl Fuser<'_> {
                 Role::ParentCopy | Role::Shader(_) => self.image_format(index).into(),
                 Role::Picture(_) | Role::Seed | Role::Composite => return None,
             };
-            Some(StoredStage { stage: index as u32, level: level_of_own(index)?, format })
+            Some(StoredStage {
+                stage: index as u32,
+                level: level_of_own(index)?,
+                format,
+                format_number: format.number(),
+            })
         });
         let draws = self.stages.iter().enumerate().map(|(index, stage)| {
             let has_quad = matches!(stage.role, Role::Shader(_) | Role::Seed | Role::Composite);

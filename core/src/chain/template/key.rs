@@ -63,14 +63,14 @@ pub(in crate::chain) struct ChainKey {
 }
 
 /// One use of an effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(in crate::chain) struct UseKey {
     /// The effect's address. The cache keeps another effect from getting it.
     pub effect: usize,
     pub flags: UseFlags,
     /// Bit `n`: an earlier frame has left a history of stage `n`.
     pub histories: u32,
-    /// Where its part of [`Key::blurs`] starts, and of [`Key::textures`].
+    /// Where its part of [`Key::blurs`] starts, and of [`Key::textures`], if it has any.
     pub first_blur: u16,
     pub first_texture: u16,
 }

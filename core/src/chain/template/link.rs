@@ -4,11 +4,11 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::form::{Draw, Fill, FormKind, Linked, Owner, Template};
+use super::form::{Draw, FormKind, Linked, Owner, Step, Template, TexturePlaces, UniformLayout};
 use super::stage::Task;
 use crate::chain::programs::Programs;
 use crate::draw::{Limits, Pipeline, PipelineState};
-use crate::effect::resolved::{Feed, Span};
+use crate::effect::resolved::Feed;
 use crate::error::{Error, Result, ensure, error};
 use crate::shader::{Program, Value};
 
@@ -110,7 +110,7 @@ impl Linker<'_> {
             (Pipeline { program: Arc::clone(&program), state }, hash as u32)
         });
         draw.linked
-            .get_or_init(|| Linked { pipelines: pipelines.collect(), fills: fills_of(draw, &program) });
+            .get_or_init(|| Linked { pipelines: pipelines.collect(), uniforms: lay_out(draw, &program) });
         Ok(())
     }
 }
@@ -126,37 +126,56 @@ fn not_warm(draw: &Draw, state: PipelineState) -> Error {
     )
 }
 
-/// Lays out a program's uniforms, with all that a frame would have to look up resolved.
-fn fills_of(draw: &Draw, program: &Program) -> Vec<Fill> {
-    let mut fills = Vec::new();
-    let arrays = [
-        (&program.vertex_values, program.vertex_vectors),
-        (&program.fragment_values, program.fragment_vectors),
-    ];
-    for (values, vectors) in arrays {
-        let mut room = 4 * vectors;
+/// Finds the place of each of a program's values, with all that a frame would have to look up resolved.
+fn lay_out(draw: &Draw, program: &Program) -> UniformLayout {
+    let floats = 4 * (program.vertex_vectors + program.fragment_vectors) as usize;
+    let textures = vec![TexturePlaces::default(); draw.inputs.len()];
+    let mut layout = UniformLayout { floats, textures, ..UniformLayout::default() };
+    for (values, mut at) in
+        [(&program.vertex_values, 0), (&program.fragment_values, 4 * program.vertex_vectors)]
+    {
         for &value in values {
-            room -= value.len(|step| &draw.recipe.steps[usize::from(step)].shader);
-            let Value::Uniform { step, index } = value else {
-                fills.push(Fill::Value(value));
-                continue;
-            };
-            let step = &draw.steps[usize::from(step)];
-            let owner = if let Task::Effect { effect, .. } = step.task {
-                Owner::Use(effect)
-            } else {
-                Owner::Stage(step.stage)
-            };
-            match (fills.last_mut(), step.feeds[usize::from(index)]) {
-                (Some(Fill::Uniform(last, Feed::Parameter(run))), Feed::Parameter(Span { start, len }))
-                    if *last == owner && run.start + run.len == start =>
-                {
-                    run.len += len;
+            // Both arrays may have a value, and then the second is one of the others.
+            let claim = |place: &mut Option<u32>| *place.get_or_insert(at) == at;
+            let is_placed = match value {
+                Value::Quad => claim(&mut layout.quad),
+                Value::Opacity => claim(&mut layout.opacity),
+                Value::QuadToTexture { texture } => {
+                    claim(&mut layout.textures[usize::from(texture)].quad_to_texture)
                 }
-                (_, feed) => fills.push(Fill::Uniform(owner, feed)),
+                Value::Window { texture } => claim(&mut layout.textures[usize::from(texture)].window),
+                Value::TextureSize { texture } => claim(&mut layout.textures[usize::from(texture)].size),
+                Value::TapToTexture { step, texture } => {
+                    layout.textures[usize::from(texture)].tap_to_texture.get_or_insert((at, step)).0 == at
+                }
+                Value::Uniform { step, index } => {
+                    let step = &draw.steps[usize::from(step)];
+                    add_feed(&mut layout.feeds, at, step, step.feeds[usize::from(index)]);
+                    true
+                }
+                _ => false,
+            };
+            if !is_placed {
+                layout.others.push((at, value));
             }
+            at += value.len(|step| &draw.recipe.steps[usize::from(step)].shader);
         }
-        fills.extend((room > 0).then_some(Fill::Padding(room as u8)));
     }
-    fills
+    layout
+}
+
+fn add_feed(feeds: &mut Vec<(u32, Owner, Feed)>, at: u32, step: &Step, feed: Feed) {
+    let owner = if let Task::Effect { effect, .. } = step.task {
+        Owner::Use(effect)
+    } else {
+        Owner::Stage(step.stage)
+    };
+    match (feeds.last_mut(), feed) {
+        (Some((start, last, Feed::Parameter(run))), Feed::Parameter(span))
+            if *last == owner && *start + run.len == at && run.start + run.len == span.start =>
+        {
+            run.len += span.len;
+        }
+        _ => feeds.push((at, owner, feed)),
+    }
 }

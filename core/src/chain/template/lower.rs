@@ -390,6 +390,10 @@ impl Lowering<'_> {
             |read: &Read| Read { is_contained: self.contains(self.stage(read.stage), canvas), ..*read };
         let follows_parent = role == Role::ParentCopy
             || reads.iter().any(|read| self.stage(read.stage).role == Role::ParentCopy);
+        let is_measured = match role {
+            Role::Shader(Task::Effect { .. }) => reads.iter().any(|read| read.radius == Radius::Within),
+            _ => matches!(role, Role::Shader(_)),
+        };
         let reads = reads.iter().map(contained).collect();
         self.stages.push(Stage {
             role,
@@ -400,6 +404,7 @@ impl Lowering<'_> {
             alpha_only,
             reads,
             history: None,
+            is_measured,
             follows_parent,
         });
         self.stages.len() as u32 - 1

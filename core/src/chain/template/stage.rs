@@ -1,4 +1,6 @@
 //! A stage is an image that a chain could need. Most never get memory: they are culled, or fused.
+//!
+//! The enums nest, and every frame matches on them. `repr(u8)` gives each a tag of its own, which is one load to read.
 
 use crate::chain::desc::Blend;
 use crate::draw::Filter;
@@ -6,6 +8,7 @@ use crate::format::Format;
 use crate::shader::{Boundary, Storage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
 pub(in crate::chain) enum Role {
     /// The layer: the host draws it.
     Capture,
@@ -23,6 +26,7 @@ pub(in crate::chain) enum Role {
 
 /// `effect` is the number of a use, counted through the chain's effects and then its backdrop's.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
 pub(in crate::chain) enum PictureSource {
     Source,
     Mask,
@@ -40,6 +44,7 @@ pub(in crate::chain) enum PictureSource {
 
 /// What a shader stage does. All but the first are the library's own, and read their source through sampler 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(in crate::chain) enum Task {
     /// A stage of a use of an effect.
     Effect {
@@ -75,6 +80,7 @@ pub(in crate::chain) enum Task {
 
 /// A rectangle in the chain's local units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(in crate::chain) enum ClipTo {
     Bounds,
     Clip,
@@ -86,6 +92,7 @@ pub(in crate::chain) enum ClipTo {
 
 /// A rectangle of the target's pixels that the meaning of a chain gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(in crate::chain) enum Region {
     /// The bounds, as far as they are on screen.
     Backdrop,
@@ -106,6 +113,7 @@ pub(in crate::chain) enum Region {
 /// The rule for a stage's extent: the texels that it has a value at. What lies outside is for each reader's
 /// [`Boundary`] to say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(in crate::chain) enum Extent {
     Region(Region),
     /// Where its picture lies.
@@ -193,6 +201,8 @@ pub(in crate::chain) struct Stage {
     pub reads: Vec<Read>,
     /// A later frame reads it as the history of this use and stage of an effect.
     pub history: Option<(u8, u8)>,
+    /// It has a radius, a shift or uniforms that `layout` has to work out.
+    pub is_measured: bool,
     /// It is, or reads, a copy of the parent, which holds only what is needed of it.
     pub follows_parent: bool,
 }

@@ -5,6 +5,7 @@ use crate::backend::{Commands, Host, Job, Stop, walk_external};
 use crate::chain::{ChainDesc, Start, Surface, View};
 use crate::context::engine::{Engine, Phase};
 use crate::context::target::{Imported, Target};
+use crate::draw::name;
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::geometry::Rect;
@@ -25,7 +26,7 @@ impl<'a> Frame<'a> {
         let (target, start) = Imported::of_target(target, &engine.store)?;
         engine.start_tree(target.size, target.format, view, false)?;
         engine.store.targets = target.keys();
-        engine.phase = Phase::Planned(target.surface(&mut engine.output, "target"), start);
+        engine.phase = Phase::Planned(target.surface(&mut engine.output, &name(&["target"])), start);
         Ok(Self::resume(engine, None))
     }
 

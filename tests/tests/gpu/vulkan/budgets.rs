@@ -1,7 +1,7 @@
 //! Passes, barriers, memory and allocations of the benchmark scenes, counted at the Vulkan calls.
 
 use ash::vk;
-use ppgraph::{ChainDesc, Effect, Format, Instance, LayerFormat, Options, Rect, View};
+use ppgraph::{ChainDesc, Effect, Format, Instance, LayerFormat, Optimizations, Options, Rect, View};
 use ppgraph_tests::engine::scenes::{Nested, RED, chain, effect, rect, shadow};
 use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Pattern, Placement, Scene, Setup};
 use ppgraph_tests::heap::Counting;
@@ -181,7 +181,9 @@ fn on_a_tiler_samples_and_depth_take_only_lazy_memory() {
     spy(|spy| spy.tiler = true);
     let nested = Nested::default();
     let bytes_for = |format| {
-        let setup = Setup { format, spied: true, options: Options::default(), ..Setup::default() };
+        // A layer with samples shares no page with a stage, so pages would differ between the two.
+        let options = Options { optimizations: Optimizations::all() - Optimizations::ATLAS, ..Options::default() };
+        let setup = Setup { format, spied: true, options, ..Setup::default() };
         let mut engine = Engine::new(&setup);
         engine.render(Mode::Planned, &|canvas| nested.draw(canvas)).assert_at(10, 55, [179, 89, 0]);
         assert_eq!(engine.context.stats().transient_bytes, spy(|spy| spy.image_bytes()));

@@ -70,7 +70,7 @@ impl GraphFrame<'_> {
         let has_contents = attachment.before.layout != Layout::Undefined;
         let (before, after) =
             attachment.states(if has_contents { attachment.before } else { State::resting(usage) });
-        let id = self.engine.output.import(image.key, desc, before, after, name);
+        let id = self.engine.output.import(image.key, desc, before, after, &draw::name(&[name]));
         Ok(self.register(id, usage))
     }
 

@@ -1,9 +1,10 @@
 //! The images of open layers. They come from the pool, and are imported into each graph that uses them.
 
-use crate::chain::{ChainId, LayerImage, Output, Surface, quantize};
+use crate::chain::{ChainId, LayerImage, Output, ROOT, Surface, quantize};
 use crate::context::engine::Engine;
 use crate::context::images::Pooled;
 use crate::context::target::{Imported, Outside};
+use crate::draw::name;
 use crate::error::Result;
 use crate::format::LayerFormat;
 use crate::graph::{Accesses, Layout, Stages, State, Usage};
@@ -72,8 +73,9 @@ impl OpenImages {
     }
 
     /// Brings them into the graph.
-    pub fn import(&self, output: &mut Output, name: &str) -> LayerImage {
-        LayerImage { surface: self.imported.surface(output, name), zero: self.zero }
+    #[inline(always)]
+    pub fn import(&self, output: &mut Output, label: &str) -> LayerImage {
+        LayerImage { surface: self.imported.surface(output, &name(&[label])), zero: self.zero }
     }
 }
 
@@ -92,11 +94,9 @@ pub(super) struct HostLayer {
 
 impl HostLayer {
     pub fn import(&self, output: &mut Output) -> LayerImage {
-        let name = match self.chain {
-            crate::chain::ROOT => "target",
-            _ if self.is_sink => "unseen layer",
-            _ => "layer",
-        };
-        self.images.import(output, name)
+        match self.chain {
+            ROOT => self.images.import(output, "target"),
+            _ => self.images.import(output, "layer"),
+        }
     }
 }

@@ -176,7 +176,7 @@ impl InlineState {
                     planner.settings.cap(need.union(own.held()), tree.screen().size)
                 };
                 if !held.contains(need) {
-                    planner.limit_layer(tree, id, outside, held);
+                    planner.limit_layer(tree, id, outside, Some(held));
                 }
             }
             planner.choose_form(tree, id, !parent.window.stored.contains(tree.drawn(id)), services)
