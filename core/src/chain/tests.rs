@@ -309,8 +309,8 @@ fn chains_that_all_differ_share_a_few_templates_and_are_planned_as_they_would_be
             (&own.quads, &own.textures, &own.uniforms)
         );
     }
-    // There is one for each size of kernel.
-    assert_eq!((sharing.planner.template_count(), alone.planner.template_count()), (4, 0));
+    // There is one for each grid and size of kernel.
+    assert_eq!((sharing.planner.template_count(), alone.planner.template_count()), (5, 0));
 }
 
 #[test]
@@ -334,7 +334,7 @@ fn a_row_of_blurs_is_the_one_blur_that_it_comes_to() {
 
 #[test]
 fn a_shadow_is_blurred_in_one_channel_if_the_device_has_such_images() {
-    let shadow = effect("drop_shadow", &[("sigma", &[6.0]), ("offset", &[2.0, 2.0])]);
+    let shadow = effect("drop_shadow", &[("sigma", &[5.0]), ("offset", &[2.0, 2.0])]);
     for (has_one_channel, blurred) in [(true, Format::R8Unorm), (false, Format::Rgba8Unorm)] {
         let mut bench = Bench::with(|settings| settings.has_one_channel = has_one_channel);
         let draws = &bench.frame(|bench| sprite(bench, &[&shadow], [50.0; 4])).output.draws;

@@ -57,6 +57,28 @@ fn a_turning_sprite_fades_as_a_whole_and_keeps_its_dissolve_pattern() {
 }
 
 #[test]
+fn a_blurred_edge_is_close_to_a_gaussians_on_every_grid() {
+    let mut studio = Studio::vulkan();
+    // Just below and at each sigma from which the grid is coarser, or is reached in another way.
+    for sigma in [2.2f32, 2.25, 3.9, 4.0, 5.9, 6.0, 15.9, 16.0] {
+        let weight = |distance: i32| (-(distance as f32 / sigma).powi(2) / 2.0).exp();
+        let total: f32 = (-80..=80).map(weight).sum();
+        // The edge takes each place within a texel of the two finest grids.
+        for edge in 80..84 {
+            let white = rectangle([0.0, 0.0, edge as f32, 2.0], [1.0; 4]);
+            let effects = json!([effect("blur", json!({"sigma": sigma}))]);
+            let picture = studio.render(&on_plain([160, 2], [0.0; 3], &[white], effects));
+            for x in 0..160 {
+                let want = (-80..=80).filter(|distance| x + distance < edge).map(weight).sum::<f32>() / total;
+                let levels = 255.0 * (color_at(&picture, x as u32, 0)[0] - want).abs();
+                // The 8-bit images on the way round by up to one more.
+                assert!(levels < 3.0, "sigma {sigma}: {levels} levels off at {x}, with the edge at {edge}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_moving_line_under_a_wide_blur_keeps_its_energy_and_its_shape() {
     const GAIN: f32 = 64.0;
     let mut studio = Studio::vulkan();
