@@ -1,6 +1,9 @@
 //! Instanced draws, in each context that has them.
 
-use ppgraph::{Optimizations, Options, WarmDesc};
+use std::ffi::{CStr, c_char};
+use std::sync::OnceLock;
+
+use ppgraph::{Context, Optimizations, Options, WarmDesc};
 use ppgraph_player::host::GlVersion;
 use ppgraph_player::{Backend, HostOptions, Mode};
 use ppgraph_tests::{Tolerance, assert_close};
@@ -13,6 +16,10 @@ use crate::effects::instancing::{INTERPOLATED, Pair};
 fn pair(driver: Driver) -> Pair {
     let flat = driver.version != GlVersion::Gl21;
     Pair::new(Backend::Gl, HostOptions { gl: driver.version, ..HostOptions::default() }, flat)
+}
+
+fn without_instancing() -> Options {
+    Options { optimizations: Optimizations::all() - Optimizations::INSTANCE, ..strict() }
 }
 
 on_drivers!(each_instance_has_its_own_values: es3 gl21 core);
@@ -34,7 +41,6 @@ fn es_2_needs_an_extension_and_highp(driver: Driver) {
         (picture, stage.context.stats().draws)
     };
     let angle = ES2.with("GL_ANGLE_instanced_arrays");
-    let off = Options { optimizations: Optimizations::all() - Optimizations::INSTANCE, ..strict() };
     for (pose, draws_instances) in [
         (ES2, false),
         (angle, true),
@@ -43,7 +49,8 @@ fn es_2_needs_an_extension_and_highp(driver: Driver) {
         (ES2.with("GL_NV_instanced_arrays"), false),
         (ES2.with("GL_NV_instanced_arrays GL_NV_draw_instanced"), true),
     ] {
-        let [(picture, draws), (expected, quads)] = [strict(), off].map(|options| render(pose, &options));
+        let [(picture, draws), (expected, quads)] =
+            [strict(), without_instancing()].map(|options| render(pose, &options));
         assert_close("an instanced crowd", &picture, &expected, INTERPOLATED);
         assert_eq!(draws, if draws_instances { quads / CROWD } else { quads }, "{pose:?}");
     }
@@ -65,4 +72,26 @@ fn a_crowd_is_one_draw_once_it_is_warmed_and_after_a_lost_context(driver: Driver
         assert_close("a rebuilt crowd", &stage.render(Mode::Planned, calls), &expected, Tolerance::EXACT);
         assert_eq!(stage.context.stats().draws, 2);
     });
+}
+
+on_drivers!(desktop_3_1_uses_the_extension: core);
+fn desktop_3_1_uses_the_extension(driver: Driver) {
+    static REAL: OnceLock<unsafe extern "system" fn(u32) -> *const c_char> = OnceLock::new();
+    unsafe extern "system" fn get_string(name: u32) -> *const c_char {
+        if name == glow::VERSION { c"3.1".as_ptr() } else { unsafe { REAL.get().unwrap()(name) } }
+    }
+    let [(picture, draws), (expected, quads)] = [strict(), without_instancing()].map(|options| {
+        let egl = full_window(driver);
+        REAL.get_or_init(|| unsafe { std::mem::transmute(egl.find(c"glGetString")) });
+        let find = |name: &CStr| match name.to_bytes() {
+            b"glGetString" => get_string as _,
+            // It came into the core in 3.3. Calling it then panics.
+            b"glVertexAttribDivisor" => std::ptr::null(),
+            _ => egl.find(name),
+        };
+        let mut stage = Stage::with(unsafe { Context::gl(find, &options) }.unwrap(), egl);
+        (with_crowd(|calls| stage.render(Mode::Planned, calls)), stage.context.stats().draws)
+    });
+    assert_close("an instanced crowd", &picture, &expected, Tolerance::EXACT);
+    assert_eq!(draws * CROWD, quads);
 }
