@@ -48,7 +48,9 @@ impl Gl {
         }
         self.prepared.variants.clear();
         let mut needs_variants = false;
-        for texture in &job.draws.textures {
+        let mut last = None;
+        // Neighbours mostly read the same atlas page.
+        for texture in job.draws.textures.iter().filter(|&texture| last.replace(texture) != Some(texture)) {
             let image = self.images.get(self.prepared.texture(texture))?;
             self.check_texture(texture, image)?;
             needs_variants |= is_left_to_program(&self.api, texture, image);
