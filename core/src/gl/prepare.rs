@@ -48,9 +48,7 @@ impl Gl {
         }
         self.prepared.variants.clear();
         let mut needs_variants = false;
-        let mut last = None;
-        // Neighbours mostly read the same atlas page.
-        for texture in job.draws.textures.iter().filter(|&texture| last.replace(texture) != Some(texture)) {
+        for texture in &job.draws.textures {
             let image = self.images.get(self.prepared.texture(texture))?;
             self.check_texture(texture, image)?;
             needs_variants |= is_left_to_program(&self.api, texture, image);
