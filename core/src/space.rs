@@ -16,7 +16,9 @@ pub(crate) fn floor(value: f64) -> i32 {
     // the nearest whole number, and leaves it in the low bits.
     const NO_FRACTION: f64 = (3u64 << 51) as f64;
     let far = f64::from(FAR);
-    (value.clamp(-far, far) + (SNAP - 0.5) + NO_FRACTION).to_bits() as i32
+    let value = if value > -far { value } else { -far };
+    let value = if value < far { value } else { far };
+    (value + (SNAP - 0.5) + NO_FRACTION).to_bits() as i32
 }
 
 /// Rounds up, with [`SNAP`]'s tolerance.
@@ -134,6 +136,12 @@ impl Bounds {
 
     pub fn is_empty(self) -> bool {
         self.max[0] <= self.min[0] || self.max[1] <= self.min[1]
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        (0..2).fold(true, |holds, axis| {
+            holds & (self.min[axis] <= other.min[axis]) & (other.max[axis] <= self.max[axis])
+        })
     }
 
     pub fn grow(self, sides: Sides) -> Self {

@@ -343,3 +343,21 @@ fn a_shadow_is_blurred_in_one_channel_if_the_device_has_such_images() {
         assert_eq!(Vec::from_iter(formats), [blurred, blurred, blurred, Format::Rgba8Unorm]);
     }
 }
+
+#[test]
+fn colour_effects_before_a_shadow_take_no_pass_unless_they_change_alpha() {
+    let shadow = effect("drop_shadow", &[("sigma", &[2.0]), ("offset", &[2.0, 2.0])]);
+    let passes = |names: &[&str], edge| {
+        let effects = Vec::from_iter(names.iter().map(|name| effect(name, &[])));
+        let effects = Vec::from_iter(effects.iter().chain([&shadow]));
+        let desc = ChainDesc {
+            effects: &effects,
+            bounds: Some(Rect::new(9.0, 9.0, 9.0, 9.0)),
+            edge,
+            ..ChainDesc::default()
+        };
+        Bench::new().frame(|bench| chain(bench, &desc, 1.0, |_| {})).passes()
+    };
+    assert_eq!([passes(&[], None), passes(&["sepia", "tint"], None)], [3, 3]);
+    assert_eq!([passes(&["opacity"], None), passes(&["sepia"], Some(Edge::Clamp))], [4, 4]);
+}

@@ -260,6 +260,9 @@ pub struct EffectDesc {
     /// A promise that it draws nothing further than its reach from what is not transparent. Without it, a
     /// chain that is turned or skewed spends a few instructions a pixel on cutting the result to its region.
     pub keeps_transparency: bool,
+    /// A promise that each pixel keeps its alpha. A shadow or a glow after it is then blurred from its input, so that
+    /// it need not be drawn in a pass of its own.
+    pub keeps_alpha: bool,
     /// It adds light: colour with no alpha, as a bloom does. On a float layer, later effects on straight colour would
     /// otherwise take light over a soft edge for a very bright colour with little alpha.
     pub adds_light: bool,

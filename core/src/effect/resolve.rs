@@ -86,6 +86,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
         && !(has_reach || effect.has_history)
         && effect.textures.is_empty()
         && effect.stages.iter().all(is_per_pixel);
+    effect.keeps_alpha = desc.keeps_alpha && effect.only_recolors;
     effect.shaping = effect.find_shaping();
     let shaders = effect.stages.iter().map(|stage| match &stage.work {
         Work::Shader(stage) => Some(&stage.shader),

@@ -157,6 +157,8 @@ pub(crate) struct Resolved {
     /// It is the built-in `blur`, whose only value is its sigma.
     pub is_blur: bool,
     pub keeps_transparency: bool,
+    /// It only recolours, and promises to keep alpha.
+    pub keeps_alpha: bool,
     pub adds_light: bool,
     /// A shader of it asks for `pp_srgb`, and so takes linear light and gives what a display shows.
     pub maps_tones: bool,

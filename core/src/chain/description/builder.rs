@@ -79,7 +79,11 @@ impl Builder {
         let from_image = self.refused == 0 && chain.source.is_some();
         ensure!(!from_image, InvalidState, "nothing can be drawn inside a chain from an image");
         check_rect("a draw's bounds", bounds)?;
-        Ok(bounds.map_or(Area::EVERYWHERE, |bounds| chain.to_pixels.bounds(bounds.into()).round_out()))
+        // A sprite mostly has its chain's bounds, to which the scissor holds it anyway.
+        let is_narrower =
+            |bounds: &Bounds| self.current == ROOT || chain.camera || !bounds.contains(chain.bounds);
+        let bounds = bounds.map(Bounds::from).filter(is_narrower);
+        Ok(bounds.map_or(Area::EVERYWHERE, |bounds| chain.to_pixels.bounds(bounds).round_out()))
     }
 
     /// Opens a chain that draws nothing, and has no record.
@@ -270,7 +274,10 @@ fn copy_effects(description: &mut Description, instances: &[&Instance], blurs_me
             identity: instance.identity.clone(),
             after_light: false,
         });
-        values.extend_from_slice(&instance.values);
+        match *instance.values {
+            [value] => values.push(value),
+            _ => values.extend_from_slice(&instance.values),
+        }
         if effect.maps_tones {
             // `pp_srgb`, which `trace_light` fills in.
             values.extend([0.0; 2]);

@@ -18,10 +18,16 @@ const MAX_COORDINATE: f32 = 1e12;
 /// mistake, such as a byte in place of a fraction.
 const OVERSHOOT: f32 = 1.0;
 
-fn in_range(values: &[f32]) -> bool {
-    values.iter().all(|value| value.abs() <= MAX_COORDINATE)
+/// These look at every value, and so at four at once.
+fn in_range<const N: usize>(values: &[f32; N]) -> bool {
+    values.iter().fold(true, |holds, value| holds & (value.abs() <= MAX_COORDINATE))
 }
 
+fn are_lengths<const N: usize>(values: &[f32; N]) -> bool {
+    values.iter().fold(true, |holds, value| holds & (*value >= 0.0) & (*value <= MAX_COORDINATE))
+}
+
+#[inline]
 pub(super) fn check_rect(what: &str, rect: Option<Rect>) -> Result<()> {
     let Some(Rect { x, y, width, height }) = rect else { return Ok(()) };
     ensure!(
@@ -45,6 +51,7 @@ fn check_picture(what: &str, picture: &Picture, images: &dyn Images) -> Result<(
     Ok(())
 }
 
+#[inline(always)]
 fn check_effects(instances: &[&Instance], has_depth: bool, images: &dyn Images) -> Result<()> {
     let count = instances.len();
     ensure!(count <= MAX_EFFECTS, Limit, "it has {count} effects; the limit is {MAX_EFFECTS}");
@@ -97,7 +104,7 @@ pub(super) fn check_chain(
         );
     }
     let Sides { left, top, right, bottom } = desc.spill;
-    let valid = [left, top, right, bottom].iter().all(|side| (0.0..=MAX_COORDINATE).contains(side));
+    let valid = are_lengths(&[left, top, right, bottom]);
     ensure!(valid, InvalidArgument, "its spill is {:?}; the range is 0 to {MAX_COORDINATE:?}", desc.spill);
 
     let valid = format.color.is_color()

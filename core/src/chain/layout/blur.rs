@@ -62,18 +62,33 @@ pub(in crate::chain) struct Values {
     pub floats: Vec<f32>,
     /// The next line, of the same blur or of the next chain's, mostly has it too.
     latest_kernel: Option<Kernel>,
+    /// The next chain often has the same blur, as a screen's panels have one shadow.
+    latest_blur: Option<(Gaussian, BlurKey, Blur)>,
 }
 
 impl Values {
     pub(super) fn clear(&mut self) {
         self.floats.clear();
-        self.latest_kernel = None;
+        (self.latest_kernel, self.latest_blur) = (None, None);
     }
 
     /// Says where they start.
     pub(super) fn append(&mut self, more: &[f32]) -> u32 {
         self.floats.extend_from_slice(more);
         (self.floats.len() - more.len()) as u32
+    }
+
+    /// Plans a blur, and appends its taps unless they are there.
+    #[inline]
+    pub(super) fn blur(&mut self, gaussian: Gaussian) -> (BlurKey, Blur) {
+        if let Some((latest, key, blur)) = &self.latest_blur
+            && *latest == gaussian
+        {
+            return (*key, *blur);
+        }
+        let (key, blur) = plan(&gaussian, self);
+        self.latest_blur = Some((gaussian, key, blur));
+        (key, blur)
     }
 
     fn kernel(&mut self, variance: f64) -> &Kernel {
@@ -111,16 +126,21 @@ fn squared(shrink: u8) -> f64 {
     (1i64 << (2 * shrink)) as f64
 }
 
-/// Plans a blur by `sigma` that is moved by `offset`, both in local units, from a grid with `from` halvings to one with
-/// `to`. Its taps are appended to `values`.
-pub(super) fn plan_blur(
-    sigma: f32,
-    offset: [f32; 2],
-    to_pixels: &Affine,
-    [from, to]: [u8; 2],
-    values: &mut Values,
-) -> (BlurKey, Blur) {
-    let (x, y, sigma) = (to_pixels.x, to_pixels.y, f64::from(sigma));
+/// All that the drawing of a blur depends on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Gaussian {
+    /// In local units.
+    pub sigma: f32,
+    pub offset: [f32; 2],
+    /// The halvings of the grid that it reads, and of the one that it writes.
+    pub grids: [u8; 2],
+    /// The local axes, in target pixels.
+    pub axes: [[f64; 2]; 2],
+}
+
+fn plan(gaussian: &Gaussian, values: &mut Values) -> (BlurKey, Blur) {
+    let Gaussian { sigma, offset, grids: [from, to], axes: [x, y] } = *gaussian;
+    let (to_pixels, sigma) = (Affine { x, y, origin: [0.0; 2] }, f64::from(sigma));
     let shift = to_pixels.vector(offset.map(f64::from));
 
     // A transformed Gaussian is one along a pixel axis, after which comes one along a line with a slope.

@@ -16,6 +16,7 @@ const RASTER_MARGIN: f64 = 0.125;
 const SAMPLES_MARGIN: f64 = 0.75;
 
 /// The pixels of a chain's layer that the host is sure to reach.
+#[cold]
 fn reached(chain: &Chain, screen: &Screen) -> Area {
     if chain.own_image { screen.reached.intersect(Area::of_size(screen.size)) } else { screen.reached }
 }
@@ -23,12 +24,10 @@ fn reached(chain: &Chain, screen: &Screen) -> Area {
 /// Whether the host may have content for a chain that does not get into its layer.
 #[inline]
 pub(in crate::chain) fn is_cut_off(chain: &Chain, screen: &Screen) -> bool {
-    if !chain.own_image && screen.reached.contains(chain.scissor) {
-        return false;
-    }
-    let reached = reached(chain, screen);
-    let crosses = !reached.contains(chain.scissor) && !reached.intersect(chain.scissor).is_empty();
-    crosses && !chain.camera && chain.source.is_none()
+    let crosses =
+        |reached: Area| !reached.contains(chain.scissor) && !reached.intersect(chain.scissor).is_empty();
+    let is_cut = if chain.own_image { crosses(reached(chain, screen)) } else { crosses(screen.reached) };
+    is_cut && !chain.camera && chain.source.is_none()
 }
 
 fn edge_margin(chain: &Chain) -> f64 {

@@ -1,7 +1,7 @@
 //! Measures one chain. All that its transform and values decide is worked out here, and split in two: what is
 //! discrete goes into the key of its template, and the rest waits for that template's rules.
 
-use super::blur::{Blur, Values, plan_blur};
+use super::blur::{Blur, Gaussian, Values};
 use super::edge::{clip_values, fold_extent, fold_values, is_cut_off, region_clip};
 use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion};
@@ -233,7 +233,8 @@ impl Measures {
                     _ => 0,
                 };
                 let (sigma, offset) = (sigma.evaluate(own_values), offset_of(*offset, own_values));
-                let (key, blur) = plan_blur(sigma, offset, &chain.to_pixels, [from, stage.downscale], values);
+                let (grids, axes) = ([from, stage.downscale], [chain.to_pixels.x, chain.to_pixels.y]);
+                let (key, blur) = values.blur(Gaussian { sigma, offset, grids, axes });
                 self.key.blurs.push(key);
                 self.blurs.push(blur);
             }

@@ -35,6 +35,8 @@ pub(in crate::chain) struct Scratch {
     /// The slot requests and the tickets of all passes that are under way, the innermost last.
     stack: Vec<u64>,
     overlaps: Overlaps,
+    /// The chains whose layers are on the page that is being filled, each with its slot's zero.
+    layers: Vec<(ChainId, [i32; 2])>,
 }
 
 pub(in crate::chain) struct Scheduler<'a> {
@@ -221,7 +223,8 @@ impl<'a> Scheduler<'a> {
                 area = areas.fold(Area::EMPTY, Area::union);
             }
             let opening = Opening::Draws(start.take().unwrap_or(Start::RESUMED));
-            self.add_pass(Destination { area, ..destination }, opening, first..first, first..at);
+            self.order_for_batching(first..at);
+            self.add_pass(Destination { area, ..destination }, opening, first..at);
         }
         self.scratch.stack.truncate(base);
     }
@@ -364,65 +367,89 @@ impl<'a> Scheduler<'a> {
     /// The passes of a page, on which these requests have their slots.
     fn fill_page(&mut self, destination: Destination, opening: Opening, requests: Range<usize>, budget: u64) {
         let (kind, first_item) = (self.requested(requests.start).kind(), self.schedule.items.len());
-        let (layers, mut is_read) = (self.scratch.stack.len(), false);
-        // First what lies over nothing else: all but the entries of layers.
+        let (base, reorders) =
+            (self.scratch.stack.len(), self.settings.has(Optimizations::REORDER) && requests.len() > 2);
+        // First comes what lies over nothing else: a copy, a stage's quad, or a layer's seed.
+        self.scratch.layers.clear();
         for at in requests {
             let id = self.requested(at).stage();
             let ((chain, visible, stage), zero) = (self.owner(id), self.schedule.slots[id as usize].zero);
-            let template = &visible.extents.template;
-            if kind == PageKind::Copied {
-                let area = self.tree.need(id).in_page(zero);
-                self.schedule.items.push(Item { chain, work: Work::Copy { stage }, area });
-            } else if template.capture == Some(stage) {
-                template.seed.into_iter().for_each(|seed| self.add_quads(chain, visible, seed, zero, false));
-                self.scratch.stack.push(u64::from(chain) << 32 | u64::from(id));
-            } else {
-                self.add_quads(chain, visible, stage, zero, false);
+            let mut drawn = Some(stage);
+            if visible.extents.template.capture == Some(stage) {
+                self.scratch.layers.push((chain, zero));
+                drawn = visible.extents.template.seed;
+            }
+            let Some((stage, need)) =
+                drawn.map(|stage| (stage, self.tree.need(visible.extents.first + stage)))
+            else {
+                continue;
+            };
+            if need.is_empty() {
+                continue;
+            }
+            let (work, key) = match kind {
+                PageKind::Copied => (Work::Copy { stage }, 0),
+                _ => {
+                    let key =
+                        if reorders { batch_key(self.tree, self.schedule, visible, stage, 0) } else { 0 };
+                    (Work::Quad { stage, state: 0, overflow: false }, key)
+                }
+            };
+            self.scratch.stack.push(ticket(key.into(), self.schedule.items.len()));
+            self.schedule.items.push(Item { chain, work, area: need.in_page(zero) });
+        }
+        let (first_entry, mut is_read, mut has_children) = (self.schedule.items.len(), false, false);
+        for at in 0..self.scratch.layers.len() {
+            let (chain, zero) = self.scratch.layers[at];
+            self.add_entries(chain, zero);
+            if self.tree.description().chain(chain).has_children {
+                (is_read, has_children) = (is_read || self.weight(chain).is_read, true);
             }
         }
-        let apart = self.schedule.items.len() - first_item;
-        for at in layers..self.scratch.stack.len() {
-            let (chain, capture) =
-                ((self.scratch.stack[at] >> 32) as ChainId, self.scratch.stack[at] as StageId);
-            self.add_entries(chain, self.schedule.slots[capture as usize].zero);
-            is_read |= self.weight(chain).is_read;
-        }
-        self.scratch.stack.truncate(layers);
 
         if let (PageKind::Split, Opening::Draws(start)) = (kind, opening) {
+            self.scratch.stack.truncate(base);
             let own_bytes = estimate_bytes(destination.area.size(), destination.format);
             let left =
                 budget.min(self.settings.budget).saturating_sub(own_bytes).max(self.settings.budget / 4);
             return self.segments(destination, start, first_item, is_read, left);
         }
-        self.scratch.stack.extend(first_item as u64..self.schedule.items.len() as u64);
+        self.scratch.stack[base..].sort_unstable();
+        let entries = self.scratch.stack.len();
+        self.scratch.stack.extend(first_entry as u64..self.schedule.items.len() as u64);
+        if has_children {
+            self.order_for_batching(entries..self.scratch.stack.len());
+        }
         let opening = if kind == PageKind::Copied { Opening::Copies } else { opening };
-        self.add_pass(destination, opening, layers..layers + apart, layers + apart..self.scratch.stack.len());
-        self.scratch.stack.truncate(layers);
+        self.add_pass(destination, opening, base..self.scratch.stack.len());
+        self.scratch.stack.truncate(base);
     }
 
-    /// Adds a pass of the tickets in two runs of the stack. Those that lie `apart` overlap no other of theirs, and
-    /// come first. The `rest` follow them there, in the declared order.
-    fn add_pass(
-        &mut self,
-        destination: Destination,
-        opening: Opening,
-        apart: Range<usize>,
-        rest: Range<usize>,
-    ) {
-        let (schedule, Scratch { stack, overlaps, .. }) = (&mut *self.schedule, &mut *self.scratch);
-        let all = apart.start..rest.end;
-        if self.settings.has(Optimizations::REORDER) && all.len() > 2 {
-            for slot in &mut stack[all.clone()] {
-                let index = index_of(*slot);
-                *slot = ticket(batch_key(self.tree, schedule, &schedule.items[index]).into(), index);
-            }
-            stack[apart].sort_unstable();
-            into_waves(&mut stack[rest], overlaps, |index| schedule.items[index].area);
+    /// Sorts a run of tickets on the stack, which are in the declared order, into waves.
+    fn order_for_batching(&mut self, tickets: Range<usize>) {
+        let (tree, schedule, Scratch { stack, overlaps, .. }) =
+            (self.tree, &*self.schedule, &mut *self.scratch);
+        if !self.settings.has(Optimizations::REORDER) || tickets.len() <= 2 {
+            return;
         }
+        for slot in &mut stack[tickets.clone()] {
+            let item = &schedule.items[index_of(*slot)];
+            let key = match item.work {
+                Work::Quad { stage, state, .. } => {
+                    tree.visible(item.chain).map(|it| batch_key(tree, schedule, it, stage, state))
+                }
+                _ => None,
+            };
+            *slot = ticket(key.unwrap_or(0).into(), index_of(*slot));
+        }
+        into_waves(&mut stack[tickets], overlaps, |index| schedule.items[index].area);
+    }
+
+    /// Adds a pass that draws a run of tickets on the stack, in their order.
+    fn add_pass(&mut self, destination: Destination, opening: Opening, tickets: Range<usize>) {
+        let (schedule, Destination { surface, area, label, .. }) = (&mut *self.schedule, destination);
         let first = schedule.order.len() as u32;
-        schedule.order.extend(stack[all].iter().map(|&ticket| index_of(ticket) as u32));
-        let Destination { surface, area, label, .. } = destination;
+        schedule.order.extend(self.scratch.stack[tickets].iter().map(|&ticket| index_of(ticket) as u32));
         schedule.passes.push(Pass {
             surface,
             opening,
@@ -435,9 +462,9 @@ impl<'a> Scheduler<'a> {
 
 /// A number that quads share if they can be one instanced draw. Others may share it too, which costs draws and changes
 /// no pixel. The host's draws have 0.
-fn batch_key(tree: &Tree, schedule: &Schedule, item: &Item) -> u16 {
-    let Work::Quad { stage, state, .. } = item.work else { return 0 };
-    let Some(Visible { chain, extents, form, .. }) = tree.visible(item.chain) else { return 0 };
+#[inline(always)]
+fn batch_key(tree: &Tree, schedule: &Schedule, visible: Visible<'_>, stage: u32, state: u8) -> u16 {
+    let Visible { chain, extents, form, .. } = visible;
     let draw = form.draw(stage);
     let mix = |key: u32, part: u32| (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9);
     let mut key = draw.linked().pipelines[usize::from(state)].1;

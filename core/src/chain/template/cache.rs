@@ -29,15 +29,19 @@ struct Entry {
 
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Templates {
-    cache: Cache<Key, Entry>,
+    /// By [encoded](Key::encode) key.
+    cache: Cache<Box<[u64]>, Entry>,
     library: Library,
+    /// The latest key.
+    words: Vec<u64>,
 }
 
 impl Templates {
     /// `uses` are those that the key was made from.
     #[inline]
     pub fn get(&mut self, key: &Key, uses: &[EffectUse], settings: &Settings) -> Result<Arc<Template>> {
-        match self.cache.get(key) {
+        key.encode(&mut self.words);
+        match self.cache.get(&self.words[..]) {
             Some(entry) => Ok(entry.template.clone()),
             None => self.add(key, uses, settings),
         }
@@ -49,7 +53,7 @@ impl Templates {
         let template = Arc::new(build(key, &effects, &mut self.library, settings)?);
         if settings.has(Optimizations::TWINS) {
             let effects = effects.iter().map(|effect| effect.downgrade()).collect();
-            self.cache.insert(key.clone(), Entry { template: template.clone(), effects });
+            self.cache.insert(self.words[..].into(), Entry { template: template.clone(), effects });
         }
         Ok(template)
     }
@@ -70,7 +74,7 @@ impl Templates {
 }
 
 fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Settings) -> Result<Template> {
-    let stages = lower(key, effects, settings.has_half_floats);
+    let stages = lower(key, effects, settings);
     let shaders =
         stages.iter().map(|stage| stage.task().map(|task| library.stage_for(task, effects)).transpose());
     let shaders = shaders.collect::<Result<Vec<_>>>()?;

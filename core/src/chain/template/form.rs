@@ -191,7 +191,7 @@ pub enum Unfused {
     SeveralReaders,
     /// The two differ in resolution.
     Resolution,
-    /// The reader draws beyond it.
+    /// The reader draws beyond it, where it would not be transparent.
     Reach,
     /// Its format drops channels.
     Format,

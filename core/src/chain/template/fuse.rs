@@ -22,6 +22,15 @@ struct Cost {
     floats: u32,
 }
 
+/// Where a stage is drawn.
+#[derive(Clone, Copy, Debug)]
+struct Home {
+    /// The stage in whose quad it is: itself, unless it is fused.
+    quad: usize,
+    /// That quad goes beyond its own extent.
+    is_widened: bool,
+}
+
 /// Works out one form.
 pub(super) struct Fuser<'a> {
     pub chain: &'a ChainKey,
@@ -37,8 +46,7 @@ impl Fuser<'_> {
         let count = self.stages.len();
         let mut readers = vec![0u32; count];
         self.stages.iter().flat_map(|stage| &stage.reads).for_each(|read| readers[read.stage as usize] += 1);
-        // The stage in whose program each is drawn: itself, unless it is fused.
-        let mut drawn_in = Vec::from_iter(0..count);
+        let mut homes = Vec::from_iter((0..count).map(|quad| Home { quad, is_widened: false }));
         let mut costs = Vec::from_iter((0..count).map(|index| self.cost_of(index)));
         // None for a stage that nothing needs.
         let mut levels = vec![None::<u32>; count];
@@ -56,11 +64,13 @@ impl Fuser<'_> {
             }
             let Some(level) = levels[index] else { continue };
             for read in &stage.reads {
-                let (source, group) = (read.stage as usize, drawn_in[index]);
+                let (source, Home { quad, is_widened }) = (read.stage as usize, homes[index]);
+                let is_widened = is_widened || !read.is_contained;
                 let is_shader = self.stages[source].task().is_some();
-                match is_shader.then(|| self.fuse(index, read, readers[source], costs[group])) {
+                match is_shader.then(|| self.fuse(index, read, readers[source], is_widened, costs[quad])) {
                     Some(Ok(cost)) => {
-                        (drawn_in[source], levels[source], costs[group]) = (group, Some(level), cost)
+                        (homes[source], levels[source], costs[quad]) =
+                            (Home { quad, is_widened }, Some(level), cost)
                     }
                     refusal => {
                         unfused[source] = refusal.and_then(Result::err);
@@ -70,7 +80,7 @@ impl Fuser<'_> {
             }
         }
 
-        let level_of_own = |index: usize| levels[index].filter(|_| drawn_in[index] == index);
+        let level_of_own = |index: usize| levels[index].filter(|_| homes[index].quad == index);
         let images = self.stages.iter().enumerate().filter_map(|(index, stage)| {
             let format = match stage.role {
                 Role::Capture => self.chain.format,
@@ -86,7 +96,7 @@ impl Fuser<'_> {
         });
         let draws = self.stages.iter().enumerate().map(|(index, stage)| {
             let has_quad = matches!(stage.role, Role::Shader(_) | Role::Seed | Role::Composite);
-            level_of_own(index).filter(|_| has_quad).map(|_| self.draw(index, &drawn_in))
+            level_of_own(index).filter(|_| has_quad).map(|_| self.draw(index, &homes))
         });
         Form {
             images: images.collect(),
@@ -133,8 +143,31 @@ impl Fuser<'_> {
         }
     }
 
+    /// Whether the shader of the stage that is read, if it ran beyond its extent, would give what the read takes to be
+    /// there: nothing. It does if it only recolours, and finds nothing there itself.
+    fn is_transparent_outside(&self, read: &Read) -> bool {
+        let ends = |read: &Read| matches!(read.boundary, Boundary::Transparent | Boundary::Cut);
+        let (stage, shader) = (&self.stages[read.stage as usize], &self.shaders[read.stage as usize]);
+        let ends_with_it = |own: &Read| {
+            let input = &self.stages[own.stage as usize];
+            ends(own) && (input.extent, input.shrink) == (stage.extent, stage.shrink)
+        };
+        let recolors = shader
+            .as_ref()
+            .map(|(effect, _)| effect.resolved())
+            .is_some_and(|it| it.only_recolors && it.stages.len() == 1);
+        ends(read) && recolors && stage.reads.iter().all(ends_with_it)
+    }
+
     /// The cost of the reader's program with the stage that it reads as one more step, or why that cannot be.
-    fn fuse(&self, reader: usize, read: &Read, readers: u32, so_far: Cost) -> Result<Cost, Unfused> {
+    fn fuse(
+        &self,
+        reader: usize,
+        read: &Read,
+        readers: u32,
+        is_widened: bool,
+        so_far: Cost,
+    ) -> Result<Cost, Unfused> {
         let (index, limits) = (read.stage as usize, &self.settings.limits);
         let source = &self.stages[index];
         let require = |holds: bool, otherwise: Unfused| if holds { Ok(()) } else { Err(otherwise) };
@@ -144,7 +177,7 @@ impl Fuser<'_> {
         require(read.radius == Radius::OwnPixel && !read.shifted, Unfused::ReadsNeighbours)?;
         require(readers == 1 && source.history.is_none(), Unfused::SeveralReaders)?;
         require(source.shrink == self.stages[reader].shrink, Unfused::Resolution)?;
-        require(read.is_contained, Unfused::Reach)?;
+        require(!is_widened || self.is_transparent_outside(read), Unfused::Reach)?;
         require(source.format.has_alpha(), Unfused::Format)?;
         let more = self.cost_of(index);
         let cost = Cost {
@@ -159,7 +192,7 @@ impl Fuser<'_> {
         require(fits, Unfused::DeviceLimits).map(|()| cost)
     }
 
-    fn draw(&self, index: usize, drawn_in: &[usize]) -> Draw {
+    fn draw(&self, index: usize, homes: &[Home]) -> Draw {
         let stage = &self.stages[index];
         let mut draw = Draw {
             recipe: Recipe {
@@ -174,14 +207,14 @@ impl Fuser<'_> {
             linked: Default::default(),
         };
         match stage.task() {
-            Some(_) => self.add_step(&mut draw, index, drawn_in),
-            None => self.add_source(&mut draw, index, &stage.reads[0], drawn_in),
+            Some(_) => self.add_step(&mut draw, index, homes),
+            None => self.add_source(&mut draw, index, &stage.reads[0], homes),
         };
         draw
     }
 
     /// Adds a stage to a draw, after all that is fused into it.
-    fn add_step(&self, draw: &mut Draw, index: usize, drawn_in: &[usize]) -> Source {
+    fn add_step(&self, draw: &mut Draw, index: usize, homes: &[Home]) -> Source {
         let stage = &self.stages[index];
         let (task, shader) = stage.task().zip(self.shader_of(index)).expect("only shaders are fused");
         let (mut sources, mut straight_inputs) = ([Source::Nothing; MAX_TEXTURES], 0);
@@ -196,7 +229,7 @@ impl Fuser<'_> {
             let first = read.samplers.trailing_zeros() as usize;
             let is_shared = first < sampler && self.kind == FormKind::Fast;
             sources[sampler] =
-                if is_shared { sources[first] } else { self.add_source(draw, index, read, drawn_in) };
+                if is_shared { sources[first] } else { self.add_source(draw, index, read, homes) };
         }
         draw.recipe.steps.push(shader::Step {
             shader: shader.shader.clone(),
@@ -218,13 +251,13 @@ impl Fuser<'_> {
     }
 
     /// Adds what a read gives: a step if that stage is fused, and otherwise a texture.
-    fn add_source(&self, draw: &mut Draw, reader: usize, read: &Read, drawn_in: &[usize]) -> Source {
+    fn add_source(&self, draw: &mut Draw, reader: usize, read: &Read, homes: &[Home]) -> Source {
         let (index, mut read) = (read.stage as usize, *read);
-        if drawn_in[index] != index {
-            return self.add_step(draw, index, drawn_in);
+        if homes[index].quad != index {
+            return self.add_step(draw, index, homes);
         }
         // Reads that stay inside need no window.
-        if self.kind == FormKind::Fast && read.is_texel_for_texel() {
+        if self.kind == FormKind::Fast && read.is_texel_for_texel() && !homes[reader].is_widened {
             (read.boundary, read.filter) = (Boundary::Open, Filter::Nearest);
         } else if self.kind == FormKind::Fast && self.stages[index].extent == Extent::Everywhere {
             read.boundary = Boundary::Open;

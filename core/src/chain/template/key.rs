@@ -1,7 +1,5 @@
 //! All that a template depends on, besides the context's settings.
 
-use std::hash::{Hash, Hasher};
-
 use crate::chain::desc::{Blend, Edge};
 use crate::draw::Compare;
 use crate::format::{Format, LayerFormat};
@@ -98,7 +96,7 @@ pub(in crate::chain) enum TextureKey {
     PartOfImage,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub(in crate::chain) struct Key {
     pub chain: ChainKey,
     pub uses: Vec<UseKey>,
@@ -127,17 +125,55 @@ impl Default for Key {
     }
 }
 
-/// Every chain of every frame is hashed, so this takes only what tells most keys apart, a word at a time.
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let ChainKey { flags, blend, edge, .. } = self.chain;
-        hasher.write_u32(u32::from(flags.bits()) << 16 | (blend as u32) << 8 | edge as u32);
-        for used in &self.uses {
-            hasher.write_usize(used.effect + usize::from(used.flags.bits()));
+impl Key {
+    /// Writes it as words, which are equal just if keys are. Every chain of every frame is looked up, and words are
+    /// several times quicker to hash and to compare than fields.
+    pub(super) fn encode(&self, words: &mut Vec<u64>) {
+        let ChainKey {
+            flags,
+            effects,
+            edge,
+            blur_edge,
+            blend,
+            format,
+            input_format,
+            parent_format,
+            stencil,
+            depth,
+        } = self.chain;
+        let test = |compare: Option<Compare>| compare.map_or(8, |compare| compare as u8);
+        let bytes = [
+            effects,
+            edge as u8,
+            blur_edge as u8,
+            blend as u8,
+            input_format as u8,
+            test(stencil),
+            test(depth),
+            0,
+        ];
+        // The uses tell how many blurs and textures follow them.
+        let halves = [flags.bits(), format.number(), parent_format.number(), self.uses.len() as u16];
+        words.clear();
+        words.extend([u64::from_ne_bytes(bytes), bytemuck::cast(halves)]);
+        for &UseKey { effect, flags, histories, first_blur: _, first_texture: _ } in &self.uses {
+            words.extend([effect as u64, u64::from(histories) << 8 | u64::from(flags.bits())]);
         }
-        for BlurKey { shrink: [x, y], kernels, ends_on_grid, .. } in &self.blurs {
+        for &BlurKey { shrink: [x, y], first_axis, kernels, ends_on_grid, shifted } in &self.blurs {
             let [first, second] = kernels.map(|kernel| kernel.unwrap_or(u8::MAX));
-            hasher.write_u32(u32::from_le_bytes([*x, *y, first, second]) ^ u32::from(*ends_on_grid) << 7);
+            words.push(u64::from_ne_bytes([
+                x,
+                y,
+                first_axis,
+                first,
+                second,
+                ends_on_grid.into(),
+                shifted.into(),
+                0,
+            ]));
+        }
+        for &texture in &self.textures {
+            words.push(texture as u64);
         }
     }
 }

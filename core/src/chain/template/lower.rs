@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::key::{BlurKey, ChainFlags, Key, TextureKey, UseFlags};
 use super::stage::{ClipTo, Extent, PictureSource, Radius, Read, Region, Role, Stage, Task};
-use crate::chain::desc::Edge;
+use crate::chain::desc::{Edge, Optimizations};
+use crate::chain::settings::Settings;
 use crate::draw::Filter;
 use crate::effect::resolved::{Resolved, ResolvedStage, ShaderStage, Work};
 use crate::effect::{Effect, Input};
@@ -12,11 +13,15 @@ use crate::format::Format;
 use crate::shader::{Boundary, Reads, Storage};
 
 /// `effects` has one for each of the key's uses.
-pub(super) fn lower(key: &Key, effects: &[&Effect], has_half_floats: bool) -> Vec<Stage> {
-    let canvas =
-        Canvas::holding(Region::Layer, key.chain.format.color, key.chain.input_format, has_half_floats);
+pub(super) fn lower(key: &Key, effects: &[&Effect], settings: &Settings) -> Vec<Stage> {
+    let canvas = Canvas::holding(
+        Region::Layer,
+        key.chain.format.color,
+        key.chain.input_format,
+        settings.has_half_floats,
+    );
     let boundary = key.chain.edge.into();
-    let mut lowering = Lowering { key, effects, has_half_floats, stages: Vec::new(), canvas, boundary };
+    let mut lowering = Lowering { key, effects, settings, stages: Vec::new(), canvas, boundary };
     lowering.chain();
     lowering.stages
 }
@@ -71,6 +76,8 @@ struct Inputs {
     layer: u32,
     original: u32,
     source: u32,
+    /// The earliest that has the source's alpha.
+    silhouette: u32,
     /// The results of its stages so far.
     stages: Vec<u32>,
 }
@@ -78,7 +85,7 @@ struct Inputs {
 struct Lowering<'a> {
     key: &'a Key,
     effects: &'a [&'a Effect],
-    has_half_floats: bool,
+    settings: &'a Settings,
     stages: Vec<Stage>,
     /// The region so far, at full resolution.
     canvas: Canvas,
@@ -119,7 +126,7 @@ impl Lowering<'_> {
             Region::Backdrop,
             chain.format.color,
             chain.parent_format.color,
-            self.has_half_floats,
+            self.settings.has_half_floats,
         );
         let copy = self.parent_copy();
         let mut result = self.effects(chain.effects..self.key.uses.len() as u8, [copy; 2], [Edge::Mirror; 2]);
@@ -170,11 +177,12 @@ impl Lowering<'_> {
 
     /// Runs some of the uses on `original`, which is made from `layer`. `edges` are those of shaders and of blurs.
     fn effects(&mut self, uses: Range<u8>, [layer, original]: [u32; 2], edges: [Edge; 2]) -> u32 {
-        let mut result = original;
+        let (mut result, mut silhouette) = (original, original);
         for effect in uses {
             let (used, resolved) =
                 (self.key.uses[usize::from(effect)], self.effects[usize::from(effect)].resolved());
-            let mut inputs = Inputs { effect, layer, original, source: result, stages: Vec::new() };
+            let mut inputs =
+                Inputs { effect, layer, original, source: result, silhouette, stages: Vec::new() };
             if used.flags.contains(UseFlags::FOLDS) {
                 let anywhere = used.flags.contains(UseFlags::READS_ANYWHERE);
                 let radius = if anywhere { Radius::Anywhere } else { Radius::Within };
@@ -182,6 +190,7 @@ impl Lowering<'_> {
                 inputs.source =
                     self.shade(Task::Fold { effect }, &[read], self.canvas.over(Region::Folded { effect }));
                 inputs.original = if result == original { inputs.source } else { original };
+                inputs.silhouette = inputs.source;
             }
             if used.flags.contains(UseFlags::GROWS) {
                 self.canvas = self.canvas.over(Region::Grown { effect });
@@ -198,6 +207,13 @@ impl Lowering<'_> {
             if used.flags.contains(UseFlags::CUTS) {
                 result = self.filter(Task::Clip(ClipTo::Region { effect }), result);
             }
+            // Floats can hold an alpha past 1, which an effect on straight colour clamps.
+            let (before, after) = (self.stage(silhouette), self.stage(result));
+            let is_alike = (before.extent, before.shrink) == (after.extent, after.shrink)
+                && after.storage == Storage::Unorm;
+            if !(self.settings.has(Optimizations::FUSE) && resolved.keeps_alpha && is_alike) {
+                silhouette = result;
+            }
         }
         result
     }
@@ -207,7 +223,7 @@ impl Lowering<'_> {
         let (format, storage) = match stage.format {
             Some(format) => (format, if format.is_float() { Storage::Float } else { Storage::Unorm }),
             // Any stage may lie between a history and its next value, and one rounding to 8 bits stops a fade.
-            None if effect.has_history && self.has_half_floats => (Format::Rgba16Float, storage),
+            None if effect.has_history && self.settings.has_half_floats => (Format::Rgba16Float, storage),
             None if effect.has_history && format.reads_encoded() => (format, Storage::Truncated),
             None => (format, storage),
         };
@@ -220,7 +236,10 @@ impl Lowering<'_> {
         let (first_new, number) = (self.stages.len() as u32, inputs.stages.len() as u8);
         let mut result = match &stage.work {
             Work::Shader(shader) => self.shader_stage(shader, number, inputs, canvas),
-            Work::Blur { input, .. } => match self.input(*input, inputs) {
+            Work::Blur { input, alpha_only, .. } => match self.input(*input, inputs) {
+                Some(input) if *alpha_only && input == inputs.source => {
+                    self.blur(inputs.silhouette, blur, canvas)
+                }
                 Some(input) => self.blur(input, blur, canvas),
                 None => self.shade(Task::Copy, &[], canvas),
             },

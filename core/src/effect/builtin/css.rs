@@ -1,6 +1,6 @@
 //! The filter functions of CSS, and SVG's colour matrix.
 
-use super::{Entry, degrees, length, positive, recoloring, spreading, stage};
+use super::{Entry, degrees, fading, length, positive, recoloring, spreading, stage};
 use crate::effect::{EffectDesc, Input, Length, Parameter, StageDesc};
 use crate::error::Result;
 
@@ -11,7 +11,9 @@ pub(super) const EFFECTS: &[Entry] = &[
     ("invert", "The negative", by_amount),
     ("brightness", "Scales the colour", by_amount),
     ("contrast", "Scales the colour about mid grey", by_amount),
-    ("opacity", "Scales the alpha, at its place among the effects", by_amount),
+    ("opacity", "Scales the alpha, at its place among the effects", |name| {
+        fading(name, &[positive("amount", &[1.0])])
+    }),
     ("hue_rotate", "Turns the hue and keeps the luma", |name| recoloring(name, &[degrees(0.0)])),
     ("color_matrix", "Four rows of five, on straight RGBA and 1", color_matrix),
     ("blur", "A Gaussian blur", blur),
@@ -27,7 +29,7 @@ fn by_amount(name: &str) -> Result<EffectDesc> {
 
 fn color_matrix(name: &str) -> Result<EffectDesc> {
     let identity: [f32; 20] = std::array::from_fn(|index| f32::from(index % 6 == 0));
-    Ok(EffectDesc { keeps_transparency: false, ..recoloring(name, &[Parameter::new("matrix", &identity)])? })
+    Ok(EffectDesc { keeps_transparency: false, ..fading(name, &[Parameter::new("matrix", &identity)])? })
 }
 
 fn blur(_: &str) -> Result<EffectDesc> {

@@ -70,9 +70,14 @@ fn spreading(stages: Vec<StageDesc>, reach: Length, parameters: &[Parameter]) ->
     Ok(EffectDesc { stages, parameters, reach, keeps_transparency: true, ..EffectDesc::default() })
 }
 
-/// One shader that changes each pixel's straight colour.
-fn recoloring(shader: &str, parameters: &[Parameter]) -> Result<EffectDesc> {
+/// One shader that changes each pixel's straight colour and its alpha.
+fn fading(shader: &str, parameters: &[Parameter]) -> Result<EffectDesc> {
     spreading(vec![stage(shader)?.straight()], Length::default(), parameters)
+}
+
+/// One that changes the colour alone.
+fn recoloring(shader: &str, parameters: &[Parameter]) -> Result<EffectDesc> {
+    Ok(EffectDesc { keeps_alpha: true, ..fading(shader, parameters)? })
 }
 
 /// One shader that moves what is there by no more than `distance`.

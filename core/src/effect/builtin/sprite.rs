@@ -1,7 +1,7 @@
 //! What games do to one sprite.
 
 use super::{
-    Entry, degrees, fraction, length, number, period, positive, recoloring, signed, spreading, stage,
+    Entry, degrees, fading, fraction, length, number, period, positive, recoloring, signed, spreading, stage,
 };
 use crate::effect::{EffectDesc, Input, Length, StageDesc};
 use crate::error::Result;
@@ -74,7 +74,7 @@ fn dissolve(name: &str) -> Result<EffectDesc> {
         positive("color", &[1.0, 0.4, 0.05]),
         positive("seed", &[0.0]),
     ];
-    recoloring(name, &parameters)
+    fading(name, &parameters)
 }
 
 fn shine(name: &str) -> Result<EffectDesc> {

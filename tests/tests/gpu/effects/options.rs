@@ -63,3 +63,27 @@ fn each_is_the_same_unoptimized_inline_and_at_every_rotation() {
     }
     assert_no_faults(&faults);
 }
+
+/// A shadow is blurred from the input of an effect that says it keeps alpha, and that effect is fused across the
+/// shadow's reach.
+#[test]
+fn each_is_the_same_unoptimized_before_a_shadow() {
+    let context = Options { optimizations: Optimizations::empty(), ..Options::default() };
+    let plain = Rig::new(Backend::Vulkan, HostOptions { context, ..HostOptions::default() });
+    let (mut studios, mut faults) = ([Studio::vulkan(), Studio::on(plain)], Vec::new());
+    studios.iter().for_each(|studio| super::subject().save(studio.folder.path().join("soft.png")).unwrap());
+    let shadow =
+        json!({"effect": "drop_shadow", "params": {"sigma": 1.5, "offset": [9, 5], "color": [0, 1, 0, 1]}});
+    let sprite = json!({"type": "sprite", "rect": [-4, 4, 40, 32], "image": "soft.png"});
+    for (name, number) in Effect::builtin_names().zip(0..) {
+        let mut chain = json!({"type": "chain", "effects": [active(name), shadow], "nodes": [sprite]});
+        if number % 2 == 1 {
+            (chain["image"], chain["bounds"], chain["nodes"]) =
+                ("soft.png".into(), sprite["rect"].clone(), json!([]));
+        }
+        let [got, expected] =
+            studios.each_mut().map(|studio| studio.render(&scene_of([61, 47], chain.clone())));
+        faults.extend(compare(name, &got, &expected, RESAMPLED).err());
+    }
+    assert_no_faults(&faults);
+}

@@ -182,7 +182,8 @@ fn on_a_tiler_samples_and_depth_take_only_lazy_memory() {
     let nested = Nested::default();
     let bytes_for = |format| {
         // A layer with samples shares no page with a stage, so pages would differ between the two.
-        let options = Options { optimizations: Optimizations::all() - Optimizations::ATLAS, ..Options::default() };
+        let options =
+            Options { optimizations: Optimizations::all() - Optimizations::ATLAS, ..Options::default() };
         let setup = Setup { format, spied: true, options, ..Setup::default() };
         let mut engine = Engine::new(&setup);
         engine.render(Mode::Planned, &|canvas| nested.draw(canvas)).assert_at(10, 55, [179, 89, 0]);
