@@ -121,6 +121,8 @@ pub(crate) enum Operation {
         sigma: Length,
         /// A parameter of two components by which the result is moved.
         offset: Option<String>,
+        /// Nothing reads the result's colour.
+        alpha_only: bool,
     },
 }
 
@@ -157,7 +159,12 @@ impl StageDesc {
 
     /// A Gaussian blur, in as many passes and at as low a resolution as its standard deviation calls for.
     pub fn blur(input: Input, sigma: Length) -> Self {
-        Operation::Blur { input, sigma, offset: None }.into()
+        Operation::Blur { input, sigma, offset: None, alpha_only: false }.into()
+    }
+
+    /// The same for a silhouette, whose colour no stage reads: it takes a quarter of the memory.
+    pub(crate) fn alpha_blur(input: Input, sigma: Length) -> Self {
+        Operation::Blur { input, sigma, offset: None, alpha_only: true }.into()
     }
 
     /// Changes a shader's settings. `method` is for the error, if this is a blur.
@@ -253,6 +260,9 @@ pub struct EffectDesc {
     /// A promise that it draws nothing further than its reach from what is not transparent. Without it, a
     /// chain that is turned or skewed spends a few instructions a pixel on cutting the result to its region.
     pub keeps_transparency: bool,
+    /// A promise that each pixel keeps its alpha. A shadow or a glow after it is then blurred from its input, so that
+    /// it need not be drawn in a pass of its own.
+    pub keeps_alpha: bool,
     /// It adds light: colour with no alpha, as a bloom does. On a float layer, later effects on straight colour would
     /// otherwise take light over a soft edge for a very bright colour with little alpha.
     pub adds_light: bool,

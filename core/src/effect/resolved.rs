@@ -115,7 +115,7 @@ impl ShaderStage {
 #[derive(Debug)]
 pub(crate) enum Work {
     Shader(ShaderStage),
-    Blur { input: Input, sigma: Formula, offset: Option<Span> },
+    Blur { input: Input, sigma: Formula, offset: Option<Span>, alpha_only: bool },
 }
 
 #[derive(Debug)]
@@ -148,8 +148,8 @@ pub(crate) struct Resolved {
     pub check_texture: Option<TextureCheck>,
     pub reach: Formula,
     pub reach_offset: Option<Span>,
-    /// Some values give it a reach.
-    pub may_reach: bool,
+    /// It has no reach, texture or history, keeps transparency, and reads only its own pixel, at full resolution.
+    pub only_recolors: bool,
     /// The indices of the values that lengths and offsets are made of. The others only feed uniforms.
     pub shaping: Vec<u32>,
     /// A hash of its stages' shaders, which effects that are made alike share.
@@ -157,6 +157,8 @@ pub(crate) struct Resolved {
     /// It is the built-in `blur`, whose only value is its sigma.
     pub is_blur: bool,
     pub keeps_transparency: bool,
+    /// It only recolours, and promises to keep alpha.
+    pub keeps_alpha: bool,
     pub adds_light: bool,
     /// A shader of it asks for `pp_srgb`, and so takes linear light and gives what a display shows.
     pub maps_tones: bool,
@@ -198,7 +200,7 @@ impl Resolved {
     /// None if it may read its input anywhere. `has_texture` says whether a slot was given a picture.
     pub fn read_distance(&self, values: &[f32], has_texture: impl Fn(u8) -> bool) -> Option<ReadDistance> {
         let mut sum = ReadDistance::default();
-        for stage in &self.stages {
+        for stage in if self.only_recolors { &[][..] } else { &self.stages } {
             let (units, texels) = match &stage.work {
                 Work::Blur { sigma, offset, .. } => {
                     let [x, y] = offset_of(*offset, values);

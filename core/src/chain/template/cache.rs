@@ -5,10 +5,10 @@ use std::sync::{Arc, Weak};
 
 use super::form::{FormKind, Template};
 use super::fuse::Fuser;
-use super::key::Key;
+use super::key::{ChainFlags, Key};
 use super::library::Library;
 use super::lower::lower;
-use super::stage::Role;
+use super::stage::{Extent, Role, Task};
 use crate::cache::Cache;
 use crate::chain::desc::Optimizations;
 use crate::chain::description::EffectUse;
@@ -29,15 +29,19 @@ struct Entry {
 
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Templates {
-    cache: Cache<Key, Entry>,
+    /// By [encoded](Key::encode) key.
+    cache: Cache<Box<[u64]>, Entry>,
     library: Library,
+    /// The latest key.
+    words: Vec<u64>,
 }
 
 impl Templates {
     /// `uses` are those that the key was made from.
     #[inline]
     pub fn get(&mut self, key: &Key, uses: &[EffectUse], settings: &Settings) -> Result<Arc<Template>> {
-        match self.cache.get(key) {
+        key.encode(&mut self.words);
+        match self.cache.get(&self.words[..]) {
             Some(entry) => Ok(entry.template.clone()),
             None => self.add(key, uses, settings),
         }
@@ -49,7 +53,7 @@ impl Templates {
         let template = Arc::new(build(key, &effects, &mut self.library, settings)?);
         if settings.has(Optimizations::TWINS) {
             let effects = effects.iter().map(|effect| effect.downgrade()).collect();
-            self.cache.insert(key.clone(), Entry { template: template.clone(), effects });
+            self.cache.insert(self.words[..].into(), Entry { template: template.clone(), effects });
         }
         Ok(template)
     }
@@ -70,7 +74,7 @@ impl Templates {
 }
 
 fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Settings) -> Result<Template> {
-    let stages = lower(key, effects, settings.has_half_floats);
+    let stages = lower(key, effects, settings);
     let shaders =
         stages.iter().map(|stage| stage.task().map(|task| library.stage_for(task, effects)).transpose());
     let shaders = shaders.collect::<Result<Vec<_>>>()?;
@@ -85,6 +89,29 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     let with_role =
         |role| (0..).zip(&stages).filter(move |(_, stage)| stage.role == role).map(|(index, _)| index);
 
+    let readers_of = |source: u32| {
+        let reads = (0..)
+            .zip(&stages)
+            .flat_map(|(reader, stage)| (0..).zip(&stage.reads).map(move |read| (reader, read)));
+        Vec::from_iter(
+            reads.filter(|(_, (_, read))| read.stage == source).map(|(reader, (number, _))| (reader, number)),
+        )
+    };
+    let is_endless = |index: &u32| {
+        matches!(stages[*index as usize].extent, Extent::Everywhere | Extent::InputEndless { .. })
+    };
+    let endless =
+        (0..stages.len() as u32).rev().filter(is_endless).map(|index| (index, readers_of(index))).collect();
+    // The general form has an image for each stage that anything needs, but for the seed, the composite and pictures.
+    let without_image =
+        stages.iter().filter(|stage| matches!(stage.role, Role::Seed | Role::Composite | Role::Picture(_)));
+    let is_needed_whole = forms[FormKind::General as usize].images.len() + without_image.count()
+        == stages.len()
+        && !key.chain.flags.contains(ChainFlags::MASK)
+        && stages
+            .iter()
+            .all(|stage| stage.history.is_none() && !matches!(stage.task(), Some(Task::Fold { .. })));
+
     let mut signature = foldhash::fast::FixedState::default().build_hasher();
     signature.write_u8(key.chain.effects);
     effects.iter().for_each(|effect| signature.write_u64(effect.resolved().signature));
@@ -94,6 +121,8 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
         capture,
         seed,
         parent_copies: with_role(Role::ParentCopy).collect(),
+        is_needed_whole,
+        endless,
         signature: signature.finish(),
         forms,
         choice: Default::default(),

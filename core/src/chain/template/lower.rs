@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::key::{BlurKey, ChainFlags, Key, TextureKey, UseFlags};
 use super::stage::{ClipTo, Extent, PictureSource, Radius, Read, Region, Role, Stage, Task};
-use crate::chain::desc::Edge;
+use crate::chain::desc::{Edge, Optimizations};
+use crate::chain::settings::Settings;
 use crate::draw::Filter;
 use crate::effect::resolved::{Resolved, ResolvedStage, ShaderStage, Work};
 use crate::effect::{Effect, Input};
@@ -12,11 +13,15 @@ use crate::format::Format;
 use crate::shader::{Boundary, Reads, Storage};
 
 /// `effects` has one for each of the key's uses.
-pub(super) fn lower(key: &Key, effects: &[&Effect], has_half_floats: bool) -> Vec<Stage> {
-    let canvas =
-        Canvas::holding(Region::Layer, key.chain.format.color, key.chain.input_format, has_half_floats);
+pub(super) fn lower(key: &Key, effects: &[&Effect], settings: &Settings) -> Vec<Stage> {
+    let canvas = Canvas::holding(
+        Region::Layer,
+        key.chain.format.color,
+        key.chain.input_format,
+        settings.has_half_floats,
+    );
     let boundary = key.chain.edge.into();
-    let mut lowering = Lowering { key, effects, has_half_floats, stages: Vec::new(), canvas, boundary };
+    let mut lowering = Lowering { key, effects, settings, stages: Vec::new(), canvas, boundary };
     lowering.chain();
     lowering.stages
 }
@@ -28,6 +33,7 @@ struct Canvas {
     shrink: [u8; 2],
     format: Format,
     storage: Storage,
+    alpha_only: bool,
 }
 
 impl Canvas {
@@ -44,7 +50,7 @@ impl Canvas {
             _ => Format::Rgba8Unorm,
         };
         let storage = if float { Storage::Float } else { Storage::Unorm };
-        Self { extent: Extent::Region(region), shrink: [0; 2], format, storage }
+        Self { extent: Extent::Region(region), shrink: [0; 2], format, storage, alpha_only: false }
     }
 
     fn over(self, region: Region) -> Self {
@@ -70,6 +76,8 @@ struct Inputs {
     layer: u32,
     original: u32,
     source: u32,
+    /// The earliest that has the source's alpha.
+    silhouette: u32,
     /// The results of its stages so far.
     stages: Vec<u32>,
 }
@@ -77,7 +85,7 @@ struct Inputs {
 struct Lowering<'a> {
     key: &'a Key,
     effects: &'a [&'a Effect],
-    has_half_floats: bool,
+    settings: &'a Settings,
     stages: Vec<Stage>,
     /// The region so far, at full resolution.
     canvas: Canvas,
@@ -118,7 +126,7 @@ impl Lowering<'_> {
             Region::Backdrop,
             chain.format.color,
             chain.parent_format.color,
-            self.has_half_floats,
+            self.settings.has_half_floats,
         );
         let copy = self.parent_copy();
         let mut result = self.effects(chain.effects..self.key.uses.len() as u8, [copy; 2], [Edge::Mirror; 2]);
@@ -169,11 +177,12 @@ impl Lowering<'_> {
 
     /// Runs some of the uses on `original`, which is made from `layer`. `edges` are those of shaders and of blurs.
     fn effects(&mut self, uses: Range<u8>, [layer, original]: [u32; 2], edges: [Edge; 2]) -> u32 {
-        let mut result = original;
+        let (mut result, mut silhouette) = (original, original);
         for effect in uses {
             let (used, resolved) =
                 (self.key.uses[usize::from(effect)], self.effects[usize::from(effect)].resolved());
-            let mut inputs = Inputs { effect, layer, original, source: result, stages: Vec::new() };
+            let mut inputs =
+                Inputs { effect, layer, original, source: result, silhouette, stages: Vec::new() };
             if used.flags.contains(UseFlags::FOLDS) {
                 let anywhere = used.flags.contains(UseFlags::READS_ANYWHERE);
                 let radius = if anywhere { Radius::Anywhere } else { Radius::Within };
@@ -181,6 +190,7 @@ impl Lowering<'_> {
                 inputs.source =
                     self.shade(Task::Fold { effect }, &[read], self.canvas.over(Region::Folded { effect }));
                 inputs.original = if result == original { inputs.source } else { original };
+                inputs.silhouette = inputs.source;
             }
             if used.flags.contains(UseFlags::GROWS) {
                 self.canvas = self.canvas.over(Region::Grown { effect });
@@ -197,6 +207,13 @@ impl Lowering<'_> {
             if used.flags.contains(UseFlags::CUTS) {
                 result = self.filter(Task::Clip(ClipTo::Region { effect }), result);
             }
+            // Floats can hold an alpha past 1, which an effect on straight colour clamps.
+            let (before, after) = (self.stage(silhouette), self.stage(result));
+            let is_alike = (before.extent, before.shrink) == (after.extent, after.shrink)
+                && after.storage == Storage::Unorm;
+            if !(self.settings.has(Optimizations::FUSE) && resolved.keeps_alpha && is_alike) {
+                silhouette = result;
+            }
         }
         result
     }
@@ -206,11 +223,12 @@ impl Lowering<'_> {
         let (format, storage) = match stage.format {
             Some(format) => (format, if format.is_float() { Storage::Float } else { Storage::Unorm }),
             // Any stage may lie between a history and its next value, and one rounding to 8 bits stops a fade.
-            None if effect.has_history && self.has_half_floats => (Format::Rgba16Float, storage),
+            None if effect.has_history && self.settings.has_half_floats => (Format::Rgba16Float, storage),
             None if effect.has_history && format.reads_encoded() => (format, Storage::Truncated),
             None => (format, storage),
         };
-        Canvas { extent, shrink: [stage.downscale; 2], format, storage }
+        let alpha_only = matches!(stage.work, Work::Blur { alpha_only: true, .. });
+        Canvas { extent, shrink: [stage.downscale; 2], format, storage, alpha_only }
     }
 
     /// The next stage of a use. If it is a blur, it is the one with the index `blur` in the key.
@@ -218,7 +236,10 @@ impl Lowering<'_> {
         let (first_new, number) = (self.stages.len() as u32, inputs.stages.len() as u8);
         let mut result = match &stage.work {
             Work::Shader(shader) => self.shader_stage(shader, number, inputs, canvas),
-            Work::Blur { input, .. } => match self.input(*input, inputs) {
+            Work::Blur { input, alpha_only, .. } => match self.input(*input, inputs) {
+                Some(input) if *alpha_only && input == inputs.source => {
+                    self.blur(inputs.silhouette, blur, canvas)
+                }
                 Some(input) => self.blur(input, blur, canvas),
                 None => self.shade(Task::Copy, &[], canvas),
             },
@@ -383,11 +404,15 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, role: Role, reads: &[Read], canvas: Canvas) -> u32 {
-        let Canvas { extent, shrink, format, storage } = canvas;
+        let Canvas { extent, shrink, format, storage, alpha_only } = canvas;
         let contained =
             |read: &Read| Read { is_contained: self.contains(self.stage(read.stage), canvas), ..*read };
         let follows_parent = role == Role::ParentCopy
             || reads.iter().any(|read| self.stage(read.stage).role == Role::ParentCopy);
+        let is_measured = match role {
+            Role::Shader(Task::Effect { .. }) => reads.iter().any(|read| read.radius == Radius::Within),
+            _ => matches!(role, Role::Shader(_)),
+        };
         let reads = reads.iter().map(contained).collect();
         self.stages.push(Stage {
             role,
@@ -395,8 +420,10 @@ impl Lowering<'_> {
             shrink,
             format,
             storage,
+            alpha_only,
             reads,
             history: None,
+            is_measured,
             follows_parent,
         });
         self.stages.len() as u32 - 1

@@ -1,7 +1,7 @@
 //! What games do to one sprite.
 
 use super::{
-    Entry, degrees, fraction, length, number, period, positive, recoloring, signed, spreading, stage,
+    Entry, degrees, fading, fraction, length, number, period, positive, recoloring, signed, spreading, stage,
 };
 use crate::effect::{EffectDesc, Input, Length, StageDesc};
 use crate::error::Result;
@@ -45,7 +45,7 @@ fn outline(_: &str) -> Result<EffectDesc> {
 
 fn glow(name: &str) -> Result<EffectDesc> {
     let stages = vec![
-        StageDesc::blur(Input::Previous, Length::of(1.0, "sigma")),
+        StageDesc::alpha_blur(Input::Previous, Length::of(1.0, "sigma")),
         stage(name)?.reading("source", Input::Source),
     ];
     let parameters =
@@ -74,7 +74,7 @@ fn dissolve(name: &str) -> Result<EffectDesc> {
         positive("color", &[1.0, 0.4, 0.05]),
         positive("seed", &[0.0]),
     ];
-    recoloring(name, &parameters)
+    fading(name, &parameters)
 }
 
 fn shine(name: &str) -> Result<EffectDesc> {
