@@ -161,7 +161,9 @@ impl Key {
         for &UseKey { effect, flags, histories, first_blur: _, first_texture: _ } in &self.uses {
             words.extend([effect as u64, u64::from(histories) << 8 | u64::from(flags.bits())]);
         }
-        for &BlurKey { shrink: [x, y], first_axis, kernels, ends_on_grid, shifted } in &self.blurs {
+        for &BlurKey { shrink: [x, y], starts_with_box, first_axis, kernels, ends_on_grid, shifted } in
+            &self.blurs
+        {
             let [first, second] = kernels.map(|kernel| kernel.unwrap_or(u8::MAX));
             words.push(u64::from_ne_bytes([
                 x,
@@ -171,7 +173,7 @@ impl Key {
                 second,
                 ends_on_grid.into(),
                 shifted.into(),
-                0,
+                starts_with_box.into(),
             ]));
         }
         for &texture in &self.textures {
