@@ -330,6 +330,26 @@ impl Draws {
         }
     }
 
+    /// Adds to `repeated` the pipelines that draw a large quad at the start of a run. That pays on llvmpipe, where a pixel reads a
+    /// uniform with twenty instructions and a flat varying with one.
+    pub fn add_large(&self, repeated: &mut [bool]) {
+        const FEW: u32 = 8;
+        const LARGE: f32 = 32_768.0;
+        for pass in
+            self.passes.iter().filter(|pass| pass.area.width as f32 * pass.area.height as f32 >= LARGE)
+        {
+            for item in &self.items[pass.items.start as usize..pass.items.end as usize] {
+                let Item::Quads(run) = item else { continue };
+                for quad in &self.quads[run.start as usize..run.end.min(run.start + FEW) as usize] {
+                    // Its floats start with its corner and its size in clip space, which is 2 across.
+                    let &[_, _, width, height, ..] = self.floats_of(quad) else { continue };
+                    let texels = width * height * pass.size[0] as f32 * pass.size[1] as f32 / 4.0;
+                    repeated[quad.pipeline as usize] |= texels >= LARGE;
+                }
+            }
+        }
+    }
+
     /// A quad's floats, and all that follow them.
     pub fn floats_of(&self, quad: &Quad) -> &[f32] {
         &self.uniforms[quad.uniforms as usize..]

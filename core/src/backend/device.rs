@@ -104,7 +104,7 @@ pub(crate) trait Device: Memory {
         true
     }
     /// Whether `R8Unorm` can be drawn to, and pays. It saves a GPU bandwidth, but llvmpipe takes half as long again to
-    /// filter it as `Rgba8Unorm`. A context that fills with garbage is looking for faults, so it does as a GPU would.
+    /// filter it as `Rgba8Unorm`.
     fn has_one_channel_images(&self) -> bool {
         true
     }

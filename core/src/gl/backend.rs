@@ -106,6 +106,11 @@ impl Gl {
         self.programs.link_warmed(&self.api, count)
     }
 
+    /// A context that fills with garbage is looking for faults, so it draws as it would on a GPU.
+    pub(super) fn is_tuned_to_llvmpipe(&self) -> bool {
+        self.api.has.llvmpipe && !self.diagnostics.garbage
+    }
+
     /// Gives the host all its state back, drawing to `destination`.
     fn hand_over(&mut self, destination: Destination) {
         self.quads.give_back(&self.api, &mut self.state);
@@ -178,7 +183,7 @@ impl backend::Device for Gl {
     }
 
     fn has_one_channel_images(&self) -> bool {
-        is_drawable(&self.api, Format::R8Unorm) && (!self.api.has.llvmpipe || self.diagnostics.garbage)
+        is_drawable(&self.api, Format::R8Unorm) && !self.is_tuned_to_llvmpipe()
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {

@@ -54,6 +54,9 @@ impl Gl {
         }
         self.prepared.programs.clear();
         job.draws.find_repeated(&mut self.prepared.repeated);
+        if self.is_tuned_to_llvmpipe() {
+            job.draws.add_large(&mut self.prepared.repeated);
+        }
         for (pipeline, &repeated) in job.draws.pipelines.iter().zip(&self.prepared.repeated) {
             self.prepared.programs.push(self.programs.forms(&self.api, &pipeline.program, repeated)?);
         }

@@ -33,7 +33,6 @@ pub(crate) struct VulkanBackend {
     objects: Objects,
     recorder: Recorder,
     heap_order: HeapOrder,
-    has_one_channel_images: bool,
     /// The latest frame that was begun.
     frame: u64,
     recording: bool,
@@ -58,9 +57,8 @@ impl VulkanBackend {
             "the root render pass is null"
         );
         // SAFETY: the caller's promise.
-        let device = unsafe { Device::adopt(info, diagnostics.labels)? };
+        let device = unsafe { Device::adopt(info, diagnostics)? };
         Ok(Self {
-            has_one_channel_images: !device.is_llvmpipe || diagnostics.garbage,
             objects: Objects::new(&device, info, diagnostics)?,
             recorder: Recorder::new(&device, diagnostics),
             heap_order: HeapOrder::default(),
@@ -162,7 +160,7 @@ impl backend::Device for VulkanBackend {
     }
 
     fn has_one_channel_images(&self) -> bool {
-        self.has_one_channel_images
+        !self.objects.device.is_tuned_to_llvmpipe
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {

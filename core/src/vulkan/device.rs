@@ -9,6 +9,7 @@ use ash::{ext, vk};
 use super::convert::failed;
 use super::graveyard::Graveyard;
 use super::{DeviceInfo, Rendering};
+use crate::backend::Diagnostics;
 use crate::error::{Result, ensure, error};
 use crate::format::Format;
 use crate::graph::{ImageDesc, Usage};
@@ -27,8 +28,9 @@ pub(super) struct Device {
     pub limits: vk::PhysicalDeviceLimits,
     pub memory: vk::PhysicalDeviceMemoryProperties,
     pub timestamp_bits: u32,
-    /// The driver is lavapipe, which draws with llvmpipe.
-    pub is_llvmpipe: bool,
+    /// The driver is lavapipe, which draws with llvmpipe. But a context that fills with garbage is looking for faults, so
+    /// it draws as it would on a GPU.
+    pub is_tuned_to_llvmpipe: bool,
     /// Present if layers are drawn that way.
     pub dynamic: Option<DynamicRendering>,
     /// The host's, which every render pass with one subpass carries.
@@ -42,7 +44,7 @@ impl Device {
     /// # Safety
     ///
     /// `info` is true, and its objects outlive all that is made from the result.
-    pub unsafe fn adopt(info: &DeviceInfo<'_>, labels: bool) -> Result<Arc<Self>> {
+    pub unsafe fn adopt(info: &DeviceInfo<'_>, diagnostics: Diagnostics) -> Result<Arc<Self>> {
         use vk::Handle;
         ensure!(
             !(info.instance.is_null() || info.physical_device.is_null() || info.device.is_null()),
@@ -94,7 +96,7 @@ impl Device {
             );
         }
 
-        let debug = labels && info.debug_utils && load(c"vkCmdBeginDebugUtilsLabelEXT").is_some();
+        let debug = diagnostics.labels && info.debug_utils && load(c"vkCmdBeginDebugUtilsLabelEXT").is_some();
         Ok(Arc::new(Self {
             graveyard: Graveyard::new(raw.clone()),
             raw,
@@ -103,9 +105,10 @@ impl Device {
             limits: properties.limits,
             memory,
             timestamp_bits: family.timestamp_valid_bits,
-            is_llvmpipe: properties
-                .device_name_as_c_str()
-                .is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe")),
+            is_tuned_to_llvmpipe: !diagnostics.garbage
+                && properties
+                    .device_name_as_c_str()
+                    .is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe")),
             dynamic,
             dependencies,
             debug: debug.then(|| ext::debug_utils::DeviceFn::load(address)),

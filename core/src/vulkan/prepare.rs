@@ -129,6 +129,9 @@ impl Objects {
     fn find_pipelines(&mut self, draws: &Draws, out: &mut Vec<Compiled>) -> Result<()> {
         out.clear();
         draws.find_repeated(&mut self.repeated);
+        if self.device.is_tuned_to_llvmpipe {
+            draws.add_large(&mut self.repeated);
+        }
         for (pipeline, &repeated) in draws.pipelines.iter().zip(&self.repeated) {
             let mut recent = self.recent_pipelines.iter();
             if let Some((.., compiled)) = recent.find(|known| known.0 == *pipeline && known.1 == repeated) {

@@ -39,6 +39,8 @@ pub(crate) enum Lane {
     },
     /// One of the samplers whose bit is set.
     Samplers(u8),
+    /// The alpha that the read with this id gives.
+    AlphaOf(Id),
     Unknown,
 }
 
@@ -225,6 +227,9 @@ impl<'a> Facts<'a> {
         };
         match inst.op {
             Op::CopyObject => Some(operand(0)),
+            Op::ImageSampleImplicitLod => {
+                Some([Lane::Unknown, Lane::Unknown, Lane::Unknown, Lane::AlphaOf(inst.id)])
+            }
             Op::CompositeExtract => Some(pick(joined(1)?, &inst.literals)),
             Op::VectorShuffle => Some(pick(joined(2)?, &inst.literals)),
             Op::CompositeConstruct => {

@@ -4,6 +4,7 @@ mod dependence;
 mod discard;
 mod inputs;
 mod lanes;
+mod linear;
 mod pointers;
 mod prune;
 mod reads;

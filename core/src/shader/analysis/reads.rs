@@ -5,7 +5,7 @@ use rspirv::spirv::{BuiltIn, Op};
 
 use super::dependence::dependents;
 use super::lanes::{Facts, Lane};
-use crate::shader::spirv::{Id, Instruction, Module};
+use crate::shader::spirv::{Id, Instruction, Leaf, Module};
 
 /// What a read's coordinate is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,6 +55,14 @@ pub(super) fn find(module: &Module, facts: &Facts<'_>, all_samplers: u8) -> Hash
         (inst.id, Read { samplers, space })
     };
     module.code().filter(|inst| inst.is_image()).map(read).collect()
+}
+
+/// The read, and its sampler, whose alpha at the pixel is all that is ever written to the alpha of `colour`.
+pub(super) fn kept_alpha(facts: &Facts<'_>, colour: &Leaf, reads: &HashMap<Id, Read>) -> Option<(Id, u8)> {
+    let Lane::AlphaOf(id) = facts.output(colour, 3) else { return None };
+    let Read { samplers, space } = reads[&id];
+    let is_proven = colour.range.len() == 4 && space == Space::Own && samplers.count_ones() == 1;
+    is_proven.then(|| (id, samplers.trailing_zeros() as u8))
 }
 
 /// Takes from each read the operands that are now known, so that the code which made them can go.

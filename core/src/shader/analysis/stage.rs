@@ -6,7 +6,7 @@ use rspirv::spirv::{BuiltIn, Op};
 use super::lanes::{Facts, Lane};
 use super::reads::{self, Read, Space};
 use super::tables::{self, Lookup};
-use super::{discard, inputs, prune};
+use super::{discard, inputs, linear, prune};
 use crate::error::{Result, ensure};
 use crate::shader::spirv::{Class, Id, Instruction, Leaf, Module, Number, Type, unsupported};
 use crate::shader::{Conventions, MAX_TEXTURES, PROJECTIONS, Reads, Reflection, Sampler, Scalar, Uniform};
@@ -30,6 +30,10 @@ pub(crate) struct Stage {
     pub lookups: HashMap<Id, Lookup>,
     /// The global that is true after a discard.
     pub discarded: Option<Id>,
+    /// The sampler whose alpha at the pixel is proven to be the alpha that is written.
+    pub keeps_alpha_of: Option<u8>,
+    /// Moreover, it reads nothing else, and the colour that it writes is linear in the colour that it reads.
+    pub is_linear: bool,
 }
 
 #[derive(Debug)]
@@ -53,9 +57,17 @@ pub(crate) fn analyse(
     let mut samplers = fragment.number_samplers()?;
     fragment.output = colour_output(&fragment.module)?;
     let all = ((1u32 << samplers.len()) - 1) as u8;
-    fragment.reads = reads::find(&fragment.module, &Facts::new(&fragment.module, &fragment.given), all);
+    let facts = Facts::new(&fragment.module, &fragment.given);
+    fragment.reads = reads::find(&fragment.module, &facts, all);
+    let colour = fragment.output.map(|leaf| &fragment.module.leaves[leaf]);
+    let kept_alpha = colour.and_then(|colour| reads::kept_alpha(&facts, colour, &fragment.reads));
+    let is_linear = colour
+        .zip(kept_alpha)
+        .is_some_and(|(colour, (read, _))| linear::is_linear(&fragment.module, colour, read));
     reads::drop_known_operands(&mut fragment.module, &fragment.reads);
     fragment.discarded = discard::lower(&mut fragment.module);
+    fragment.keeps_alpha_of = kept_alpha.filter(|_| fragment.discarded.is_none()).map(|(_, sampler)| sampler);
+    fragment.is_linear = is_linear && fragment.discarded.is_none();
     fragment.prune();
 
     // A derivative looks at the neighbouring pixels' values, and a custom vertex shader moves the pixel.
@@ -169,7 +181,18 @@ impl Stage {
         };
         let given = module.leaves.iter().map(given).collect::<Result<_>>()?;
         let (used, (uniforms, reads, lookups)) = (vec![false; module.leaves.len()], Default::default());
-        Ok(Self { module, given, used, uniforms, output: None, reads, lookups, discarded: None })
+        Ok(Self {
+            module,
+            given,
+            used,
+            uniforms,
+            output: None,
+            reads,
+            lookups,
+            discarded: None,
+            keeps_alpha_of: None,
+            is_linear: false,
+        })
     }
 
     fn of_vertex(module: Module) -> Result<Self> {

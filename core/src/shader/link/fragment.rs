@@ -5,7 +5,7 @@ use rspirv::spirv::{ExecutionModel, GlslStd450Op as Glsl, Op, StorageClass};
 
 use super::builder::{Builder, Linked};
 use super::math::Floats;
-use super::straight::{premultiply, straighten};
+use super::straight::{limit_linear, premultiply, premultiply_as_read, straighten};
 use super::texture::Texture;
 use super::user::{Surroundings, User};
 use super::vertex::Varyings;
@@ -66,6 +66,11 @@ impl Pixel {
 
 fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Floats {
     let stage = &step.shader.analysed().fragment;
+    // The sampler of a shader on straight colour that can be run on premultiplied colour instead.
+    let linear = stage.keeps_alpha_of.filter(|sampler| {
+        let is_straight = step.straight_output && step.straight_inputs >> sampler & 1 != 0;
+        stage.is_linear && is_straight && step.storage == Storage::Unorm
+    });
     let mut running = Running {
         pixel,
         step,
@@ -76,20 +81,25 @@ fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Floats
         points: vec![],
         readers: HashMap::default(),
     };
-    // The alpha and the cover of the first straight colour that is read at the pixel.
-    let mut own_cover = None;
+    // The alpha and the cover of the first straight colour that is read at the pixel, and whether that alpha is written.
+    let (mut own_cover, mut keeps_alpha) = (None, false);
     for sampler in 0..step.shader.reflection().samplers.len() {
         if stage.spaces(sampler as u8).any(|space| space == Space::Own) {
             let mut colour = running.pixel.colour(b, step.sources[sampler]);
-            if step.straight_inputs >> sampler & 1 != 0 {
-                let (straight, cover) = straighten(b, colour, index);
+            if step.straight_inputs >> sampler & 1 != 0 && linear.is_none() {
+                let is_clamped = match step.sources[sampler] {
+                    Source::Step(earlier) => b.recipe.steps[usize::from(earlier)].storage != Storage::Float,
+                    _ => false,
+                };
+                let (straight, cover) = straighten(b, colour, index, is_clamped);
+                keeps_alpha |= own_cover.is_none() && stage.keeps_alpha_of == Some(sampler as u8);
                 (colour, own_cover) = (straight, own_cover.or(Some(cover)));
             }
             running.own[sampler] = variable(b, colour);
         }
     }
     let nothing = b.splat(0.0, 2);
-    if own_cover.is_none() && step.straight_inputs != 0 {
+    if own_cover.is_none() && step.straight_inputs != 0 && linear.is_none() {
         running.covers = Some(variable(b, nothing));
     }
     let mut user = User::run(b, stage, index, &mut running);
@@ -103,12 +113,21 @@ fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Floats
     if let Some(discarded) = user.discarded(b) {
         colour = b.select(discarded, clear, colour);
     }
+    if let Some(sampler) = linear {
+        let read = running.pixel.colour(b, step.sources[usize::from(sampler)]);
+        return limit_linear(b, colour, read);
+    }
     if step.straight_output {
         let covers = running.covers.map(|covers| b.floats(Op::Load, 2, &[covers]));
-        colour = premultiply(b, colour, own_cover.or(covers).unwrap_or(nothing), step.storage);
+        let read = own_cover.or(covers).unwrap_or(nothing);
+        colour = match keeps_alpha && step.storage != Storage::Float {
+            true => premultiply_as_read(b, colour, read),
+            false => premultiply(b, colour, read, step.storage),
+        };
     }
     match step.storage {
         Storage::Float => colour,
+        Storage::Unorm if step.straight_output => colour,
         Storage::Unorm => b.saturate(colour),
         Storage::Truncated => {
             // A value that is a whole level, but for the rounding of half floats, has to stay at that level. The slack
@@ -276,7 +295,7 @@ impl Running<'_> {
             if !straight {
                 return colour;
             }
-            let (colour, cover) = straighten(b, colour, step);
+            let (colour, cover) = straighten(b, colour, step, false);
             if let Some(covers) = covers {
                 let so_far = b.floats(Op::Load, 2, &[covers]);
                 let greatest = b.call(Glsl::FMax, &[so_far, cover]);

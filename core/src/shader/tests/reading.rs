@@ -52,6 +52,47 @@ fn anything_else_is_anywhere() {
 }
 
 #[test]
+fn alpha_is_kept_only_if_it_is_copied_from_the_own_pixel_on_every_path() {
+    for (main, kept) in [
+        ("gl_FragColor = vec4(c.bgr * 2.0, c.a)", true),
+        ("gl_FragColor = c; gl_FragColor.r = 1.0", true),
+        ("gl_FragColor = b ? c : vec4(c.ggg, c.a)", true),
+        ("gl_FragColor = b ? c : vec4(0.0)", false),
+        ("gl_FragColor = c.abgr", false),
+        ("c.a *= 0.5; gl_FragColor = c", false),
+        ("if (b) discard; gl_FragColor = c", false),
+        ("gl_FragColor = vec4(c.rgb, texture2D(CC_Texture0, v_texCoord.yx).a)", false),
+    ] {
+        let read = "vec4 c = texture2D(CC_Texture0, v_texCoord)";
+        let shader = legacy(&format!("uniform bool b;\nvoid main() {{ {read}; {main}; }}"));
+        assert_eq!(shader.analysed().fragment.keeps_alpha_of, kept.then_some(0), "{main}");
+    }
+}
+
+#[test]
+fn colour_is_linear_only_if_each_term_has_one_channel_for_a_factor() {
+    for (rgb, is_linear) in [
+        ("c.bgr * u.x", true),
+        ("c.rgb - dot(c.rgb, u) * sin(u)", true),
+        ("c.rgb * mat3(u, u, u) + mat3(2.0) * c.ggg", true),
+        ("c.rgb + u", false),
+        ("vec3(c.rg, 1.0)", false),
+        ("c.rgb * c.r", false),
+        ("c.rgb * c.a", false),
+        ("vec3(dot(c, u.xyzz))", false),
+        ("min(c.rgb, u)", false),
+        ("c.rgb * mat3(c.rgb, u, u)", false),
+        ("c.rgb * u[int(c.r)]", false),
+        ("c.r > 0.5 ? c.rgb : c.bgr", false),
+        ("c.rgb * texture2D(CC_Texture0, v_texCoord).r", false),
+    ] {
+        let main = format!("vec4 c = texture2D(CC_Texture0, v_texCoord); gl_FragColor = vec4({rgb}, c.a);");
+        let shader = legacy(&format!("uniform vec3 u;\nvoid main() {{ {main} }}"));
+        assert_eq!(shader.analysed().fragment.is_linear, is_linear, "{rgb}");
+    }
+}
+
+#[test]
 fn each_sampler_is_judged_alone() {
     let shader = legacy(
         "uniform sampler2D unread, sized, wide, own;
