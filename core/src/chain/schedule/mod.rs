@@ -7,6 +7,7 @@
 
 mod atlas;
 mod budget;
+mod items;
 mod order;
 mod overlap;
 mod pages;

@@ -47,10 +47,10 @@ impl Overlaps {
         self.links.clear();
         self.links.push(Link::default());
         self.cells.clear();
-        if count > 0 {
+        if let Some(mean_square) = squares.checked_div(count) {
             // The first bounds the cells that all rectangles touch, and the second the cells that there are, each by
             // a few times the number of rectangles.
-            let side = (squares / count).max(bounds.count() / count).isqrt();
+            let side = mean_square.max(bounds.count() / count).isqrt();
             self.shift = side.next_power_of_two().ilog2().min(30);
             let [columns, rows] = bounds.size().map(|side| (side >> self.shift) as usize + 1);
             (self.origin, self.columns) = (bounds.min, columns);

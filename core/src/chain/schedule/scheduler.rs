@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::atlas::{PageSizes, estimate_bytes, padded, quantize, shares_pages};
 use super::budget::{Weight, weigh};
+use super::items::{add_entries, add_quads, batch_key, composited};
 use super::order::{index_of, into_declared_segments, into_segments, into_waves, rank_of, ticket};
 use super::overlap::Overlaps;
 use super::pages::{PageKind, SlotRequest};
 use super::passes::{Backing, Item, Label, Opening, Pass, Schedule, Slot, Work};
 use crate::chain::desc::Optimizations;
-use crate::chain::description::{ChainId, Entry, ROOT};
+use crate::chain::description::{ChainId, ROOT};
 use crate::chain::layout::{ChainExtents, StageId};
 use crate::chain::output::{Start, Surface};
 use crate::chain::settings::Settings;
@@ -69,7 +70,7 @@ impl<'a> Scheduler<'a> {
         );
         let surface = self.add_surface(Backing::Given(target));
         self.schedule.root = Slot { surface, zero: [0; 2] };
-        self.add_entries(ROOT, [0; 2]);
+        add_entries(self.tree, &mut self.schedule.items, ROOT, [0; 2]);
         let area = Area::of_size(target.size);
         let destination = Destination { surface, format: target.format, area, label: Label::Layer(ROOT) };
         let budget = if is_hosts { u64::MAX } else { self.settings.budget };
@@ -108,7 +109,7 @@ impl<'a> Scheduler<'a> {
         if let Some((chain, stage)) = quad
             && let Some(visible) = self.tree.visible(chain)
         {
-            self.add_quads(chain, visible, stage, image.zero, overflow);
+            add_quads(self.tree, &mut self.schedule.items, chain, visible, stage, image.zero, overflow);
         }
         self.schedule.order.extend(first_item..self.schedule.items.len() as u32);
         let (opening, items) = (Opening::Draws(start), first..self.schedule.order.len() as u32);
@@ -129,55 +130,6 @@ impl<'a> Scheduler<'a> {
         let id = self.tree.extents.stages[stage as usize].chain;
         let visible = self.tree.visible(id).expect("only the stages of visible chains get slots");
         (id, visible, stage - visible.extents.first)
-    }
-
-    /// Adds the items that draw a stage into a surface that has the stage's texel 0 at `zero`.
-    #[inline(always)]
-    fn add_quads(
-        &mut self,
-        chain: ChainId,
-        visible: Visible<'_>,
-        stage: u32,
-        zero: [i32; 2],
-        overflow: bool,
-    ) {
-        let need = self.tree.need(visible.extents.first + stage);
-        if !need.is_empty() {
-            let item =
-                |state| Item { chain, work: Work::Quad { stage, state, overflow }, area: need.in_page(zero) };
-            self.schedule.items.push(item(0));
-            if visible.form.draw(stage).states.len() > 1 {
-                self.schedule.items.push(item(1));
-            }
-        }
-    }
-
-    /// Adds the host's draws into a layer, and the composites of the chains directly inside it.
-    fn add_entries(&mut self, id: ChainId, zero: [i32; 2]) {
-        let tree = self.tree;
-        let scissor = tree.description().chain(id).scissor.intersect(tree.layer_need(id));
-        // A host that finds its pixels in place may well set a scissor of its own.
-        let reachable = if tree.is_in_place(id) { Area::of_size(tree.screen().size) } else { scissor };
-        for entry in tree.description().entries_of(id) {
-            match entry {
-                Entry::Draw { tag, bounds } if !bounds.intersect(scissor).is_empty() => {
-                    let area = bounds.intersect(reachable).to_texels().in_page(zero);
-                    self.schedule.items.push(Item { chain: id, work: Work::Host(tag), area });
-                }
-                Entry::Draw { .. } => {}
-                Entry::Chain(child) => {
-                    if let Some(visible) = tree.visible(child) {
-                        self.add_quads(child, visible, visible.extents.template.composite(), zero, false);
-                    }
-                }
-            }
-        }
-    }
-
-    /// The chain whose composite an item is, or is the first draw of.
-    fn composited(tree: &'a Tree, item: &Item) -> Option<Visible<'a>> {
-        let Work::Quad { stage, state: 0, .. } = item.work else { return None };
-        tree.visible(item.chain).filter(|visible| stage == visible.extents.template.composite())
     }
 
     /// Draws the items from `first_item` on, which are those of the layers on one surface, in as many passes as it
@@ -202,7 +154,7 @@ impl<'a> Scheduler<'a> {
             let (first, mut bytes) = (at, 0u64);
             while at < end && rank_of(self.scratch.stack[at]) == segment {
                 let item = self.schedule.items[index_of(self.scratch.stack[at])];
-                if let Some(visible) = Self::composited(self.tree, &item) {
+                if let Some(visible) = composited(self.tree, &item) {
                     let peak = self.weight(item.chain).peak;
                     if bytes > 0 && peak > 0 && bytes + peak > budget {
                         break;
@@ -235,7 +187,7 @@ impl<'a> Scheduler<'a> {
             (self.tree, &*self.schedule, &mut *self.scratch);
         let footprint = |index: usize| {
             let item = &schedule.items[index];
-            let copied = Self::composited(tree, item).map_or(Area::EMPTY, |visible| {
+            let copied = composited(tree, item).map_or(Area::EMPTY, |visible| {
                 let layer = schedule
                     .layer_slot(tree.extents.of(visible.chain.parent).and_then(ChainExtents::capture));
                 tree.parent_read(visible.extents).to_texels().in_page(layer.zero)
@@ -401,7 +353,7 @@ impl<'a> Scheduler<'a> {
         let (first_entry, mut is_read, mut has_children) = (self.schedule.items.len(), false, false);
         for at in 0..self.scratch.layers.len() {
             let (chain, zero) = self.scratch.layers[at];
-            self.add_entries(chain, zero);
+            add_entries(self.tree, &mut self.schedule.items, chain, zero);
             if self.tree.description().chain(chain).has_children {
                 (is_read, has_children) = (is_read || self.weight(chain).is_read, true);
             }
@@ -458,26 +410,4 @@ impl<'a> Scheduler<'a> {
             items: first..schedule.order.len() as u32,
         });
     }
-}
-
-/// A number that quads share if they can be one instanced draw. Others may share it too, which costs draws and changes
-/// no pixel. The host's draws have 0.
-#[inline(always)]
-fn batch_key(tree: &Tree, schedule: &Schedule, visible: Visible<'_>, stage: u32, state: u8) -> u16 {
-    let Visible { chain, extents, form, .. } = visible;
-    let draw = form.draw(stage);
-    let mix = |key: u32, part: u32| (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9);
-    let mut key = draw.linked().pipelines[usize::from(state)].1;
-    for input in &draw.inputs {
-        let id = (extents.first + input.read.stage) as usize;
-        let image = match extents.template.stages[input.read.stage as usize].role {
-            Role::Picture(_) => !tree.extents.pictures[tree.extents.stages[id].data as usize].image.number(),
-            _ => schedule.slots[id].surface,
-        };
-        key = mix(key, image);
-    }
-    if let Some(test) = chain.parent_state.stencil {
-        key = mix(key, test.reference.into());
-    }
-    ((key >> 16) as u16).max(1)
 }

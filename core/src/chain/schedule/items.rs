@@ -1,0 +1,84 @@
+//! The items of a layer, and what decides where each may go.
+
+use super::passes::{Item, Schedule, Work};
+use crate::chain::description::{ChainId, Entry};
+use crate::chain::template::Role;
+use crate::chain::tree::{Tree, Visible};
+use crate::space::Area;
+
+/// Adds the items that draw a stage into a surface that has the stage's texel 0 at `zero`.
+#[inline(always)]
+pub(super) fn add_quads(
+    tree: &Tree,
+    items: &mut Vec<Item>,
+    chain: ChainId,
+    visible: Visible<'_>,
+    stage: u32,
+    zero: [i32; 2],
+    overflow: bool,
+) {
+    let need = tree.need(visible.extents.first + stage);
+    if !need.is_empty() {
+        let item =
+            |state| Item { chain, work: Work::Quad { stage, state, overflow }, area: need.in_page(zero) };
+        items.push(item(0));
+        if visible.form.draw(stage).states.len() > 1 {
+            items.push(item(1));
+        }
+    }
+}
+
+/// Adds the host's draws into a layer, and the composites of the chains directly inside it.
+pub(super) fn add_entries(tree: &Tree, items: &mut Vec<Item>, id: ChainId, zero: [i32; 2]) {
+    let scissor = tree.description().chain(id).scissor.intersect(tree.layer_need(id));
+    // A host that finds its pixels in place may well set a scissor of its own.
+    let reachable = if tree.is_in_place(id) { Area::of_size(tree.screen().size) } else { scissor };
+    for entry in tree.description().entries_of(id) {
+        match entry {
+            Entry::Draw { tag, bounds } if !bounds.intersect(scissor).is_empty() => {
+                let area = bounds.intersect(reachable).to_texels().in_page(zero);
+                items.push(Item { chain: id, work: Work::Host(tag), area });
+            }
+            Entry::Draw { .. } => {}
+            Entry::Chain(child) => {
+                if let Some(visible) = tree.visible(child) {
+                    add_quads(tree, items, child, visible, visible.extents.template.composite(), zero, false);
+                }
+            }
+        }
+    }
+}
+
+/// The chain whose composite an item is, or is the first draw of.
+pub(super) fn composited<'a>(tree: &'a Tree, item: &Item) -> Option<Visible<'a>> {
+    let Work::Quad { stage, state: 0, .. } = item.work else { return None };
+    tree.visible(item.chain).filter(|visible| stage == visible.extents.template.composite())
+}
+
+/// A number that quads share if they can be one instanced draw. Others may share it too, which costs draws and changes
+/// no pixel. The host's draws have 0.
+#[inline(always)]
+pub(super) fn batch_key(
+    tree: &Tree,
+    schedule: &Schedule,
+    visible: Visible<'_>,
+    stage: u32,
+    state: u8,
+) -> u16 {
+    let Visible { chain, extents, form, .. } = visible;
+    let draw = form.draw(stage);
+    let mix = |key: u32, part: u32| (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9);
+    let mut key = draw.linked().pipelines[usize::from(state)].1;
+    for input in &draw.inputs {
+        let id = (extents.first + input.read.stage) as usize;
+        let image = match extents.template.stages[input.read.stage as usize].role {
+            Role::Picture(_) => !tree.extents.pictures[tree.extents.stages[id].data as usize].image.number(),
+            _ => schedule.slots[id].surface,
+        };
+        key = mix(key, image);
+    }
+    if let Some(test) = chain.parent_state.stencil {
+        key = mix(key, test.reference.into());
+    }
+    ((key >> 16) as u16).max(1)
+}
