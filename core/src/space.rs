@@ -347,7 +347,7 @@ impl<S: Copy> Area<S> {
     }
 
     /// The pixels of `limit` that its own are mirror images of, with every edge that they are mirrored in.
-    pub fn fold_into(self, limit: Self) -> Self {
+    pub fn mirror_into(self, limit: Self) -> Self {
         let mut folded = self;
         for axis in 0..2 {
             let (start, end) = (limit.min[axis], limit.max[axis]);
@@ -390,10 +390,10 @@ mod tests {
     }
 
     #[test]
-    fn folding_holds_every_mirrored_pixel() {
+    fn mirroring_holds_every_mirrored_pixel() {
         let limit = span(3, 10);
         for (min, max) in (-20..30).flat_map(|min| (min + 1..31).map(move |max| (min, max))) {
-            let folded = span(min, max).fold_into(limit);
+            let folded = span(min, max).mirror_into(limit);
             let mirror = |pixel: i32, area: Area| {
                 let width = area.max[0] - area.min[0];
                 let phase = (pixel - area.min[0]).rem_euclid(2 * width);

@@ -1,6 +1,6 @@
 //! What the host says about a frame and its chains.
 
-use crate::draw::Compare;
+use crate::draw::{BlendFactors, Compare};
 use crate::effect::Instance;
 use crate::format::LayerFormat;
 use crate::geometry::{PixelRect, Rect, Sides, Transform, Viewport};
@@ -62,8 +62,19 @@ impl Blend {
         Self::ALL.iter().find(|(_, known)| *known == name).map(|(blend, _)| *blend)
     }
 
+    /// Those of its one or two draws. None if it takes a shader, which reads a copy of the parent.
+    pub(crate) fn factors(self) -> Option<&'static [BlendFactors]> {
+        match self {
+            Self::Normal => Some(&[BlendFactors::Over]),
+            Self::Add => Some(&[BlendFactors::Add]),
+            Self::Screen => Some(&[BlendFactors::Screen]),
+            Self::Multiply => Some(&[BlendFactors::Modulate, BlendFactors::Under]),
+            _ => None,
+        }
+    }
+
     pub(crate) fn reads_parent(self) -> bool {
-        !matches!(self, Self::Normal | Self::Add | Self::Multiply | Self::Screen)
+        self.factors().is_none()
     }
 }
 
@@ -224,7 +235,8 @@ bitflags::bitflags! {
         const ALIAS = 1 << 2;
         /// Only what can be seen is drawn, and of a shadow or a glow only the alpha is blurred.
         const CULL = 1 << 3;
-        /// Chains with the same structure share one template of stages and programs, which is kept across frames.
+        /// Chains with the same structure, or *twins*, share one template of stages and programs, which is kept across
+        /// frames.
         const TWINS = 1 << 4;
         /// Consecutive quads that differ only in their values are one draw call.
         const INSTANCE = 1 << 5;

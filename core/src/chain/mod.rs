@@ -8,7 +8,8 @@
 //! | `description` | the host's calls | its chains and draws, checked, with their effects' values |
 //! | `template` | a chain's key | its stages, their fusion and their programs; kept across frames |
 //! | `layout` | description, templates | each stage's extent, and the part of it that can matter |
-//! | `schedule` | description, layout | passes, pages, slots, and the order of each pass's items |
+//! | link, in `template` | a chain's needs, what is warm | the choice of its form, and that form's programs |
+//! | `schedule` | description, layout, forms | passes, pages, slots, and the order of each pass's items |
 //! | `emit` | all of those | the graph and the draws, in an `output` |
 //!
 //! `planner` owns the caches and calls the phases in order. `docs/architecture.md` follows a sprite through them, and
@@ -33,7 +34,7 @@ mod tree;
 pub use desc::{Blend, ChainDesc, DepthTest, Edge, Optimizations, ParentState, Rotation, StencilTest, View};
 pub(crate) use description::{ChainId, ROOT};
 pub(crate) use images::{HistoryImage, Images};
-pub(crate) use layout::Window;
+pub(crate) use layout::LayerSpan;
 pub(crate) use output::{Output, Start, Surface};
 pub(crate) use planner::{Leaving, Planner, Services};
 pub(crate) use programs::Programs;

@@ -3,7 +3,7 @@
 use super::description::ChainId;
 use super::emit::{Emitter, host_layer};
 use super::images::Images;
-use super::layout::{Demand, Extents, LayerRegion, Measures, Window};
+use super::layout::{Demand, Extents, LayerRegion, LayerSpan, Measures};
 use super::output::{Output, Start, Surface};
 use super::programs::Programs;
 use super::schedule::{LayerImage, PageSizes, Schedule, Scheduler, Scratch};
@@ -145,7 +145,7 @@ impl Planner {
 /// inside, and again when it closes if those inside have changed anything.
 impl Planner {
     /// Lays out a chain that has just been opened, and settles what its layer holds. `outside` is what its parent's
-    /// window wants, and `spill` is the host's hint.
+    /// span wants, and `spill` is the host's hint.
     pub fn open_inline(
         &mut self,
         tree: &mut Tree,
@@ -153,14 +153,14 @@ impl Planner {
         outside: Area,
         spill: Sides,
         images: &dyn Images,
-    ) -> Result<Window> {
+    ) -> Result<LayerSpan> {
         self.measure(tree, id, LayerRegion::of_bounds(tree.description().chain(id)), images)?;
         // A backdrop inside may come to read all of the layer that is on screen.
         let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: None };
         let description = tree.builder.description();
         let needs = tree.needs.add(description, &tree.extents, id, &demand, &self.settings);
         Ok(match tree.extents.of(id).and_then(|extents| extents.capture()) {
-            Some(_) => Window::new(
+            Some(_) => LayerSpan::new(
                 description,
                 description.chain(id),
                 needs.as_deref(),
@@ -168,7 +168,7 @@ impl Planner {
                 spill,
                 &self.settings,
             ),
-            None => Window::default(),
+            None => LayerSpan::default(),
         })
     }
 

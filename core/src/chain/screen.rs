@@ -1,5 +1,5 @@
-//! Where a frame lies in its target. Everything after this works in the target's own pixels, so no other
-//! code knows of rotation, content scale or which way up an API counts its rows.
+//! Where a frame lies in its target. Everything after this works in the target's own pixels. What must not
+//! change with the rotation, or with the way up that an API counts its rows, asks here how the upright picture lies.
 
 use super::desc::{Rotation, View};
 use crate::error::{Result, ensure};

@@ -50,7 +50,7 @@ impl Settings {
 
     /// Whether an image can hold an area that is not empty, with all that a blur's stages add around it.
     #[inline]
-    pub(super) fn has_room_around(&self, area: Area) -> bool {
+    pub(super) fn has_room_around<S: Copy>(&self, area: Area<S>) -> bool {
         const BLUR_MARGIN: u32 = 128;
         let longest = self.limits.image_size.min(MAX_TEXELS.isqrt() as u32);
         area.sides().iter().all(|&side| side + BLUR_MARGIN <= longest)

@@ -361,3 +361,17 @@ fn colour_effects_before_a_shadow_take_no_pass_unless_they_change_alpha() {
     assert_eq!([passes(&[], None), passes(&["sepia", "tint"], None)], [3, 3]);
     assert_eq!([passes(&["opacity"], None), passes(&["sepia"], Some(Edge::Clamp))], [4, 4]);
 }
+
+#[test]
+fn a_very_wide_mirrored_blur_keeps_within_what_an_image_holds() {
+    for sigma in [500.0, 2000.0, 10_000.0] {
+        let (blur, mut bench) = (effect("blur", &[("sigma", &[sigma])]), Bench::new());
+        bench.frame(|bench| {
+            chain(bench, &ChainDesc { effects: &[&blur], ..ChainDesc::default() }, 1.0, |_| {})
+        });
+        assert!(
+            bench.tree.needs.stages.iter().all(|need| need.texels.count() <= 4096 * 4096),
+            "sigma {sigma}"
+        );
+    }
+}

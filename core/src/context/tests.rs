@@ -6,8 +6,9 @@ use super::api::{Context, FrameState};
 use super::options::Options;
 use super::target::{Attachment, Target};
 use crate::backend::{Call, Commands, Device, Recording};
-use crate::chain::{Blend, ChainDesc, Optimizations, View};
-use crate::context::{Frame, GraphDesc};
+use crate::chain::{Blend, ChainDesc, Images, Optimizations, View};
+use crate::context::{Frame, GraphDesc, InlineFrame};
+use crate::draw::ImageKey;
 use crate::effect::{Effect, EffectDesc, Input, Instance, StageDesc, builtin_shader};
 use crate::error::ErrorKind;
 use crate::format::Format;
@@ -57,6 +58,23 @@ impl Host {
         (self.context.stats().render_passes, self.context.stats().draws)
     }
 
+    /// The image that the next frame would read as an instance's history.
+    fn history(&self, instance: &Instance) -> Option<ImageKey> {
+        self.context.engine.store.history(instance.identity.as_ref()?, 0).map(|history| history.key)
+    }
+
+    fn begin_inline_frame(&mut self) -> InlineFrame<'_> {
+        // SAFETY: the backend uses no commands.
+        unsafe { self.context.begin_inline_frame(&self.target, &View::default(), COMMANDS) }.unwrap()
+    }
+
+    /// Adds a chain to the open inline frame. So many graphs fail as it ends.
+    fn inline_chain(&mut self, desc: &ChainDesc<'_>, failures: u32) -> crate::Result<()> {
+        self.context.inline_frame()?.begin_chain(desc, 0.5)?;
+        self.backend().failures = failures;
+        self.context.inline_frame()?.end_chain()
+    }
+
     fn pass_areas(&mut self, name: &str) -> Vec<PixelRect> {
         let area = |call: &Call| {
             if let Call::BeginPass(pass, area) = call { (pass == name).then_some(*area) } else { None }
@@ -69,6 +87,12 @@ fn effect(name: &str, parameter: &str, value: f32) -> Instance {
     let mut instance = Effect::builtin(name).unwrap().instance();
     instance.set(parameter, &[value]).unwrap();
     instance
+}
+
+/// An effect that reads its history.
+fn trail() -> Instance {
+    let stage = StageDesc::shader(builtin_shader("mask").unwrap()).reading("mask", Input::History(0));
+    Effect::new(&EffectDesc { stages: vec![stage], ..EffectDesc::default() }).unwrap().instance()
 }
 
 /// One of a grid of squares that are a pixel apart.
@@ -211,16 +235,12 @@ fn an_inline_chain_switches_to_its_layer_and_back_even_if_its_end_fails() {
 
 #[test]
 fn a_frame_that_fails_leaves_histories_and_the_frame_number_as_they_were() {
-    let stage = StageDesc::shader(builtin_shader("mask").unwrap()).reading("mask", Input::History(0));
-    let trail = Effect::new(&EffectDesc { stages: vec![stage], ..EffectDesc::default() }).unwrap().instance();
+    let trail = trail();
     let draw = |frame: &mut Frame<'_>| {
         sprite(frame, ChainDesc { effects: &[&trail], ..ChainDesc::default() }, cell(0))
     };
     let mut host = Host::new(Optimizations::all());
-    let history = |host: &Host| {
-        crate::chain::Images::history(&host.context.engine.store, trail.identity.as_ref().unwrap(), 0)
-            .map(|it| it.key)
-    };
+    let history = |host: &Host| host.history(&trail);
     host.frame(draw).unwrap();
     let first = history(&host).unwrap();
     host.backend().failures = 1;
@@ -249,4 +269,30 @@ fn the_context_tells_what_frame_is_open_and_can_drop_it() {
     unsafe { context.begin_inline_frame(&target, &View::default(), COMMANDS) }.unwrap();
     assert_eq!(context.discard_frame().unwrap_err().kind(), ErrorKind::InvalidState);
     assert_eq!(context.frame_state(), FrameState::Inline);
+}
+
+#[test]
+fn an_inline_chain_that_fails_leaves_its_history_as_it_was() {
+    let (trail, mut host, mut histories) = (trail(), Host::new(Optimizations::all()), Vec::new());
+    for failures in [0, 1, 0] {
+        host.begin_inline_frame();
+        let desc = ChainDesc { effects: &[&trail], bounds: Some(cell(0)), ..ChainDesc::default() };
+        assert_eq!(host.inline_chain(&desc, failures).is_ok(), failures == 0);
+        host.context.inline_frame().unwrap().end().unwrap();
+        histories.push(host.history(&trail).unwrap());
+    }
+    assert!(histories[0] == histories[1] && histories[1] != histories[2]);
+}
+
+#[test]
+fn the_target_is_resumed_by_the_next_chain_if_one_cannot_resume_it() {
+    let (mut host, desc) =
+        (Host::new(Optimizations::all()), ChainDesc { bounds: Some(cell(0)), ..ChainDesc::default() });
+    host.begin_inline_frame();
+    host.inline_chain(&desc, 2).unwrap_err();
+    assert_eq!(host.context.inline_frame().unwrap().layer().scissor, PixelRect::default());
+    host.inline_chain(&desc, 0).unwrap();
+    assert_eq!(host.backend().calls.last(), Some(&Call::Draw(1)));
+    assert_eq!(host.context.inline_frame().unwrap().layer().scissor, PixelRect::new(0, 0, 1280, 720));
+    assert_eq!(host.context.engine.store.layer_bytes(), 0);
 }

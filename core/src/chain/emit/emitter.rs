@@ -35,8 +35,9 @@ struct Filling<'a> {
     surface: Surface,
     /// What one of the surface's texels is in clip space.
     texel: [f64; 2],
-    /// Its area, if that may be less than its layers', and its area as a scissor.
+    /// Its render area, if it is resumed: that may be less than its layers.
     cut: Option<Area<Page>>,
+    /// Its render area in any case.
     scissor: PixelRect,
     /// The latest of the draws' layers, with its chain, and of their pipelines. The next item mostly shares them.
     layer: Option<(ChainId, u32)>,
@@ -120,8 +121,8 @@ impl<'a> Emitter<'a> {
     ) -> Result<Surface> {
         let Visible { chain, extents, .. } = self.visible(self.tree.extents.stages[id as usize].chain);
         let stage = &extents.template.stages[(id - extents.first) as usize];
-        let (effect, number) = stage.history.expect("only a stage with a history has such a surface");
-        let identity = self.tree.description().use_of(chain, effect).identity.as_ref();
+        let (use_index, number) = stage.history.expect("only a stage with a history has such a surface");
+        let identity = self.tree.description().use_of(chain, use_index).identity.as_ref();
         let identity = identity.expect("an effect with a history has an identity");
         let desc = ImageDesc::new(width, height, stage.format);
         let image = images.next_history(identity, number, desc, self.tree.need(id))?;
@@ -169,12 +170,12 @@ impl<'a> Emitter<'a> {
         self.output.add_copy(&self.surfaces[from.surface as usize], area, &filling.surface, item.area.min);
     }
 
-    /// `state` is the number of the draw's state to use.
+    /// `state` is the number of the program's state to use.
     #[inline(never)]
     fn quad(&mut self, item: &Item, stage: u32, state: u8, overflow: bool, filling: &mut Filling<'a>) {
         let Visible { chain, extents, form, .. } = self.visible(item.chain);
-        let (draw, output) = (form.draw(stage), &mut *self.output);
-        let (linked, range) = (draw.linked(), extents.stages());
+        let (program, output) = (form.quad(stage), &mut *self.output);
+        let (linked, range) = (program.linked(), extents.stages());
         let pipeline = &linked.pipelines[usize::from(state)].0;
         if overflow {
             let state = pipeline.state.with_color_alone();
@@ -188,7 +189,7 @@ impl<'a> Emitter<'a> {
             pipeline: filling.pipeline as u32,
             uniforms: first_float as u32,
             textures: output.draws.textures.len() as u32,
-            scissor: if draw.has_own_vertices { item.area.into() } else { filling.scissor },
+            scissor: if program.has_own_vertices { item.area.into() } else { filling.scissor },
             stencil: pipeline
                 .state
                 .stencil
@@ -209,14 +210,14 @@ impl<'a> Emitter<'a> {
             textures,
             chain,
             index: stage as usize,
-            draw,
+            program,
             place: item.area,
             texel: filling.texel,
         };
         output.draws.uniforms.resize(first_float + linked.uniforms.floats, 0.0);
         uniforms.write_rest(&mut output.draws.uniforms[first_float..]);
         let quad = uniforms.to_pixels();
-        for (input, places) in draw.inputs.iter().zip(&linked.uniforms.textures) {
+        for (input, places) in program.inputs.iter().zip(&linked.uniforms.textures) {
             let sampled = textures.sampled(input);
             uniforms.write_texture(quad, input, &sampled, places, &mut output.draws.uniforms[first_float..]);
             match sampled.source {

@@ -1,4 +1,4 @@
-//! The last phase: writes a schedule out as a graph and its draws. It decides nothing.
+//! The last phase: writes a schedule out as a graph and its draws. It moves nothing and drops nothing.
 
 mod emitter;
 mod feeds;

@@ -4,7 +4,7 @@
 use super::feeds::{feed, put, put_linear};
 use super::textures::{Sampled, Textures};
 use crate::chain::description::Chain;
-use crate::chain::template::{Draw, Input, Owner, Stage, Step, Task, TexturePlaces};
+use crate::chain::template::{Input, Owner, QuadProgram, Stage, Step, Task, TexturePlaces};
 use crate::effect::resolved::Feed;
 use crate::shader::{Origin, Value};
 use crate::space::{Affine, Area, Bounds, Page, ceil, floor};
@@ -21,7 +21,7 @@ pub(super) struct QuadUniforms<'a> {
     pub chain: &'a Chain,
     /// The index of the stage that is drawn.
     pub index: usize,
-    pub draw: &'a Draw,
+    pub program: &'a QuadProgram,
     /// The texels of the pass's surface that it covers, and what one of them is in clip space.
     pub place: Area<Page>,
     pub texel: [f64; 2],
@@ -77,7 +77,7 @@ impl<'a> QuadUniforms<'a> {
     /// Writes all its other values.
     #[inline(always)]
     pub fn write_rest(&self, out: &mut [f32]) {
-        let (layout, tree) = (&self.draw.linked().uniforms, self.textures.tree);
+        let (layout, tree) = (&self.program.linked().uniforms, self.textures.tree);
         if let Some(at) = layout.quad {
             put(&mut out[at as usize..], self.in_clip_space());
         }
@@ -149,8 +149,8 @@ impl<'a> QuadUniforms<'a> {
             Value::Edge { texture } => out[0] = self.input(texture).read.boundary.number(),
             Value::HoldsLight { step } => {
                 out[0] = f32::from(match self.step(step).task {
-                    Task::Effect { effect, .. } => {
-                        self.textures.tree.description().reads_light(self.chain, effect)
+                    Task::Effect { use_index, .. } => {
+                        self.textures.tree.description().reads_light(self.chain, use_index)
                     }
                     _ => false,
                 })
@@ -175,11 +175,11 @@ impl<'a> QuadUniforms<'a> {
     }
 
     fn step(&self, step: u8) -> &Step {
-        &self.draw.steps[usize::from(step)]
+        &self.program.steps[usize::from(step)]
     }
 
     fn input(&self, texture: u8) -> &Input {
-        &self.draw.inputs[usize::from(texture)]
+        &self.program.inputs[usize::from(texture)]
     }
 
     fn texture(&self, texture: u8) -> Sampled<'a> {

@@ -169,8 +169,8 @@ impl Rules<'_> {
     fn apply_task(&self, task: Task, stage: &Stage, own: &mut StageExtent, values: &mut Values) {
         let Self { description, chain, measures, .. } = *self;
         match task {
-            Task::Effect { effect, stage: number } => {
-                let used = description.use_of(chain, effect);
+            Task::Effect { use_index, stage: number } => {
+                let used = description.use_of(chain, use_index);
                 let shader = used.effect.resolved().shader_stage(number);
                 let units =
                     shader.read_radius.as_ref().map_or(0.0, |it| it.evaluate(description.values_of(used)));
@@ -193,7 +193,9 @@ impl Rules<'_> {
                     [0, 1].map(|axis| if is_halved(axis) { 0.75 * finer.texel()[axis] as f32 } else { 0.0 });
                 own.radius = own.step;
             }
-            Task::Clip(ClipTo::Region { effect }) => own.data = measures.uses[usize::from(effect)].cut_values,
+            Task::Clip(ClipTo::Region { use_index }) => {
+                own.data = measures.uses[usize::from(use_index)].cut_values
+            }
             Task::Clip(to) => {
                 let clip = chain.clip.filter(|_| to == ClipTo::Clip).unwrap_or(chain.bounds);
                 own.data = values.append(&clip_values(chain, clip));
@@ -202,8 +204,8 @@ impl Rules<'_> {
                 own.data = values.append(&extend_values(chain, &description.screen, measures.layer.children));
                 own.radius = [EXTEND_READS; 2];
             }
-            Task::Fold { effect } => {
-                let used = &measures.uses[usize::from(effect)];
+            Task::Fold { use_index } => {
+                let used = &measures.uses[usize::from(use_index)];
                 (own.radius, own.data) = (used.fold_radius, used.fold_values);
             }
             Task::Copy | Task::Premultiply | Task::Mask | Task::Blend(_) => {}
@@ -215,15 +217,15 @@ impl Rules<'_> {
         let placed = match source {
             PictureSource::Source => measures.source,
             PictureSource::Mask => measures.mask,
-            PictureSource::Texture { effect, stage, slot } => {
-                let used = description.use_of(chain, effect);
+            PictureSource::Texture { use_index, stage, slot } => {
+                let used = description.use_of(chain, use_index);
                 let origin = used.effect.resolved().shader_stage(stage).uv_origin(chain.is_render_texture());
                 let place =
                     |picture| Placed::stretched(picture, Some(origin), chain, &description.screen, images);
                 description.texture_of(used, slot).map(place).transpose()?
             }
-            PictureSource::History { effect, stage } => {
-                let used = description.use_of(chain, effect);
+            PictureSource::History { use_index, stage } => {
+                let used = description.use_of(chain, use_index);
                 let downscale = used.effect.resolved().stages[usize::from(stage)].downscale;
                 let history = used.identity.as_ref().and_then(|identity| images.history(identity, stage));
                 history.map(|history| Placed::history(history, downscale, &description.screen))

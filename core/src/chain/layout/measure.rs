@@ -58,8 +58,8 @@ impl Measures {
             Region::Backdrop => self.backdrop,
             Region::Layer => self.layer.pixels,
             Region::LayerInTarget => self.layer_in_target,
-            Region::Grown { effect } => self.uses[usize::from(effect)].grown,
-            Region::Folded { effect } => self.uses[usize::from(effect)].folded,
+            Region::Grown { use_index } => self.uses[usize::from(use_index)].grown,
+            Region::Folded { use_index } => self.uses[usize::from(use_index)].folded,
             Region::Masked => self.masked,
             Region::Result => self.result,
         }

@@ -11,11 +11,11 @@ mod measure;
 mod needs;
 mod pictures;
 mod regions;
-mod window;
+mod span;
 
 pub(super) use extents::{ChainExtents, Extents, StageExtent, StageId};
 pub(super) use measure::Measures;
 pub(super) use needs::{ChainNeeds, Demand, Needs};
 pub(super) use pictures::Placed;
 pub(super) use regions::LayerRegion;
-pub(crate) use window::Window;
+pub(crate) use span::LayerSpan;

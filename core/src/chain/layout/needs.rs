@@ -29,7 +29,7 @@ pub(in crate::chain) struct ChainNeeds {
     pub layer: Area,
     /// Some stage needs more than an image holds, so its need ends where its readers' reads do not.
     pub is_capped: bool,
-    /// How it is drawn. The planner chooses that once the rest is known.
+    /// How it is drawn. This alone is the `link` phase's to write, which has to know whether it is capped.
     pub form: FormKind,
 }
 
@@ -103,8 +103,9 @@ impl Needs {
             && own.template.is_needed_whole
             && demand.wanted.contains(result)
             && settings.has_room_around(result)
+            && let Some(whole) = take_whole(own, stages, needs, screen, settings)
         {
-            return Some(slot.insert(take_whole(own, stages, needs, screen)));
+            return Some(slot.insert(whole));
         }
         let mut drawn = settings.cap(result.intersect(demand.wanted), screen.size);
         if let Some(scissor) = chain.parent_state.scissor {
@@ -116,13 +117,15 @@ impl Needs {
 }
 
 /// Fills in the needs of a chain that nothing cuts, as most are: they are its extents, where those have an end.
+/// None if one that has none needs more than an image is sure to hold, as under a very wide mirrored blur.
 #[inline]
 fn take_whole(
     chain: &ChainExtents,
     extents: &[StageExtent],
     needs: &mut [Need],
     screen: &Screen,
-) -> ChainNeeds {
+    settings: &Settings,
+) -> Option<ChainNeeds> {
     let template = &*chain.template;
     needs
         .iter_mut()
@@ -135,11 +138,12 @@ fn take_whole(
             let (stage, reader) = (&template.stages[reader as usize], reader as usize);
             footprint(&stage.reads[number], (stage, &extents[reader], needs[reader].texels), source, screen)
         });
-        needs[index].texels = footprints.reduce(Area::union).unwrap_or_default();
+        needs[index].texels =
+            footprints.reduce(Area::union).filter(|&need| settings.has_room_around(need))?;
     }
     let pixels_of = |stage: u32| extents[stage as usize].extent.to_pixels();
     let (drawn, layer) = (pixels_of(template.composite()), template.capture.map_or(Area::EMPTY, pixels_of));
-    ChainNeeds { drawn, layer, is_capped: false, form: FormKind::default() }
+    Some(ChainNeeds { drawn, layer, is_capped: false, form: FormKind::default() })
 }
 
 /// Fills in the needs of one chain's stages, given that `drawn` is its composite's.
@@ -242,7 +246,7 @@ fn footprint(
     if extent == Area::EVERYWHERE {
         touched
     } else if read.boundary == Boundary::Mirror {
-        touched.fold_into(extent)
+        touched.mirror_into(extent)
     } else {
         touched.clamp_to(extent)
     }

@@ -25,7 +25,7 @@ impl Weight {
 pub(super) fn weigh(tree: &Tree, budget: u64, weights: &mut Vec<Weight>) {
     weights.clear();
     weights.resize(tree.description().chains.len(), Weight::default());
-    // A chain comes after its parent, so by its turn its `peak` is the sum over the chains inside it.
+    // Backwards, so that the chains inside come first. A `peak` holds their sum until its own chain's turn.
     for id in (1..weights.len()).rev() {
         let Some(visible) = tree.visible(id as ChainId) else { continue };
         let (chain, extents) = (visible.chain, visible.extents);

@@ -22,7 +22,7 @@ pub(super) fn add_quads(
         let item =
             |state| Item { chain, work: Work::Quad { stage, state, overflow }, area: need.in_page(zero) };
         items.push(item(0));
-        if visible.form.draw(stage).states.len() > 1 {
+        if visible.form.quad(stage).states.len() > 1 {
             items.push(item(1));
         }
     }
@@ -49,7 +49,7 @@ pub(super) fn add_entries(tree: &Tree, items: &mut Vec<Item>, id: ChainId, zero:
     }
 }
 
-/// The chain whose composite an item is, or is the first draw of.
+/// If an item is a chain's composite, that chain. Of a composite's two draws, only the first counts.
 pub(super) fn composited<'a>(tree: &'a Tree, item: &Item) -> Option<Visible<'a>> {
     let Work::Quad { stage, state: 0, .. } = item.work else { return None };
     tree.visible(item.chain).filter(|visible| stage == visible.extents.template.composite())
@@ -66,10 +66,10 @@ pub(super) fn batch_key(
     state: u8,
 ) -> u16 {
     let Visible { chain, extents, form, .. } = visible;
-    let draw = form.draw(stage);
+    let quad = form.quad(stage);
     let mix = |key: u32, part: u32| (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9);
-    let mut key = draw.linked().pipelines[usize::from(state)].1;
-    for input in &draw.inputs {
+    let mut key = quad.linked().pipelines[usize::from(state)].1;
+    for input in &quad.inputs {
         let id = (extents.first + input.read.stage) as usize;
         let image = match extents.template.stages[input.read.stage as usize].role {
             Role::Picture(_) => !tree.extents.pictures[tree.extents.stages[id].data as usize].image.number(),

@@ -45,8 +45,8 @@ pub(super) fn into_segments(
         (drawn.union(copied), copied)
     };
     overlaps.reset(tickets.iter().map(|&ticket| touched(index_of(ticket)).0));
-    for slot in &mut *tickets {
-        let (area, copied) = touched(index_of(*slot));
+    for entry in &mut *tickets {
+        let (area, copied) = touched(index_of(*entry));
         let mut segment = overlaps.greatest_under(area);
         // Even over nothing, a copy needs a segment before it, which clears the layer.
         if !copied.is_empty() {
@@ -56,7 +56,7 @@ pub(super) fn into_segments(
         if segment > 0 {
             overlaps.add(area, segment);
         }
-        *slot = ticket(segment, index_of(*slot));
+        *entry = ticket(segment, index_of(*entry));
     }
     tickets.sort_unstable();
 }
@@ -64,9 +64,9 @@ pub(super) fn into_segments(
 /// The same with no reordering: each item that copies begins a segment.
 pub(super) fn into_declared_segments(tickets: &mut [u64], copies: impl Fn(usize) -> bool) {
     let mut segment = 0;
-    for slot in tickets {
-        segment += u64::from(copies(index_of(*slot)));
-        *slot = ticket(segment, index_of(*slot));
+    for entry in tickets {
+        segment += u64::from(copies(index_of(*entry)));
+        *entry = ticket(segment, index_of(*entry));
     }
 }
 
@@ -82,12 +82,12 @@ pub(super) fn into_waves(
         return;
     }
     overlaps.reset(tickets.iter().map(|&ticket| area_of(index_of(ticket))));
-    for slot in &mut *tickets {
-        let (key, area) = (rank_of(*slot), area_of(index_of(*slot)));
+    for entry in &mut *tickets {
+        let (key, area) = (rank_of(*entry), area_of(index_of(*entry)));
         let under = overlaps.greatest_under(area);
         let rank = under - under % WAVE + key + if key < under % WAVE { WAVE } else { 0 };
         overlaps.add(area, rank);
-        *slot = ticket(rank, index_of(*slot));
+        *entry = ticket(rank, index_of(*entry));
     }
     tickets.sort_unstable();
 }

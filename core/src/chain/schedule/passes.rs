@@ -68,7 +68,7 @@ pub(in crate::chain) struct Pass {
 pub(in crate::chain) enum Work {
     /// The host's draw with this tag, into the chain's layer.
     Host(u64),
-    /// The quad of the chain's stage with this index in its template, with one of its draw's states. A composite may
+    /// The quad of the chain's stage with this index in its template, with one of its program's states. A composite may
     /// go into an `overflow`, which has colour alone.
     Quad { stage: u32, state: u8, overflow: bool },
     /// A copy from the parent's layer into the slot of such a stage.

@@ -310,7 +310,7 @@ impl<'a> Scheduler<'a> {
         let surface = self.add_surface(backing);
         self.schedule.slots[id as usize] = Slot { surface, zero };
         let opening = match stage.role {
-            Role::Shader(_) if !visible.form.draw(index).has_own_vertices => Opening::OneQuad(size),
+            Role::Shader(_) if !visible.form.quad(index).has_own_vertices => Opening::OneQuad(size),
             _ => Opening::Draws(Start::of_layers(screen.far_depth)),
         };
         (Destination { surface, format, area: Area::of_size(used), label }, opening, 1)
@@ -384,15 +384,15 @@ impl<'a> Scheduler<'a> {
         if !self.settings.has(Optimizations::REORDER) || tickets.len() <= 2 {
             return;
         }
-        for slot in &mut stack[tickets.clone()] {
-            let item = &schedule.items[index_of(*slot)];
+        for entry in &mut stack[tickets.clone()] {
+            let item = &schedule.items[index_of(*entry)];
             let key = match item.work {
                 Work::Quad { stage, state, .. } => {
                     tree.visible(item.chain).map(|it| batch_key(tree, schedule, it, stage, state))
                 }
                 _ => None,
             };
-            *slot = ticket(key.unwrap_or(0).into(), index_of(*slot));
+            *entry = ticket(key.unwrap_or(0).into(), index_of(*entry));
         }
         into_waves(&mut stack[tickets], overlaps, |index| schedule.items[index].area);
     }

@@ -105,8 +105,9 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     // The general form has an image for each stage that anything needs, but for the seed, the composite and pictures.
     let without_image =
         stages.iter().filter(|stage| matches!(stage.role, Role::Seed | Role::Composite | Role::Picture(_)));
-    let is_needed_whole = forms[FormKind::General as usize].images.len() + without_image.count()
-        == stages.len()
+    let is_all_needed =
+        forms[FormKind::General as usize].images.len() + without_image.count() == stages.len();
+    let is_needed_whole = is_all_needed
         && !key.chain.flags.contains(ChainFlags::MASK)
         && stages
             .iter()

@@ -23,8 +23,8 @@ pub(in crate::chain) struct Template {
     pub seed: Option<u32>,
     /// The copies of the parent's layer: for the backdrop, and for the blend.
     pub parent_copies: ArrayVec<u32, 2>,
-    /// Wherever all of its result is seen, all of every stage that has an end can matter, and none is much larger than
-    /// that result.
+    /// Wherever all of its result is seen, all of every stage that has an end can matter, and none of those is much
+    /// larger than that result.
     pub is_needed_whole: bool,
     /// The stages that have no end, the last first, each with the stages that read it and the numbers of those reads.
     pub endless: Vec<(u32, Vec<(u32, usize)>)>,
@@ -63,7 +63,7 @@ pub(in crate::chain) struct Form {
     /// The level of the capture.
     pub layer_level: u32,
     /// For each stage, its quad; none if it is fused, or is not drawn by a shader.
-    pub draws: Vec<Option<Draw>>,
+    pub quads: Vec<Option<QuadProgram>>,
     /// For each stage, why it is not fused.
     pub unfused: Vec<Option<Unfused>>,
 }
@@ -74,8 +74,8 @@ impl Form {
         self.images.iter().find(|image| image.stage == stage).expect("the stage has an image").format
     }
 
-    pub fn draw(&self, stage: u32) -> &Draw {
-        self.draws[stage as usize].as_ref().expect("only a stage that has a quad is drawn")
+    pub fn quad(&self, stage: u32) -> &QuadProgram {
+        self.quads[stage as usize].as_ref().expect("only a stage that has a quad is drawn")
     }
 }
 
@@ -89,9 +89,9 @@ pub(in crate::chain) struct StoredStage {
     pub format_number: u16,
 }
 
-/// The quad that draws a stage, and those that are fused into it.
+/// How one quad draws a stage, and those that are fused into it.
 #[derive(Debug)]
-pub(in crate::chain) struct Draw {
+pub(in crate::chain) struct QuadProgram {
     pub(super) recipe: Recipe,
     /// What the recipe's steps and textures stand for.
     pub steps: Vec<Step>,
@@ -103,7 +103,7 @@ pub(in crate::chain) struct Draw {
     pub(super) linked: OnceLock<Linked>,
 }
 
-impl Draw {
+impl QuadProgram {
     pub fn linked(&self) -> &Linked {
         self.linked.get().expect("a form is linked when it is chosen")
     }
@@ -135,7 +135,7 @@ pub(in crate::chain) struct Input {
     pub clamps_in_sampler: bool,
 }
 
-/// What a draw has once its program is linked.
+/// What a quad has once its program is linked.
 #[derive(Debug)]
 pub(in crate::chain) struct Linked {
     /// One for each of its states, with a hash that equal pipelines share.
@@ -160,7 +160,7 @@ pub(in crate::chain) struct UniformLayout {
     /// The places of [`Value::Quad`] and of [`Value::Opacity`].
     pub quad: Option<u32>,
     pub opacity: Option<u32>,
-    /// One for each of the draw's inputs.
+    /// One for each of the quad's inputs.
     pub textures: Vec<TexturePlaces>,
     /// The uniforms of its shaders. Parameters that lie in a row in both are one.
     pub feeds: Vec<(u32, Owner, Feed)>,

@@ -2,11 +2,11 @@
 
 use arrayvec::ArrayVec;
 
-use super::form::{Draw, Form, FormKind, Input, Step, StoredStage, Unfused};
+use super::form::{Form, FormKind, Input, QuadProgram, Step, StoredStage, Unfused};
 use super::key::{ChainFlags, ChainKey};
 use super::library::BLUR_PAIRS;
 use super::stage::{Extent, PictureSource, Radius, Read, Role, Stage, Task};
-use crate::chain::desc::{Blend, Optimizations};
+use crate::chain::desc::Optimizations;
 use crate::chain::settings::Settings;
 use crate::draw::{BlendFactors, Filter, PipelineState};
 use crate::effect::Effect;
@@ -94,14 +94,14 @@ impl Fuser<'_> {
                 format_number: format.number(),
             })
         });
-        let draws = self.stages.iter().enumerate().map(|(index, stage)| {
+        let quads = self.stages.iter().enumerate().map(|(index, stage)| {
             let has_quad = matches!(stage.role, Role::Shader(_) | Role::Seed | Role::Composite);
-            level_of_own(index).filter(|_| has_quad).map(|_| self.draw(index, &homes))
+            level_of_own(index).filter(|_| has_quad).map(|_| self.quad(index, &homes))
         });
         Form {
             images: images.collect(),
             layer_level: layer_level.unwrap_or(0),
-            draws: draws.collect(),
+            quads: quads.collect(),
             unfused,
         }
     }
@@ -120,7 +120,7 @@ impl Fuser<'_> {
         let (stage, settings) = (&self.stages[index], self.settings);
         let is_allowed =
             self.kind == FormKind::Fast && settings.has_one_channel && settings.has(Optimizations::CULL);
-        is_allowed && stage.alpha_only && !stage.format.is_float()
+        is_allowed && stage.alpha_only && stage.history.is_none() && !stage.format.is_float()
     }
 
     fn image_format(&self, index: usize) -> Format {
@@ -192,9 +192,9 @@ impl Fuser<'_> {
         require(fits, Unfused::DeviceLimits).map(|()| cost)
     }
 
-    fn draw(&self, index: usize, homes: &[Home]) -> Draw {
+    fn quad(&self, index: usize, homes: &[Home]) -> QuadProgram {
         let stage = &self.stages[index];
-        let mut draw = Draw {
+        let mut quad = QuadProgram {
             recipe: Recipe {
                 opacity: stage.role == Role::Composite,
                 alpha_output: self.is_alpha_image(index),
@@ -207,14 +207,14 @@ impl Fuser<'_> {
             linked: Default::default(),
         };
         match stage.task() {
-            Some(_) => self.add_step(&mut draw, index, homes),
-            None => self.add_source(&mut draw, index, &stage.reads[0], homes),
+            Some(_) => self.add_step(&mut quad, index, homes),
+            None => self.add_source(&mut quad, index, &stage.reads[0], homes),
         };
-        draw
+        quad
     }
 
     /// Adds a stage to a draw, after all that is fused into it.
-    fn add_step(&self, draw: &mut Draw, index: usize, homes: &[Home]) -> Source {
+    fn add_step(&self, quad: &mut QuadProgram, index: usize, homes: &[Home]) -> Source {
         let stage = &self.stages[index];
         let (task, shader) = stage.task().zip(self.shader_of(index)).expect("only shaders are fused");
         let (mut sources, mut straight_inputs) = ([Source::Nothing; MAX_TEXTURES], 0);
@@ -229,9 +229,9 @@ impl Fuser<'_> {
             let first = read.samplers.trailing_zeros() as usize;
             let is_shared = first < sampler && self.kind == FormKind::Fast;
             sources[sampler] =
-                if is_shared { sources[first] } else { self.add_source(draw, index, read, homes) };
+                if is_shared { sources[first] } else { self.add_source(quad, index, read, homes) };
         }
-        draw.recipe.steps.push(shader::Step {
+        quad.recipe.steps.push(shader::Step {
             shader: shader.shader.clone(),
             sources,
             straight_inputs,
@@ -239,7 +239,7 @@ impl Fuser<'_> {
             storage: stage.storage,
         });
         let reflection = shader.shader.reflection();
-        draw.steps.push(Step {
+        quad.steps.push(Step {
             stage: index as u32,
             task,
             feeds: shader.feeds.clone(),
@@ -247,14 +247,14 @@ impl Fuser<'_> {
             frag_coord_origin: reflection.conventions.frag_coord(),
             position_origin: reflection.projects.then(|| reflection.conventions.position()),
         });
-        Source::Step(draw.steps.len() as u8 - 1)
+        Source::Step(quad.steps.len() as u8 - 1)
     }
 
     /// Adds what a read gives: a step if that stage is fused, and otherwise a texture.
-    fn add_source(&self, draw: &mut Draw, reader: usize, read: &Read, homes: &[Home]) -> Source {
+    fn add_source(&self, quad: &mut QuadProgram, reader: usize, read: &Read, homes: &[Home]) -> Source {
         let (index, mut read) = (read.stage as usize, *read);
         if homes[index].quad != index {
-            return self.add_step(draw, index, homes);
+            return self.add_step(quad, index, homes);
         }
         // Reads that stay inside need no window.
         if self.kind == FormKind::Fast && read.is_texel_for_texel() && !homes[reader].is_widened {
@@ -269,10 +269,10 @@ impl Fuser<'_> {
         };
         let clamps_in_sampler = is_mipmapped && read.boundary != Boundary::Mirror;
         let is_general = (self.kind == FormKind::General || clamps_in_sampler) && !self.is_texture(&read);
-        draw.recipe.alpha_textures |= u8::from(self.is_alpha_image(index)) << draw.inputs.len();
-        draw.recipe.textures.push(if is_general { Boundary::Any } else { read.boundary });
-        draw.inputs.push(Input { read, reader: reader as u32, clamps_in_sampler });
-        Source::Texture(draw.inputs.len() as u8 - 1)
+        quad.recipe.alpha_textures |= u8::from(self.is_alpha_image(index)) << quad.inputs.len();
+        quad.recipe.textures.push(if is_general { Boundary::Any } else { read.boundary });
+        quad.inputs.push(Input { read, reader: reader as u32, clamps_in_sampler });
+        Source::Texture(quad.inputs.len() as u8 - 1)
     }
 
     /// Whether it reads one of an effect's textures, which is never made straight and has no edge of the chain's.
@@ -288,12 +288,8 @@ impl Fuser<'_> {
             let state = PipelineState { format, blend: BlendFactors::Replace, stencil: None, depth: None };
             return [state].into_iter().collect();
         }
-        let factors: &[BlendFactors] = match blend {
-            Blend::Add => &[BlendFactors::Add],
-            Blend::Screen => &[BlendFactors::Screen],
-            Blend::Multiply => &[BlendFactors::Modulate, BlendFactors::Under],
-            _ => &[BlendFactors::Over],
-        };
+        // A shader's result goes over the parent like any other colour.
+        let factors = blend.factors().unwrap_or(&[BlendFactors::Over]);
         factors.iter().map(|&blend| PipelineState { format: parent_format, blend, stencil, depth }).collect()
     }
 }

@@ -18,7 +18,7 @@ impl Library {
     /// The effect that does a task, and the number of its stage. `uses` are the chain's own effects.
     pub fn stage_for(&mut self, task: Task, uses: &[&Effect]) -> Result<(Effect, u8)> {
         let name = match task {
-            Task::Effect { effect, stage } => return Ok((uses[usize::from(effect)].clone(), stage)),
+            Task::Effect { use_index, stage } => return Ok((uses[usize::from(use_index)].clone(), stage)),
             Task::BlurLine { kernel, .. } => return Ok((self.get("blur")?, kernel)),
             Task::Copy | Task::Resample { .. } => "copy",
             Task::Premultiply => "premultiply",

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::form::{Draw, FormKind, Linked, Owner, Step, Template, TexturePlaces, UniformLayout};
+use super::form::{FormKind, Linked, Owner, QuadProgram, Step, Template, TexturePlaces, UniformLayout};
 use super::stage::Task;
 use crate::chain::programs::Programs;
 use crate::draw::{Limits, Pipeline, PipelineState};
@@ -42,7 +42,7 @@ impl Linker<'_> {
             return Ok(if choice % 2 == 0 { FormKind::Fast } else { FormKind::General });
         }
         let kind = self.choose_afresh(template, is_capped, overflows)?;
-        template.form(kind).draws.iter().flatten().try_for_each(|draw| self.link(draw))?;
+        template.form(kind).quads.iter().flatten().try_for_each(|quad| self.link(quad))?;
         if is_usual {
             template.choice.store(2 * self.frame + kind as u64, Relaxed);
         }
@@ -62,7 +62,7 @@ impl Linker<'_> {
         }
         match (self.find_cold(template, FormKind::General, overflows, is_warm), self.compiling) {
             (None, _) => Ok(FormKind::General),
-            (Some((draw, state)), Compiling::Forbidden(_)) => Err(not_warm(draw, state)),
+            (Some((quad, state)), Compiling::Forbidden(_)) => Err(not_warm(quad, state)),
             // It was warmed for another format or blend. What has to be compiled may as well be fast.
             _ => Ok(best),
         }
@@ -75,28 +75,28 @@ impl Linker<'_> {
         kind: FormKind,
         overflows: bool,
         is_warm: &dyn Fn(&Pipeline) -> bool,
-    ) -> Option<(&'t Draw, PipelineState)> {
+    ) -> Option<(&'t QuadProgram, PipelineState)> {
         let mut cold = None;
-        for draw in template.form(kind).draws.iter().flatten() {
-            let program = draw.linked.get().map(|linked| linked.pipelines[0].0.program.clone());
-            let program = program.or_else(|| self.programs.linked(&draw.recipe));
+        for quad in template.form(kind).quads.iter().flatten() {
+            let program = quad.linked.get().map(|linked| linked.pipelines[0].0.program.clone());
+            let program = program.or_else(|| self.programs.linked(&quad.recipe));
             // Only a composite has an opacity.
-            let outside = draw.states.iter().filter(|_| overflows && draw.recipe.opacity);
-            for state in draw.states.iter().copied().chain(outside.map(|state| state.with_color_alone())) {
+            let outside = quad.states.iter().filter(|_| overflows && quad.recipe.opacity);
+            for state in quad.states.iter().copied().chain(outside.map(|state| state.with_color_alone())) {
                 if !program.clone().is_some_and(|program| is_warm(&Pipeline { program, state })) {
-                    self.programs.note_missed(&draw.recipe, state);
-                    cold = cold.or(Some((draw, state)));
+                    self.programs.note_missed(&quad.recipe, state);
+                    cold = cold.or(Some((quad, state)));
                 }
             }
         }
         cold
     }
 
-    fn link(&self, draw: &Draw) -> Result<()> {
-        if draw.linked.get().is_some() {
+    fn link(&self, quad: &QuadProgram) -> Result<()> {
+        if quad.linked.get().is_some() {
             return Ok(());
         }
-        let program = self.programs.link(&draw.recipe)?;
+        let program = self.programs.link(&quad.recipe)?;
         for (what, needed, limit) in [
             ("uniform vectors", program.fragment_vectors, self.limits.fragment_vectors),
             ("textures", program.textures, self.limits.textures),
@@ -104,19 +104,19 @@ impl Linker<'_> {
             let name = &program.name;
             ensure!(needed <= limit, Limit, "{name} needs {needed} {what}; the device's limit is {limit}");
         }
-        let pipelines = draw.states.iter().map(|&state| {
+        let pipelines = quad.states.iter().map(|&state| {
             // Of the recipe and not of an address, so that a frame's draws come in the same order in every run.
-            let hash = foldhash::quality::FixedState::default().hash_one((&draw.recipe, state));
+            let hash = foldhash::quality::FixedState::default().hash_one((&quad.recipe, state));
             (Pipeline { program: Arc::clone(&program), state }, hash as u32)
         });
-        draw.linked
-            .get_or_init(|| Linked { pipelines: pipelines.collect(), uniforms: lay_out(draw, &program) });
+        quad.linked
+            .get_or_init(|| Linked { pipelines: pipelines.collect(), uniforms: lay_out(quad, &program) });
         Ok(())
     }
 }
 
-fn not_warm(draw: &Draw, state: PipelineState) -> Error {
-    let shader = draw.recipe.steps.first().map(|step| &step.shader.reflection().name);
+fn not_warm(quad: &QuadProgram, state: PipelineState) -> Error {
+    let shader = quad.recipe.steps.first().map(|step| &step.shader.reflection().name);
     let what = shader.map_or("a chain's composite".to_owned(), |name| format!("the shader `{name}`"));
     error!(
         NotWarm,
@@ -127,9 +127,9 @@ fn not_warm(draw: &Draw, state: PipelineState) -> Error {
 }
 
 /// Finds the place of each of a program's values, with all that a frame would have to look up resolved.
-fn lay_out(draw: &Draw, program: &Program) -> UniformLayout {
+fn lay_out(quad: &QuadProgram, program: &Program) -> UniformLayout {
     let floats = 4 * (program.vertex_vectors + program.fragment_vectors) as usize;
-    let textures = vec![TexturePlaces::default(); draw.inputs.len()];
+    let textures = vec![TexturePlaces::default(); quad.inputs.len()];
     let mut layout = UniformLayout { floats, textures, ..UniformLayout::default() };
     for (values, mut at) in
         [(&program.vertex_values, 0), (&program.fragment_values, 4 * program.vertex_vectors)]
@@ -149,7 +149,7 @@ fn lay_out(draw: &Draw, program: &Program) -> UniformLayout {
                     layout.textures[usize::from(texture)].tap_to_texture.get_or_insert((at, step)).0 == at
                 }
                 Value::Uniform { step, index } => {
-                    let step = &draw.steps[usize::from(step)];
+                    let step = &quad.steps[usize::from(step)];
                     add_feed(&mut layout.feeds, at, step, step.feeds[usize::from(index)]);
                     true
                 }
@@ -158,15 +158,15 @@ fn lay_out(draw: &Draw, program: &Program) -> UniformLayout {
             if !is_placed {
                 layout.others.push((at, value));
             }
-            at += value.len(|step| &draw.recipe.steps[usize::from(step)].shader);
+            at += value.len(|step| &quad.recipe.steps[usize::from(step)].shader);
         }
     }
     layout
 }
 
 fn add_feed(feeds: &mut Vec<(u32, Owner, Feed)>, at: u32, step: &Step, feed: Feed) {
-    let owner = if let Task::Effect { effect, .. } = step.task {
-        Owner::Use(effect)
+    let owner = if let Task::Effect { use_index, .. } = step.task {
+        Owner::Use(use_index)
     } else {
         Owner::Stage(step.stage)
     };

@@ -71,7 +71,7 @@ impl From<Edge> for Boundary {
 /// What the stages of one use of an effect can read, as indices of stages.
 struct Inputs {
     /// The number of the use.
-    effect: u8,
+    use_index: u8,
     /// The one that has the depth.
     layer: u32,
     original: u32,
@@ -178,22 +178,25 @@ impl Lowering<'_> {
     /// Runs some of the uses on `original`, which is made from `layer`. `edges` are those of shaders and of blurs.
     fn effects(&mut self, uses: Range<u8>, [layer, original]: [u32; 2], edges: [Edge; 2]) -> u32 {
         let (mut result, mut silhouette) = (original, original);
-        for effect in uses {
+        for use_index in uses {
             let (used, resolved) =
-                (self.key.uses[usize::from(effect)], self.effects[usize::from(effect)].resolved());
+                (self.key.uses[usize::from(use_index)], self.effects[usize::from(use_index)].resolved());
             let mut inputs =
-                Inputs { effect, layer, original, source: result, silhouette, stages: Vec::new() };
+                Inputs { use_index, layer, original, source: result, silhouette, stages: Vec::new() };
             if used.flags.contains(UseFlags::FOLDS) {
                 let anywhere = used.flags.contains(UseFlags::READS_ANYWHERE);
                 let radius = if anywhere { Radius::Anywhere } else { Radius::Within };
                 let read = self.read_pixels(result, radius, Boundary::Clamp);
-                inputs.source =
-                    self.shade(Task::Fold { effect }, &[read], self.canvas.over(Region::Folded { effect }));
+                inputs.source = self.shade(
+                    Task::Fold { use_index },
+                    &[read],
+                    self.canvas.over(Region::Folded { use_index }),
+                );
                 inputs.original = if result == original { inputs.source } else { original };
                 inputs.silhouette = inputs.source;
             }
             if used.flags.contains(UseFlags::GROWS) {
-                self.canvas = self.canvas.over(Region::Grown { effect });
+                self.canvas = self.canvas.over(Region::Grown { use_index });
             }
             let mut blur = used.first_blur;
             for stage in &resolved.stages {
@@ -205,7 +208,7 @@ impl Lowering<'_> {
             }
             self.boundary = edges[0].into();
             if used.flags.contains(UseFlags::CUTS) {
-                result = self.filter(Task::Clip(ClipTo::Region { effect }), result);
+                result = self.filter(Task::Clip(ClipTo::Region { use_index }), result);
             }
             // Floats can hold an alpha past 1, which an effect on straight colour clamps.
             let (before, after) = (self.stage(silhouette), self.stage(result));
@@ -248,14 +251,14 @@ impl Lowering<'_> {
             if result < first_new {
                 result = self.shade(Task::Copy, &[self.read(result)], canvas);
             }
-            self.stages[result as usize].history = Some((inputs.effect, number));
+            self.stages[result as usize].history = Some((inputs.use_index, number));
         }
         result
     }
 
     fn shader_stage(&mut self, shader: &ShaderStage, stage: u8, inputs: &Inputs, canvas: Canvas) -> u32 {
-        let (effect, mut reads) = (inputs.effect, Vec::<Read>::new());
-        let textures = &self.key.textures[usize::from(self.key.uses[usize::from(effect)].first_texture)..];
+        let (use_index, mut reads) = (inputs.use_index, Vec::<Read>::new());
+        let textures = &self.key.textures[usize::from(self.key.uses[usize::from(use_index)].first_texture)..];
         let samplers = shader.shader.reflection().samplers.iter().zip(&shader.samplers);
         for (index, (sampler, bound)) in samplers.enumerate() {
             let radius = match (sampler.reads, &shader.read_radius) {
@@ -268,7 +271,7 @@ impl Lowering<'_> {
                 Some((slot, held)) if held != TextureKey::Empty => {
                     let boundary =
                         if held == TextureKey::PartOfImage { Boundary::Clamp } else { Boundary::Open };
-                    Read::of(self.picture(PictureSource::Texture { effect, stage, slot }), boundary)
+                    Read::of(self.picture(PictureSource::Texture { use_index, stage, slot }), boundary)
                 }
                 _ => match self.input(bound.input, inputs) {
                     None => continue,
@@ -286,7 +289,7 @@ impl Lowering<'_> {
                 None => reads.push(Read { samplers: 1 << index, radius, ..read }),
             }
         }
-        self.shade(Task::Effect { effect, stage }, &reads, canvas)
+        self.shade(Task::Effect { use_index, stage }, &reads, canvas)
     }
 
     /// None is transparent everywhere.
@@ -298,9 +301,9 @@ impl Lowering<'_> {
             Input::Original => Some(inputs.original),
             Input::Depth => Some(inputs.layer),
             Input::History(stage) => {
-                let exists = self.key.uses[usize::from(inputs.effect)].histories >> stage & 1 != 0;
+                let exists = self.key.uses[usize::from(inputs.use_index)].histories >> stage & 1 != 0;
                 exists.then(|| {
-                    self.picture(PictureSource::History { effect: inputs.effect, stage: stage as u8 })
+                    self.picture(PictureSource::History { use_index: inputs.use_index, stage: stage as u8 })
                 })
             }
             Input::Texture => None,
@@ -344,8 +347,8 @@ impl Lowering<'_> {
     /// `input` itself, unless it is a picture whose texels are not the target's pixels.
     fn on_grid(&mut self, input: u32, canvas: Canvas) -> u32 {
         let is_on_grid = match self.stage(input).role {
-            Role::Picture(PictureSource::History { effect, stage }) => {
-                self.effects[usize::from(effect)].resolved().stages[usize::from(stage)].downscale == 0
+            Role::Picture(PictureSource::History { use_index, stage }) => {
+                self.effects[usize::from(use_index)].resolved().stages[usize::from(stage)].downscale == 0
             }
             Role::Picture(_) => self.has(ChainFlags::SOURCE_ON_GRID),
             _ => true,
@@ -444,7 +447,7 @@ impl Lowering<'_> {
     fn growths(&self, region: Region) -> usize {
         let uses = match region {
             Region::Backdrop | Region::Layer | Region::LayerInTarget => 0,
-            Region::Grown { effect } | Region::Folded { effect } => effect + 1,
+            Region::Grown { use_index } | Region::Folded { use_index } => use_index + 1,
             Region::Masked | Region::Result => self.key.chain.effects,
         };
         self.key.uses[..usize::from(uses)].iter().filter(|used| used.flags.contains(UseFlags::GROWS)).count()

@@ -15,7 +15,7 @@ mod stage;
 
 pub(super) use cache::Templates;
 pub use form::Unfused;
-pub(super) use form::{Draw, Form, FormKind, Input, Owner, Step, Template, TexturePlaces};
+pub(super) use form::{Form, FormKind, Input, Owner, QuadProgram, Step, Template, TexturePlaces};
 pub(super) use key::{BlurKey, ChainFlags, ChainKey, Key, TextureKey, UseFlags, UseKey};
 pub(super) use library::{BLUR_PAIRS, MAX_BLUR_PAIRS};
 pub(crate) use link::Compiling;

@@ -24,7 +24,7 @@ pub(in crate::chain) enum Role {
     Composite,
 }
 
-/// `effect` is the number of a use, counted through the chain's effects and then its backdrop's.
+/// Here and below, `use_index` counts through the chain's effects and then its backdrop's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
 pub(in crate::chain) enum PictureSource {
@@ -32,12 +32,12 @@ pub(in crate::chain) enum PictureSource {
     Mask,
     /// The texture in a slot, as the effect's stage with this number sees it.
     Texture {
-        effect: u8,
+        use_index: u8,
         stage: u8,
         slot: u8,
     },
     History {
-        effect: u8,
+        use_index: u8,
         stage: u8,
     },
 }
@@ -48,7 +48,7 @@ pub(in crate::chain) enum PictureSource {
 pub(in crate::chain) enum Task {
     /// A stage of a use of an effect.
     Effect {
-        effect: u8,
+        use_index: u8,
         stage: u8,
     },
     Copy,
@@ -70,7 +70,7 @@ pub(in crate::chain) enum Task {
     Extend,
     /// Clamps or mirrors at the sides of a turned region, for a use of an effect.
     Fold {
-        effect: u8,
+        use_index: u8,
     },
     /// Its second sampler is the mask.
     Mask,
@@ -86,7 +86,7 @@ pub(in crate::chain) enum ClipTo {
     Clip,
     /// The region after a use of an effect.
     Region {
-        effect: u8,
+        use_index: u8,
     },
 }
 
@@ -101,9 +101,9 @@ pub(in crate::chain) enum Region {
     /// The same, as far as the target goes.
     LayerInTarget,
     /// The region before a use, grown by its reach.
-    Grown { effect: u8 },
+    Grown { use_index: u8 },
     /// The same, and all that the use reads around it.
-    Folded { effect: u8 },
+    Folded { use_index: u8 },
     /// The last effect's, cut to the bounds.
     Masked,
     /// What the composite covers: that, cut by any clip.

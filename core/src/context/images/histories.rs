@@ -64,6 +64,8 @@ pub(super) struct Histories {
     of_effects: HashMap<(usize, u8), (Identity, History)>,
     /// Images that an effect has written in this frame, and that nothing will read after it.
     spent: Vec<Pooled>,
+    /// The effects' histories that the present graph is to write, each with what an earlier graph of the frame wrote.
+    unrecorded: Vec<((usize, u8), Option<Version>)>,
     /// These keep both their images, whose states a graph needs to know.
     named: HashMap<Box<str>, History>,
     /// The graphs that have ended.
@@ -77,11 +79,22 @@ impl Histories {
 
     /// Says what a stage of an instance writes in this frame.
     pub fn set_next_of_effect(&mut self, identity: &Identity, stage: u8, next: Version, clock: &Clock) {
-        let entry = self.of_effects.entry((Arc::as_ptr(identity).addr(), stage));
-        let (_, history) = entry.or_insert_with(|| (identity.clone(), History::default()));
+        let key = (Arc::as_ptr(identity).addr(), stage);
+        let (_, history) =
+            self.of_effects.entry(key).or_insert_with(|| (identity.clone(), History::default()));
         history.used = clock.pictures;
         // An instance that is drawn twice in a frame keeps the later result.
-        self.spent.extend(history.next.replace(next).map(|version| version.image));
+        self.unrecorded.push((key, history.next.replace(next)));
+    }
+
+    /// Says whether the graph that was to write effects' histories is `recorded`. An inline frame goes on if it is not.
+    pub fn settle_writes(&mut self, recorded: bool) {
+        while let Some((key, mut unused)) = self.unrecorded.pop() {
+            if !recorded && let Some((_, history)) = self.of_effects.get_mut(&key) {
+                std::mem::swap(&mut history.next, &mut unused);
+            }
+            self.spent.extend(unused.map(|version| version.image));
+        }
     }
 
     /// The images that the open graph writes and reads under a name. The caller gives each that it imports its
@@ -112,6 +125,7 @@ impl Histories {
     }
 
     pub fn end_frame(&mut self, recorded: bool, pool: &mut Pool, clock: &Clock) {
+        self.settle_writes(recorded);
         self.of_effects.retain(|_, (identity, history)| {
             if recorded && history.next.is_some() {
                 history.swap();

@@ -7,11 +7,12 @@ use crate::draw::ImageKey;
 use crate::error::Result;
 use crate::graph::{ImageDesc, ResourceDesc, Usage};
 
-/// An image that has been free for this many frames is let go, unless the last two pictures used it.
+/// An image that has been free for this many frames is let go, unless the frames of the last two moments of the host's
+/// time used it.
 const IDLE_FRAMES: u64 = 600;
 /// Idle images may take what the busiest frame used, and this much more.
 const IDLE_BYTES: u64 = 8 << 20;
-/// The same for those that the last two pictures used. They need a bound too: a paused game's window can be resized.
+/// The same for those that such frames used. They need a bound too: a paused game's window can be resized.
 const RECENT_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy, Debug)]

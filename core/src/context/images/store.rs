@@ -96,6 +96,11 @@ impl ImageStore {
         self.histories.named(name, desc, usage, &mut *self.backend)
     }
 
+    /// One of an inline frame's graphs is recorded, or has failed.
+    pub fn end_inline_graph(&mut self, recorded: bool) {
+        self.histories.settle_writes(recorded);
+    }
+
     /// `recorded` says that the frame's commands are whole. `plan` is its plan, if it is one graph.
     pub fn end_frame(&mut self, recorded: bool, plan: Option<&Plan>) {
         self.targets = [None; 3];

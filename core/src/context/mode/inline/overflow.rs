@@ -1,10 +1,10 @@
-//! The image for what the chains inside an open chain draw beyond its layer; [`Window`] says why there is one.
+//! The image for what the chains inside an open chain draw beyond its layer; [`LayerSpan`] says why there is one.
 //!
 //! An overflow spans its layer too, but holds nothing of use there until the layer is copied in. It grows by being
 //! replaced. The old one stays until the graph that fills the new one is recorded, since that may fail.
 
 use super::layers::{HostLayer, OpenImages};
-use crate::chain::{ChainId, LayerImage, Output, Start, Window};
+use crate::chain::{ChainId, LayerImage, LayerSpan, Output, Start};
 use crate::context::engine::Engine;
 use crate::draw::name;
 use crate::error::Result;
@@ -24,15 +24,15 @@ struct Overflow {
 #[derive(Debug)]
 pub(super) struct OpenChain {
     pub id: ChainId,
-    pub window: Window,
+    pub span: LayerSpan,
     overflow: Option<Overflow>,
     /// The one that the present graph fills, to take its place.
     next_overflow: Option<Overflow>,
 }
 
 impl OpenChain {
-    pub fn new(id: ChainId, window: Window) -> Self {
-        Self { id, window, overflow: None, next_overflow: None }
+    pub fn new(id: ChainId, span: LayerSpan) -> Self {
+        Self { id, span, overflow: None, next_overflow: None }
     }
 
     /// All that its layer and its overflow hold.
@@ -40,7 +40,7 @@ impl OpenChain {
         self.next_overflow
             .as_ref()
             .or(self.overflow.as_ref())
-            .map_or(self.window.stored, |overflow| overflow.area)
+            .map_or(self.span.stored, |overflow| overflow.area)
     }
 
     /// An image that has all that is drawn in `area` of its layer so far; none if that is empty. `layer` is the host's
@@ -56,12 +56,12 @@ impl OpenChain {
             return Ok(None);
         }
         let layer = layer.map(|layer| layer.import(&mut engine.output));
-        if layer.is_some() && self.window.stored.contains(area) {
+        if layer.is_some() && self.span.stored.contains(area) {
             return Ok(layer);
         }
         let overflow = self.widened(engine, area)?;
         layer.into_iter().for_each(|layer| {
-            copy(&mut engine.output, layer, overflow, self.window.stored.intersect(self.held()))
+            copy(&mut engine.output, layer, overflow, self.span.stored.intersect(self.held()))
         });
         Ok(Some(overflow))
     }

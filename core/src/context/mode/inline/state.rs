@@ -3,7 +3,7 @@
 use super::layers::{HostLayer, OpenImages};
 use super::overflow::OpenChain;
 use crate::backend::{Commands, Job, Stop, walk_external};
-use crate::chain::{ChainDesc, ChainId, LayerImage, Leaving, Planner, ROOT, Start, Surface, Window};
+use crate::chain::{ChainDesc, ChainId, LayerImage, LayerSpan, Leaving, Planner, ROOT, Start, Surface};
 use crate::context::engine::Engine;
 use crate::context::target::Imported;
 use crate::draw::name;
@@ -19,7 +19,7 @@ pub(in crate::context) struct InlineState {
     /// Every open chain that has a record.
     chains: Vec<OpenChain>,
     /// The last is the one whose pass is open. A chain that needs no layer has none here. One whose end has failed
-    /// keeps its own until a later switch succeeds, so that the host's draws are still valid.
+    /// leaves its own open, so that the host's draws are still valid, until a later chain's end succeeds.
     layers: Vec<HostLayer>,
 }
 
@@ -37,7 +37,7 @@ impl InlineState {
     /// Begins the target's pass.
     pub(super) fn begin(&mut self, engine: &mut Engine, target: Imported, start: Start) -> Result<()> {
         let (screen, area) = (engine.tree.screen(), Area::of_size(target.size));
-        let window = Window { wanted: screen.area, stored: Area::EVERYWHERE };
+        let span = LayerSpan { wanted: screen.area, stored: Area::EVERYWHERE };
         let root = HostLayer {
             chain: ROOT,
             images: OpenImages::of_target(target),
@@ -48,7 +48,7 @@ impl InlineState {
         let surface = root.import(&mut engine.output).surface;
         engine.output.begin_pass(&surface, area, start, name(&["target"]));
         self.switch(engine)?;
-        self.chains.push(OpenChain::new(ROOT, window));
+        self.chains.push(OpenChain::new(ROOT, span));
         self.layers.push(root);
         Ok(())
     }
@@ -74,6 +74,7 @@ impl InlineState {
 
     /// A graph touches the overflows of the innermost chain and of its parent.
     fn end_graph(&mut self, engine: &mut Engine, recorded: bool) {
+        engine.store.end_inline_graph(recorded);
         self.chains.iter_mut().rev().take(2).for_each(|chain| chain.end_graph(engine, recorded));
     }
 
@@ -83,23 +84,31 @@ impl InlineState {
         (own, parent, &self.layers)
     }
 
+    /// The index of the innermost layer that belongs to a chain around the innermost one.
+    fn outer_layer(&self) -> usize {
+        let around = &self.chains[..self.chains.len() - 1];
+        let is_around = |layer: &HostLayer| around.iter().rev().any(|open| open.id == layer.chain);
+        let own = self.chains[around.len()].id;
+        self.layers.iter().rposition(|layer| layer.chain < own && is_around(layer)).unwrap_or(0)
+    }
+
     /// Notes that a chain is open. Until it is entered, nothing inside it can be seen.
     pub(super) fn open(&mut self, id: ChainId) {
-        self.chains.push(OpenChain::new(id, Window::default()));
+        self.chains.push(OpenChain::new(id, LayerSpan::default()));
     }
 
     /// Lays out the chain that has just been opened, and switches to its layer if it has one.
     pub(super) fn enter(&mut self, engine: &mut Engine, desc: &ChainDesc<'_>) -> Result<()> {
         let (own, parent, _) = self.split();
         let (id, Engine { planner, tree, store, .. }) = (own.id, &mut *engine);
-        let window = planner.open_inline(tree, id, parent.window.wanted, desc.spill, store)?;
+        let span = planner.open_inline(tree, id, parent.span.wanted, desc.spill, store)?;
         let needs_sink = tree.is_in_place(id)
             || (desc.source.is_none() && tree.format(id) != self.innermost().layer.format);
-        if needs_sink || !window.stored.is_empty() {
-            self.push_layer(engine, id, window.stored)
+        if needs_sink || !span.stored.is_empty() {
+            self.push_layer(engine, id, span.stored)
                 .map_err(|error| Planner::fail(&mut engine.tree, id, &error))?;
         }
-        self.split().0.window = window;
+        self.split().0.span = span;
         Ok(())
     }
 
@@ -140,10 +149,9 @@ impl InlineState {
     /// Runs the chain that has just been closed, and goes back to the layer around it.
     pub(super) fn leave(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
         let (id, laid_out) = (self.split().0.id, self.lay_out_again(engine));
-        let (drawn, stored) = (engine.tree.drawn(id), self.split().1.window.stored);
+        let (drawn, stored) = (engine.tree.drawn(id), self.split().1.span.stored);
         let is_drawn = laid_out.is_ok() && !drawn.is_empty();
-        // Chains after this one have greater ids, so such a layer is its own, or was left by a failure inside it.
-        let has_switched = self.innermost().chain >= id;
+        let has_switched = self.outer_layer() + 1 < self.layers.len();
         let composited =
             if has_switched || (is_drawn && !(engine.tree.is_one_draw(id) && stored.contains(drawn))) {
                 self.resume(engine, is_drawn).or_else(|error| {
@@ -152,7 +160,7 @@ impl InlineState {
                     self.resume(engine, false).and(Err(error))
                 })
             } else if is_drawn {
-                self.draw_in_place(engine, commands)
+                self.draw_in_open_pass(engine, commands)
             } else {
                 Ok(())
             };
@@ -163,7 +171,7 @@ impl InlineState {
     /// Settles the layout and the form of the chain that has just been closed, now that all inside it is known.
     fn lay_out_again(&mut self, engine: &mut Engine) -> Result<()> {
         let (own, parent, _) = self.split();
-        let (id, stored, outside) = (own.id, own.window.stored, parent.window.wanted);
+        let (id, stored, outside) = (own.id, own.span.stored, parent.span.wanted);
         engine.with_planner(|planner, tree, services| {
             planner.close_inline(tree, id, outside, services.images)?;
             let need = tree.layer_need(id);
@@ -179,27 +187,26 @@ impl InlineState {
                     planner.limit_layer(tree, id, outside, Some(held));
                 }
             }
-            planner.choose_form(tree, id, !parent.window.stored.contains(tree.drawn(id)), services)
+            planner.choose_form(tree, id, !parent.span.stored.contains(tree.drawn(id)), services)
         })
     }
 
     /// Closes the innermost chain's layer, and resumes the pass of the one around it. If the chain `is_drawn`, its
     /// effects run first.
     fn resume(&mut self, engine: &mut Engine, is_drawn: bool) -> Result<()> {
+        let kept = self.outer_layer() + 1;
         let (own, parent, layers) = self.split();
-        let (id, kept) = (own.id, layers.partition_point(|layer| layer.chain < own.id));
-        let (outer, drawn) = (&layers[kept - 1], engine.tree.drawn(id));
+        let (id, outer, drawn) = (own.id, &layers[kept - 1], engine.tree.drawn(own.id));
         let mut leaving = Leaving::default();
         if is_drawn {
             leaving.layer = own.gather(engine, layer_of(layers, id), engine.tree.layer_need(id))?;
             if engine.tree.blend_reads_parent(id) {
                 leaving.behind = parent.gather(engine, layer_of(layers, parent.id), drawn)?;
             }
-            if !parent.window.stored.contains(drawn) {
+            if !parent.span.stored.contains(drawn) {
                 leaving.overflow = Some(parent.widened(engine, drawn)?);
             }
-            leaving.into_parent =
-                outer.chain == parent.id && !drawn.intersect(parent.window.stored).is_empty();
+            leaving.into_parent = outer.chain == parent.id && !drawn.intersect(parent.span.stored).is_empty();
         }
         let resumed = (outer.chain, outer.import(&mut engine.output), outer.area);
         engine.with_planner(|planner, tree, services| {
@@ -212,7 +219,7 @@ impl InlineState {
     }
 
     /// Draws the innermost chain, which is one quad from an image, without leaving the open pass.
-    fn draw_in_place(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
+    fn draw_in_open_pass(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
         let (own, parent, _) = self.split();
         let ((id, parent), HostLayer { chain, images, area, .. }) = ((own.id, parent.id), self.innermost());
         let image = LayerImage {

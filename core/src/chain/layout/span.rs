@@ -14,15 +14,15 @@ use crate::space::{Area, ceil};
 
 /// The part of the target's plane that an open chain's layer is for.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Window {
+pub(crate) struct LayerSpan {
     /// A bound on the pixels that can matter, however far the chains inside make its region grow.
     pub wanted: Area,
     /// The pixels that its image holds; empty if it has none.
     pub stored: Area,
 }
 
-impl Window {
-    /// `needs` are the chain's with none inside, `outside` is what its parent's window wants, and `spill` is the
+impl LayerSpan {
+    /// `needs` are the chain's with none inside, `outside` is what its parent's span wants, and `spill` is the
     /// host's hint.
     pub(in crate::chain) fn new(
         description: &Description,
