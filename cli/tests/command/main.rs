@@ -2,6 +2,7 @@
 
 mod authoring;
 mod bench;
+mod changes;
 mod errors;
 mod images;
 mod outputs;

@@ -88,6 +88,17 @@ impl Instance {
         Ok(())
     }
 
+    /// Takes the parameters and textures of another instance of its effect, and whether that is on. It keeps its own
+    /// history.
+    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
+        let same = self.effect.address() == other.effect.address();
+        ensure!(same, InvalidArgument, "the instance is not one of effect `{}`", self.effect.name());
+        self.values.copy_from_slice(&other.values);
+        self.textures.copy_from_slice(&other.textures);
+        self.enabled = other.enabled;
+        Ok(())
+    }
+
     /// Whether chains run it.
     pub fn is_enabled(&self) -> bool {
         self.enabled

@@ -103,6 +103,11 @@ impl Effect {
         self.0.textures.iter().map(|slot| slot.name.as_str())
     }
 
+    /// Those of its textures that an instance must be given before a chain runs it.
+    pub fn required_textures(&self) -> impl Iterator<Item = &str> {
+        self.resolved().textures.iter().filter(|slot| slot.required).map(|slot| &*slot.name)
+    }
+
     /// A use of it, enabled, with the parameters at their defaults.
     pub fn instance(&self) -> Instance {
         Instance::new(self.clone())

@@ -57,7 +57,8 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    /// The scene, to change between frames. Its size and its images must stay as they are.
+    /// The scene, to change between frames. Its size and its images must stay as they are. A frame at
+    /// which the scene has `changes` of its own starts from the file's values again.
     pub fn scene(&mut self) -> &mut Scene {
         &mut self.stage.scene
     }
@@ -74,6 +75,9 @@ impl<'a> Player<'a> {
 
     /// Submits the next frame, and returns how long describing and recording it took.
     pub fn play(&mut self, mode: Mode) -> Result<Duration> {
+        if self.stage.scene.seek(self.frame) {
+            self.stage.set_textures()?;
+        }
         self.stage.layout.update(&self.stage.scene, self.frame);
         let time = self.stage.scene.time + self.frame as f64 / FRAMES_PER_SECOND;
         let view = View { rotation: self.rotation, time, draws_off_screen: true, ..View::default() };
@@ -101,21 +105,26 @@ impl<'a> Player<'a> {
 }
 
 impl Stage {
-    fn new(mut scene: Scene, host: &mut dyn Host, rotation: Rotation) -> Result<Self> {
+    fn new(scene: Scene, host: &mut dyn Host, rotation: Rotation) -> Result<Self> {
         let [width, height] = scene.size;
         let size = match rotation {
             Rotation::None | Rotation::Cw180 => [width, height],
             Rotation::Cw90 | Rotation::Cw270 => [height, width],
         };
         let images = host.load(size, &scene.images)?;
-        for effect in
-            scene.chains.iter_mut().flat_map(|chain| chain.effects.iter_mut().chain(&mut chain.backdrop))
-        {
+        let mut stage = Self { scene, layout: Layout::default(), images };
+        stage.set_textures()?;
+        Ok(stage)
+    }
+
+    fn set_textures(&mut self) -> Result<()> {
+        let chains = self.scene.chains.iter_mut();
+        for effect in chains.flat_map(|chain| chain.effects.iter_mut().chain(&mut chain.backdrop)) {
             for (name, image) in &effect.textures {
-                effect.instance.set_texture(name, Picture::new(images[*image]))?;
+                effect.instance.set_texture(name, Picture::new(self.images[*image]))?;
             }
         }
-        Ok(Self { scene, layout: Layout::default(), images })
+        Ok(())
     }
 
     fn record(&self, recording: Recording<'_>, mut view: View, mode: Mode) -> Result<()> {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, de::value::SeqAccessDeserializer};
 
-use super::values::{Color, Formula, Length, Number, Rectangle, Size, Tuple, Unit, Values};
+use super::values::{Color, Formula, Frame, Length, Number, Rectangle, Size, Tuple, Unit, Values};
 use super::{Bounds, Place};
 
 /// Arrays and objects inside each other. A level of nodes takes two.
@@ -24,12 +24,16 @@ pub(super) struct Document {
     pub time: Option<Number>,
 }
 
-/// The keys of all kinds of node in one struct: serde's tagged enums lose the place of an error.
+/// The keys of all kinds of node in one struct: serde's tagged enums lose the place of an error. An entry of
+/// `changes` is one too, with a `frame`.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a node: an object with a `type`")]
+#[serde(deny_unknown_fields, expecting = "a node with a `type`, or a change with a `frame`: an object")]
 pub(super) struct Node {
     #[serde(rename = "type")]
-    pub kind: Kind,
+    pub kind: Option<Kind>,
+    pub frame: Option<Frame>,
+    pub changes: Option<Vec<Node>>,
+    pub visible: Option<bool>,
     pub opacity: Option<Unit>,
     pub rect: Option<Rectangle>,
     pub color: Option<Color>,
@@ -65,9 +69,15 @@ pub(super) enum Edge {
     Mirror,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an effect: an object with `effect`, `shader` or `stages`")]
+/// An effect, or an entry of its `changes`.
+#[derive(Default, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an effect with `effect`, `shader` or `stages`, or a change with a `frame`: an object"
+)]
 pub(super) struct Effect {
+    pub frame: Option<Frame>,
+    pub changes: Option<Vec<Effect>>,
     pub effect: Option<String>,
     pub shader: Option<PathBuf>,
     pub vertex: Option<PathBuf>,
@@ -77,13 +87,11 @@ pub(super) struct Effect {
     pub alpha: Option<Alpha>,
     pub origin: Option<Origin>,
     pub enabled: Option<bool>,
-    #[serde(default)]
-    pub params: BTreeMap<String, Values>,
-    #[serde(default)]
-    pub textures: BTreeMap<String, PathBuf>,
+    pub params: Option<BTreeMap<String, Values>>,
+    pub textures: Option<BTreeMap<String, PathBuf>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a stage: an object with `shader` or `blur`")]
 pub(super) struct Stage {
     pub shader: Option<PathBuf>,
@@ -180,9 +188,35 @@ impl From<Format> for ppgraph::Format {
     }
 }
 
+/// What has `changes`, and is the type of their entries too.
+pub(super) trait Changing: Sized {
+    fn frame(&self) -> Option<u64>;
+    fn changes(&self) -> Option<&[Self]>;
+}
+
+impl Changing for Node {
+    fn frame(&self) -> Option<u64> {
+        self.frame.map(|frame| frame.0)
+    }
+
+    fn changes(&self) -> Option<&[Self]> {
+        self.changes.as_deref()
+    }
+}
+
+impl Changing for Effect {
+    fn frame(&self) -> Option<u64> {
+        self.frame.map(|frame| frame.0)
+    }
+
+    fn changes(&self) -> Option<&[Self]> {
+        self.changes.as_deref()
+    }
+}
+
 impl Node {
-    /// A key that it has, though only other kinds of node take it.
-    pub fn stray_key(&self) -> Option<&'static str> {
+    /// A key that it has, though a node of this kind does not take it.
+    pub fn stray_key(&self, kind: Kind) -> Option<&'static str> {
         use Kind::*;
         let keys: [(&str, bool, &[Kind]); 16] = [
             ("rect", self.rect.is_some(), &[Sprite]),
@@ -202,11 +236,16 @@ impl Node {
             ("format", self.format.is_some(), &[Chain]),
             ("depth_buffer", self.depth_buffer.is_some(), &[Chain]),
         ];
-        keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&self.kind)).map(|(key, ..)| key)
+        keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&kind)).map(|(key, ..)| key)
     }
 }
 
 impl Effect {
+    /// The entries of its `params`.
+    pub fn params(&self) -> impl Iterator<Item = (&String, &Values)> {
+        self.params.iter().flatten()
+    }
+
     /// A key that it has, though only a shader takes it.
     pub fn shader_key(&self) -> Option<&'static str> {
         let keys = [

@@ -1,12 +1,17 @@
-//! A scene: one frame of a small engine, read from JSON and flattened into the calls that it makes.
+//! A scene: the frames of a small engine, read from JSON and flattened into the calls that one of them makes.
+//!
+//! A file is parsed into a `document`, from which `build` makes a `script`: the tree with every value that it will
+//! ever have, loaded and checked. The script is flattened for the first frame, and again wherever something changes.
 
 mod assets;
 mod build;
 mod document;
 mod layout;
 mod place;
+mod script;
 mod stages;
 mod table_image;
+mod track;
 mod values;
 
 use std::path::Path;
@@ -21,13 +26,14 @@ pub(crate) use layout::{Layout, covered_pixels, is_upright};
 pub use place::Place;
 
 use crate::bitmap::Bitmap;
+use script::Script;
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// Reading recurses over the nodes, as deep as the file's nesting limit allows.
 const READER_STACK_BYTES: usize = 64 << 20;
 
-/// A scene with its images and effects loaded. It belongs to no device.
+/// A scene with its images and effects loaded, as it is in one frame. It belongs to no device.
 #[derive(Clone)]
 pub struct Scene {
     /// The frame's width and height, upright.
@@ -44,6 +50,10 @@ pub struct Scene {
     pub chains: Vec<Chain>,
     /// The images that sprites, chains and effects refer to by index.
     pub images: Vec<Arc<Bitmap>>,
+    /// None if it has no changes.
+    script: Option<Arc<Script>>,
+    /// How many of the script's frames with changes have been reached.
+    reached: usize,
 }
 
 /// One call of a frame.
@@ -90,6 +100,8 @@ pub enum Bounds {
 pub struct Chain {
     /// Its place in the file, such as `nodes[2].nodes[0]`.
     pub name: String,
+    /// Tells it from the scene's other chains, in every frame. Never 0.
+    pub id: u64,
     /// The innermost chain around it.
     pub parent: Option<usize>,
     /// Its own opacity times its groups'.
@@ -125,6 +137,8 @@ pub struct Use {
     pub instance: Instance,
     /// Samplers by name, with the images that they get once there is a device.
     pub textures: Vec<(String, usize)>,
+    /// The index of its effect in the script.
+    index: usize,
 }
 
 impl Scene {
@@ -144,5 +158,18 @@ impl Scene {
                 .join()
                 .map_err(|_| anyhow!("the scene reader panicked"))?
         })
+    }
+
+    /// Makes the steps, sprites and chains those of the frame with this number, and says whether it had to replace
+    /// them. An effect that is there before and after keeps its instance, but its textures have to be set again.
+    pub fn seek(&mut self, frame: u64) -> bool {
+        let Some(script) = &self.script else { return false };
+        let reached = script.frames.partition_point(|&start| start <= frame);
+        if reached == self.reached {
+            return false;
+        }
+        self.reached = reached;
+        Arc::clone(script).flatten(frame, self);
+        true
     }
 }

@@ -1,5 +1,6 @@
 //! Builds an effect of several stages from its entry in a scene.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -7,6 +8,7 @@ use ppgraph::{Effect, EffectDesc, Parameter};
 
 use super::Assets;
 use super::document::{self, Alpha, Filter, Input, Origin, Stage};
+use super::values::Values;
 
 /// The effect of an entry that has these `stages`.
 pub(super) fn effect(
@@ -19,11 +21,7 @@ pub(super) fn effect(
     ensure!(!stray, "`vertex`, `read_radius` and `alpha` belong in a stage");
     let reach = entry.reach.clone().map(|reach| reach.0).unwrap_or_default();
 
-    // A parameter that only lengths use is in no shader, so `params` declares it.
-    let lengths = stages.iter().flat_map(|stage| [&stage.blur, &stage.read_radius]).chain([&entry.reach]);
-    let terms: Vec<_> = lengths.flatten().flat_map(|length| &length.0.terms).collect();
-    let declared = entry.params.iter().filter(|(name, _)| terms.iter().any(|(_, used)| used == *name));
-    let parameters = declared.map(|(name, values)| Parameter::new(name, &values.0)).collect();
+    let parameters = declared(entry).map(|(name, values)| Parameter::new(name, &values.0)).collect();
 
     let built = stages.iter().enumerate().map(|(index, stage)| {
         stage.build(entry.origin, folder, assets).with_context(|| format!("stages[{index}]"))
@@ -36,6 +34,18 @@ pub(super) fn effect(
         reach,
         ..EffectDesc::default()
     })?)
+}
+
+/// The names of parameters in an entry's lengths, as often as they occur.
+pub(super) fn terms(entry: &document::Effect) -> impl Iterator<Item = &String> {
+    let lengths = entry.stages.iter().flatten().flat_map(|stage| [&stage.blur, &stage.read_radius]);
+    lengths.chain([&entry.reach]).flatten().flat_map(|length| &length.0.terms).map(|(_, name)| name)
+}
+
+/// The `params` that an entry's lengths use. Such a parameter may be in no shader, so `params` declares it.
+pub(super) fn declared(entry: &document::Effect) -> impl Iterator<Item = (&String, &Values)> {
+    let used: BTreeSet<_> = terms(entry).collect();
+    entry.params().filter(move |(name, _)| used.contains(name))
 }
 
 impl Stage {

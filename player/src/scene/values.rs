@@ -36,6 +36,22 @@ fn within(value: f64, range: std::ops::RangeInclusive<f64>) -> Result<f64, Strin
     }
 }
 
+/// A frame's number, counted from 0.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Length")]
+pub(super) struct Frame(pub u64);
+
+impl TryFrom<Length> for Frame {
+    type Error = String;
+
+    fn try_from(Length(number): Length) -> Result<Self, String> {
+        match number.fract() == 0.0 {
+            true => Ok(Self(number as u64)),
+            false => Err(format!("{number} is not a whole number of frames")),
+        }
+    }
+}
+
 /// An array of exactly `N` values. serde's own arrays call a longer one "trailing characters".
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "Vec<T>")]
@@ -93,7 +109,7 @@ impl TryFrom<Tuple<Number, 4>> for Rectangle {
 }
 
 /// A parameter's value: a number, a boolean, or arrays of them, flattened.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "Value")]
 pub(super) struct Values(pub Vec<f32>);
 
