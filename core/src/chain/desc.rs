@@ -162,6 +162,12 @@ pub struct ChainDesc<'a> {
     pub own_image: bool,
     /// What the composite obeys.
     pub parent: ParentState,
+    /// Any number but 0 lets the library keep the chain's result while it stands still, and not call its draws. No other
+    /// chain of the frame may have it.
+    pub id: u64,
+    /// With an `id`, a promise: while this stays the same, so do the host's own draws in the chain, in its local units,
+    /// and what is in the pictures that it reads. The library notices every other change.
+    pub content_version: u64,
     /// For errors and debuggers.
     pub name: &'a str,
     #[doc(hidden)]
@@ -242,6 +248,8 @@ bitflags::bitflags! {
         const INSTANCE = 1 << 5;
         /// What does not overlap may change places, so that chains share draws, and share the splits of a pass.
         const REORDER = 1 << 6;
+        /// The result of a chain that has an id is kept while it stands still.
+        const KEEP = 1 << 7;
     }
 }
 

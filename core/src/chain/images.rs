@@ -23,6 +23,9 @@ pub(crate) trait Images {
         Ok(self.describe(image)?.0)
     }
     fn is_target(&self, image: Image) -> bool;
+    /// Makes an image for kept results, to copy to and to sample. It starts `Undefined`.
+    fn create_kept_page(&mut self, desc: &ImageDesc) -> Result<ImageKey>;
+    fn release_kept_page(&mut self, key: ImageKey);
     /// What this stage of an instance wrote last. It rests in [`crate::State::SAMPLED`].
     fn history(&self, identity: &Identity, stage: u8) -> Option<HistoryImage>;
     /// An image at least as large as `desc`, for what that stage writes in this frame.

@@ -6,6 +6,7 @@
 //! | Phase | Reads | Makes |
 //! |---|---|---|
 //! | `description` | the host's calls | its chains and draws, checked, with their effects' values |
+//! | `retain` | description, what earlier frames kept | which chains start from a kept result, and which leave one |
 //! | `template` | a chain's key | its stages, their fusion and their programs; kept across frames |
 //! | `layout` | description, templates | each stage's extent, and the part of it that can matter |
 //! | link, in `template` | a chain's needs, what is warm | the choice of its form, and that form's programs |
@@ -23,6 +24,7 @@ mod layout;
 mod output;
 mod planner;
 mod programs;
+mod retain;
 mod schedule;
 mod screen;
 mod settings;
@@ -38,6 +40,7 @@ pub(crate) use layout::LayerSpan;
 pub(crate) use output::{Output, Start, Surface};
 pub(crate) use planner::{Leaving, Planner, Services};
 pub(crate) use programs::Programs;
+pub(crate) use retain::FRAMES_UNTIL_KEPT;
 pub(crate) use schedule::{LayerImage, quantize};
 pub(crate) use screen::Screen;
 pub use settings::MAX_EFFECTS;

@@ -1,16 +1,18 @@
 //! Owns the caches and the scratch memory, and calls the phases in order.
 
-use super::description::ChainId;
+use super::desc::Optimizations;
+use super::description::{ChainId, title};
 use super::emit::{Emitter, host_layer};
 use super::images::Images;
 use super::layout::{Demand, Extents, LayerRegion, LayerSpan, Measures};
 use super::output::{Output, Start, Surface};
 use super::programs::Programs;
+use super::retain::{KeptResults, Retention};
 use super::schedule::{LayerImage, PageSizes, Schedule, Scheduler, Scratch};
 use super::settings::Settings;
 use super::template::{Compiling, Linker, Templates};
 use super::tree::Tree;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::geometry::Sides;
 use crate::layer::Layer;
 use crate::space::{Area, Page};
@@ -39,8 +41,9 @@ pub(crate) struct Leaving {
 #[derive(Debug)]
 pub(crate) struct Planner {
     pub settings: Settings,
-    /// These two last from frame to frame.
+    /// These three last from frame to frame.
     templates: Templates,
+    kept: KeptResults,
     pages: PageSizes,
     /// Counts frames from 1.
     frame: u64,
@@ -53,19 +56,39 @@ pub(crate) struct Planner {
 
 impl Planner {
     pub fn new(settings: Settings) -> Self {
-        let (templates, pages, measures, scratch, schedule, surfaces) = Default::default();
-        Self { settings, templates, pages, frame: 0, measures, scratch, schedule, surfaces }
+        let (templates, kept, pages, measures, scratch, schedule, surfaces) = Default::default();
+        Self { settings, templates, kept, pages, frame: 0, measures, scratch, schedule, surfaces }
     }
 
     /// A frame that is one graph `remembers` its pages' sizes from earlier frames.
     pub fn begin_frame(&mut self, target: [u32; 2], remembers: bool) {
         self.frame += 1;
+        self.kept.begin_frame();
         self.pages.begin_frame(target, self.settings.limits.image_size, remembers);
     }
 
-    /// The templates that the last `recent_frames` used stay in any case.
-    pub fn end_frame(&mut self, recent_frames: u64) {
-        self.templates.end_frame(recent_frames);
+    /// One of an inline frame's graphs is recorded, or has failed.
+    #[inline]
+    pub fn end_inline_graph(&mut self, recorded: bool) {
+        self.kept.end_graph(recorded);
+    }
+
+    /// `recorded` says that the frame's commands are whole. The kept results that the last `recent_frames[0]` drew stay
+    /// if others want their room, and the templates that the last `recent_frames[1]` used stay in any case.
+    pub fn end_frame(&mut self, recorded: bool, recent_frames: [u64; 2], images: &mut dyn Images) {
+        self.kept.end_frame(recorded, recent_frames[0], images);
+        self.templates.end_frame(recent_frames[1]);
+    }
+
+    /// Lets go of all that it has cached or kept, and goes on with these settings.
+    pub fn restart(&mut self, settings: Settings, images: &mut dyn Images) {
+        self.kept.release_all(images);
+        *self = Self::new(settings);
+    }
+
+    /// The chains of the latest frame that were drawn from kept results, and the bytes that all of those take.
+    pub fn kept_results(&self) -> (u32, u64) {
+        (self.kept.reused, self.kept.bytes())
     }
 
     #[cfg(test)]
@@ -74,9 +97,9 @@ impl Planner {
     }
 
     /// Closes a planned frame's innermost chain, and works out its extents while its description is at hand.
-    pub fn close_chain(&mut self, tree: &mut Tree, images: &dyn Images) -> Result<()> {
+    pub fn close_chain(&mut self, tree: &mut Tree, services: &Services<'_>) -> Result<()> {
         let Some(id) = tree.close()? else { return Ok(()) };
-        self.measure(tree, id, tree.extents.region_of(tree.description(), id), images)
+        self.lay_out(tree, id, tree.extents.region_of(tree.description(), id), false, services)
     }
 
     /// Adds the passes of a whole tree, whose chains are all closed.
@@ -88,30 +111,82 @@ impl Planner {
         services: &mut Services<'_>,
     ) -> Result<()> {
         tree.builder.finish();
-        let (description, linker) = (tree.builder.description(), self.linker(services));
-        for (id, chain) in (0..).zip(&description.chains).skip(1) {
-            let wanted = tree.needs.layer(chain.parent);
-            let demand = Demand { wanted, has_backdrops: chain.holds_backdrop, layer_limit: None };
-            let needs = tree.needs.add(description, &tree.extents, id, &demand, &self.settings);
-            if let Some((needs, extents)) = needs.zip(tree.extents.of(id)) {
-                needs.form = linker.choose(&extents.template, needs.is_capped, false)?;
-            }
+        for id in 1..tree.description().chains.len() as ChainId {
+            let chain = tree.description().chain(id);
+            let (wanted, has_backdrops) = (tree.needs.layer(chain.parent), chain.holds_backdrop);
+            self.find_needs(
+                tree,
+                id,
+                Demand { wanted, has_backdrops, layer_limit: None, keeps: false },
+                services.images,
+            );
+            self.choose_form(tree, id, false, services)?;
         }
         self.scheduler(tree).tree(target, start)?;
         self.emit(tree, false, services)
+    }
+
+    /// Works out the extents of a chain whose layer has this region, with what is kept of it. If it `is_open`, the chains
+    /// inside it are yet to come.
+    #[inline]
+    fn lay_out(
+        &mut self,
+        tree: &mut Tree,
+        id: ChainId,
+        region: LayerRegion,
+        is_open: bool,
+        services: &Services<'_>,
+    ) -> Result<()> {
+        let description = tree.builder.description();
+        if description.chain(id).host_id != 0 && self.settings.has(Optimizations::KEEP) {
+            let retention = self.kept.recall(description, id, region.pixels, is_open, &mut tree.retained);
+            let retention = retention.map_err(|error| Self::fail(tree, id, &error))?;
+            if retention != Retention::default() {
+                self.measure(tree, id, (region, retention), services.images)?;
+                // Keeping is not worth a hitch, and must not fail a frame that forbids compiling.
+                if tree.extents.of(id).is_none_or(|extents| self.linker(services).is_ready(&extents.template))
+                {
+                    return Ok(());
+                }
+            }
+        }
+        self.measure(tree, id, (region, Retention::default()), services.images)
     }
 
     fn measure(
         &mut self,
         tree: &mut Tree,
         id: ChainId,
-        region: LayerRegion,
+        layer: (LayerRegion, Retention),
         images: &dyn Images,
     ) -> Result<()> {
         let Self { measures, templates, settings, .. } = self;
         let added =
-            tree.extents.add(tree.builder.description(), id, region, measures, templates, settings, images);
+            tree.extents.add(tree.builder.description(), id, layer, measures, templates, settings, images);
         added.map_err(|error| Self::fail(tree, id, &error))
+    }
+
+    /// Works out a chain's needs. If it is seen, and has a checkpoint that there is room for, it needs all of that.
+    #[inline]
+    fn find_needs(&mut self, tree: &mut Tree, id: ChainId, demand: Demand, images: &mut dyn Images) {
+        let Tree { builder, retained, extents, needs } = tree;
+        let (description, settings) = (builder.description(), &self.settings);
+        let is_seen = needs.add(description, extents, id, &demand, settings).is_some();
+        let chain = description.chain(id);
+        let Some(own) = extents.of(id).filter(|_| chain.host_id != 0 && is_seen) else { return };
+        if own.template.kept.is_some() {
+            self.kept.note_reused(chain);
+        }
+        let Some((stage, effects)) = own.template.checkpoint else { return };
+        let size = extents.stages[(own.first + stage) as usize].extent.size();
+        let checkpoint = (effects, size, own.template.stages[stage as usize].format);
+        let whole = needs.add(description, extents, id, &Demand { keeps: true, ..demand }, settings);
+        if whole.is_none_or(|whole| whole.is_capped)
+            || !self.kept.claim((chain, id), checkpoint, retained, settings, images)
+        {
+            self.kept.cancel(chain, id, retained);
+            needs.add(description, extents, id, &demand, settings);
+        }
     }
 
     /// Makes a chain draw nothing, and says in the error which chain it is about.
@@ -137,7 +212,9 @@ impl Planner {
         let Self { settings, schedule, surfaces, .. } = self;
         let names_chains = !is_inline || settings.names_inline_passes;
         Emitter { tree, schedule, settings, surfaces, output: services.output, names_chains }
-            .emit(services.images)
+            .emit(services.images)?;
+        schedule.kept_chains.iter().for_each(|&id| self.kept.note_copied(tree.description().chain(id)));
+        Ok(())
     }
 }
 
@@ -152,22 +229,17 @@ impl Planner {
         id: ChainId,
         outside: Area,
         spill: Sides,
-        images: &dyn Images,
+        services: &mut Services<'_>,
     ) -> Result<LayerSpan> {
-        self.measure(tree, id, LayerRegion::of_bounds(tree.description().chain(id)), images)?;
+        self.lay_out(tree, id, LayerRegion::of_bounds(tree.description().chain(id)), true, services)?;
         // A backdrop inside may come to read all of the layer that is on screen.
-        let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: None };
-        let description = tree.builder.description();
-        let needs = tree.needs.add(description, &tree.extents, id, &demand, &self.settings);
+        let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: None, keeps: false };
+        self.find_needs(tree, id, demand, services.images);
+        let (description, needs) = (tree.description(), tree.needs.of(id));
         Ok(match tree.extents.of(id).and_then(|extents| extents.capture()) {
-            Some(_) => LayerSpan::new(
-                description,
-                description.chain(id),
-                needs.as_deref(),
-                outside,
-                spill,
-                &self.settings,
-            ),
+            Some(_) => {
+                LayerSpan::new(description, description.chain(id), needs, outside, spill, &self.settings)
+            }
             None => LayerSpan::default(),
         })
     }
@@ -180,9 +252,26 @@ impl Planner {
         outside: Area,
         images: &dyn Images,
     ) -> Result<()> {
+        let chain = tree.builder.description().chain(id);
+        if !chain.has_children {
+            return Ok(());
+        }
+        self.kept.note_children(chain);
+        ensure!(
+            !tree.is_kept(id),
+            InvalidState,
+            "{}: it was drawn from a kept result, and now has a chain inside; that takes a new content version",
+            title(&chain.name, id)
+        );
+        let was_to_be_kept = tree.retained.destination(id).is_some();
+        if was_to_be_kept {
+            self.kept.cancel(chain, id, &mut tree.retained);
+        }
         let region = tree.extents.region_of(tree.description(), id);
-        if tree.extents.of(id).is_some() && Extents::is_outdated(tree.description(), id, &region) {
-            self.measure(tree, id, region, images)?;
+        if tree.extents.of(id).is_some()
+            && (was_to_be_kept || Extents::is_outdated(tree.description(), id, &region))
+        {
+            self.measure(tree, id, (region, Retention::default()), images)?;
             self.limit_layer(tree, id, outside, None);
         }
         Ok(())
@@ -190,11 +279,12 @@ impl Planner {
 
     /// Works out a closed chain's needs again, for a layer whose image may hold only the pixels `held`.
     pub fn limit_layer(&self, tree: &mut Tree, id: ChainId, outside: Area, held: Option<Area>) {
-        let demand = Demand { wanted: outside, has_backdrops: false, layer_limit: held };
+        let demand = Demand { wanted: outside, has_backdrops: false, layer_limit: held, keeps: false };
         tree.needs.add(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
     }
 
     /// Settles how a chain is drawn. If it `overflows`, its composite goes into its parent's overflow too.
+    #[inline]
     pub fn choose_form(
         &self,
         tree: &mut Tree,

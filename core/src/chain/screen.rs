@@ -1,6 +1,8 @@
 //! Where a frame lies in its target. Everything after this works in the target's own pixels. What must not
 //! change with the rotation, or with the way up that an API counts its rows, asks here how the upright picture lies.
 
+use std::hash::{Hash, Hasher};
+
 use super::desc::{Rotation, View};
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
@@ -80,6 +82,27 @@ impl Screen {
             units: [upright[0] / scale[0], upright[1] / scale[1]],
             viewport,
         })
+    }
+
+    /// Adds all of it to a hash, but for the time and for what layers inherit.
+    pub(super) fn hash_into(&self, hasher: &mut impl Hasher) {
+        let Self {
+            size,
+            format: _,
+            layer_format: _,
+            time: _,
+            far_depth,
+            area: _,
+            reached,
+            to_pixels,
+            corner: _,
+            units: _,
+            viewport,
+        } = self;
+        // The others follow from these.
+        let Viewport { x, y, width, height } = *viewport;
+        (size, reached.min, [x, y, width, height, *far_depth].map(f32::to_bits)).hash(hasher);
+        [to_pixels.x, to_pixels.y].as_flattened().iter().for_each(|entry| hasher.write_u64(entry.to_bits()));
     }
 
     /// If `allowed`, layers that would inherit the format of a target without alpha get one with it.

@@ -27,6 +27,8 @@ pub(crate) struct Settings {
     pub limits: Limits,
     /// The bytes that layers may take at once. It is soft: a single chain may take more.
     pub budget: u64,
+    /// The bytes that kept results may take.
+    pub kept_budget: u64,
     /// Whether images of half floats can be drawn to and filtered.
     pub has_half_floats: bool,
     /// Whether images of one 8-bit channel can.

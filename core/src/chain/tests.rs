@@ -2,7 +2,7 @@
 
 use super::settings::MAX_DEPTH;
 use super::*;
-use crate::draw::{Item, Limits, name};
+use crate::draw::{ImageKey, Item, Limits, name};
 use crate::effect::{Effect, EffectDesc, Identity, Instance, StageDesc, builtin_shader};
 use crate::error::{ErrorKind, Result, error};
 use crate::format::{Format, LayerFormat};
@@ -19,6 +19,12 @@ impl Images for NoImages {
     fn describe(&self, _: Image) -> Result<(ImageDesc, Usage)> {
         Err(error!(InvalidHandle, "there are no images"))
     }
+
+    fn create_kept_page(&mut self, _: &ImageDesc) -> Result<ImageKey> {
+        Err(error!(OutOfMemory, "there are no images"))
+    }
+
+    fn release_kept_page(&mut self, _: ImageKey) {}
 
     fn is_target(&self, _: Image) -> bool {
         false
@@ -52,6 +58,7 @@ impl Bench {
             optimizations: Optimizations::all(),
             limits,
             budget: 64 << 20,
+            kept_budget: 0,
             has_half_floats: true,
             has_one_channel: true,
             names_inline_passes: false,
@@ -78,7 +85,7 @@ impl Bench {
         let mut services =
             Services { images: &mut NoImages, programs, compiling: Compiling::Allowed, output };
         planner.plan(tree, target, Start::CLEARED, &mut services).unwrap();
-        planner.end_frame(0);
+        planner.end_frame(true, [0; 2], &mut NoImages);
         self
     }
 
@@ -87,7 +94,11 @@ impl Bench {
     }
 
     fn close(&mut self) -> Result<()> {
-        self.planner.close_chain(&mut self.tree, &NoImages)
+        let Self { planner, tree, output, programs, .. } = self;
+        planner.close_chain(
+            tree,
+            &Services { images: &mut NoImages, programs, compiling: Compiling::Allowed, output },
+        )
     }
 
     fn passes(&self) -> usize {

@@ -4,6 +4,7 @@ use super::desc::ChainDesc;
 use super::description::{Builder, Chain, ChainId, Description, ROOT};
 use super::images::Images;
 use super::layout::{ChainExtents, ChainNeeds, Extents, Needs, StageId};
+use super::retain::Retained;
 use super::screen::Screen;
 use super::template::{Form, Role, Unfused};
 use crate::error::Result;
@@ -31,6 +32,7 @@ pub struct Fusion<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
     pub(super) builder: Builder,
+    pub(super) retained: Retained,
     pub(super) extents: Extents,
     pub(super) needs: Needs,
 }
@@ -46,6 +48,7 @@ pub(super) struct Visible<'a> {
 
 impl Tree {
     pub fn reset(&mut self, screen: Screen) {
+        self.retained.clear();
         self.extents.clear();
         self.needs.reset(&screen);
         self.builder.reset(screen);
@@ -113,6 +116,11 @@ impl Tree {
         self.description().effects_of(self.description().chain(id)).any(|effect| effect.reads_depth)
     }
 
+    /// Whether a chain starts from a kept result, and so has no layer.
+    pub fn is_kept(&self, id: ChainId) -> bool {
+        self.extents.of(id).is_some_and(|extents| extents.template.kept.is_some())
+    }
+
     /// Whether its result is blended by a shader, with a copy of what it covers.
     pub fn blend_reads_parent(&self, id: ChainId) -> bool {
         self.description().chain(id).blend.reads_parent()
@@ -166,7 +174,9 @@ impl Tree {
     pub fn is_one_draw(&self, id: ChainId) -> bool {
         self.visible(id).is_none_or(|Visible { extents, form, .. }| {
             let mut stages = extents.template.stages.iter().zip(&self.extents.stages[extents.stages()]);
+            let is_resting = self.retained.source(id).is_none_or(|place| !place.page.is_written);
             form.images.is_empty()
+                && is_resting
                 && stages.all(|(stage, own)| {
                     !matches!(stage.role, Role::Picture(_))
                         || self.extents.pictures[own.data as usize].state.is_none()

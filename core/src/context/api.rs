@@ -151,7 +151,9 @@ impl Context {
 
     /// Drops the open frame, if there is one, as beginning another would. An inline frame has to be ended.
     pub fn discard_frame(&mut self) -> Result<()> {
-        self.engine.abandon_frame()
+        self.engine.abandon_frame()?;
+        self.engine.phase = Phase::Idle;
+        Ok(())
     }
 
     /// Ends the life of a handle. A frame that uses the image is unharmed, and the host may destroy the image
@@ -174,7 +176,8 @@ impl Context {
         self.engine.store.backend.retire(frame.min(executor.frame - u64::from(executor.is_recording)));
     }
 
-    /// Lets go of all memory and caches, as soon as the frames so far are retired. Effects lose their history.
+    /// Lets go of all memory and caches, as soon as the frames so far are retired. Effects lose their history,
+    /// and chains their kept results.
     /// What a [`Warmer`] has compiled stays, unless the host has dropped a shader of its own that is in it.
     pub fn trim(&mut self) -> Result<()> {
         self.engine.abandon_frame()?;
@@ -190,7 +193,9 @@ impl Context {
 
     /// What the latest frame cost.
     pub fn stats(&self) -> Stats {
-        Stats { allocated_bytes: self.engine.store.backend.allocated_bytes(), ..self.engine.executor.stats }
+        let (allocated_bytes, kept_bytes) =
+            (self.engine.store.backend.allocated_bytes(), self.engine.planner.kept_results().1);
+        Stats { allocated_bytes, kept_bytes, ..self.engine.executor.stats }
     }
 
     /// The GPU time of each pass of the latest retired frame, if [`Options::timings`] is on.

@@ -66,6 +66,7 @@ impl Engine {
             optimizations: options.optimizations,
             limits,
             budget: options.memory_budget,
+            kept_budget: options.kept_budget,
             has_half_floats: backend.has_half_float_layers(),
             names_inline_passes: options.labels || options.timings || options.verify,
             has_one_channel: backend.has_one_channel_images(),
@@ -103,7 +104,7 @@ impl Engine {
             Phase::Inline(_) => {
                 return Err(error!(InvalidState, "an inline frame is still open; finish it first"));
             }
-            Phase::Idle | Phase::FailedGraph => self.phase = Phase::Idle,
+            Phase::Idle | Phase::FailedGraph => {}
             _ => self.end_frame(false),
         }
         Ok(())
@@ -188,12 +189,15 @@ impl Engine {
     /// `recorded` says that the frame's commands are whole, so that what it keeps for later frames is good.
     pub fn end_frame(&mut self, recorded: bool) {
         self.phase = Phase::Idle;
+        if self.executor.is_recording {
+            self.executor.stats.kept_chains = self.planner.kept_results().0;
+        }
         self.executor.end_recording(&mut *self.store.backend);
         self.store.end_frame(recorded, self.plan.as_deref());
         self.executor.plans.end_frame(&mut *self.store.backend);
         // Templates hold programs, so they go first.
         let recent_frames = self.store.clock.possibly_recent_frames();
-        self.planner.end_frame(recent_frames);
+        self.planner.end_frame(recorded, [self.store.clock.recent_frames(), recent_frames], &mut self.store);
         self.programs.end_frame(recent_frames);
     }
 
@@ -203,7 +207,7 @@ impl Engine {
         self.executor.plans.clear(&mut *self.store.backend);
         // These hold programs and shaders, so they go first.
         (self.tree, self.graph_trees, self.ended_trees, self.output, self.plan) = Default::default();
-        self.planner = Planner::new(self.planner.settings);
+        self.planner.restart(self.planner.settings, &mut self.store);
         self.programs.trim();
         self.store.backend.trim();
     }

@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_void};
 use super::api::Context;
 use super::options::Options;
 use super::target::{Attachment, Target};
-use crate::chain::{Images, Planner, Settings};
+use crate::chain::{Images, Settings};
 use crate::error::Result;
 use crate::gl::{FramebufferInfo, Gl, TextureInfo};
 use crate::graph::State;
@@ -106,7 +106,9 @@ impl Context {
         let (backend, settings) = (&self.engine.store.backend, self.engine.planner.settings);
         let (has_half_floats, has_one_channel) =
             (backend.has_half_float_layers(), backend.has_one_channel_images());
-        self.engine.planner = Planner::new(Settings { has_half_floats, has_one_channel, ..settings });
+        self.engine
+            .planner
+            .restart(Settings { has_half_floats, has_one_channel, ..settings }, &mut self.engine.store);
         self.finish_gl_warming(usize::MAX).map(drop)
     }
 }

@@ -12,6 +12,8 @@ pub struct Options {
     /// The bytes that layers may take at once, 64 MiB by default. Past it their parent's pass is split. It is
     /// soft: a chain that needs more by itself gets it.
     pub memory_budget: u64,
+    /// The bytes that the kept results of chains with an id may take, 32 MiB by default. What finds no room is drawn anew.
+    pub kept_budget: u64,
     /// Keep within these as well as within the device's.
     pub limits: Option<Limits>,
     /// Prove each new plan free of hazards.
@@ -31,6 +33,7 @@ impl Default for Options {
         Self {
             optimizations: Optimizations::default(),
             memory_budget: 64 << 20,
+            kept_budget: 32 << 20,
             limits: None,
             verify: false,
             garbage: false,
@@ -76,4 +79,8 @@ pub struct Stats {
     pub loaded_bytes: u64,
     /// What those passes store, and those copies write. With the loads, it is the main cost on a phone.
     pub stored_bytes: u64,
+    /// The chains that were drawn from kept results.
+    pub kept_chains: u32,
+    /// What the images of kept results take now.
+    pub kept_bytes: u64,
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::engine::Engine;
 use crate::backend::Compiler;
 use crate::chain::{
-    ChainDesc, Compiling, HistoryImage, Images, Output, ParentState, Planner, Programs, ROOT, Screen,
-    Services, Settings, Start, Tree, View,
+    ChainDesc, Compiling, FRAMES_UNTIL_KEPT, HistoryImage, Images, Output, ParentState, Planner, Programs,
+    ROOT, Screen, Services, Settings, Start, Tree, View,
 };
 use crate::draw::{ImageKey, Pipeline};
 use crate::effect::{Identity, Instance};
@@ -85,10 +85,11 @@ impl Warmer {
         // The source's format settles its stages'. If that is not known, it may be the one that would change them.
         let is_unknown = chain.source.is_some_and(|source| source.image.format.is_none());
         let formats = [Format::Rgba8Unorm, Format::Rgba16Float];
-        let mut planner = Planner::new(self.settings);
+        let mut planner = Planner::new(Settings { kept_budget: u64::MAX, ..self.settings });
         for (chain, place) in [(chain, *place)].into_iter().chain(overflow) {
             for &unknown_format in &formats[..1 + usize::from(is_unknown)] {
-                let mut rehearsal = Rehearsal { warmer: self, planner: &mut planner, place, unknown_format };
+                let mut rehearsal =
+                    Rehearsal { warmer: self, planner: &mut planner, place, unknown_format, plays: 0 };
                 rehearsal.usual_cases(chain)?;
                 rehearsal.every_stage(chain)?;
             }
@@ -140,6 +141,7 @@ struct Rehearsal<'a> {
     place: WarmDesc,
     /// Stands for that of an image which does not tell its own.
     unknown_format: Format,
+    plays: u64,
 }
 
 impl Rehearsal<'_> {
@@ -195,19 +197,22 @@ impl Rehearsal<'_> {
         let screen = Screen::new([SIDE; 2], place.parent, &view, warmer.bottom_up)?;
         let (mut tree, mut output) = (Tree::default(), Output::default());
         let is_general = matches!(compiling, Compiling::General);
-        // The second time, effects have a history.
-        for has_history in [false, true] {
+        // From the second time on, effects have a history. A chain with an id is played until it is drawn from what is kept.
+        let chain = &ChainDesc { content_version: self.plays, ..*chain };
+        self.plays += 1;
+        for frame in 0..if chain.id == 0 { 2 } else { FRAMES_UNTIL_KEPT } {
             let mips = if is_general { 2 } else { 1 };
-            let mut images = StandIns { has_history, unknown_format: self.unknown_format, mips };
+            let mut images = StandIns { has_history: frame > 0, unknown_format: self.unknown_format, mips };
             planner.begin_frame([SIDE; 2], false);
             output.begin_frame(false);
             tree.reset(screen.with_alpha_layers(warmer.free_formats));
             tree.open(chain, 1.0, &images)?;
-            planner.close_chain(&mut tree, &images)?;
             let target = output.transient_surface([SIDE; 2], place.parent, Default::default());
             let mut services =
                 Services { images: &mut images, programs: &warmer.programs, compiling, output: &mut output };
+            planner.close_chain(&mut tree, &services)?;
             planner.plan(&mut tree, target, Start::CLEARED, &mut services)?;
+            planner.end_frame(true, [0, u64::MAX], &mut images);
             output.draws.pipelines.iter().try_for_each(|pipeline| warmer.compiler.warm(pipeline))?;
             if let Some(signature) = tree.signature(ROOT + 1).filter(|_| is_general) {
                 warmer.programs.note_warmed_chain(signature);
@@ -248,6 +253,12 @@ impl Images for StandIns {
         Ok((ImageDesc { mips: self.mips, ..desc }, Usage::SAMPLED))
     }
 
+    fn create_kept_page(&mut self, _: &ImageDesc) -> Result<ImageKey> {
+        Ok(any_key())
+    }
+
+    fn release_kept_page(&mut self, _: ImageKey) {}
+
     fn is_target(&self, _: Image) -> bool {
         false
     }
@@ -269,5 +280,9 @@ impl Images for StandIns {
 }
 
 fn stand_in(desc: ImageDesc, area: Area<Texels>) -> HistoryImage {
-    HistoryImage { key: ImageKey::from(slotmap::KeyData::from_ffi(1)), desc, area }
+    HistoryImage { key: any_key(), desc, area }
+}
+
+fn any_key() -> ImageKey {
+    slotmap::KeyData::from_ffi(1).into()
 }

@@ -1,6 +1,8 @@
 //! Checks an [`EffectDesc`], and binds its uniforms and samplers.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::resolved::{
     Feed, Formula, Resolved, ResolvedStage, SamplerInput, ShaderStage, Span, TextureSlot, Work,
@@ -15,7 +17,9 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
     let count = desc.stages.len();
     ensure!(count > 0, InvalidArgument, "it has no stage");
     ensure!(count <= MAX_STAGES, Limit, "it has {count} stages; the limit is {MAX_STAGES}");
+    static SERIALS: AtomicU64 = AtomicU64::new(0);
     let mut effect = Resolved {
+        serial: SERIALS.fetch_add(1, Relaxed),
         name: desc.name.clone(),
         summary: desc.summary.clone(),
         keeps_transparency: desc.keeps_transparency,
@@ -65,10 +69,15 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
                     (kept[from], effect.has_history) = (true, true);
                 }
                 Input::Depth => effect.reads_depth = true,
+                Input::Original => effect.reads_original = true,
                 _ => {}
             }
         }
         let work = effect.work(&stage.operation)?;
+        if let Work::Shader(ShaderStage { shader, feeds, .. }) = &work {
+            let used = feeds.iter().zip(&shader.reflection().uniforms).filter(|(_, uniform)| uniform.used);
+            effect.timed.extend(used.map(|(feed, _)| *feed).filter(Feed::follows_time));
+        }
         effect.stages.push(ResolvedStage { work, downscale, format: stage.format, kept: false });
     }
     effect.stages.iter_mut().zip(kept).for_each(|(stage, kept)| stage.kept = kept);

@@ -81,6 +81,17 @@ pub(crate) enum Feed {
     Identity(u8),
 }
 
+impl Feed {
+    pub fn follows_time(&self) -> bool {
+        match self {
+            Self::Phase(_) | Self::Count(_) | Self::Time => true,
+            Self::CocosTime | Self::CocosSinTime | Self::CocosCosTime | Self::CocosRandom => true,
+            Self::Parameter(_) | Self::CosSin(_) | Self::Size | Self::Scale | Self::Texel => false,
+            Self::Projection | Self::Identity(_) => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SamplerInput {
     pub input: Input,
@@ -138,6 +149,8 @@ pub(crate) type TextureCheck = fn(&Instance, [u32; 2]) -> Result<()>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Resolved {
+    /// No other effect of the process has it, even after this one is dropped.
+    pub serial: u64,
     pub name: String,
     pub summary: String,
     pub stages: Vec<ResolvedStage>,
@@ -163,6 +176,9 @@ pub(crate) struct Resolved {
     /// A shader of it asks for `pp_srgb`, and so takes linear light and gives what a display shows.
     pub maps_tones: bool,
     pub reads_depth: bool,
+    pub reads_original: bool,
+    /// Those of its uniforms that follow the time.
+    pub timed: Vec<Feed>,
     pub has_history: bool,
 }
 
@@ -185,6 +201,19 @@ impl Resolved {
             Work::Blur { sigma, .. } => Some((sigma, stage.downscale)),
             Work::Shader(_) => None,
         })
+    }
+
+    /// Whether what it draws changes with the time, if it has these values.
+    pub fn moves(&self, values: &[f32]) -> bool {
+        self.timed.iter().any(|feed| match feed {
+            Feed::Phase(rate) | Feed::Count(rate) => rate.of(values).iter().any(|&rate| rate != 0.0),
+            _ => true,
+        })
+    }
+
+    /// How many values a use of it has.
+    pub fn values_of_use(&self) -> usize {
+        self.value_count() as usize + 2 * usize::from(self.maps_tones)
     }
 
     /// The components of all its parameters.

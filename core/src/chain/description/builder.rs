@@ -147,6 +147,8 @@ fn dead_chain(parent: ChainId, label: &str, format: LayerFormat, entry: u32) -> 
     Chain {
         parent,
         name: name(&[label]),
+        host_id: 0,
+        version: 0,
         opacity: 1.0,
         blend: Blend::Normal,
         edge: Edge::Transparent,
@@ -217,6 +219,8 @@ fn add_chain(
     description.chains.push(Chain {
         parent: parent_id,
         name: name(&[desc.name]),
+        host_id: desc.id,
+        version: desc.content_version,
         opacity: opacity.clamp(0.0, 1.0),
         blend: desc.blend,
         edge: desc.edge.unwrap_or(if camera { Edge::Clamp } else { Edge::Transparent }),

@@ -6,5 +6,5 @@ mod light;
 mod records;
 
 pub(super) use builder::Builder;
-pub(super) use records::{Chain, Description, EffectUse, Entry};
+pub(super) use records::{Chain, Description, EffectUse, Entry, title};
 pub(crate) use records::{ChainId, ROOT};

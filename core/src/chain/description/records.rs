@@ -49,6 +49,9 @@ pub(in crate::chain) enum Entry {
 pub(in crate::chain) struct Chain {
     pub parent: ChainId,
     pub name: Name,
+    /// The host's `id` and `content_version`; 0 is no id.
+    pub host_id: u64,
+    pub version: u64,
     pub opacity: f32,
     pub blend: Blend,
     /// What its shaders read outside the region.
@@ -122,8 +125,7 @@ impl Chain {
     /// Says in an error that it is about this chain, which has the number `id`.
     #[cold]
     pub fn blame(&self, id: ChainId, error: &Error) -> Error {
-        let label = if self.name.is_empty() { id.to_string() } else { format!("`{}`", self.name) };
-        Error::new(error.kind(), format!("chain {label}: {error}"))
+        Error::new(error.kind(), format!("{}: {error}", title(&self.name, id)))
     }
 }
 
@@ -205,4 +207,9 @@ impl Description {
         self.use_of(chain, number).after_light
             || (chain.holds_light && usize::from(number) < chain.effects.len())
     }
+}
+
+/// What errors call the chain with this name and number.
+pub(in crate::chain) fn title(name: &str, id: ChainId) -> String {
+    if name.is_empty() { format!("chain {id}") } else { format!("chain `{name}`") }
 }

@@ -6,6 +6,7 @@ use crate::chain::description::{ChainId, ROOT};
 use crate::chain::images::Images;
 use crate::chain::layout::{ChainExtents, Placed, StageId};
 use crate::chain::output::{Output, Start, Surface};
+use crate::chain::retain::KeptPage;
 use crate::chain::schedule::{Backing, Item, Label, Opening, Schedule, Work};
 use crate::chain::settings::Settings;
 use crate::chain::template::Read;
@@ -56,6 +57,15 @@ impl<'a> Emitter<'a> {
                 Backing::Transient { size, format, label } => {
                     self.output.transient_surface(size, format, self.name(label))
                 }
+                Backing::Kept(KeptPage { key, desc, is_blank, .. }) => {
+                    let before = if is_blank { State::UNDEFINED } else { State::SAMPLED };
+                    let color =
+                        self.output.import(key, desc, before, State::SAMPLED, &self.name(Label::Kept));
+                    Surface {
+                        color: Some(color),
+                        ..Surface::bare([desc.width, desc.height], desc.format.into())
+                    }
+                }
                 Backing::History { size, stage } => self.history_surface(size, stage, images)?,
             };
             self.surfaces.push(surface);
@@ -87,6 +97,7 @@ impl<'a> Emitter<'a> {
                         self.quad(item, stage, state, overflow, &mut filling)
                     }
                     Work::Copy { stage } => self.copy(item, stage, &filling),
+                    Work::Keep { stage } => self.keep(item, stage, &filling),
                 }
             }
             self.output.sort_uses(first_read);
@@ -106,6 +117,7 @@ impl<'a> Emitter<'a> {
         let (prefix, (chain, what)) = match label {
             Label::Layer(ROOT) => return self.tree.description().chain(ROOT).name,
             _ if !self.names_chains => return Name::new(),
+            Label::Kept => return name(&["kept results"]),
             Label::Layer(id) => ("", (self.tree.description().chain(id), "layer")),
             Label::Stage(stage) => ("", of_stage(stage)),
             Label::Atlas(stage) => ("atlas: ", of_stage(stage)),
@@ -167,6 +179,13 @@ impl<'a> Emitter<'a> {
         let from =
             self.schedule.layer_slot(self.tree.extents.of(chain.parent).and_then(ChainExtents::capture));
         let area = self.tree.need(extents.first + stage).in_page(from.zero);
+        self.output.add_copy(&self.surfaces[from.surface as usize], area, &filling.surface, item.area.min);
+    }
+
+    fn keep(&mut self, item: &Item, stage: u32, filling: &Filling<'a>) {
+        let id = self.visible(item.chain).extents.first + stage;
+        let from = self.schedule.slots[id as usize];
+        let area = self.tree.need(id).in_page(from.zero);
         self.output.add_copy(&self.surfaces[from.surface as usize], area, &filling.surface, item.area.min);
     }
 

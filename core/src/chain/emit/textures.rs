@@ -76,7 +76,7 @@ impl<'a> Textures<'a> {
             window: self.tree.need(self.first + index).in_page(slot.zero),
             scale,
             offset: [0, 1].map(|axis| offset[axis] + f64::from(slot.zero[axis])),
-            is_copy: matches!(stage.role, Role::ParentCopy),
+            is_copy: matches!(stage.role, Role::ParentCopy | Role::Kept),
         }
     }
 }

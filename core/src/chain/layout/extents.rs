@@ -10,6 +10,7 @@ use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion};
 use crate::chain::description::{Chain, ChainId, Description};
 use crate::chain::images::Images;
+use crate::chain::retain::Retention;
 use crate::chain::settings::{MAX_FRAME_STAGES, Settings};
 use crate::chain::template::{ClipTo, Extent, PictureSource, Role, Stage, Task, Template, Templates};
 use crate::error::{Result, ensure};
@@ -103,7 +104,7 @@ impl Extents {
         &mut self,
         description: &Description,
         id: ChainId,
-        region: LayerRegion,
+        (region, retention): (LayerRegion, Retention),
         measures: &mut Measures,
         templates: &mut Templates,
         settings: &Settings,
@@ -117,7 +118,7 @@ impl Extents {
         if chain.dead || region.pixels.is_empty() {
             return Ok(());
         }
-        measures.measure(description, chain, region, images, &mut self.values)?;
+        measures.measure(description, chain, (region, retention), images, &mut self.values)?;
         let uses = &description.uses[chain.effects.start as usize..][..measures.key.uses.len()];
         let template = templates.get(&measures.key, uses, settings)?;
         let (first, count) = (self.stages.len(), self.stages.len() + template.stages.len());

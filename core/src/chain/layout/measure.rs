@@ -8,6 +8,7 @@ use super::regions::{Cover, LayerRegion};
 use crate::chain::desc::Edge;
 use crate::chain::description::{Chain, Description, EffectUse};
 use crate::chain::images::Images;
+use crate::chain::retain::Retention;
 use crate::chain::template::{ChainFlags, ChainKey, Key, Region, TextureKey, UseFlags, UseKey};
 use crate::effect::Input;
 use crate::effect::resolved::{ReadDistance, Work, offset_of};
@@ -71,7 +72,7 @@ impl Measures {
         &mut self,
         description: &Description,
         chain: &Chain,
-        layer: LayerRegion,
+        (layer, retention): (LayerRegion, Retention),
         images: &dyn Images,
         values: &mut Values,
     ) -> Result<()> {
@@ -121,6 +122,7 @@ impl Measures {
             parent_format: description.chain(chain.parent).format,
             stencil: chain.parent_state.stencil.map(|test| test.compare),
             depth: chain.parent_state.depth.map(|test| test.compare),
+            retention,
         };
         Ok(())
     }

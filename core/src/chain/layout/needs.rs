@@ -18,6 +18,8 @@ pub(in crate::chain) struct Demand {
     pub has_backdrops: bool,
     /// Its layer's image holds no more than this.
     pub layer_limit: Option<Area>,
+    /// All of its checkpoint is to be kept.
+    pub keeps: bool,
 }
 
 /// Those of a chain that can be seen.
@@ -163,7 +165,8 @@ fn walk_back(
     for (index, (stage, own)) in stages.iter().zip(extents).enumerate().rev() {
         let mut need = needs[index].texels;
         match stage.role {
-            Role::Picture(_) => continue,
+            Role::Picture(_) | Role::Kept => continue,
+            Role::Shader(_) if stage.is_checkpoint && demand.keeps => need = own.extent,
             Role::Composite => need = drawn.to_texels(),
             Role::Seed => need = own.extent.intersect(layer),
             Role::Capture if demand.has_backdrops && !need.is_empty() => {

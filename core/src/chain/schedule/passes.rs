@@ -5,6 +5,8 @@ use std::ops::Range;
 use crate::chain::description::ChainId;
 use crate::chain::layout::StageId;
 use crate::chain::output::{Start, Surface};
+use crate::chain::retain::KeptPage;
+use crate::draw::ImageKey;
 use crate::format::LayerFormat;
 use crate::space::{Area, Page};
 
@@ -27,6 +29,8 @@ pub(in crate::chain) enum Backing {
         format: LayerFormat,
         label: Label,
     },
+    /// An image that holds kept results.
+    Kept(KeptPage),
     /// One that outlives the frame, of at least this size, for a stage that a later frame reads.
     History {
         size: [u32; 2],
@@ -41,6 +45,8 @@ pub(in crate::chain) enum Label {
     Stage(StageId),
     /// The first stage on a shared page.
     Atlas(StageId),
+    /// A page of kept results.
+    Kept,
 }
 
 /// How a pass begins.
@@ -71,6 +77,8 @@ pub(in crate::chain) enum Work {
     /// The quad of the chain's stage with this index in its template, with one of its program's states. A composite may
     /// go into an `overflow`, which has colour alone.
     Quad { stage: u32, state: u8, overflow: bool },
+    /// A copy of such a stage, which is a checkpoint, to a page of kept results.
+    Keep { stage: u32 },
     /// A copy from the parent's layer into the slot of such a stage.
     Copy { stage: u32 },
 }
@@ -90,6 +98,9 @@ pub(in crate::chain) struct Schedule {
     pub slots: Vec<Slot>,
     /// The slot of the root's layer, which is no stage.
     pub root: Slot,
+    /// The surfaces that are pages of kept results, and the chains that are copied to one.
+    pub kept_surfaces: Vec<(ImageKey, u32)>,
+    pub kept_chains: Vec<ChainId>,
     pub passes: Vec<Pass>,
     /// Each pass's in the order of the host's calls.
     pub items: Vec<Item>,
@@ -101,12 +112,24 @@ impl Schedule {
     /// Empties it, for a tree with so many stages.
     pub fn reset(&mut self, stages: usize) {
         self.surfaces.clear();
+        self.kept_surfaces.clear();
+        self.kept_chains.clear();
         self.passes.clear();
         self.items.clear();
         self.order.clear();
         if self.slots.len() < stages {
             self.slots.resize(stages, Slot::default());
         }
+    }
+
+    /// The index of the surface that is this page, which is added if it is not there.
+    pub fn kept_surface(&mut self, page: KeptPage) -> u32 {
+        if let Some(&(_, surface)) = self.kept_surfaces.iter().find(|(key, _)| *key == page.key) {
+            return surface;
+        }
+        self.kept_surfaces.push((page.key, self.surfaces.len() as u32));
+        self.surfaces.push(Backing::Kept(page));
+        self.surfaces.len() as u32 - 1
     }
 
     /// The slot of a layer. Its stage is `capture`, unless it is the root's.

@@ -169,14 +169,11 @@ impl<'a> Scheduler<'a> {
             let mut area = destination.area;
             // A resolve is taken to write all of its image, so a multisampled pass keeps all of its area.
             if start.is_none() && destination.format.samples == 1 {
-                let areas = self.scratch.stack[first..at]
-                    .iter()
-                    .map(|&ticket| self.schedule.items[index_of(ticket)].area);
-                area = areas.fold(Area::EMPTY, Area::union);
+                area = self.covered(first..at);
             }
             let opening = Opening::Draws(start.take().unwrap_or(Start::RESUMED));
             self.order_for_batching(first..at);
-            self.add_pass(Destination { area, ..destination }, opening, first..at);
+            self.add_pass(destination.surface, opening, area, destination.label, first..at);
         }
         self.scratch.stack.truncate(base);
     }
@@ -216,6 +213,9 @@ impl<'a> Scheduler<'a> {
 
     #[inline(always)]
     fn request_slots(&mut self, visible: Visible<'_>, stages: Range<u32>, level: u32, weight: Weight) {
+        if let Some(kept) = visible.extents.template.kept {
+            self.place_kept(visible.extents.first + kept);
+        }
         for image in visible.form.images.iter().filter(|image| stages.contains(&image.stage)) {
             let (id, stage) =
                 (visible.extents.first + image.stage, &visible.extents.template.stages[image.stage as usize]);
@@ -243,6 +243,49 @@ impl<'a> Scheduler<'a> {
             );
             self.scratch.stack.push(request.0);
         }
+    }
+
+    /// Gives a stage that is a kept result the slot that it has been in.
+    fn place_kept(&mut self, stage: StageId) {
+        let own = &self.tree.extents.stages[stage as usize];
+        let place = self.tree.retained.source(own.chain).expect("only what is kept is loaded");
+        let zero = [0, 1].map(|axis| place.corner[axis] - own.extent.min[axis]);
+        self.schedule.slots[stage as usize] = Slot { surface: self.schedule.kept_surface(place.page), zero };
+    }
+
+    /// Copies the checkpoints among these requests, which are drawn, to the places that were found for them.
+    #[cold]
+    fn keep_checkpoints(&mut self, requests: Range<usize>) {
+        let base = self.scratch.stack.len();
+        for at in requests {
+            let id = self.requested(at).stage();
+            let (chain, visible, stage) = self.owner(id);
+            let is_checkpoint = visible.extents.template.stages[stage as usize].is_checkpoint;
+            if let Some(place) = self.tree.retained.destination(chain).filter(|_| is_checkpoint) {
+                let area = Area::of_size(self.tree.need(id).sides()).shift(place.corner);
+                let surface = self.schedule.kept_surface(place.page);
+                self.scratch.stack.push(ticket(surface.into(), self.schedule.items.len()));
+                self.schedule.items.push(Item { chain, work: Work::Keep { stage }, area });
+                self.schedule.kept_chains.push(chain);
+            }
+        }
+        self.scratch.stack[base..].sort_unstable();
+        let mut at = base;
+        while let Some(&first) = self.scratch.stack.get(at) {
+            let tickets =
+                at..at + self.scratch.stack[at..].partition_point(|&other| rank_of(other) == rank_of(first));
+            let area = self.covered(tickets.clone());
+            at = tickets.end;
+            self.add_pass(rank_of(first) as u32, Opening::Copies, area, Label::Kept, tickets);
+        }
+        self.scratch.stack.truncate(base);
+    }
+
+    /// The box around the items of a run of tickets on the stack.
+    fn covered(&self, tickets: Range<usize>) -> Area<Page> {
+        let areas =
+            self.scratch.stack[tickets].iter().map(|&ticket| self.schedule.items[index_of(ticket)].area);
+        areas.fold(Area::EMPTY, Area::union)
     }
 
     fn requested(&self, at: usize) -> SlotRequest {
@@ -323,9 +366,11 @@ impl<'a> Scheduler<'a> {
             (self.scratch.stack.len(), self.settings.has(Optimizations::REORDER) && requests.len() > 2);
         // First comes what lies over nothing else: a copy, a stage's quad, or a layer's seed.
         self.scratch.layers.clear();
-        for at in requests {
+        let mut has_checkpoints = false;
+        for at in requests.clone() {
             let id = self.requested(at).stage();
             let ((chain, visible, stage), zero) = (self.owner(id), self.schedule.slots[id as usize].zero);
+            has_checkpoints |= visible.extents.template.checkpoint.is_some();
             let mut drawn = Some(stage);
             if visible.extents.template.capture == Some(stage) {
                 self.scratch.layers.push((chain, zero));
@@ -373,8 +418,12 @@ impl<'a> Scheduler<'a> {
             self.order_for_batching(entries..self.scratch.stack.len());
         }
         let opening = if kind == PageKind::Copied { Opening::Copies } else { opening };
-        self.add_pass(destination, opening, base..self.scratch.stack.len());
+        let Destination { surface, area, label, .. } = destination;
+        self.add_pass(surface, opening, area, label, base..self.scratch.stack.len());
         self.scratch.stack.truncate(base);
+        if has_checkpoints {
+            self.keep_checkpoints(requests);
+        }
     }
 
     /// Sorts a run of tickets on the stack, which are in the declared order, into waves.
@@ -398,8 +447,15 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Adds a pass that draws a run of tickets on the stack, in their order.
-    fn add_pass(&mut self, destination: Destination, opening: Opening, tickets: Range<usize>) {
-        let (schedule, Destination { surface, area, label, .. }) = (&mut *self.schedule, destination);
+    fn add_pass(
+        &mut self,
+        surface: u32,
+        opening: Opening,
+        area: Area<Page>,
+        label: Label,
+        tickets: Range<usize>,
+    ) {
+        let schedule = &mut *self.schedule;
         let first = schedule.order.len() as u32;
         schedule.order.extend(self.scratch.stack[tickets].iter().map(|&ticket| index_of(ticket) as u32));
         schedule.passes.push(Pass {

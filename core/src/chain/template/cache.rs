@@ -83,6 +83,7 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     let names = stages.iter().zip(&shaders).map(|(stage, shader)| match (stage.role, shader) {
         (_, Some((effect, _))) => effect.name().into(),
         (Role::ParentCopy, _) => "backdrop".into(),
+        (Role::Kept, _) => "kept result".into(),
         (Role::Seed | Role::Composite, _) => "composite".into(),
         _ => "layer".into(),
     });
@@ -102,9 +103,11 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     };
     let endless =
         (0..stages.len() as u32).rev().filter(is_endless).map(|index| (index, readers_of(index))).collect();
-    // The general form has an image for each stage that anything needs, but for the seed, the composite and pictures.
-    let without_image =
-        stages.iter().filter(|stage| matches!(stage.role, Role::Seed | Role::Composite | Role::Picture(_)));
+    // The general form has an image for each stage that anything needs, but for the seed, the composite, and what
+    // comes from outside the frame.
+    let without_image = stages
+        .iter()
+        .filter(|stage| matches!(stage.role, Role::Seed | Role::Composite | Role::Picture(_) | Role::Kept));
     let is_all_needed =
         forms[FormKind::General as usize].images.len() + without_image.count() == stages.len();
     let is_needed_whole = is_all_needed
@@ -117,10 +120,18 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     signature.write_u8(key.chain.effects);
     effects.iter().for_each(|effect| signature.write_u64(effect.resolved().signature));
     let (capture, seed) = (with_role(Role::Capture).next(), with_role(Role::Seed).next());
+    let kept = with_role(Role::Kept).next();
+    let checkpoint = (0..)
+        .zip(&stages)
+        .find(|(_, stage)| stage.is_checkpoint)
+        .map(|(index, _)| index)
+        .zip(key.chain.retention.stores);
     Ok(Template {
         names: names.collect(),
         capture,
         seed,
+        kept,
+        checkpoint,
         parent_copies: with_role(Role::ParentCopy).collect(),
         is_needed_whole,
         endless,

@@ -21,6 +21,9 @@ pub(in crate::chain) struct Template {
     /// The index of the capture, unless a picture stands for the layer.
     pub capture: Option<u32>,
     pub seed: Option<u32>,
+    /// The stage that is a kept result; and the one that is to be kept, with the number of effects before it.
+    pub kept: Option<u32>,
+    pub checkpoint: Option<(u32, u8)>,
     /// The copies of the parent's layer: for the backdrop, and for the blend.
     pub parent_copies: ArrayVec<u32, 2>,
     /// Wherever all of its result is seen, all of every stage that has an end can matter, and none of those is much

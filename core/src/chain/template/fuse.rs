@@ -85,7 +85,7 @@ impl Fuser<'_> {
             let format = match stage.role {
                 Role::Capture => self.chain.format,
                 Role::ParentCopy | Role::Shader(_) => self.image_format(index).into(),
-                Role::Picture(_) | Role::Seed | Role::Composite => return None,
+                Role::Kept | Role::Picture(_) | Role::Seed | Role::Composite => return None,
             };
             Some(StoredStage {
                 stage: index as u32,
@@ -175,7 +175,7 @@ impl Fuser<'_> {
         require(self.kind == FormKind::Fast, Unfused::NotWarm)?;
         require(!self.has_own_vertices(reader) && !self.has_own_vertices(index), Unfused::VertexShader)?;
         require(read.radius == Radius::OwnPixel && !read.shifted, Unfused::ReadsNeighbours)?;
-        require(readers == 1 && source.history.is_none(), Unfused::SeveralReaders)?;
+        require(readers == 1 && source.history.is_none() && !source.is_checkpoint, Unfused::SeveralReaders)?;
         require(source.shrink == self.stages[reader].shrink, Unfused::Resolution)?;
         require(!is_widened || self.is_transparent_outside(read), Unfused::Reach)?;
         require(source.format.has_alpha(), Unfused::Format)?;

@@ -1,6 +1,7 @@
 //! All that a template depends on, besides the context's settings.
 
 use crate::chain::desc::{Blend, Edge};
+use crate::chain::retain::Retention;
 use crate::draw::Compare;
 use crate::format::{Format, LayerFormat};
 
@@ -58,6 +59,7 @@ pub(in crate::chain) struct ChainKey {
     /// The tests of its composite.
     pub stencil: Option<Compare>,
     pub depth: Option<Compare>,
+    pub retention: Retention,
 }
 
 /// One use of an effect.
@@ -122,6 +124,7 @@ impl Default for Key {
             parent_format: format,
             stencil: None,
             depth: None,
+            retention: Retention::default(),
         };
         Self { chain, uses: Vec::new(), blurs: Vec::new(), textures: Vec::new() }
     }
@@ -142,6 +145,7 @@ impl Key {
             parent_format,
             stencil,
             depth,
+            retention: Retention { loads, stores },
         } = self.chain;
         let test = |compare: Option<Compare>| compare.map_or(8, |compare| compare as u8);
         let bytes = [
@@ -152,10 +156,12 @@ impl Key {
             input_format as u8,
             test(stencil),
             test(depth),
-            0,
+            self.uses.len() as u8,
         ];
+        let [loads, stores] = [loads, stores].map(|effects| effects.unwrap_or(u8::MAX));
         // The uses tell how many blurs and textures follow them.
-        let halves = [flags.bits(), format.number(), parent_format.number(), self.uses.len() as u16];
+        let halves =
+            [flags.bits(), format.number(), parent_format.number(), u16::from_ne_bytes([loads, stores])];
         words.clear();
         words.extend([u64::from_ne_bytes(bytes), bytemuck::cast(halves)]);
         for &UseKey { effect, flags, histories, first_blur: _, first_texture: _ } in &self.uses {

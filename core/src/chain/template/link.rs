@@ -49,6 +49,19 @@ impl Linker<'_> {
         Ok(kind)
     }
 
+    /// Whether a template can be drawn with no compiling that the host has asked to be spared.
+    pub fn is_ready(&self, template: &Template) -> bool {
+        let is_warm = match self.compiling {
+            _ if template.choice.load(Relaxed) / 2 == self.frame => return true,
+            Compiling::Forbidden(is_warm) => is_warm,
+            Compiling::Avoided(is_warm) if self.programs.is_warmed_chain(template.signature) => is_warm,
+            _ => return true,
+        };
+        [FormKind::Fast, FormKind::General]
+            .into_iter()
+            .any(|kind| self.find_cold(template, kind, false, is_warm).is_none())
+    }
+
     fn choose_afresh(&self, template: &Template, is_capped: bool, overflows: bool) -> Result<FormKind> {
         let best = if is_capped { FormKind::General } else { FormKind::Fast };
         let is_warm = match self.compiling {

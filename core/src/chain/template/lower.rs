@@ -107,6 +107,17 @@ impl Lowering<'_> {
         if self.has(ChainFlags::BACKDROP) {
             self.backdrop();
         }
+        let (first_use, inputs) = match chain.retention.loads {
+            Some(effects) => (effects, [self.kept(effects); 2]),
+            None => (0, self.layer()),
+        };
+        let result = self.effects(first_use..chain.effects, inputs, [chain.edge, chain.blur_edge]);
+        self.composite(result);
+    }
+
+    /// The layer, and what the first effect reads.
+    fn layer(&mut self) -> [u32; 2] {
+        let chain = self.key.chain;
         let layer = if self.has(ChainFlags::SOURCE) {
             self.push(Role::Picture(PictureSource::Source), &[], self.canvas)
         } else {
@@ -115,8 +126,27 @@ impl Lowering<'_> {
             self.push(Role::Capture, &[], Canvas { format: chain.format.color, ..self.canvas.over(region) })
         };
         let input = self.first_input(layer);
-        let result = self.effects(0..chain.effects, [layer, input], [chain.edge, chain.blur_edge]);
-        self.composite(result);
+        [layer, self.checkpoint(0, input)]
+    }
+
+    /// What was kept of the layer after so many effects.
+    fn kept(&mut self, effects: u8) -> u32 {
+        let has_grown =
+            |use_index: &u8| self.key.uses[usize::from(*use_index)].flags.contains(UseFlags::GROWS);
+        if let Some(use_index) = (0..effects).rfind(has_grown) {
+            self.canvas = self.canvas.over(Region::Grown { use_index });
+        }
+        self.push(Role::Kept, &[], self.canvas)
+    }
+
+    /// `result` is the layer after so many effects. If that is to be kept, it gets an image over the whole region.
+    fn checkpoint(&mut self, effects: u8, result: u32) -> u32 {
+        if self.key.chain.retention.stores != Some(effects) {
+            return result;
+        }
+        let copy = self.filter(Task::Copy, result);
+        self.stages[copy as usize].is_checkpoint = true;
+        copy
     }
 
     /// What the layer starts with.
@@ -210,6 +240,7 @@ impl Lowering<'_> {
             if used.flags.contains(UseFlags::CUTS) {
                 result = self.filter(Task::Clip(ClipTo::Region { use_index }), result);
             }
+            result = self.checkpoint(use_index + 1, result);
             // Floats can hold an alpha past 1, which an effect on straight colour clamps.
             let (before, after) = (self.stage(silhouette), self.stage(result));
             let is_alike = (before.extent, before.shrink) == (after.extent, after.shrink)
@@ -425,6 +456,7 @@ impl Lowering<'_> {
             alpha_only,
             reads,
             history: None,
+            is_checkpoint: false,
             is_measured,
             follows_parent,
         });

@@ -14,6 +14,8 @@ pub(in crate::chain) enum Role {
     Capture,
     /// A copy of the parent's layer, as it is when the chain begins.
     ParentCopy,
+    /// A checkpoint that an earlier frame has kept, in place of the layer and of the effects before it.
+    Kept,
     /// An image from outside the frame.
     Picture(PictureSource),
     /// A shader draws it.
@@ -201,6 +203,8 @@ pub(in crate::chain) struct Stage {
     pub reads: Vec<Read>,
     /// A later frame reads it as the history of this use and stage of an effect.
     pub history: Option<(u8, u8)>,
+    /// It is a checkpoint, which is copied for later frames.
+    pub is_checkpoint: bool,
     /// It has a radius, a shift or uniforms that `layout` has to work out.
     pub is_measured: bool,
     /// It is, or reads, a copy of the parent, which holds only what is needed of it.

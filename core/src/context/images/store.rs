@@ -147,6 +147,19 @@ impl Images for ImageStore {
         self.targets.contains(&Some(image.key))
     }
 
+    fn create_kept_page(&mut self, desc: &ImageDesc) -> Result<ImageKey> {
+        // OpenGL may have to copy by drawing.
+        self.backend.create_image(
+            desc,
+            Usage::COLOR | Usage::SAMPLED | Usage::TRANSFER_DESTINATION,
+            "kept results",
+        )
+    }
+
+    fn release_kept_page(&mut self, key: ImageKey) {
+        self.backend.release_image(key);
+    }
+
     fn history(&self, identity: &Identity, stage: u8) -> Option<HistoryImage> {
         self.histories.last_of_effect(identity, stage).map(history_image)
     }

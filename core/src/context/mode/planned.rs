@@ -84,8 +84,7 @@ impl<'a> Frame<'a> {
 
     /// Closes the innermost chain.
     pub fn end_chain(&mut self) -> Result<()> {
-        let Engine { planner, tree, store, .. } = self.engine;
-        planner.close_chain(tree, store)
+        self.engine.with_planner(|planner, tree, services| planner.close_chain(tree, services))
     }
 
     /// Records the frame, and calls `draw` for each of the host's draws, inside the pass that it belongs in.

@@ -65,6 +65,15 @@ impl<'a> InlineFrame<'a> {
         }
     }
 
+    /// Whether the innermost chain is drawn from a kept result, so that the host may skip its draws. The scissor is then
+    /// empty, and a host that draws all the same gets the same picture.
+    ///
+    /// Only a chain that had no chain inside is kept, and putting one into it takes a new
+    /// [`content_version`](ChainDesc::content_version).
+    pub fn is_kept(&self) -> bool {
+        self.engine.tree.current().is_some_and(|id| self.engine.tree.is_kept(id))
+    }
+
     /// Calls `draw` as a planned frame would: with the layer's viewport and scissor set, whatever the host has set
     /// since, and not at all if nothing that it draws can be seen.
     pub fn draw(&mut self, draw: impl FnOnce(&Layer)) -> Result<()> {

@@ -75,6 +75,7 @@ impl InlineState {
     /// A graph touches the overflows of the innermost chain and of its parent.
     fn end_graph(&mut self, engine: &mut Engine, recorded: bool) {
         engine.store.end_inline_graph(recorded);
+        engine.planner.end_inline_graph(recorded);
         self.chains.iter_mut().rev().take(2).for_each(|chain| chain.end_graph(engine, recorded));
     }
 
@@ -100,8 +101,11 @@ impl InlineState {
     /// Lays out the chain that has just been opened, and switches to its layer if it has one.
     pub(super) fn enter(&mut self, engine: &mut Engine, desc: &ChainDesc<'_>) -> Result<()> {
         let (own, parent, _) = self.split();
-        let (id, Engine { planner, tree, store, .. }) = (own.id, &mut *engine);
-        let span = planner.open_inline(tree, id, parent.span.wanted, desc.spill, store)?;
+        let (id, outside) = (own.id, parent.span.wanted);
+        let span = engine.with_planner(|planner, tree, services| {
+            planner.open_inline(tree, id, outside, desc.spill, services)
+        })?;
+        let tree = &engine.tree;
         let needs_sink = tree.is_in_place(id)
             || (desc.source.is_none() && tree.format(id) != self.innermost().layer.format);
         if needs_sink || !span.stored.is_empty() {

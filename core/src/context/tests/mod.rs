@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+mod keeping;
+
 use super::api::{Context, FrameState};
 use super::options::Options;
 use super::target::{Attachment, Target};
@@ -27,11 +29,14 @@ struct Host {
 
 impl Host {
     fn new(optimizations: Optimizations) -> Self {
+        Self::with(Options { optimizations, ..Options::default() })
+    }
+
+    fn with(options: Options) -> Self {
         let mut backend = Recording::default();
         let usage = Usage::COLOR | Usage::TRANSFER_SOURCE;
         let key = backend.create_image(&ImageDesc::new(1280, 720, Format::Rgba8Unorm), usage, "").unwrap();
-        let context =
-            Context::new(Box::new(backend), &Options { optimizations, verify: true, ..Options::default() });
+        let context = Context::new(Box::new(backend), &Options { verify: true, ..options });
         let color = Attachment {
             image: context.engine.store.handle(key),
             before: State::UNDEFINED,
