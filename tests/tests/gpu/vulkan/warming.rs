@@ -166,3 +166,25 @@ fn the_error_for_a_cold_chain_is_a_sentence() {
         "{message}"
     );
 }
+
+#[test]
+fn keeping_a_chain_compiles_nothing_and_waits_until_it_is_warm() {
+    let (blur, sepia) = (effect("blur", "sigma", 2.0), builtin("sepia"));
+    let effects = [&blur, &sepia];
+    let desc = ChainDesc { id: 1, ..chain(rect(20, 20, 20, 20), &effects) };
+    let scene = |canvas: &mut Canvas<'_>| {
+        canvas.chain(&desc, 0.9, |canvas| canvas.paint(Paint::new(rect(20, 20, 20, 20), RED)));
+    };
+    for (mode, is_warmed) in Mode::BOTH.into_iter().flat_map(|mode| [(mode, true), (mode, false)]) {
+        let mut engine = Engine::new(&Setup { spied: true, ..Setup::default() });
+        if is_warmed {
+            engine.context.warmer().warm_chain(&desc, &WarmDesc::default()).unwrap();
+        } else {
+            engine.frame(mode, &View::default(), &scene).unwrap();
+        }
+        let (before, view) = (pipelines(), View { forbid_compiling: true, ..View::default() });
+        (0..8).for_each(|_| engine.frame(mode, &view, &scene).map(drop).unwrap());
+        assert_eq!((pipelines(), engine.context.stats().kept_chains), (before, is_warmed.into()), "{mode:?}");
+        engine.finish();
+    }
+}
