@@ -8,7 +8,7 @@ use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::geometry::Viewport;
 use crate::layer::Layer;
-use crate::space::{Affine, Area, Bounds, Texels};
+use crate::space::{Affine, Area, Bounds, SNAP, Texels};
 
 /// No viewport may reach further from the origin.
 const MAX_VIEWPORT: f32 = 1e6;
@@ -149,18 +149,24 @@ impl Screen {
         Affine::scale(self.to_pixels.lengths().map(f64::recip)).then(&self.to_pixels.linear())
     }
 
+    /// The corner of a pixel that is nearest to a point. A tie goes to the upright picture's right and bottom.
+    pub(super) fn nearest_corner(&self, point: [f64; 2]) -> [f64; 2] {
+        let forward = self.upright().vector([1.0; 2]).map(f64::signum);
+        [0, 1].map(|axis| forward[axis] * (forward[axis] * point[axis] + 0.5 + SNAP).floor())
+    }
+
     /// The layer that is the target itself.
     pub fn root_layer(&self) -> Layer {
         Layer::whole(self.viewport, self.area.into(), self.size, self.format)
     }
 
     /// The layer that holds the target's pixels `stored`, which is not empty, in an image that has pixel 0 at `zero`. Its wide
-    /// viewport covers `wide`.
+    /// viewport covers `wide`. What the host draws is moved by `snapped`.
     pub(super) fn layer(
         &self,
         [stored, wide]: [Area; 2],
         scissor: Area,
-        zero: [i32; 2],
+        (zero, snapped): ([i32; 2], [f32; 2]),
         image_size: [u32; 2],
         format: LayerFormat,
     ) -> Layer {
@@ -169,7 +175,8 @@ impl Screen {
             y: viewport.y + zero[1] as f32,
             ..viewport
         };
-        let host = self.viewport;
+        let host =
+            Viewport { x: self.viewport.x + snapped[0], y: self.viewport.y + snapped[1], ..self.viewport };
         let [width, height] = wide.sides().map(|side| side as i32 as f32);
         let (y, height) = if host.height < 0.0 { (wide.max[1], -height) } else { (wide.min[1], height) };
         let wide = Viewport { x: wide.min[0] as f32, y: y as f32, width, height };

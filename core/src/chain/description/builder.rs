@@ -160,6 +160,7 @@ fn dead_chain(parent: ChainId, label: &str, format: LayerFormat, entry: u32) -> 
         input_format: format.color,
         parent_state: ParentState::default(),
         to_pixels: Affine::IDENTITY,
+        snapped: [0.0; 2],
         bounds: Bounds::default(),
         clip: None,
         source: None,
@@ -188,10 +189,16 @@ fn add_chain(
     let (parent, format) = (description.chain(parent_id), desc.format.unwrap_or(inherited));
     ensure!(parent.source.is_none(), InvalidState, "no chain can be inside a chain from an image");
     check_chain(desc, opacity, parent.format, format, images)?;
-    let to_pixels =
+    let mut to_pixels =
         desc.transform.map_or(parent.to_pixels, |to_parent| Affine::from(to_parent).then(&parent.to_pixels));
     let scale = [to_pixels.x, to_pixels.y].as_flattened().iter().map(|entry| entry.abs()).sum::<f64>();
     ensure!(scale <= MAX_SCALE, Limit, "its transforms scale by {scale:e}; the limit is {MAX_SCALE:e}");
+    let mut snapped = parent.snapped;
+    if desc.snap {
+        let whole = description.screen.nearest_corner(to_pixels.origin);
+        snapped = [0, 1].map(|axis| snapped[axis] + (whole[axis] - to_pixels.origin[axis]) as f32);
+        to_pixels.origin = whole;
+    }
     let input_format = match &desc.source {
         Some(source) => images.desc_of(source.image)?.format,
         None => format.color,
@@ -232,6 +239,7 @@ fn add_chain(
         input_format,
         parent_state: desc.parent,
         to_pixels,
+        snapped,
         bounds,
         clip: desc.clip.map(Bounds::from),
         source,

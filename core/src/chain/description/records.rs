@@ -70,6 +70,8 @@ pub(in crate::chain) struct Chain {
     pub parent_state: ParentState,
     /// From local units to the target's pixels.
     pub to_pixels: Affine,
+    /// How far snapping has moved that from where the host would draw: its own, and that of the chains around it.
+    pub snapped: [f32; 2],
     /// Local; a camera chain's are the frame's, in its units.
     pub bounds: Bounds,
     pub clip: Option<Bounds>,

@@ -300,5 +300,5 @@ pub(in crate::chain) fn host_layer(
             .filter(|wide| wide.sides().iter().all(|&side| side <= settings.limits.image_size))
             .unwrap_or(stored);
     }
-    screen.layer([stored, wide], chain.scissor, zero, size, chain.format)
+    screen.layer([stored, wide], chain.scissor, (zero, chain.snapped), size, chain.format)
 }

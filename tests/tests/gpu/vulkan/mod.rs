@@ -14,6 +14,7 @@ mod hosts;
 mod inputs;
 mod limits;
 mod sizes;
+mod snapping;
 mod sources;
 mod spill;
 mod threads;
