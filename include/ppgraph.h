@@ -303,6 +303,9 @@ typedef struct pp_layer {
     uint32_t image_size[2];
     // The library's own, for pp_layer_vulkan_resource(). Null outside a graph.
     const void *graph;
+    // With PP_FRAME_BATCHES_DRAWS: not 0 if the next thing in this pass is another draw of the host's, into the same
+    // image.
+    uint32_t more_draws;
 } pp_layer;
 
 // Records the host's draws into a layer, inside its render pass, which it must not end. The layer's viewport and
@@ -823,6 +826,13 @@ pp_result pp_instance_set_parameter(pp_context *ctx,
                                     const float *values,
                                     uint32_t count);
 
+// Reads all `count` components of the parameter with a name into `values`. Any thread.
+pp_result pp_instance_get(pp_context *ctx,
+                          pp_instance instance,
+                          const char *name,
+                          float *values,
+                          uint32_t count);
+
 // Makes the sampler with a name read a picture, with coordinates that run 0..1 over it. Once its image is released,
 // chains fail until the instance has another or is disabled. Any thread.
 pp_result pp_instance_set_texture(pp_context *ctx,
@@ -896,7 +906,8 @@ typedef uint32_t pp_mode;
 // which tile-based GPUs pay for.
 #define PP_MODE_INLINE 1
 // Planned, for a host that begins and ends the target's pass itself. pp_frame_end() records the layers, before that
-// pass, and pp_frame_record_root() the rest, inside it. No outermost chain can read what is behind it.
+// pass, and pp_frame_record_root() or pp_frame_record_part() the rest, inside it. No outermost chain can read what is
+// behind it.
 #define PP_MODE_HOSTED 2
 
 // How far the picture is turned in the target, clockwise: a surface's pre-rotation.
@@ -928,6 +939,14 @@ typedef uint32_t pp_frame_flags;
 // The host draws what is off screen too, through each layer's `wide_viewport`. Otherwise effects take what the
 // screen's edge cuts to go on as far as its bounds.
 #define PP_FRAME_DRAWS_OFF_SCREEN 64
+// For a planned or hosted frame: the host may hold a draw back while pp_layer's `more_draws` says that another of its
+// own comes next, and so make one draw call for many layers of a page. Between the two the library records nothing,
+// not even the next layer's viewport and scissor.
+#define PP_FRAME_BATCHES_DRAWS 128
+// For a planned or hosted frame on OpenGL: composites obey the scissor and the stencil test that the host's latest draw
+// in their pass has left on. The layers of a page share a pass, so a chain in which the host clips like this needs
+// PP_CHAIN_OWN_IMAGE, and other draws leave both tests off.
+#define PP_FRAME_INHERITS_GL_TESTS 256
 
 // A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
 typedef struct pp_frame_desc {
@@ -990,6 +1009,23 @@ pp_result pp_frame_end(pp_context *ctx);
 // composites that go straight into it. `vulkan` runs after the frame's command buffer, or is null for that same
 // one. Recording.
 pp_result pp_frame_record_root(pp_context *ctx, const pp_vulkan_commands *vulkan);
+
+// Ends a part of a hosted frame's root: the outermost chains and draws since the last call, which the host wants at one
+// place in its own pass. Nothing moves from one part into another, but their layers and effects are planned together.
+// What follows the last call is a part too. Recording.
+pp_result pp_frame_end_part(pp_context *ctx);
+
+// As pp_frame_record_root(), but for the next part alone. The frame is finished with its last part. Between parts the
+// host draws what it likes.
+//
+// The part obeys `scissor`, which is in the target's pixels and may be null. On OpenGL it also obeys the scissor and the
+// stencil test that are on now; on Vulkan a chain describes its stencil test. Recording.
+pp_result pp_frame_record_part(pp_context *ctx,
+                               const pp_vulkan_commands *vulkan,
+                               const pp_pixel_rect *scissor);
+
+// The attachments of a target, as a hosted frame or a warm-up wants to be told them. Recording.
+pp_result pp_target_format(pp_context *ctx, const pp_target *target, pp_layer_format *format);
 
 // The number of the latest frame that has recorded anything; the first is 1. Keep it with the submission's fence.
 // On an error it is 0. Recording.

@@ -118,6 +118,11 @@ public:
         return set(parameter, &value, 1);
     }
 
+    pp_result get(const char *name, float *values, uint32_t count) const noexcept {
+        return pp_instance_get(context(), get(), name, values, count);
+    }
+    using Owner::get;
+
     pp_result set_texture(const char *name, const pp_picture &picture) noexcept {
         return pp_instance_set_texture(context(), get(), name, &picture);
     }

@@ -9,6 +9,7 @@ use crate::geometry::PixelRect;
 use crate::graph::{Names, PassId, ResourceId};
 use crate::layer::Layer;
 use crate::shader::{InstanceLayout, Program};
+use crate::space::Area;
 
 slotmap::new_key_type! {
     /// An image that a backend holds from frame to frame: the host's, or one that the library keeps.
@@ -196,6 +197,15 @@ pub(crate) enum Item {
     /// A run of [`Draws::quads`].
     Quads(Range<u32>),
     Copy(Copy),
+    /// In the host's own pass: the host may take over here, and have the rest recorded later.
+    EndOfPart,
+}
+
+/// What a frame's host has said of its draws. See the fields of [`View`](crate::View) with these names.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct HostDraws {
+    pub batches_draws: bool,
+    pub inherits_gl_tests: bool,
 }
 
 /// What an attachment is cleared to.
@@ -263,6 +273,8 @@ pub(crate) struct Draws {
     /// Floats; each array of vectors starts at a multiple of four.
     pub uniforms: Vec<f32>,
     pub textures: Vec<Texture>,
+    /// It is the same for all of a frame.
+    pub host: HostDraws,
 }
 
 impl Draws {
@@ -353,6 +365,25 @@ impl Draws {
     /// A quad's floats, and all that follow them.
     pub fn floats_of(&self, quad: &Quad) -> &[f32] {
         &self.uniforms[quad.uniforms as usize..]
+    }
+
+    /// Narrows the scissors of a run of [`Draws::items`]. Quads that were alike stay so, so a job stays prepared.
+    pub fn clip(&mut self, items: Range<usize>, scissor: PixelRect) {
+        let clipped = |own: PixelRect| Area::from(own).intersect(scissor.into()).into();
+        for item in &mut self.items[items] {
+            match item {
+                Item::Quads(run) => self.quads[run.start as usize..run.end as usize]
+                    .iter_mut()
+                    .for_each(|quad| quad.scissor = clipped(quad.scissor)),
+                Item::Host { layer, .. } => {
+                    // Draws outside the run share the layer, so this one gets a copy.
+                    let shared = self.layers[*layer as usize];
+                    *layer = self.layers.len() as u32;
+                    self.layers.push(Layer { scissor: clipped(shared.scissor), ..shared });
+                }
+                Item::Copy(_) | Item::EndOfPart => {}
+            }
+        }
     }
 
     pub fn items_of(&self, pass: PassId) -> &[Item] {

@@ -32,6 +32,9 @@ pub struct Layer {
     pub image_size: [u32; 2],
     /// The attachments that the host's pipelines must match.
     pub format: LayerFormat,
+    /// With [`View::batches_draws`](crate::View::batches_draws): the next thing in this pass is another draw of the
+    /// host's, into the same image.
+    pub more_draws: bool,
 }
 
 impl Layer {
@@ -52,6 +55,7 @@ impl Layer {
             offset: [0; 2],
             image_size,
             format,
+            more_draws: false,
         }
     }
 }

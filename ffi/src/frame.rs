@@ -2,10 +2,10 @@
 
 use std::ffi::c_void;
 
-use ppgraph::{FrameState, Layer, Layout, Rect, Result, Rotation, Target, View};
+use ppgraph::{Commands, FrameState, Layer, Layout, Rect, Result, Rotation, Target, View};
 
 use crate::formats::pp_layer_format;
-use crate::geometry::{pp_rect, pp_viewport, unless_zero};
+use crate::geometry::{pp_pixel_rect, pp_rect, pp_viewport, unless_zero};
 use crate::image::pp_target;
 use crate::layer::{Draw, pp_draw_fn, pp_layer, pp_vulkan_commands};
 use crate::raw::{self, choose, error, flags, require, tagged};
@@ -22,7 +22,8 @@ pub const PP_MODE_PLANNED: pp_mode = 0;
 /// which tile-based GPUs pay for.
 pub const PP_MODE_INLINE: pp_mode = 1;
 /// Planned, for a host that begins and ends the target's pass itself. pp_frame_end() records the layers, before that
-/// pass, and pp_frame_record_root() the rest, inside it. No outermost chain can read what is behind it.
+/// pass, and pp_frame_record_root() or pp_frame_record_part() the rest, inside it. No outermost chain can read what is
+/// behind it.
 pub const PP_MODE_HOSTED: pp_mode = 2;
 
 /// How far the picture is turned in the target, clockwise: a surface's pre-rotation.
@@ -54,6 +55,14 @@ pub const PP_FRAME_REVERSED_DEPTH: pp_frame_flags = 0x20;
 /// The host draws what is off screen too, through each layer's `wide_viewport`. Otherwise effects take what the
 /// screen's edge cuts to go on as far as its bounds.
 pub const PP_FRAME_DRAWS_OFF_SCREEN: pp_frame_flags = 0x40;
+/// For a planned or hosted frame: the host may hold a draw back while pp_layer's `more_draws` says that another of its
+/// own comes next, and so make one draw call for many layers of a page. Between the two the library records nothing,
+/// not even the next layer's viewport and scissor.
+pub const PP_FRAME_BATCHES_DRAWS: pp_frame_flags = 0x80;
+/// For a planned or hosted frame on OpenGL: composites obey the scissor and the stencil test that the host's latest draw
+/// in their pass has left on. The layers of a page share a pass, so a chain in which the host clips like this needs
+/// PP_CHAIN_OWN_IMAGE, and other draws leave both tests off.
+pub const PP_FRAME_INHERITS_GL_TESTS: pp_frame_flags = 0x100;
 
 /// A frame: one camera's drawing to one target. Chains are described upright, from the viewport's top left corner.
 #[repr(C)]
@@ -211,16 +220,70 @@ pub unsafe extern "C" fn pp_frame_record_root(
     // SAFETY: the header's rules, and this call's.
     unsafe {
         recording(ctx, "pp_frame_record_root", |_, recorder| {
-            require!(
-                recorder.context.frame_state() == FrameState::AwaitingRoot,
-                InvalidState,
-                "no hosted frame has been ended"
-            );
-            let vulkan = vulkan.as_ref().copied().unwrap_or(recorder.vulkan);
-            let commands = recorder.commands(vulkan)?;
+            let (vulkan, commands) = root_commands(recorder, vulkan.as_ref())?;
             recorder
                 .context
                 .record_root(commands, |tag, layer| recorder.draws[tag as usize].call(layer, vulkan))
+        })
+    }
+}
+
+/// Ends a part of a hosted frame's root: the outermost chains and draws since the last call, which the host wants at one
+/// place in its own pass. Nothing moves from one part into another, but their layers and effects are planned together.
+/// What follows the last call is a part too. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_end_part(ctx: *mut pp_context) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe { recording(ctx, "pp_frame_end_part", |_, recorder| recorder.context.frame()?.end_part()) }
+}
+
+/// As pp_frame_record_root(), but for the next part alone. The frame is finished with its last part. Between parts the
+/// host draws what it likes.
+///
+/// The part obeys `scissor`, which is in the target's pixels and may be null. On OpenGL it also obeys the scissor and the
+/// stencil test that are on now; on Vulkan a chain describes its stencil test. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_frame_record_part(
+    ctx: *mut pp_context,
+    vulkan: *const pp_vulkan_commands,
+    scissor: *const pp_pixel_rect,
+) -> pp_result {
+    // SAFETY: the header's rules, and this call's.
+    unsafe {
+        recording(ctx, "pp_frame_record_part", |_, recorder| {
+            let (vulkan, commands) = root_commands(recorder, vulkan.as_ref())?;
+            let scissor = scissor.as_ref().map(|&scissor| scissor.into());
+            let Recorder { context, draws, .. } = recorder;
+            context.record_part(commands, scissor, |tag, layer| draws[tag as usize].call(layer, vulkan))
+        })
+    }
+}
+
+/// Where the root of a hosted frame is recorded: into what is `given`, or else where its layers were.
+fn root_commands(
+    recorder: &Recorder,
+    given: Option<&pp_vulkan_commands>,
+) -> Result<(pp_vulkan_commands, Commands)> {
+    let is_awaited = recorder.context.frame_state() == FrameState::AwaitingRoot;
+    require!(is_awaited, InvalidState, "no hosted frame has been ended");
+    let vulkan = given.copied().unwrap_or(recorder.vulkan);
+    Ok((vulkan, recorder.commands(vulkan)?))
+}
+
+/// The attachments of a target, as a hosted frame or a warm-up wants to be told them. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_target_format(
+    ctx: *mut pp_context,
+    target: *const pp_target,
+    format: *mut pp_layer_format,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        let format = raw::output("format", format, pp_layer_format::default());
+        recording(ctx, "pp_target_format", |ctx, recorder| {
+            let target = raw::value("pp_target", target)?.read([false; 2], &ctx.objects())?;
+            *format? = recorder.context.format_of(&target)?.into();
+            Ok(())
         })
     }
 }
@@ -267,7 +330,7 @@ const ROTATIONS: &[(pp_rotation, Rotation)] = &[
     (PP_ROTATION_270, Rotation::Cw270),
 ];
 
-const FLAGS: [pp_frame_flags; 7] = [
+const FLAGS: [pp_frame_flags; 9] = [
     PP_FRAME_CLEAR_COLOR,
     PP_FRAME_CLEAR_DEPTH,
     PP_FRAME_DISCARD_COLOR,
@@ -275,6 +338,8 @@ const FLAGS: [pp_frame_flags; 7] = [
     PP_FRAME_FORBID_COMPILING,
     PP_FRAME_REVERSED_DEPTH,
     PP_FRAME_DRAWS_OFF_SCREEN,
+    PP_FRAME_BATCHES_DRAWS,
+    PP_FRAME_INHERITS_GL_TESTS,
 ];
 
 /// What depth and stencil are cleared to. A depth that was left zero is the far plane.
@@ -284,8 +349,14 @@ pub(crate) fn depth_and_stencil(depth: f32, stencil: u32, reversed: bool) -> (f3
 
 impl pp_frame_desc {
     pub(crate) fn view(&self) -> Result<View> {
-        let [on_target @ .., forbid_compiling, reversed_depth, draws_off_screen] =
-            flags("pp_frame_flags", self.flags, FLAGS)?;
+        let [
+            on_target @ ..,
+            forbid_compiling,
+            reversed_depth,
+            draws_off_screen,
+            batches_draws,
+            inherits_gl_tests,
+        ] = flags("pp_frame_flags", self.flags, FLAGS)?;
         let valid = self.mode != PP_MODE_HOSTED || !on_target.contains(&true);
         require!(valid, InvalidArgument, "a hosted frame cannot clear or discard; the host's pass does");
         Ok(View {
@@ -297,13 +368,16 @@ impl pp_frame_desc {
             reversed_depth,
             draws_off_screen,
             forbid_compiling,
+            batches_draws,
+            inherits_gl_tests,
             ..View::default()
         })
     }
 
     fn target(&self, ctx: &pp_context) -> Result<Target> {
-        let [_, _, discard @ .., _, _, _] = flags("pp_frame_flags", self.flags, FLAGS)?;
-        let mut target = self.with_clears(self.target.read(discard, &ctx.objects())?)?;
+        let [_, _, discard_color, discard_depth, ..] = flags("pp_frame_flags", self.flags, FLAGS)?;
+        let mut target =
+            self.with_clears(self.target.read([discard_color, discard_depth], &ctx.objects())?)?;
         // No test against undefined depth means anything.
         if target.depth.is_some_and(|depth| depth.before.layout == Layout::Undefined) {
             target.clear_depth = Some(self.depth_and_stencil());

@@ -105,6 +105,33 @@ pub unsafe extern "C" fn pp_instance_set_parameter(
     }
 }
 
+/// Reads all `count` components of the parameter with a name into `values`. Any thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_instance_get(
+    ctx: *mut pp_context,
+    instance: pp_instance,
+    name: *const c_char,
+    values: *mut f32,
+    count: u32,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        change(ctx, "pp_instance_get", instance, |entry| {
+            let name = raw::text("name", name)?;
+            let held = entry.instance.get(&name)?;
+            let wanted = held.len();
+            raw::require!(
+                count as usize == wanted,
+                InvalidArgument,
+                "`{name}` has {wanted} numbers, not {count}"
+            );
+            raw::require!(!values.is_null(), InvalidArgument, "`values` is null");
+            values.copy_from_nonoverlapping(held.as_ptr(), wanted);
+            Ok(())
+        })
+    }
+}
+
 /// Makes the sampler with a name read a picture, with coordinates that run 0..1 over it. Once its image is released,
 /// chains fail until the instance has another or is disabled. Any thread.
 #[unsafe(no_mangle)]

@@ -48,6 +48,9 @@ pub struct pp_layer {
     image_size: [u32; 2],
     /// The library's own, for pp_layer_vulkan_resource(). Null outside a graph.
     pub(crate) graph: *const c_void,
+    /// With PP_FRAME_BATCHES_DRAWS: not 0 if the next thing in this pass is another draw of the host's, into the same
+    /// image.
+    more_draws: u32,
 }
 
 tagged!(pp_layer);
@@ -70,6 +73,7 @@ impl pp_layer {
             offset: layer.offset,
             image_size: layer.image_size,
             graph: std::ptr::null(),
+            more_draws: layer.more_draws.into(),
         }
     }
 }

@@ -20,7 +20,8 @@ static void fail(int line, const char *condition) {
 // Destroys the current context, if there is one, and makes a new one current.
 static void new_gl_context(void) {
     const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT,
-                             EGL_RED_SIZE,     8,               EGL_NONE};
+                             EGL_RED_SIZE,     8,               EGL_STENCIL_SIZE,    8,
+                             EGL_NONE};
     const EGLint version[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
     const EGLint size[] = {EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE, EGL_NONE};
     EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
@@ -98,6 +99,74 @@ static void draws_as_the_manual_does(uint32_t width, uint32_t height, pp_rect bo
     EXPECT(pp_context_destroy(ctx) == PP_OK);
 }
 
+// Turns on tests that pass the left half of the lower half.
+static void clip_to_a_quarter(const pp_layer *layer, void *user) {
+    (void)layer, (void)user;
+    glEnable(GL_SCISSOR_TEST);
+    glScissor(0, 0, SIDE / 2, SIDE);
+    glClearStencil(3);
+    glClear(GL_STENCIL_BUFFER_BIT);
+    glScissor(0, 0, SIDE, SIDE / 2);
+    glEnable(GL_STENCIL_TEST);
+    glStencilFunc(GL_EQUAL, 3, 0xff);
+}
+
+static void fill(const pp_layer *layer, void *user) {
+    (void)layer, (void)user;
+    draw_monster();
+}
+
+static void add_white_chain(pp_context *ctx, float opacity) {
+    EXPECT(pp_chain_begin(ctx, &PP_INIT(pp_chain_desc), opacity) == PP_OK && pp_draw(ctx, fill, NULL) == PP_OK);
+    EXPECT(pp_chain_end(ctx) == PP_OK);
+}
+
+static void clear_all(void) {
+    glDisable(GL_SCISSOR_TEST);
+    glDisable(GL_STENCIL_TEST);
+    glClearColor(0, 0, 0, 1);
+    glClearStencil(0);
+    glClear(GL_COLOR_BUFFER_BIT | GL_STENCIL_BUFFER_BIT);
+}
+
+static void expect_quarter(int inside, int outside) {
+    unsigned char pixels[2][2][4];
+    glReadPixels(SIDE / 2 - 1, SIDE / 2 - 1, 2, 2, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+    for (int index = 0; index < 4; ++index) EXPECT(abs(pixels[index / 2][index % 2][0] - (index ? outside : inside)) <= 1);
+    EXPECT(glGetError() == GL_NO_ERROR);
+}
+
+static void composites_obey_the_tests_that_an_engine_has_on(pp_context *ctx, pp_target target) {
+    pp_frame_desc frame = PP_DESC(pp_frame_desc, .mode = PP_MODE_HOSTED, .root_size = {SIDE, SIDE});
+    EXPECT(pp_target_format(ctx, &target, &frame.root_format) == PP_OK && frame.root_format.depth != PP_FORMAT_NONE);
+    clear_all();
+    EXPECT(pp_frame_begin(ctx, &frame) == PP_OK);
+    add_white_chain(ctx, 0.5f);
+    EXPECT(pp_frame_end_part(ctx) == PP_OK);
+    add_white_chain(ctx, 0.5f);
+    EXPECT(pp_frame_end(ctx) == PP_OK);
+    clip_to_a_quarter(NULL, NULL);
+    EXPECT(pp_frame_record_part(ctx, NULL, NULL) == PP_OK);
+    EXPECT(glIsEnabled(GL_SCISSOR_TEST) && glIsEnabled(GL_STENCIL_TEST));
+    expect_quarter(128, 0);
+    glDisable(GL_SCISSOR_TEST);
+    glDisable(GL_STENCIL_TEST);
+    EXPECT(pp_frame_record_part(ctx, NULL, NULL) == PP_OK);
+    expect_quarter(191, 128);
+
+    // The same inside a layer, where a draw turns them on.
+    for (int inherits = 0; inherits < 2; ++inherits) {
+        frame.flags = inherits ? PP_FRAME_INHERITS_GL_TESTS : 0;
+        clear_all();
+        EXPECT(pp_frame_begin(ctx, &frame) == PP_OK);
+        EXPECT(pp_chain_begin(ctx, &PP_DESC(pp_chain_desc, .flags = PP_CHAIN_OWN_IMAGE), 1) == PP_OK);
+        EXPECT(pp_draw(ctx, clip_to_a_quarter, NULL) == PP_OK);
+        add_white_chain(ctx, 0.5f);
+        EXPECT(pp_chain_end(ctx) == PP_OK && pp_frame_end(ctx) == PP_OK && pp_frame_record_root(ctx, NULL) == PP_OK);
+        expect_quarter(128, inherits ? 0 : 128);
+    }
+}
+
 int main(void) {
     int calls = 0;
     const pp_gl_desc gl = PP_DESC(pp_gl_desc, .get_proc_address = find_gl_function, .user = &calls);
@@ -124,6 +193,9 @@ int main(void) {
     EXPECT(pp_effect_create_builtin(ctx, "invert", &effect) == PP_OK &&
            pp_instance_create(ctx, effect, &invert) == PP_OK);
     EXPECT(pp_instance_set(ctx, invert, "amount", &all, 1) == PP_OK);
+    float amount = 0;
+    EXPECT(pp_instance_get(ctx, invert, "amount", &amount, 2) == PP_ERROR_INVALID_ARGUMENT);
+    EXPECT(pp_instance_get(ctx, invert, "amount", &amount, 1) == PP_OK && amount == all);
     const pp_rect top = {0, 0, SIDE, SIDE / 2};
     const pp_chain_desc chain =
         PP_DESC(pp_chain_desc, .effects = &invert, .effect_count = 1, .bounds = &top, .source = &picture);
@@ -134,6 +206,8 @@ int main(void) {
     EXPECT(pp_warm_finish_gl(ctx, 0, &left) == PP_OK && left > 0);
     EXPECT(pp_warm_finish_gl(ctx, left, NULL) == PP_OK);
     EXPECT(draw(ctx, PP_MODE_PLANNED, target, &chain) == PP_OK);
+
+    composites_obey_the_tests_that_an_engine_has_on(ctx, target);
 
     // The context is lost in the middle of a frame.
     EXPECT(pp_frame_begin(ctx, &PP_DESC(pp_frame_desc, .mode = PP_MODE_INLINE, .target = target)) == PP_OK);

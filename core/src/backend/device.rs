@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::draw::{Draws, ImageKey, Limits, Pipeline};
 use crate::error::Result;
-use crate::graph::{ImageDesc, Memory, Plan, PlanId, Usage};
+use crate::graph::{ImageDesc, Memory, PassId, Plan, PlanId, Usage, Work};
 
 /// Where a frame's commands go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +84,16 @@ pub(crate) trait Compiler: Send + Sync {
 pub(crate) struct Job<'a> {
     pub plan: &'a Plan,
     pub draws: &'a Draws,
+}
+
+impl Job<'_> {
+    /// The pass that the host begins and ends itself, if there is one. It is always the last.
+    pub fn external_pass(&self) -> Option<PassId> {
+        match self.plan.steps.last()?.work {
+            Work::External(pass) => Some(pass),
+            _ => None,
+        }
+    }
 }
 
 /// Owns a graphics API's objects and their caches.

@@ -3,6 +3,7 @@
 use super::device::{Commands, Job};
 use crate::chain::ParentState;
 use crate::draw::{Copy, Quad};
+use crate::geometry::PixelRect;
 use crate::graph::{PassId, RenderPass, Transition};
 use crate::layer::Layer;
 
@@ -37,6 +38,11 @@ pub(crate) trait HostState {
     /// open, when the frame began.
     fn resume_host(&mut self, layer: &Layer) {
         self.yield_to_host(layer);
+    }
+    /// Where the API keeps the host's scissor and stencil test, quads obey them as they are now, until the pass ends or
+    /// this is called again. It tells the scissor.
+    fn inherit_tests(&mut self) -> Option<PixelRect> {
+        None
     }
     /// The host has control, outside any pass, until the external pass.
     fn await_external(&mut self) {}

@@ -15,6 +15,6 @@ pub(crate) use device::{Compiler, Counts, Device, Diagnostics, Job};
 pub(crate) use encoder::{Encoder, HostState};
 #[cfg(test)]
 pub(crate) use recording::{Call, Recording};
-pub(crate) use walk::{Backend, Host, Stop, walk_external};
+pub(crate) use walk::{Backend, Host, Stop, walk_external, walk_part};
 
 pub use crate::draw::Limits;

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::device::{Commands, Device, Job};
 use super::encoder::{Encoder, HostState};
-use crate::draw::Item;
+use crate::draw::{HostDraws, Item};
 use crate::graph::{PassId, Work};
 use crate::layer::Layer;
 
@@ -61,27 +61,55 @@ fn walk_steps<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, stop: Stop, ho
     backend.barrier(job, &job.plan.exit_transitions);
 }
 
-/// Records the external pass of a job whose walk has stopped before it.
+/// Records all of the external pass of a job whose walk has stopped before it.
 pub(crate) fn walk_external(backend: &mut dyn Backend, job: Job<'_>, commands: Commands, host: Host<'_>) {
-    if let Some(Work::External(pass)) = job.plan.steps.last().map(|step| &step.work) {
-        backend.enter_external(job, *pass, commands);
-        walk_pass(backend, job, *pass, host);
+    if let Some(pass) = job.external_pass() {
+        backend.enter_external(job, pass, commands);
+        walk_part(backend, job, job.draws.items_of(pass), host);
     }
+}
+
+/// Records some items of the external pass, which the backend has entered.
+pub(crate) fn walk_part(backend: &mut dyn Backend, job: Job<'_>, items: &[Item], host: Host<'_>) {
+    // In its own pass the host's tests are those of the part, whatever its draws leave.
+    walk_items(backend, job, items, HostDraws { inherits_gl_tests: false, ..job.draws.host }, host);
 }
 
 #[inline(always)]
 fn walk_pass<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, pass: PassId, host: Host<'_>) {
-    for item in job.draws.items_of(pass) {
+    walk_items(backend, job, job.draws.items_of(pass), job.draws.host, host);
+}
+
+#[inline(always)]
+fn walk_items<B: Backend + ?Sized>(
+    backend: &mut B,
+    job: Job<'_>,
+    items: &[Item],
+    HostDraws { batches_draws, inherits_gl_tests }: HostDraws,
+    host: Host<'_>,
+) {
+    let mut is_in_batch = false;
+    for (index, item) in items.iter().enumerate() {
         match item {
             Item::Host { tag, layer } => {
-                let layer = &job.draws.layers[*layer as usize];
-                backend.yield_to_host(layer);
-                host(*tag, layer);
+                let (layer, next) = (&job.draws.layers[*layer as usize], items.get(index + 1));
+                if !is_in_batch {
+                    backend.yield_to_host(layer);
+                }
+                is_in_batch = batches_draws && matches!(next, Some(Item::Host { .. }));
+                match is_in_batch {
+                    true => host(*tag, &Layer { more_draws: true, ..*layer }),
+                    false => host(*tag, layer),
+                }
+                if inherits_gl_tests && matches!(next, Some(Item::Quads(_))) {
+                    backend.inherit_tests();
+                }
             }
             Item::Quads(run) => {
                 backend.draw_quads(job, &job.draws.quads[run.start as usize..run.end as usize])
             }
             Item::Copy(copy) => backend.copy(job, copy),
+            Item::EndOfPart => {}
         }
     }
 }

@@ -212,6 +212,14 @@ pub struct View {
     /// Compile nothing in this frame. A chain whose fused programs are not warm is drawn unfused; if that
     /// needs one that is not warm either, the frame fails.
     pub forbid_compiling: bool,
+    /// For a planned or hosted frame: the host may hold a draw back while [`Layer::more_draws`](crate::Layer::more_draws)
+    /// says that another of its own comes next, and so make one draw call for many layers of a page. Between the two the
+    /// library records nothing, not even the next layer's viewport and scissor.
+    pub batches_draws: bool,
+    /// For a planned or hosted frame on OpenGL: composites obey the scissor and the stencil test that the host's latest
+    /// draw in their pass has left on. The layers of a page share a pass, so a chain in which the host clips like this
+    /// needs [an image of its own](ChainDesc::own_image), and other draws leave both tests off.
+    pub inherits_gl_tests: bool,
     #[doc(hidden)]
     pub _non_exhaustive: (),
 }
@@ -227,6 +235,8 @@ impl Default for View {
             reversed_depth: false,
             draws_off_screen: false,
             forbid_compiling: false,
+            batches_draws: false,
+            inherits_gl_tests: false,
             _non_exhaustive: (),
         }
     }

@@ -194,6 +194,7 @@ impl Screen {
             offset: stored.to_texels().in_page(zero).min,
             image_size,
             format,
+            more_draws: false,
         }
     }
 }

@@ -65,6 +65,10 @@ impl Tree {
     }
 
     /// Checks that the host may draw now, and gives the pixels that a draw within `bounds` can touch.
+    pub fn end_part(&mut self) -> Result<()> {
+        self.builder.end_part()
+    }
+
     pub fn check_draw(&self, bounds: Option<Rect>) -> Result<Area> {
         self.builder.check_draw(bounds)
     }

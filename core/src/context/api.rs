@@ -3,16 +3,17 @@
 #![allow(unsafe_code)]
 
 use super::engine::{Engine, Phase};
-use super::mode::{Frame, GraphDesc, GraphFrame, GraphState, InlineFrame, InlineState, record_root};
+use super::mode::{Frame, GraphDesc, GraphFrame, GraphState, InlineFrame, InlineState, Portion, record_root};
 use super::options::{Options, Stats};
 use super::plan_view::PlanView;
-use super::target::Target;
+use super::target::{Imported, Target};
 use super::warm::Warmer;
 use crate::backend::{Backend, Commands, PassTiming};
 use crate::chain::{Fusion, View};
 use crate::draw::Limits;
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
+use crate::geometry::PixelRect;
 use crate::layer::Layer;
 use crate::picture::Image;
 
@@ -37,7 +38,7 @@ pub enum FrameState {
     Planned,
     /// One from [`Context::begin_hosted_frame`].
     Hosted,
-    /// A hosted frame that waits for [`Context::record_root`].
+    /// A hosted frame that waits for [`Context::record_root`], or for a [`Context::record_part`].
     AwaitingRoot,
     /// One from [`Context::begin_inline_frame`].
     Inline,
@@ -85,7 +86,7 @@ impl Context {
         }
     }
 
-    /// Records the draws of a hosted frame that go straight into the host's pass.
+    /// Records the draws of a hosted frame that go straight into the host's pass: all of its parts that are left.
     ///
     /// # Safety
     ///
@@ -96,7 +97,30 @@ impl Context {
         commands: Commands,
         mut draw: impl FnMut(u64, &Layer),
     ) -> Result<()> {
-        record_root(&mut self.engine, commands, &mut draw)
+        record_root(&mut self.engine, commands, Portion::All, &mut draw)
+    }
+
+    /// Records the next [part](Frame::end_part) of a hosted frame's root. The frame is over with its last part. Between
+    /// parts the host draws what it likes.
+    ///
+    /// The part obeys `scissor`, in the target's pixels. On OpenGL it also obeys the scissor and the stencil test that
+    /// are on now; on Vulkan a stencil test is part of a pipeline, so a chain [describes](crate::ParentState) it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Context::record_root`].
+    pub unsafe fn record_part(
+        &mut self,
+        commands: Commands,
+        scissor: Option<PixelRect>,
+        mut draw: impl FnMut(u64, &Layer),
+    ) -> Result<()> {
+        record_root(&mut self.engine, commands, Portion::Part(scissor), &mut draw)
+    }
+
+    /// The attachments of a target, as a hosted frame or a warm-up wants to be told them.
+    pub fn format_of(&self, target: &Target) -> Result<LayerFormat> {
+        Ok(Imported::of_target(target, &self.engine.store)?.0.format)
     }
 
     /// Begins an inline frame, and the target's pass. On an error nothing is recorded.
@@ -142,7 +166,7 @@ impl Context {
             Phase::Idle | Phase::Walking => FrameState::Idle,
             Phase::Planned(target, _) if target.color.is_none() => FrameState::Hosted,
             Phase::Planned(..) => FrameState::Planned,
-            Phase::AwaitingRoot(_) => FrameState::AwaitingRoot,
+            Phase::AwaitingRoot(..) => FrameState::AwaitingRoot,
             Phase::Inline(_) => FrameState::Inline,
             Phase::Graph(_) => FrameState::Graph,
             Phase::FailedGraph => FrameState::FailedGraph,

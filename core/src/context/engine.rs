@@ -11,7 +11,7 @@ use crate::backend::{Backend, Commands, Compiler, Host, Job, Stop};
 use crate::chain::{
     Compiling, Fusion, Output, Planner, Programs, Screen, Services, Settings, Start, Surface, Tree, View,
 };
-use crate::draw::{Limits, Pipeline};
+use crate::draw::{HostDraws, Limits, Pipeline};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::Plan;
@@ -28,8 +28,8 @@ pub(super) enum Phase {
     FailedGraph,
     /// The frame is being walked. If the context is found so, a draw callback has panicked.
     Walking,
-    /// All of a hosted frame but the host's own pass is recorded, into these commands.
-    AwaitingRoot(Commands),
+    /// All of a hosted frame is recorded, into these commands, but for the host's own pass from this item on.
+    AwaitingRoot(Commands, usize),
     Inline(Commands),
 }
 
@@ -128,6 +128,8 @@ impl Engine {
         let screen = self.screen(size, format, view)?;
         self.start_frame(size, view.time, view.forbid_compiling, is_inline)?;
         self.tree.reset(screen);
+        let View { batches_draws, inherits_gl_tests, .. } = *view;
+        self.output.draws.host = HostDraws { batches_draws, inherits_gl_tests };
         Ok(())
     }
 
@@ -146,6 +148,7 @@ impl Engine {
         );
         self.store.clock.begin_frame(time);
         self.output.begin_frame(is_inline);
+        self.output.draws.host = HostDraws::default();
         self.planner.begin_frame(size, !is_inline);
         (self.plan, self.ended_trees, self.forbid_compiling) = (None, 0, forbid_compiling);
         Ok(())

@@ -79,6 +79,12 @@ impl Instance {
         Ok(())
     }
 
+    /// All components of a parameter.
+    pub fn get(&self, name: &str) -> Result<&[f32]> {
+        let index = self.effect.find_parameter(name)?.index;
+        Ok(&self.values[self.effect.resolved().spans[index].range()])
+    }
+
     /// Makes the sampler of this name read a picture, with coordinates that run 0..1 over it from its first texel.
     pub fn set_texture(&mut self, name: &str, picture: Picture) -> Result<()> {
         let index = self.effect.textures().position(|texture| texture == name);

@@ -28,6 +28,7 @@ use crate::graph::{
     ImageDesc, Layout, Memory, PassId, PlanId, RenderPass, Requirements, ResourceDesc, Transition, Usage,
 };
 use crate::layer::Layer;
+use crate::space::Area;
 
 pub(crate) struct Gl {
     pub(super) api: Api,
@@ -50,6 +51,8 @@ pub(crate) struct Gl {
     found: Option<Destination>,
     /// Where it was drawing when each open inline chain began.
     suspended: Vec<Destination>,
+    /// The host's tests that the quads of the open pass obey, with the scissor in that pass's pixels.
+    inherited: ParentState,
     /// The render pass that is open, or was last.
     pass: Pass,
     /// The name of the step that is open.
@@ -79,6 +82,7 @@ impl Gl {
             budget,
             found: None,
             suspended: Vec::new(),
+            inherited: ParentState::default(),
             pass: Pass::default(),
             step: None,
             counts: Counts::default(),
@@ -116,6 +120,20 @@ impl Gl {
         self.quads.give_back(&self.api, &mut self.state);
         self.state.aim(&self.api, destination);
         self.state.give_back(&self.api);
+    }
+
+    /// The scissor and the stencil test, of front faces, that the host has on.
+    fn tests_of(&self, host: Destination) -> ParentState {
+        let stencil = host.stencil_test.then(|| {
+            let [function, reference, mask, _] =
+                state::read(&self.api, Setting::StencilFunction(glow::FRONT));
+            StencilTest {
+                compare: comparison_from_gl(function),
+                reference: reference.min(255) as u8,
+                mask: mask as u8,
+            }
+        });
+        ParentState { scissor: host.scissor_test.then_some(host.scissor), stencil, ..ParentState::default() }
     }
 
     fn delete_released(&mut self) {
@@ -274,6 +292,7 @@ impl backend::Encoder for Gl {
         self.state.assume(found);
         let draws = &job.draws.passes[pass.index()];
         let framebuffer = found.framebuffers[0];
+        self.inherited = ParentState::default();
         self.pass =
             Pass { framebuffer, size: draws.size, area: draws.area, is_root: true, ..Pass::default() };
     }
@@ -299,6 +318,7 @@ impl backend::Encoder for Gl {
         let pass = render_pass.subpasses[0].pass;
         self.begin_step(job, pass);
         self.pass.clone_from(&self.prepared.passes[step]);
+        self.inherited = ParentState::default();
         let clear = &Clear { color: job.draws.clear_color(pass, 0), ..job.draws.passes[pass.index()].clear };
         self.pass.begin(&self.api, &mut self.state, clear, self.diagnostics.garbage);
         self.counts.render_passes += 1;
@@ -321,7 +341,7 @@ impl backend::Encoder for Gl {
     }
 
     fn draw_quads(&mut self, job: Job<'_>, run: &[Quad]) {
-        let Self { api, state, quads, images, prepared, pass, variant_vectors, counts, .. } = self;
+        let Self { api, state, quads, images, prepared, pass, variant_vectors, counts, inherited, .. } = self;
         quads.begin(api, state);
         let (mut rest, mut last_pipeline) = (run, None);
         while let Some(first) = rest.first() {
@@ -337,9 +357,12 @@ impl backend::Encoder for Gl {
                 }
                 quads::set_pipeline(api, state, fixed);
             }
-            let stencil_test = fixed.stencil.is_some();
-            state.aim(api, Destination { stencil_test, ..pass.destination(first.scissor) });
-            quads::set_tests(api, state, fixed, first);
+            let stencil_test = fixed.stencil.is_some() || inherited.stencil.is_some();
+            let scissor = inherited
+                .scissor
+                .map_or(first.scissor, |host| Area::from(host).intersect(first.scissor.into()).into());
+            state.aim(api, Destination { stencil_test, ..pass.destination(scissor) });
+            quads::set_tests(api, state, fixed, first, inherited.stencil);
             quads.make_room(api, state);
             for (unit, texture) in (0..).zip(textures) {
                 if let Some(image) = images.get_mut(prepared.texture(texture)) {
@@ -411,16 +434,14 @@ impl backend::HostState for Gl {
         let host = Destination::read(&self.api);
         self.state.assume(host);
         self.suspended.push(host);
-        let stencil = host.stencil_test.then(|| {
-            let [function, reference, mask, _] =
-                state::read(&self.api, Setting::StencilFunction(glow::FRONT));
-            StencilTest {
-                compare: comparison_from_gl(function),
-                reference: reference.min(255) as u8,
-                mask: mask as u8,
-            }
-        });
-        ParentState { scissor: host.scissor_test.then_some(host.scissor), stencil, ..ParentState::default() }
+        self.tests_of(host)
+    }
+
+    fn inherit_tests(&mut self) -> Option<PixelRect> {
+        let host = self.state.destination().unwrap_or_else(|| Destination::read(&self.api));
+        self.state.assume(host);
+        self.inherited = self.tests_of(host);
+        self.inherited.scissor
     }
 
     fn resume_host(&mut self, layer: &Layer) {

@@ -10,6 +10,7 @@ use super::images::{Image, Sampling, Storage, no_name};
 use super::programs::Linked;
 use super::state::{HostState, Setting, comparison_to_gl};
 use super::vertices::Vertices;
+use crate::chain::StencilTest;
 use crate::draw::{BlendFactors, Draws, Filter, PipelineState, Quad};
 use crate::error::Result;
 use crate::shader::{InstanceLayout, MAX_TEXTURES};
@@ -225,13 +226,25 @@ pub(super) fn cover_all_samples(api: &Api, state: &mut HostState) {
     }
 }
 
-/// Sets what a quad's own depth and stencil tests compare with.
-pub(super) fn set_tests(api: &Api, state: &mut HostState, pipeline: &PipelineState, quad: &Quad) {
+/// Sets what a quad's own depth and stencil tests compare with. With no stencil test of its own, it has the
+/// one that is `inherited`.
+pub(super) fn set_tests(
+    api: &Api,
+    state: &mut HostState,
+    pipeline: &PipelineState,
+    quad: &Quad,
+    inherited: Option<StencilTest>,
+) {
     if pipeline.depth.is_some() {
         state.set(api, Setting::DepthRange, [quad.depth.to_bits(); 2]);
     }
-    if let Some(compare) = pipeline.stencil {
-        let [reference, mask] = quad.stencil.map(u32::from);
+    let own = pipeline.stencil.map(|compare| StencilTest {
+        compare,
+        reference: quad.stencil[0],
+        mask: quad.stencil[1],
+    });
+    if let Some(StencilTest { compare, reference, mask }) = own.or(inherited) {
+        let [reference, mask] = [reference, mask].map(u32::from);
         for face in [glow::FRONT, glow::BACK] {
             state.set(api, Setting::StencilFunction(face), [comparison_to_gl(compare), reference, mask]);
             state.set(api, Setting::StencilMask(face), [0]);

@@ -115,6 +115,11 @@ impl HostState {
         self.destination = Some(destination);
     }
 
+    /// The destination, if it is known: the host has not had control since it was read or set.
+    pub fn destination(&self) -> Option<Destination> {
+        self.destination
+    }
+
     pub fn aim(&mut self, api: &Api, to: Destination) {
         let from = self.destination.replace(to);
         let differs =

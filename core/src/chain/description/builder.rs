@@ -73,6 +73,14 @@ impl Builder {
         Ok(())
     }
 
+    pub fn end_part(&mut self) -> Result<()> {
+        let (open, count) = (self.open_chains(), self.description.entries.len());
+        ensure!(open == 0, InvalidState, "a part is ended with {open} of its chains still open");
+        ensure!(count < MAX_DRAWS, Limit, "a frame has more than the limit of {MAX_DRAWS} draws");
+        self.description.entries.push(Entry::EndOfPart);
+        Ok(())
+    }
+
     /// Checks that the host may draw now, and gives the pixels that such a draw can touch.
     pub fn check_draw(&self, bounds: Option<Rect>) -> Result<Area> {
         let chain = self.description.chain(self.current);

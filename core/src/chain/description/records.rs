@@ -43,6 +43,8 @@ pub(in crate::chain) enum Entry {
         bounds: Area,
     },
     Chain(ChainId),
+    /// Ends a part of the host's own pass. Nothing moves past it.
+    EndOfPart,
 }
 
 #[derive(Debug)]

@@ -93,6 +93,7 @@ impl<'a> Emitter<'a> {
             for item in schedule.items_of(pass) {
                 match item.work {
                     Work::Host(tag) => self.host_draw(item.chain, tag, &mut filling),
+                    Work::EndOfPart => self.output.add_item(draw::Item::EndOfPart),
                     Work::Quad { stage, state, overflow } => {
                         self.quad(item, stage, state, overflow, &mut filling)
                     }

@@ -40,6 +40,10 @@ pub(super) fn add_entries(tree: &Tree, items: &mut Vec<Item>, id: ChainId, zero:
                 items.push(Item { chain: id, work: Work::Host(tag), area });
             }
             Entry::Draw { .. } => {}
+            Entry::EndOfPart => {
+                let area = Area::of_size(tree.screen().size);
+                items.push(Item { chain: id, work: Work::EndOfPart, area });
+            }
             Entry::Chain(child) => {
                 if let Some(visible) = tree.visible(child) {
                     add_quads(tree, items, child, visible, visible.extents.template.composite(), zero, false);

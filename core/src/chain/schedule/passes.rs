@@ -74,6 +74,8 @@ pub(in crate::chain) struct Pass {
 pub(in crate::chain) enum Work {
     /// The host's draw with this tag, into the chain's layer.
     Host(u64),
+    /// The end of a part of the host's own pass. It overlaps all else, so nothing moves past it.
+    EndOfPart,
     /// The quad of the chain's stage with this index in its template, with one of its program's states. A composite may
     /// go into an `overflow`, which has colour alone.
     Quad { stage: u32, state: u8, overflow: bool },

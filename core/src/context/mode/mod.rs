@@ -2,6 +2,7 @@
 
 mod callers;
 mod graph;
+mod hosted;
 mod inline;
 mod planned;
 
@@ -9,7 +10,7 @@ mod planned;
 pub use graph::Buffer;
 pub(super) use graph::GraphState;
 pub use graph::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, Resource, Use};
+pub(super) use hosted::{Portion, record_root};
 pub use inline::InlineFrame;
 pub(super) use inline::InlineState;
 pub use planned::Frame;
-pub(super) use planned::record_root;

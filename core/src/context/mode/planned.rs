@@ -1,7 +1,7 @@
 //! Planned and hosted mode: calls only describe, and the whole frame is one graph.
 
 use super::callers::Callers;
-use crate::backend::{Commands, Host, Job, Stop, walk_external};
+use crate::backend::{Commands, Host, Stop};
 use crate::chain::{ChainDesc, Start, Surface, View};
 use crate::context::engine::{Engine, Phase};
 use crate::context::target::{Imported, Target};
@@ -87,6 +87,15 @@ impl<'a> Frame<'a> {
         self.engine.with_planner(|planner, tree, services| planner.close_chain(tree, services))
     }
 
+    /// Ends a *part* of a hosted frame's root: the outermost chains and draws since the last call, which the host wants at
+    /// one place in its own pass. Nothing moves from one part into another, but their layers and effects are planned
+    /// together. What follows the last call is a part too. See [`Context::record_part`](crate::Context::record_part).
+    pub fn end_part(&mut self) -> Result<()> {
+        let is_hosted = matches!(self.engine.phase, Phase::Planned(Surface { color: None, .. }, _));
+        ensure!(is_hosted, InvalidState, "only a hosted frame has parts");
+        self.engine.tree.end_part()
+    }
+
     /// Records the frame, and calls `draw` for each of the host's draws, inside the pass that it belongs in.
     ///
     /// Layers come before their parents. The draws of one layer come in their order, unless their
@@ -119,24 +128,8 @@ fn record(engine: &mut Engine, commands: Commands, draw: Host<'_>) -> Result<()>
         Some(_) => engine.end_frame(true),
         None => {
             engine.store.backend.await_external();
-            engine.phase = Phase::AwaitingRoot(commands);
+            engine.phase = Phase::AwaitingRoot(commands, 0);
         }
     }
-    Ok(())
-}
-
-/// Records the pass of a hosted frame that the host keeps.
-pub(in crate::context) fn record_root(engine: &mut Engine, commands: Commands, draw: Host<'_>) -> Result<()> {
-    let (Phase::AwaitingRoot(recorded_into), Some(plan)) = (engine.phase, &engine.plan) else {
-        return Err(error!(InvalidState, "no hosted frame has had its layers recorded"));
-    };
-    ensure!(
-        commands.is_like(recorded_into),
-        InvalidHandle,
-        "{commands:?} is not what this context records into"
-    );
-    engine.phase = Phase::Walking;
-    walk_external(&mut *engine.store.backend, Job { plan, draws: &engine.output.draws }, commands, draw);
-    engine.end_frame(true);
     Ok(())
 }
