@@ -12,7 +12,8 @@ use crate::geometry::{PixelRect, Viewport};
 /// - Set `wide_viewport` and `scissor`, and pass positions through `clip_transform`. Content off screen is
 ///   then captured too, so that its blur or shadow can reach the screen. Say so with
 ///   [`View::draws_off_screen`](crate::View::draws_off_screen).
-/// - A host that sets its own viewport and scissors moves them by `offset - origin`.
+/// - A host that sets its own viewport and scissors passes them through `pixel_transform`. Unless a chain has a
+///   resolution or is snapped, that moves them by `offset - origin`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Layer {
@@ -24,7 +25,9 @@ pub struct Layer {
     pub wide_viewport: Viewport,
     /// `[sx, sy, tx, ty]`, for `wide_viewport`: `position.xy = position.xy * s + position.w * t`.
     pub clip_transform: [f32; 4],
-    /// The pixel of the target at which the layer starts; it may be off screen.
+    /// `[sx, sy, tx, ty]`, from the target's pixels to the image's: `pixel * s + t`.
+    pub pixel_transform: [f32; 4],
+    /// The pixel of the target, at the layer's resolution, at which the layer starts; it may be off screen.
     pub origin: [i32; 2],
     /// The pixel of the image at which it starts.
     pub offset: [i32; 2],
@@ -48,6 +51,7 @@ impl Layer {
             scissor,
             wide_viewport,
             clip_transform,
+            pixel_transform: [1.0, 1.0, 0.0, 0.0],
             origin: [0; 2],
             offset: [0; 2],
             image_size,

@@ -113,6 +113,11 @@ impl Affine {
             max: sum(greatest(left, right), greatest(top, bottom)),
         }
     }
+
+    /// The pixels that what becomes of `area` touches. An empty one stays so, and an endless side too.
+    pub fn area(&self, area: Area) -> Area {
+        if area.is_empty() { Area::EMPTY } else { self.bounds(area.into()).round_out().keep_endless(area) }
+    }
 }
 
 impl From<Transform> for Affine {

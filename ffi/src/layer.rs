@@ -24,7 +24,8 @@ pub struct pp_vulkan_commands {
 ///   is lost.
 /// - Set `wide_viewport`, and pass positions through `clip_transform`. What is off screen is then captured too, so
 ///   that its blur or shadow can reach the screen.
-/// - A host that sets its own viewport and scissors moves them by `offset - origin`, and keeps within `scissor`.
+/// - A host that sets its own viewport and scissors passes them through `pixel_transform`, and keeps within `scissor`.
+///   Unless a chain has a resolution or is snapped, that moves them by `offset - origin`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pp_layer {
@@ -40,7 +41,7 @@ pub struct pp_layer {
     wide_viewport: pp_viewport,
     /// {sx, sy, tx, ty}, for `wide_viewport`: position.xy = position.xy * s + position.w * t.
     clip_transform: [f32; 4],
-    /// The pixel of the target at which the layer starts; it may be off screen.
+    /// The pixel of the target, at the layer's resolution, at which the layer starts; it may be off screen.
     origin: [i32; 2],
     /// The pixel of the image at which it starts.
     offset: [i32; 2],
@@ -48,6 +49,8 @@ pub struct pp_layer {
     image_size: [u32; 2],
     /// The library's own, for pp_layer_vulkan_resource(). Null outside a graph.
     pub(crate) graph: *const c_void,
+    /// {sx, sy, tx, ty}, from the target's pixels to the image's: pixel * s + t.
+    pixel_transform: [f32; 4],
 }
 
 tagged!(pp_layer);
@@ -70,6 +73,7 @@ impl pp_layer {
             offset: layer.offset,
             image_size: layer.image_size,
             graph: std::ptr::null(),
+            pixel_transform: layer.pixel_transform,
         }
     }
 }

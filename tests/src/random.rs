@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 const SIZE: [i32; 2] = [61, 47];
 const MAX_DEPTH: u32 = 3;
+const RESOLUTIONS: [f64; 4] = [0.5, 0.5, 0.75, 0.25];
 const FIXED_BLENDS: [&str; 3] = ["add", "multiply", "screen"];
 /// Dodge, burn, hue and saturation are left out: near their poles a level of input is many of output.
 const READING_BLENDS: [&str; 9] = [
@@ -27,7 +28,7 @@ pub enum Variety {
     /// Only what the [`reference`](crate::reference) can draw, and what does not hang on just how far a blur
     /// is said to reach.
     Upright,
-    /// Also any angle, shear, chains from images, and effects that show exactly where a region ends.
+    /// Also any angle, shear, chains from images, resolutions, snapping, and effects that show exactly where a region ends.
     Everything,
 }
 
@@ -168,6 +169,12 @@ impl Maker {
         if everything && chain["backdrop"].is_null() && self.chance(0.12) {
             (chain["image"], chain["bounds"], chain["nodes"]) =
                 ("assets/orb.png".into(), self.rect(50).into(), json!([]));
+        }
+        if everything && self.chance(0.15) {
+            chain["resolution"] = self.pick(&RESOLUTIONS).into();
+        }
+        if everything && self.chance(0.1) {
+            chain["snap"] = true.into();
         }
         chain
     }

@@ -168,9 +168,12 @@ pub struct ChainDesc<'a> {
     /// With an `id`, a promise: while this stays the same, so do the host's own draws in the chain, in its local units,
     /// and what is in the pictures that it reads. The library notices every other change.
     pub content_version: u64,
-    /// Move the chain, with all that is drawn in it, by up to half a pixel, so that its local origin is on a whole one.
-    /// A kept result then serves wherever it slides.
+    /// Move the chain, with all that is drawn in it, by up to half a pixel of its layer, so that its local origin is on
+    /// a whole one. A kept result then serves wherever it slides.
     pub snap: bool,
+    /// Capture and filter with this many pixels along each axis for one of the parent's, from 1/16 to 1, and stretch
+    /// the result. The chains inside follow. Clip, mask and blend have the parent's resolution. None is 1.
+    pub resolution: Option<f32>,
     /// For errors and debuggers.
     pub name: &'a str,
     #[doc(hidden)]

@@ -5,15 +5,28 @@ use crate::effect::Identity;
 use crate::error::Result;
 use crate::graph::{ImageDesc, Usage};
 use crate::picture::Image;
-use crate::space::{Area, Texels};
+use crate::space::Affine;
 
 /// What a stage writes for a later frame to read.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HistoryImage {
     pub key: ImageKey,
     pub desc: ImageDesc,
-    /// The stage's texels that it holds, from its first.
-    pub area: Area<Texels>,
+    pub place: HistoryPlace,
+}
+
+/// What of its image a history fills, from the first texel on, and the map from those texels to the target's pixels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct HistoryPlace {
+    pub size: [u32; 2],
+    pub to_target: Affine,
+}
+
+impl HistoryPlace {
+    /// This many of the target's own pixels.
+    pub const fn of_size(size: [u32; 2]) -> Self {
+        Self { size, to_target: Affine::IDENTITY }
+    }
 }
 
 pub(crate) trait Images {
@@ -34,6 +47,6 @@ pub(crate) trait Images {
         identity: &Identity,
         stage: u8,
         desc: ImageDesc,
-        area: Area<Texels>,
+        place: HistoryPlace,
     ) -> Result<HistoryImage>;
 }

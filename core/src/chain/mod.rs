@@ -35,7 +35,7 @@ mod tree;
 
 pub use desc::{Blend, ChainDesc, DepthTest, Edge, Optimizations, ParentState, Rotation, StencilTest, View};
 pub(crate) use description::{ChainId, ROOT};
-pub(crate) use images::{HistoryImage, Images};
+pub(crate) use images::{HistoryImage, HistoryPlace, Images};
 pub(crate) use layout::LayerSpan;
 pub(crate) use output::{Output, Start, Surface};
 pub(crate) use planner::{Leaving, Planner, Services};

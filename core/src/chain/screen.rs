@@ -1,5 +1,8 @@
 //! Where a frame lies in its target. Everything after this works in the target's own pixels. What must not
 //! change with the rotation, or with the way up that an API counts its rows, asks here how the upright picture lies.
+//!
+//! A chain with a resolution has a [reduced](Screen::reduced) screen, and so do the chains inside it. For them "the
+//! target's pixels" are that screen's, so only what passes between a chain and its parent has to know of resolutions.
 
 use std::hash::{Hash, Hasher};
 
@@ -8,7 +11,7 @@ use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::geometry::Viewport;
 use crate::layer::Layer;
-use crate::space::{Affine, Area, Bounds, SNAP, Texels};
+use crate::space::{Affine, Area, Bounds, SNAP, Texels, ceil, floor};
 
 /// No viewport may reach further from the origin.
 const MAX_VIEWPORT: f32 = 1e6;
@@ -32,6 +35,9 @@ pub(crate) struct Screen {
     /// The viewport's size in the frame's units.
     pub(super) units: [f64; 2],
     viewport: Viewport,
+    /// What it was reduced by, and the map from the real target's pixels to its own.
+    pub(super) resolution: f32,
+    pub(super) from_target: Affine,
 }
 
 impl Screen {
@@ -81,7 +87,45 @@ impl Screen {
             corner: to_pixels.origin.map(|at| at.round() as i32),
             units: [upright[0] / scale[0], upright[1] / scale[1]],
             viewport,
+            resolution: 1.0,
+            from_target: Affine::IDENTITY,
         })
+    }
+
+    /// The same frame with `resolution` times as many pixels along each axis, or just so many more that its viewport is
+    /// whole pixels: OpenGL has no other viewports, and a camera chain's edge must be drawn. This screen is not reduced.
+    #[cold]
+    pub(super) fn reduced(&self, resolution: f32) -> Self {
+        let Viewport { x, y, width, height } = self.viewport;
+        let (start, size) = ([x, y.min(y + height)].map(f64::from), [width, height.abs()].map(f64::from));
+        let factor = f64::from(resolution);
+        let first = start.map(|at| floor(at * factor));
+        let covered = Area::of_size(size.map(|side| ceil(side * factor).max(1) as u32)).shift(first);
+        let sides = covered.sides().map(f64::from);
+        let scale = [0, 1].map(|axis| if size[axis] > 0.0 { sides[axis] / size[axis] } else { factor });
+        let offset = [0, 1].map(|axis| f64::from(first[axis]) - start[axis] * scale[axis]);
+        let from_target = Affine::scale_offset(scale, offset);
+        let to_pixels = self.to_pixels.then(&from_target);
+        Self {
+            area: from_target.area(self.area).intersect(covered),
+            reached: if self.reached == Area::EVERYWHERE { self.reached } else { covered },
+            to_pixels,
+            corner: to_pixels.origin.map(|at| at.round() as i32),
+            viewport: viewport_over(covered, height < 0.0),
+            resolution,
+            from_target,
+            ..*self
+        }
+    }
+
+    /// From its pixels to those of another screen of the same frame.
+    pub(super) fn to(&self, other: &Self) -> Affine {
+        self.from_target.inverse().then(&other.from_target)
+    }
+
+    /// The real target's pixels that are nearest to some of its own.
+    pub fn in_target(&self, pixels: Area) -> Area {
+        self.from_target.inverse().bounds(pixels.into()).round(&self.to_pixels)
     }
 
     /// Adds all of it to a hash, but for the time and for what layers inherit.
@@ -98,6 +142,8 @@ impl Screen {
             corner: _,
             units: _,
             viewport,
+            resolution: _,
+            from_target: _,
         } = self;
         // The others follow from these.
         let Viewport { x, y, width, height } = *viewport;
@@ -177,9 +223,9 @@ impl Screen {
         };
         let host =
             Viewport { x: self.viewport.x + snapped[0], y: self.viewport.y + snapped[1], ..self.viewport };
-        let [width, height] = wide.sides().map(|side| side as i32 as f32);
-        let (y, height) = if host.height < 0.0 { (wide.max[1], -height) } else { (wide.min[1], height) };
-        let wide = Viewport { x: wide.min[0] as f32, y: y as f32, width, height };
+        let wide @ Viewport { width, height, .. } = viewport_over(wide, host.height < 0.0);
+        let Affine { x: [scale_x, _], y: [_, scale_y], origin } = self.from_target;
+        let [x, y] = [0, 1].map(|axis| origin[axis] as f32 + snapped[axis] + zero[axis] as f32);
         Layer {
             viewport: moved(host),
             scissor: scissor.intersect(stored).to_texels().in_page(zero).into(),
@@ -190,12 +236,20 @@ impl Screen {
                 (2.0 * (host.x - wide.x) + host.width - width) / width,
                 (2.0 * (host.y - wide.y) + host.height - height) / height,
             ],
+            pixel_transform: [scale_x as f32, scale_y as f32, x, y],
             origin: stored.min,
             offset: stored.to_texels().in_page(zero).min,
             image_size,
             format,
         }
     }
+}
+
+/// The viewport that covers some pixels, of which there is at least one.
+fn viewport_over(pixels: Area, is_flipped: bool) -> Viewport {
+    let [width, height] = pixels.sides().map(|side| side as i32 as f32);
+    let (y, height) = if is_flipped { (pixels.max[1], -height) } else { (pixels.min[1], height) };
+    Viewport { x: pixels.min[0] as f32, y: y as f32, width, height }
 }
 
 impl Default for Screen {

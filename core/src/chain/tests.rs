@@ -9,7 +9,7 @@ use crate::format::{Format, LayerFormat};
 use crate::geometry::{PixelRect, Rect};
 use crate::graph::{ImageDesc, Usage};
 use crate::picture::Image;
-use crate::space::{Area, Texels};
+use crate::space::Area;
 
 const SIZE: [u32; 2] = [1280, 720];
 
@@ -34,7 +34,7 @@ impl Images for NoImages {
         None
     }
 
-    fn next_history(&mut self, _: &Identity, _: u8, _: ImageDesc, _: Area<Texels>) -> Result<HistoryImage> {
+    fn next_history(&mut self, _: &Identity, _: u8, _: ImageDesc, _: HistoryPlace) -> Result<HistoryImage> {
         Err(error!(OutOfMemory, "there are no images"))
     }
 }

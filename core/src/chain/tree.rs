@@ -101,6 +101,11 @@ impl Tree {
         &self.description().screen
     }
 
+    /// The screen in whose pixels a chain's layer is.
+    pub fn screen_of(&self, id: ChainId) -> &Screen {
+        self.description().screen_of(self.description().chain(id))
+    }
+
     /// The attachments that the host expects inside a chain.
     pub fn format(&self, id: ChainId) -> LayerFormat {
         self.description().chain(id).format
@@ -148,7 +153,7 @@ impl Tree {
         self.needs.stages[stage as usize].texels
     }
 
-    /// The pixels that a chain's result is drawn to; empty if it cannot be seen.
+    /// The parent's pixels that a chain's result is drawn to; empty if it cannot be seen.
     pub fn drawn(&self, id: ChainId) -> Area {
         self.needs.of(id).map_or(Area::EMPTY, |needs| needs.drawn)
     }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::engine::Engine;
 use crate::backend::Compiler;
 use crate::chain::{
-    ChainDesc, Compiling, FRAMES_UNTIL_KEPT, HistoryImage, Images, Output, ParentState, Planner, Programs,
-    ROOT, Screen, Services, Settings, Start, Tree, View,
+    ChainDesc, Compiling, FRAMES_UNTIL_KEPT, HistoryImage, HistoryPlace, Images, Output, ParentState,
+    Planner, Programs, ROOT, Screen, Services, Settings, Start, Tree, View,
 };
 use crate::draw::{ImageKey, Pipeline};
 use crate::effect::{Identity, Instance};
@@ -19,7 +19,6 @@ use crate::format::{Format, LayerFormat};
 use crate::geometry::{Rect, Transform};
 use crate::graph::{ImageDesc, Usage};
 use crate::picture::Image;
-use crate::space::{Area, Texels};
 
 const SIDE: u32 = 64;
 const TURNED: Transform = [0.96, 0.28, -0.28, 0.96, 0.0, 0.0];
@@ -265,7 +264,7 @@ impl Images for StandIns {
 
     fn history(&self, _: &Identity, _: u8) -> Option<HistoryImage> {
         let desc = ImageDesc::new(SIDE, SIDE, Format::Rgba8Unorm);
-        self.has_history.then(|| stand_in(desc, Area::of_size([SIDE; 2])))
+        self.has_history.then(|| stand_in(desc, HistoryPlace::of_size([SIDE; 2])))
     }
 
     fn next_history(
@@ -273,14 +272,14 @@ impl Images for StandIns {
         _: &Identity,
         _: u8,
         desc: ImageDesc,
-        area: Area<Texels>,
+        place: HistoryPlace,
     ) -> Result<HistoryImage> {
-        Ok(stand_in(desc, area))
+        Ok(stand_in(desc, place))
     }
 }
 
-fn stand_in(desc: ImageDesc, area: Area<Texels>) -> HistoryImage {
-    HistoryImage { key: any_key(), desc, area }
+fn stand_in(desc: ImageDesc, place: HistoryPlace) -> HistoryImage {
+    HistoryImage { key: any_key(), desc, place }
 }
 
 fn any_key() -> ImageKey {

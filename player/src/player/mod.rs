@@ -200,6 +200,8 @@ impl Stage {
             mask: chain.mask.map(picture),
             source: chain.source.map(picture),
             format: Some(chain.format),
+            resolution: chain.resolution,
+            snap: chain.snap,
             name: &chain.name,
             ..ChainDesc::default()
         };

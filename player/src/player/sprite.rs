@@ -1,13 +1,18 @@
 //! From a sprite's rectangle to a quad in a layer's clip space.
 
-use kurbo::{Affine, Point, Rect};
-use ppgraph::{Layer, Rotation};
+use kurbo::{Affine, Point, Rect, Vec2};
+use ppgraph::{Layer, Rotation, Viewport};
 
 use crate::host::Quad;
 use crate::scene::{Sprite, covered_pixels, is_upright};
 
 /// The engine's own camera: from the frame's upright pixels to clip space.
-pub(super) struct Projection(Affine);
+pub(super) struct Projection {
+    size: Vec2,
+    /// Its quarter turn and its flip.
+    turn: Affine,
+    to_clip: Affine,
+}
 
 impl Projection {
     pub fn new(size: [u32; 2], rotation: Rotation, y_up: bool) -> Self {
@@ -19,8 +24,18 @@ impl Projection {
             Rotation::Cw180 => (-1.0, 0.0),
             Rotation::Cw270 => (0.0, -1.0),
         };
-        let turn = Affine::new([cos, sin, -sin, cos, 0.0, 0.0]);
-        Self(Affine::scale_non_uniform(1.0, if y_up { -1.0 } else { 1.0 }) * turn * upright)
+        let flip = if y_up { Affine::FLIP_Y } else { Affine::IDENTITY };
+        let turn = flip * Affine::new([cos, sin, -sin, cos, 0.0, 0.0]);
+        Self { size: Vec2::new(width, height), turn, to_clip: turn * upright }
+    }
+
+    /// From the frame's pixels to a layer's, turned upright. They differ if a chain has a resolution, or is snapped.
+    fn to_pixels_of(&self, layer: &Layer) -> Affine {
+        let Viewport { x, y, width, height } = layer.viewport;
+        let [x, y, width, height] = [x, y, width, height].map(f64::from);
+        let to_upright = self.turn.inverse() * Affine::scale_non_uniform(1.0, height.signum());
+        let whole = to_upright.transform_rect_bbox(Rect::new(x, y, x + width, y + height));
+        Affine::new([whole.width() / self.size.x, 0.0, 0.0, whole.height() / self.size.y, whole.x0, whole.y0])
     }
 
     /// The part of `rect` that lies in `layer`, for the layer's wide viewport.
@@ -32,7 +47,7 @@ impl Projection {
             return None;
         }
         let [scale_x, scale_y, x, y] = layer.clip_transform.map(f64::from);
-        let frame_to_clip = Affine::new([scale_x, 0.0, 0.0, scale_y, x, y]) * self.0;
+        let frame_to_clip = Affine::new([scale_x, 0.0, 0.0, scale_y, x, y]) * self.to_clip;
         let visible = frame_to_clip.inverse().transform_rect_bbox(Rect::new(-1.0, -1.0, 1.0, 1.0));
         let visible = visible.inflate(1.0, 1.0);
 
@@ -42,8 +57,10 @@ impl Projection {
         }
         let part = if is_upright(to_frame) {
             // Left to the GPU, a pixel whose centre is on an edge would come and go with the rotation and the API.
-            from_frame
-                .transform_rect_bbox(covered_pixels(to_frame.transform_rect_bbox(rect).intersect(visible)))
+            let (to_pixels, seen) =
+                (self.to_pixels_of(layer), to_frame.transform_rect_bbox(rect).intersect(visible));
+            (from_frame * to_pixels.inverse())
+                .transform_rect_bbox(covered_pixels(to_pixels.transform_rect_bbox(seen)))
         } else {
             rect.intersect(from_frame.transform_rect_bbox(visible))
         };

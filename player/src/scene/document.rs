@@ -51,6 +51,8 @@ pub(super) struct Node {
     pub mask: Option<PathBuf>,
     pub format: Option<Format>,
     pub depth_buffer: Option<bool>,
+    pub resolution: Option<Unit>,
+    pub snap: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -218,7 +220,7 @@ impl Node {
     /// A key that it has, though a node of this kind does not take it.
     pub fn stray_key(&self, kind: Kind) -> Option<&'static str> {
         use Kind::*;
-        let keys: [(&str, bool, &[Kind]); 16] = [
+        let keys: [(&str, bool, &[Kind]); 18] = [
             ("rect", self.rect.is_some(), &[Sprite]),
             ("color", self.color.is_some(), &[Sprite]),
             ("velocity", self.velocity.is_some(), &[Sprite]),
@@ -235,6 +237,8 @@ impl Node {
             ("mask", self.mask.is_some(), &[Chain]),
             ("format", self.format.is_some(), &[Chain]),
             ("depth_buffer", self.depth_buffer.is_some(), &[Chain]),
+            ("resolution", self.resolution.is_some(), &[Chain]),
+            ("snap", self.snap.is_some(), &[Chain]),
         ];
         keys.into_iter().find(|(_, given, kinds)| *given && !kinds.contains(&kind)).map(|(key, ..)| key)
     }

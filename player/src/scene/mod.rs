@@ -128,6 +128,10 @@ pub struct Chain {
     pub source: Option<usize>,
     /// Its layer's attachments.
     pub format: LayerFormat,
+    /// Its layer's pixels for one of its parent's, along each axis.
+    pub resolution: Option<f32>,
+    /// Whether it is moved to whole pixels.
+    pub snap: bool,
 }
 
 /// One use of an effect.

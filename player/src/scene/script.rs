@@ -55,6 +55,8 @@ pub(super) struct ChainNode {
     pub source: Track<Option<usize>>,
     pub format: Track<Option<Format>>,
     pub depth_buffer: Track<Option<bool>>,
+    pub resolution: Track<Option<f32>>,
+    pub snap: Track<bool>,
 }
 
 /// What a node takes from those around it.
@@ -164,6 +166,8 @@ impl ChainNode {
                 * transform.unwrap_or_default(),
             blend: *self.blend.at(frame),
             edge: *self.edge.at(frame),
+            resolution: *self.resolution.at(frame),
+            snap: *self.snap.at(frame),
             clip: *self.clip.at(frame),
             mask: *self.mask.at(frame),
             source,

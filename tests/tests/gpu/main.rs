@@ -13,6 +13,7 @@ mod graph;
 mod player;
 mod reference;
 mod reordering;
+mod resolution;
 mod shaders;
 mod stored;
 mod vulkan;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::check::{check_chain, check_rect};
 use super::light::trace_light;
+use super::placement::{Placement, place};
 use super::records::{Chain, ChainId, Description, EffectUse, Entry, ROOT};
 use crate::chain::desc::{Blend, ChainDesc, Edge, ParentState};
 use crate::chain::images::Images;
@@ -19,8 +20,6 @@ use crate::space::{Affine, Area, Bounds};
 
 /// A chain whose local units take less of a pixel's area than this is flat, and cannot be seen.
 const MIN_SCALE: f64 = 1e-24;
-/// Nested transforms may scale by no more, so that nothing overflows.
-const MAX_SCALE: f64 = 1e15;
 
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Builder {
@@ -38,7 +37,9 @@ impl Builder {
     }
 
     pub fn reset(&mut self, screen: Screen) {
-        let Description { chains, entries, uses, values, pictures, .. } = &mut self.description;
+        let Description { screen: _, reduced, chains, entries, uses, values, pictures } =
+            &mut self.description;
+        reduced.clear();
         chains.clear();
         entries.clear();
         uses.clear();
@@ -159,6 +160,8 @@ fn dead_chain(parent: ChainId, label: &str, format: LayerFormat, entry: u32) -> 
         format,
         input_format: format.color,
         parent_state: ParentState::default(),
+        screen: None,
+        is_stretched: false,
         to_pixels: Affine::IDENTITY,
         snapped: [0.0; 2],
         bounds: Bounds::default(),
@@ -189,30 +192,16 @@ fn add_chain(
     let (parent, format) = (description.chain(parent_id), desc.format.unwrap_or(inherited));
     ensure!(parent.source.is_none(), InvalidState, "no chain can be inside a chain from an image");
     check_chain(desc, opacity, parent.format, format, images)?;
-    let mut to_pixels =
-        desc.transform.map_or(parent.to_pixels, |to_parent| Affine::from(to_parent).then(&parent.to_pixels));
-    let scale = [to_pixels.x, to_pixels.y].as_flattened().iter().map(|entry| entry.abs()).sum::<f64>();
-    ensure!(scale <= MAX_SCALE, Limit, "its transforms scale by {scale:e}; the limit is {MAX_SCALE:e}");
-    let mut snapped = parent.snapped;
-    if desc.snap {
-        let whole = description.screen.nearest_corner(to_pixels.origin);
-        snapped = [0, 1].map(|axis| snapped[axis] + (whole[axis] - to_pixels.origin[axis]) as f32);
-        to_pixels.origin = whole;
-    }
+    let Placement { screen, is_stretched, to_pixels, snapped, bounds, area, scissor, parent_state } =
+        place(description, parent_id, desc)?;
     let input_format = match &desc.source {
         Some(source) => images.desc_of(source.image)?.format,
         None => format.color,
     };
 
     let camera = desc.bounds.is_none();
-    let bounds = desc.bounds.map_or(Bounds { min: [0.0; 2], max: description.screen.units }, Bounds::from);
-    let area = match (camera, bounds.is_empty()) {
-        (true, _) => description.screen.area,
-        (false, true) => Area::EMPTY,
-        (false, false) => to_pixels.bounds(bounds).round_out(),
-    };
-    let dead = parent.dead || bounds.is_empty() || to_pixels.determinant().abs() < MIN_SCALE;
-    let scissor = area.intersect(parent.scissor);
+    let dead =
+        description.chain(parent_id).dead || bounds.is_empty() || to_pixels.determinant().abs() < MIN_SCALE;
     // Clamped, the outermost row would be half of what a blur sees there, and flash as things cross it.
     let blur_edge = desc.edge.unwrap_or(if camera { Edge::Mirror } else { Edge::Transparent });
     // A blur leaves both of these edges as it finds them, so the next one cannot tell that it was there.
@@ -237,7 +226,9 @@ fn add_chain(
         own_image: desc.own_image && source.is_none(),
         format,
         input_format,
-        parent_state: desc.parent,
+        parent_state,
+        screen,
+        is_stretched,
         to_pixels,
         snapped,
         bounds,

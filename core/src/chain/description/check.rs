@@ -18,6 +18,8 @@ const MAX_COORDINATE: f32 = 1e12;
 /// mistake, such as a byte in place of a fraction.
 const OVERSHOOT: f32 = 1.0;
 
+const MIN_RESOLUTION: f32 = 1.0 / 16.0;
+
 /// These look at every value, and so at four at once.
 fn in_range<const N: usize>(values: &[f32; N]) -> bool {
     values.iter().fold(true, |holds, value| holds & (value.abs() <= MAX_COORDINATE))
@@ -106,6 +108,15 @@ pub(super) fn check_chain(
     let Sides { left, top, right, bottom } = desc.spill;
     let valid = are_lengths(&[left, top, right, bottom]);
     ensure!(valid, InvalidArgument, "its spill is {:?}; the range is 0 to {MAX_COORDINATE:?}", desc.spill);
+
+    if let Some(resolution) = desc.resolution {
+        let valid = (MIN_RESOLUTION..=1.0).contains(&resolution);
+        ensure!(
+            valid,
+            InvalidArgument,
+            "its resolution is {resolution:?}; it runs from {MIN_RESOLUTION} to 1"
+        );
+    }
 
     let valid = format.color.is_color()
         && format.depth.is_none_or(|depth| !depth.is_color())

@@ -3,6 +3,7 @@
 mod builder;
 mod check;
 mod light;
+mod placement;
 mod records;
 
 pub(super) use builder::Builder;

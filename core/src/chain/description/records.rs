@@ -67,7 +67,12 @@ pub(in crate::chain) struct Chain {
     pub format: LayerFormat,
     /// The format of what its first effect reads: its layer's colour, or its source's.
     pub input_format: Format,
+    /// Its scissor is in the parent's pixels.
     pub parent_state: ParentState,
+    /// An index into [`Description::reduced`]; none if it has the target's resolution.
+    pub screen: Option<u32>,
+    /// It has a lower resolution than its parent, and so other pixels.
+    pub is_stretched: bool,
     /// From local units to the target's pixels.
     pub to_pixels: Affine,
     /// How far snapping has moved that from where the host would draw: its own, and that of the chains around it.
@@ -134,6 +139,8 @@ impl Chain {
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Description {
     pub screen: Screen,
+    /// The screens of the chains that have a resolution.
+    pub reduced: Vec<Screen>,
     pub chains: Vec<Chain>,
     /// In the order of the calls.
     pub entries: Vec<Entry>,
@@ -146,6 +153,26 @@ pub(in crate::chain) struct Description {
 impl Description {
     pub fn chain(&self, id: ChainId) -> &Chain {
         &self.chains[id as usize]
+    }
+
+    /// The screen in whose pixels all of a chain's areas are.
+    #[inline]
+    pub fn screen_of(&self, chain: &Chain) -> &Screen {
+        chain.screen.map_or(&self.screen, |index| &self.reduced[index as usize])
+    }
+
+    /// From a chain's pixels to its parent's.
+    pub fn to_parent(&self, chain: &Chain) -> Affine {
+        self.screen_of(chain).to(self.screen_of(self.chain(chain.parent)))
+    }
+
+    /// The area that a stretched chain would have at its parent's resolution.
+    #[cold]
+    pub fn area_in_parent(&self, chain: &Chain) -> Area {
+        match chain.camera {
+            true => self.screen_of(self.chain(chain.parent)).area,
+            false => chain.to_pixels.then(&self.to_parent(chain)).bounds(chain.bounds).round_out(),
+        }
     }
 
     /// What is directly inside a closed chain, in the order of the calls.

@@ -3,7 +3,7 @@
 use super::textures::{Source, Textures};
 use super::uniforms::QuadUniforms;
 use crate::chain::description::{ChainId, ROOT};
-use crate::chain::images::Images;
+use crate::chain::images::{HistoryPlace, Images};
 use crate::chain::layout::{ChainExtents, Placed, StageId};
 use crate::chain::output::{Output, Start, Surface};
 use crate::chain::retain::KeptPage;
@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::geometry::PixelRect;
 use crate::graph::{Access, ImageDesc, Load, Stages, State};
 use crate::layer::Layer;
-use crate::space::{Area, Page};
+use crate::space::{Affine, Area, Page};
 
 const SAMPLED: Access = Access::Sampled(Stages::FRAGMENT_SHADER);
 
@@ -137,7 +137,13 @@ impl<'a> Emitter<'a> {
         let identity = self.tree.description().use_of(chain, use_index).identity.as_ref();
         let identity = identity.expect("an effect with a history has an identity");
         let desc = ImageDesc::new(width, height, stage.format);
-        let image = images.next_history(identity, number, desc, self.tree.need(id))?;
+        let (need, description) = (self.tree.need(id), self.tree.description());
+        let to_texels = Affine::scale_offset([1.0; 2], need.min.map(f64::from));
+        let to_target = to_texels
+            .then(&stage.to_pixels(description, chain))
+            .then(&description.screen_of(chain).to(&description.screen));
+        let image =
+            images.next_history(identity, number, desc, HistoryPlace { size: need.size(), to_target })?;
         let label = self.name(Label::Stage(id));
         let color = self.output.import(image.key, image.desc, State::UNDEFINED, State::SAMPLED, &label);
         Ok(Surface {
@@ -219,20 +225,15 @@ impl<'a> Emitter<'a> {
 
         let textures = Textures {
             tree: self.tree,
+            chain,
             stages: &extents.template.stages,
             extents: &self.tree.extents.stages[range.clone()],
             slots: &self.schedule.slots[range],
             first: extents.first,
             surfaces: self.surfaces,
         };
-        let uniforms = QuadUniforms {
-            textures,
-            chain,
-            index: stage as usize,
-            program,
-            place: item.area,
-            texel: filling.texel,
-        };
+        let uniforms =
+            QuadUniforms { textures, index: stage as usize, program, place: item.area, texel: filling.texel };
         output.draws.uniforms.resize(first_float + linked.uniforms.floats, 0.0);
         uniforms.write_rest(&mut output.draws.uniforms[first_float..]);
         let quad = uniforms.to_pixels();
@@ -288,7 +289,7 @@ pub(in crate::chain) fn host_layer(
     size: [u32; 2],
     settings: &Settings,
 ) -> Layer {
-    let (chain, screen) = (tree.description().chain(id), tree.screen());
+    let (chain, screen) = (tree.description().chain(id), tree.screen_of(id));
     if id == ROOT {
         return screen.root_layer();
     }

@@ -1,5 +1,6 @@
 //! Where the texels are that a quad reads.
 
+use crate::chain::description::Chain;
 use crate::chain::layout::{Placed, StageExtent, StageId};
 use crate::chain::output::Surface;
 use crate::chain::schedule::Slot;
@@ -15,6 +16,7 @@ const COPY_INSET: f64 = 1.0 / 512.0;
 #[derive(Clone, Copy)]
 pub(super) struct Textures<'a> {
     pub tree: &'a Tree,
+    pub chain: &'a Chain,
     /// They are indexed as in the template. `first` is the id of stage 0.
     pub stages: &'a [Stage],
     pub extents: &'a [StageExtent],
@@ -64,10 +66,10 @@ impl<'a> Textures<'a> {
             return Sampled { source, size, window: picture.part, scale, offset, is_copy: false };
         }
         let (stage, slot) = (&self.stages[index as usize], self.slots[index as usize]);
-        if stage.shrink != [0; 2] {
-            let origin = self.tree.screen().grid_origin(stage.shrink);
-            scale = stage.texel().map(f64::recip);
-            offset = [0, 1].map(|axis| (offset[axis] - f64::from(origin[axis])) * scale[axis]);
+        if !stage.has_pixels() {
+            let Affine { x, y, origin } = stage.to_pixels(self.tree.description(), self.chain);
+            scale = [x[0], y[1]].map(f64::recip);
+            offset = [0, 1].map(|axis| (offset[axis] - origin[axis]) * scale[axis]);
         }
         let surface = &self.surfaces[slot.surface as usize];
         Sampled {

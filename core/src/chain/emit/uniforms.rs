@@ -3,7 +3,7 @@
 
 use super::feeds::{feed, put, put_linear};
 use super::textures::{Sampled, Textures};
-use crate::chain::description::Chain;
+use crate::chain::screen::Screen;
 use crate::chain::template::{Input, Owner, QuadProgram, Stage, Step, Task, TexturePlaces};
 use crate::effect::resolved::Feed;
 use crate::shader::{Origin, Value};
@@ -18,7 +18,6 @@ fn put_map(out: &mut [f32], Affine { x, y, origin }: Affine) {
 #[derive(Clone, Copy)]
 pub(super) struct QuadUniforms<'a> {
     pub textures: Textures<'a>,
-    pub chain: &'a Chain,
     /// The index of the stage that is drawn.
     pub index: usize,
     pub program: &'a QuadProgram,
@@ -31,9 +30,13 @@ impl<'a> QuadUniforms<'a> {
     /// From the quad to the target's pixels.
     #[inline(always)]
     pub fn to_pixels(self) -> Affine {
-        let (Textures { tree, first, .. }, shrink) = (self.textures, self.stage().shrink);
+        let (Textures { tree, chain, first, .. }, stage) = (self.textures, self.stage());
         let to_texels = Affine::onto(tree.need(first + self.index as u32).into());
-        if shrink == [0; 2] { to_texels } else { to_texels.then(&tree.screen().grid_to_pixels(shrink)) }
+        if stage.has_pixels() {
+            to_texels
+        } else {
+            to_texels.then(&stage.to_pixels(tree.description(), chain))
+        }
     }
 
     /// Its corner and its size in clip space.
@@ -82,12 +85,12 @@ impl<'a> QuadUniforms<'a> {
             put(&mut out[at as usize..], self.in_clip_space());
         }
         if let Some(at) = layout.opacity {
-            out[at as usize] = self.chain.opacity;
+            out[at as usize] = self.textures.chain.opacity;
         }
         for &(at, owner, source) in &layout.feeds {
             let (out, description) = (&mut out[at as usize..], tree.description());
             let values = match owner {
-                Owner::Use(number) => description.values_of(description.use_of(self.chain, number)),
+                Owner::Use(number) => description.values_of(description.use_of(self.textures.chain, number)),
                 Owner::Stage(stage) => {
                     &tree.extents.values.floats[self.textures.extents[stage as usize].data as usize..]
                 }
@@ -95,7 +98,7 @@ impl<'a> QuadUniforms<'a> {
             match source {
                 Feed::Parameter(span) if span.len == 1 => out[0] = values[span.start as usize],
                 Feed::Parameter(span) => out[..span.len as usize].copy_from_slice(span.of(values)),
-                _ => feed(source, values, self.chain, self.stage(), &description.screen, out),
+                _ => feed(source, values, self.textures.chain, self.stage(), self.screen(), out),
             }
         }
         for &(at, value) in &layout.others {
@@ -110,7 +113,7 @@ impl<'a> QuadUniforms<'a> {
         let quad = self.to_pixels();
         match value {
             Value::Quad => put(out, self.in_clip_space()),
-            Value::Opacity => out[0] = self.chain.opacity,
+            Value::Opacity => out[0] = self.textures.chain.opacity,
             Value::QuadToTexture { texture } => put_map(out, self.texture(texture).after(quad)),
             Value::TapToTexture { step, texture } => {
                 put_linear(out, self.texture(texture).after(self.taps(step)))
@@ -125,8 +128,9 @@ impl<'a> QuadUniforms<'a> {
                 );
             }
             Value::QuadToLocal => {
-                let from_corner = Affine::scale_offset([1.0; 2], self.chain.bounds.min.map(|start| -start));
-                put_map(out, quad.then(&self.chain.to_pixels.inverse()).then(&from_corner));
+                let from_corner =
+                    Affine::scale_offset([1.0; 2], self.textures.chain.bounds.min.map(|start| -start));
+                put_map(out, quad.then(&self.textures.chain.to_pixels.inverse()).then(&from_corner));
             }
             Value::GridAxes { step } => {
                 let to_texels = Affine::scale(self.stage().texel().map(f64::recip));
@@ -150,7 +154,7 @@ impl<'a> QuadUniforms<'a> {
             Value::HoldsLight { step } => {
                 out[0] = f32::from(match self.step(step).task {
                     Task::Effect { use_index, .. } => {
-                        self.textures.tree.description().reads_light(self.chain, use_index)
+                        self.textures.tree.description().reads_light(self.textures.chain, use_index)
                     }
                     _ => false,
                 })
@@ -158,7 +162,7 @@ impl<'a> QuadUniforms<'a> {
             Value::VertexUv => put(out, self.vertex_corners(self.uv_origin(0))),
             Value::VertexPosition => {
                 let [x, y, width, height] = self.vertex_corners(self.position_origin());
-                let [across, down] = self.chain.bounds.size();
+                let [across, down] = self.textures.chain.bounds.size();
                 put(out, [x * across, y * down, width * across, height * down]);
             }
             Value::ClipToQuad => {
@@ -172,6 +176,10 @@ impl<'a> QuadUniforms<'a> {
     /// The stage that is drawn.
     fn stage(&self) -> &Stage {
         &self.textures.stages[self.index]
+    }
+
+    fn screen(&self) -> &Screen {
+        self.textures.tree.description().screen_of(self.textures.chain)
     }
 
     fn step(&self, step: u8) -> &Step {
@@ -194,12 +202,12 @@ impl<'a> QuadUniforms<'a> {
         match step.task {
             Task::BlurLine { .. } => Affine { x: length, y: [0.0; 2], origin: [0.0; 2] },
             Task::Downsample => Affine::scale(length),
-            _ => self.chain.to_pixels,
+            _ => self.textures.chain.to_pixels,
         }
     }
 
     fn uv_origin(&self, step: u8) -> Origin {
-        self.step(step).uv_origins[usize::from(self.chain.is_render_texture())]
+        self.step(step).uv_origins[usize::from(self.textures.chain.is_render_texture())]
     }
 
     /// Where the positions of a custom vertex shader start.
@@ -208,7 +216,7 @@ impl<'a> QuadUniforms<'a> {
     }
 
     fn unit(&self, origin: Origin) -> Affine {
-        self.chain.unit_to_pixels(origin, self.textures.tree.screen())
+        self.textures.chain.unit_to_pixels(origin, self.screen())
     }
 
     /// From a step's uv to the target's pixels.
@@ -221,8 +229,7 @@ impl<'a> QuadUniforms<'a> {
     /// the way to the last. They come in the same order whatever the origin.
     fn vertex_corners(&self, origin: Origin) -> [f64; 4] {
         let first = self.position_origin();
-        let to_unit =
-            self.textures.tree.screen().grid_to_pixels(self.stage().shrink).then(&self.unit(first).inverse());
+        let to_unit = self.screen().grid_to_pixels(self.stage().shrink).then(&self.unit(first).inverse());
         let corners = to_unit.bounds(self.textures.extents[self.index].extent.into());
         let ([x, y], [width, height]) = (corners.min, corners.size());
         if origin == first { [x, y, width, height] } else { [x, 1.0 - y, width, -height] }

@@ -11,6 +11,7 @@ use super::regions::{Cover, LayerRegion};
 use crate::chain::description::{Chain, ChainId, Description};
 use crate::chain::images::Images;
 use crate::chain::retain::Retention;
+use crate::chain::screen::Screen;
 use crate::chain::settings::{MAX_FRAME_STAGES, Settings};
 use crate::chain::template::{ClipTo, Extent, PictureSource, Role, Stage, Task, Template, Templates};
 use crate::error::{Result, ensure};
@@ -90,7 +91,7 @@ impl Extents {
     /// Whether a chain that was measured when it opened would come out otherwise, now that it has this region.
     pub fn is_outdated(description: &Description, id: ChainId, region: &LayerRegion) -> bool {
         let chain = description.chain(id);
-        chain.has_children && (region.has_grown(chain) || is_cut_off(chain, &description.screen))
+        chain.has_children && (region.has_grown(chain) || is_cut_off(chain, description.screen_of(chain)))
     }
 
     /// Makes a chain draw nothing.
@@ -128,7 +129,8 @@ impl Extents {
             "the frame has {count} stages; the limit is {MAX_FRAME_STAGES}"
         );
 
-        let rules = Rules { description, chain, measures, images, stages: &template.stages };
+        let screen = description.screen_of(chain);
+        let rules = Rules { description, chain, screen, measures, images, stages: &template.stages };
         self.stages.resize(count, StageExtent { chain: id, ..StageExtent::default() });
         let extents = &mut self.stages[first..];
         for (index, stage) in template.stages[..extents.len()].iter().enumerate() {
@@ -144,7 +146,7 @@ impl Extents {
                 _ => {}
             }
             own.extent = match stage.extent {
-                Extent::Region(region) => description.screen.texels(measures.region(region), stage.shrink),
+                Extent::Region(region) => screen.texels(measures.region(region), stage.shrink),
                 Extent::Picture => self.pictures[own.data as usize].area.to_texels(),
                 Extent::Everywhere => Area::EVERYWHERE,
                 _ => rules.follow_input(stage, own, earlier[stage.reads[0].stage as usize].extent),
@@ -160,6 +162,7 @@ impl Extents {
 struct Rules<'a> {
     description: &'a Description,
     chain: &'a Chain,
+    screen: &'a Screen,
     measures: &'a Measures,
     images: &'a dyn Images,
     stages: &'a [Stage],
@@ -186,6 +189,9 @@ impl Rules<'_> {
                     (line.radius, line.step, line.values, blur.shift);
             }
             Task::Resample { blur } => own.shift = measures.blurs[usize::from(blur)].shift,
+            Task::Downsample if self.stages[stage.reads[0].stage as usize].in_parent => {
+                (own.step, own.radius) = ([0.25; 2], [0.25; 2]);
+            }
             Task::Downsample => {
                 // Four filtered taps, three quarters of a finer texel out, weigh 1 3 3 1.
                 let finer = &self.stages[stage.reads[0].stage as usize];
@@ -202,7 +208,7 @@ impl Rules<'_> {
                 own.data = values.append(&clip_values(chain, clip));
             }
             Task::Extend => {
-                own.data = values.append(&extend_values(chain, &description.screen, measures.layer.children));
+                own.data = values.append(&extend_values(chain, self.screen, measures.layer.children));
                 own.radius = [EXTEND_READS; 2];
             }
             Task::Fold { use_index } => {
@@ -221,15 +227,13 @@ impl Rules<'_> {
             PictureSource::Texture { use_index, stage, slot } => {
                 let used = description.use_of(chain, use_index);
                 let origin = used.effect.resolved().shader_stage(stage).uv_origin(chain.is_render_texture());
-                let place =
-                    |picture| Placed::stretched(picture, Some(origin), chain, &description.screen, images);
+                let place = |picture| Placed::stretched(picture, Some(origin), chain, self.screen, images);
                 description.texture_of(used, slot).map(place).transpose()?
             }
             PictureSource::History { use_index, stage } => {
                 let used = description.use_of(chain, use_index);
-                let downscale = used.effect.resolved().stages[usize::from(stage)].downscale;
                 let history = used.identity.as_ref().and_then(|identity| images.history(identity, stage));
-                history.map(|history| Placed::history(history, downscale, &description.screen))
+                history.map(|history| Placed::history(history, self.screen))
             }
         };
         Ok(placed.expect("a template has only the pictures that its key has"))
@@ -241,7 +245,7 @@ impl Rules<'_> {
             Extent::InputHalved => {
                 let (from, to) = (self.stages[stage.reads[0].stage as usize].shrink, stage.shrink);
                 let margin = [0, 1].map(|axis| 2 * i32::from(to[axis] - from[axis]));
-                self.description.screen.coarsen(input, from, to).grow(margin)
+                self.screen.coarsen(input, from, to).grow(margin)
             }
             Extent::InputSpread => {
                 input.grow([0, 1].map(|axis| ceil(own.radius[axis].into()) >> stage.shrink[axis]))

@@ -4,7 +4,7 @@
 use super::blur::{Blur, Gaussian, Values};
 use super::edge::{clip_values, fold_extent, fold_values, is_cut_off, region_clip};
 use super::pictures::Placed;
-use super::regions::{Cover, LayerRegion};
+use super::regions::{Cover, LayerRegion, stretch};
 use crate::chain::desc::Edge;
 use crate::chain::description::{Chain, Description, EffectUse};
 use crate::chain::images::Images;
@@ -40,6 +40,7 @@ pub(in crate::chain) struct Measures {
     pub(super) layer: LayerRegion,
     pub(super) cover: Cover,
     backdrop: Area,
+    backdrop_in_parent: Area,
     layer_in_target: Area,
     masked: Area,
     result: Area,
@@ -57,6 +58,7 @@ impl Measures {
     pub(super) fn region(&self, region: Region) -> Area {
         match region {
             Region::Backdrop => self.backdrop,
+            Region::BackdropInParent => self.backdrop_in_parent,
             Region::Layer => self.layer.pixels,
             Region::LayerInTarget => self.layer_in_target,
             Region::Grown { use_index } => self.uses[usize::from(use_index)].grown,
@@ -95,11 +97,15 @@ impl Measures {
             }
             self.measure_use(description, chain, used, !chain.is_fixed(), &mut progress, images, values);
         }
-        self.backdrop = if chain.backdrop.is_empty() {
-            Area::EMPTY
-        } else {
-            chain.area.intersect(description.screen.area)
-        };
+        self.backdrop = Area::EMPTY;
+        if !chain.backdrop.is_empty() {
+            let area = if chain.is_stretched { description.area_in_parent(chain) } else { chain.area };
+            self.backdrop_in_parent =
+                area.intersect(description.screen_of(description.chain(chain.parent)).area);
+            if !self.backdrop_in_parent.is_empty() {
+                self.backdrop = chain.area.intersect(description.screen_of(chain).area);
+            }
+        }
         if !self.backdrop.is_empty() {
             flags |= ChainFlags::BACKDROP;
             flags.set(ChainFlags::CUTS_BACKDROP, chain.turned);
@@ -134,7 +140,7 @@ impl Measures {
         chain: &Chain,
         images: &dyn Images,
     ) -> Result<ChainFlags> {
-        let (screen, mut flags) = (&description.screen, ChainFlags::empty());
+        let (screen, mut flags) = (description.screen_of(chain), ChainFlags::empty());
         if let Some(source) = description.picture(chain.source) {
             let placed = self.source.insert(Placed::stretched(source, None, chain, screen, images)?);
             let reads_neighbours = description.reads_neighbours(chain);
@@ -149,7 +155,9 @@ impl Measures {
             self.layer_in_target = self.layer.pixels.clamp_to(Area::of_size(screen.size));
             flags.set(ChainFlags::CUT_TO_TARGET, self.layer_in_target != self.layer.pixels);
         }
-        flags.set(ChainFlags::EXTENDS, is_cut_off(chain, screen) && description.reads_neighbours(chain));
+        let extends =
+            is_cut_off(chain, screen) && (chain.is_stretched || description.reads_neighbours(chain));
+        flags.set(ChainFlags::EXTENDS, extends);
         Ok(flags)
     }
 
@@ -162,32 +170,38 @@ impl Measures {
         has_backdrop: bool,
         images: &dyn Images,
     ) -> Result<ChainFlags> {
-        let (screen, mut flags) = (&description.screen, ChainFlags::empty());
-        let (mut pixels, mut local) = (effects.pixels, effects.local);
+        let (screen, mut flags) = (description.screen_of(chain), ChainFlags::empty());
+        let (mut pixels, mut local, mut area) = (effects.pixels, effects.local, chain.area);
+        if chain.is_stretched {
+            flags |= ChainFlags::STRETCHED;
+            area = description.area_in_parent(chain);
+            pixels = stretch(pixels, [chain.area, area], &description.to_parent(chain));
+        }
         if let Some(mask) = description.picture(chain.mask) {
             let placed = self.mask.insert(Placed::stretched(mask, None, chain, screen, images)?);
             flags |= ChainFlags::MASK;
             flags.set(ChainFlags::MIPMAPPED_MASK, placed.mipmapped);
-            pixels = pixels.intersect(chain.area);
+            pixels = pixels.intersect(area);
             self.masked = pixels;
         }
         if let Some(clip) = chain.clip {
-            let kept = if clip.is_empty() {
-                Area::EMPTY
-            } else {
-                chain.to_pixels.bounds(clip).round(&screen.to_pixels)
-            };
+            let mut kept = chain.to_pixels.bounds(clip);
+            if chain.is_stretched {
+                kept = description.to_parent(chain).bounds(kept);
+            }
+            let kept = if clip.is_empty() { Area::EMPTY } else { kept.round(&screen.to_pixels) };
             (pixels, local) = (pixels.intersect(kept), local.intersect(clip));
             flags.set(ChainFlags::TURNED_CLIP, !chain.to_pixels.is_axis_aligned());
         }
         self.result = pixels;
         // The parent's layer has to hold what the backdrop reads.
         if has_backdrop {
-            pixels = pixels.union(chain.area);
+            pixels = pixels.union(area);
             local = if local.is_empty() { chain.bounds } else { local.union(chain.bounds) };
         }
         // An upright chain counts the chains inside it in pixels only.
-        let is_local = !chain.camera && (chain.turned || self.layer.pixels == chain.area);
+        let is_local =
+            !chain.camera && !chain.is_stretched && (chain.turned || self.layer.pixels == chain.area);
         self.cover = Cover { pixels, local: is_local.then_some(local) };
         Ok(flags)
     }

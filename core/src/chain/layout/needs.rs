@@ -2,12 +2,16 @@
 
 use super::extents::{ChainExtents, Extents, StageExtent};
 use crate::chain::desc::Optimizations;
-use crate::chain::description::{ChainId, Description, ROOT};
+use crate::chain::description::{Chain, ChainId, Description, ROOT};
 use crate::chain::screen::Screen;
 use crate::chain::settings::Settings;
 use crate::chain::template::{FormKind, Radius, Read, Role, Stage};
+use crate::geometry::Sides;
 use crate::shader::Boundary;
-use crate::space::{Area, Texels, ceil, floor};
+use crate::space::{Area, Bounds, Texels, ceil, floor};
+
+/// A chain, with the description that has its screen and its parent's.
+type Site<'a> = (&'a Description, &'a Chain);
 
 /// What is asked of a chain.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +29,7 @@ pub(in crate::chain) struct Demand {
 /// Those of a chain that can be seen.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::chain) struct ChainNeeds {
-    /// The pixels that its result is drawn to.
+    /// The parent's pixels that its result is drawn to.
     pub drawn: Area,
     /// Those of its layer that can matter; empty if it has none.
     pub layer: Area,
@@ -93,7 +97,8 @@ impl Needs {
         if self.stages.len() < extents.stages.len() {
             self.stages.resize(extents.stages.len(), Need::default());
         }
-        let (chain, screen) = (description.chain(id), &description.screen);
+        let chain = description.chain(id);
+        let (screen, site) = (description.screen_of(chain), (description, chain));
         let slot = &mut self.chains[id as usize];
         *slot = None;
         let own = extents.of(id).filter(|_| chain.opacity > 0.0 || !settings.has(Optimizations::CULL))?;
@@ -105,7 +110,7 @@ impl Needs {
             && own.template.is_needed_whole
             && demand.wanted.contains(result)
             && settings.has_room_around(result)
-            && let Some(whole) = take_whole(own, stages, needs, screen, settings)
+            && let Some(whole) = take_whole(own, stages, needs, site, settings)
         {
             return Some(slot.insert(whole));
         }
@@ -113,8 +118,7 @@ impl Needs {
         if let Some(scissor) = chain.parent_state.scissor {
             drawn = drawn.intersect(scissor.into());
         }
-        (!drawn.is_empty())
-            .then(|| slot.insert(walk_back(own, stages, needs, drawn, demand, screen, settings)))
+        (!drawn.is_empty()).then(|| slot.insert(walk_back(own, stages, needs, drawn, demand, site, settings)))
     }
 }
 
@@ -125,7 +129,7 @@ fn take_whole(
     chain: &ChainExtents,
     extents: &[StageExtent],
     needs: &mut [Need],
-    screen: &Screen,
+    site: Site<'_>,
     settings: &Settings,
 ) -> Option<ChainNeeds> {
     let template = &*chain.template;
@@ -138,7 +142,7 @@ fn take_whole(
             (*source as usize, (&template.stages[*source as usize], extents[*source as usize].extent));
         let footprints = reads.iter().map(|&(reader, number)| {
             let (stage, reader) = (&template.stages[reader as usize], reader as usize);
-            footprint(&stage.reads[number], (stage, &extents[reader], needs[reader].texels), source, screen)
+            footprint(&stage.reads[number], (stage, &extents[reader], needs[reader].texels), source, site)
         });
         needs[index].texels =
             footprints.reduce(Area::union).filter(|&need| settings.has_room_around(need))?;
@@ -155,10 +159,10 @@ fn walk_back(
     needs: &mut [Need],
     drawn: Area,
     demand: &Demand,
-    screen: &Screen,
+    site: Site<'_>,
     settings: &Settings,
 ) -> ChainNeeds {
-    let stages = &chain.template.stages[..];
+    let (stages, screen) = (&chain.template.stages[..], site.0.screen_of(site.1));
     let (extents, needs) = (&extents[..stages.len()], &mut needs[..stages.len()]);
     needs.fill(Need::default());
     let (mut layer, mut is_capped) = (Area::EMPTY, false);
@@ -198,9 +202,7 @@ fn walk_back(
             let source = read.stage as usize;
             let touched = match read.is_texel_for_texel() {
                 true => need,
-                false => {
-                    footprint(read, (stage, own, need), (&stages[source], extents[source].extent), screen)
-                }
+                false => footprint(read, (stage, own, need), (&stages[source], extents[source].extent), site),
             };
             needs[source].texels = needs[source].texels.union(touched);
         }
@@ -214,8 +216,9 @@ fn footprint(
     read: &Read,
     (reader, own, need): (&Stage, &StageExtent, Area<Texels>),
     (source, extent): (&Stage, Area<Texels>),
-    screen: &Screen,
+    (description, chain): Site<'_>,
 ) -> Area<Texels> {
+    let screen = description.screen_of(chain);
     let radius = match read.radius {
         Radius::Anywhere => return extent,
         Radius::TowardScreen => {
@@ -227,7 +230,14 @@ fn footprint(
     };
     let shift = if read.shifted { own.shift } else { [0.0; 2] };
     let mut touched = need;
-    if reader.shrink == [0; 2] && source.shrink == [0; 2] {
+    if reader.in_parent != source.in_parent {
+        let to_source = source.to_pixels(description, chain).inverse();
+        let (to_source, reach) =
+            (reader.to_pixels(description, chain).then(&to_source), to_source.vector(radius.map(f64::from)));
+        let centres = to_source.bounds(Bounds::from(need).grow(Sides::all(-0.5)));
+        touched.min = [0, 1].map(|axis| floor(centres.min[axis] - reach[axis] - 0.5));
+        touched.max = [0, 1].map(|axis| ceil(centres.max[axis] + reach[axis] + 0.5));
+    } else if reader.shrink == [0; 2] && source.shrink == [0; 2] {
         let side = |axis: usize, outward: f32| f64::from(outward * radius[axis] - shift[axis]);
         touched = need.add(Area::new(
             [0, 1].map(|axis| floor(side(axis, -1.0))),

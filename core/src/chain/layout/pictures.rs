@@ -66,17 +66,17 @@ impl Placed {
         })
     }
 
-    /// Lays the history of a stage with so many halvings where it was drawn.
-    pub fn history(history: HistoryImage, downscale: u8, screen: &Screen) -> Self {
-        let to_pixels = screen.grid_to_pixels([downscale; 2]);
-        let start = history.area.min.map(|start| -f64::from(start));
+    /// Lays a history where it was drawn, at whatever resolution that was.
+    pub fn history(history: HistoryImage, screen: &Screen) -> Self {
+        let (part, to_pixels) =
+            (Area::of_size(history.place.size), history.place.to_target.then(&screen.from_target));
         Self {
             image: Image { key: history.key, owner: 0, format: None },
             desc: history.desc,
             state: None,
-            part: Area::of_size(history.area.size()),
-            area: to_pixels.bounds(history.area.into()).round_out(),
-            to_texels: to_pixels.inverse().then(&Affine::scale_offset([1.0; 2], start)),
+            part,
+            area: to_pixels.bounds(part.into()).round_out(),
+            to_texels: to_pixels.inverse(),
             filter: Filter::Linear,
             repeat: false,
             mipmapped: false,

@@ -1,7 +1,7 @@
 //! A layer's region: its bounds, and what the chains inside it cover.
 
 use crate::chain::description::Chain;
-use crate::space::{Area, Bounds};
+use crate::space::{Affine, Area, Bounds};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(in crate::chain) struct LayerRegion {
@@ -15,7 +15,7 @@ pub(in crate::chain) struct LayerRegion {
 /// What a measured chain adds to its parent's region.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::chain) struct Cover {
-    /// Those of its composite, and of any backdrop.
+    /// The parent's pixels under its composite, and under any backdrop.
     pub pixels: Area,
     /// The same in its own local units; none if it is known only in pixels.
     pub local: Option<Bounds>,
@@ -47,4 +47,15 @@ impl LayerRegion {
     pub fn has_grown(&self, chain: &Chain) -> bool {
         !chain.is_fixed() && (self.pixels, self.local) != (chain.area, chain.bounds)
     }
+}
+
+/// The parent's pixels for a region of a stretched chain, whose bounds are `own` in its pixels and `outer` in the
+/// parent's. A side that has not grown stays just where it would be at full resolution.
+#[cold]
+pub(super) fn stretch(region: Area, [own, outer]: [Area; 2], to_parent: &Affine) -> Area {
+    let grown = to_parent.area(region).union(outer);
+    let side = |axis: usize, of: fn(Area) -> [i32; 2]| {
+        of(if of(region)[axis] == of(own)[axis] { outer } else { grown })[axis]
+    };
+    Area::new([0, 1].map(|axis| side(axis, |area| area.min)), [0, 1].map(|axis| side(axis, |area| area.max)))
 }

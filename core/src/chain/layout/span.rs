@@ -38,7 +38,8 @@ impl LayerSpan {
             // An overflow has no depth, so this layer must do without one.
             Area::EVERYWHERE
         } else if spill != Sides::default() {
-            let to_pixels = if chain.camera { &description.screen.to_pixels } else { &chain.to_pixels };
+            let to_pixels =
+                if chain.camera { &description.screen_of(chain).to_pixels } else { &chain.to_pixels };
             to_pixels.bounds(chain.bounds.grow(spill)).round_out()
         } else if need.is_empty() {
             Area::EMPTY
@@ -60,9 +61,16 @@ fn wanted(
     outside: Area,
     settings: &Settings,
 ) -> Area {
+    // Stretching reads up to one more of the chain's pixels.
+    let in_own_pixels = |area: Area| match chain.is_stretched && !area.is_empty() {
+        true => description.to_parent(chain).inverse().area(area).grow([1; 2]),
+        false => area,
+    };
+    let outside = in_own_pixels(outside);
     if !is_visible {
         let clip = chain.clip.map(|clip| chain.to_pixels.bounds(clip).round_out());
-        let cuts = [clip, chain.parent_state.scissor.map(Area::from), chain.mask.map(|_| chain.area)];
+        let scissor = chain.parent_state.scissor.map(|scissor| in_own_pixels(scissor.into()));
+        let cuts = [clip, scissor, chain.mask.map(|_| chain.area)];
         let is_culled = chain.opacity == 0.0 && settings.has(Optimizations::CULL);
         if is_culled || cuts.into_iter().flatten().fold(outside, Area::intersect).is_empty() {
             return Area::EMPTY;

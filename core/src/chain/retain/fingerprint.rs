@@ -29,6 +29,14 @@ fn anchor_of(chain: &Chain) -> [i32; 2] {
     chain.to_pixels.origin.map(floor)
 }
 
+/// The same in its parent's pixels. A stretched chain's own anchor does not tell which of those it is in.
+fn anchor_in_parent(description: &Description, chain: &Chain) -> [i32; 2] {
+    match chain.is_stretched {
+        true => description.to_parent(chain).point(chain.to_pixels.origin).map(floor),
+        false => anchor_of(chain),
+    }
+}
+
 impl<'a> Fingerprinter<'a> {
     /// Starts on a chain whose layer has the pixels `region`. `appearance_of` gives those of the chains inside it. None
     /// if there is no telling what its layer holds.
@@ -39,14 +47,15 @@ impl<'a> Fingerprinter<'a> {
         region: Area,
         appearance_of: impl Fn(ChainId) -> Option<u64>,
     ) -> Option<Self> {
-        let (chain, screen) = (description.chain(id), &description.screen);
+        let (chain, screen) = (description.chain(id), description.screen_of(description.chain(id)));
         if chain.to_pixels.origin.iter().any(|at| at.abs() > MAX_ORIGIN) {
             return None;
         }
         let mut this = Self { description, chain, hasher: seed.build_hasher(), anchor: anchor_of(chain) };
         screen.hash_into(&mut this.hasher);
         (chain.version, chain.format.number(), chain.input_format as u8).hash(&mut this.hasher);
-        (chain.edge as u8, chain.blur_edge as u8, chain.camera, chain.own_image).hash(&mut this.hasher);
+        (chain.edge as u8, chain.blur_edge as u8, chain.camera, chain.own_image, chain.is_stretched)
+            .hash(&mut this.hasher);
         this.floats([chain.to_pixels.x, chain.to_pixels.y].as_flattened());
         for axis in 0..2 {
             let within_pixel = chain.to_pixels.origin[axis] - f64::from(this.anchor[axis]);
@@ -71,7 +80,7 @@ impl<'a> Fingerprinter<'a> {
                 let inner = description.chain(child);
                 if !inner.dead {
                     this.hasher.write_u64(appearance_of(child)?);
-                    this.area(Area::of_size([1; 2]).shift(anchor_of(inner)));
+                    this.area(Area::of_size([1; 2]).shift(anchor_in_parent(description, inner)));
                 }
             }
         }
@@ -103,6 +112,7 @@ impl<'a> Fingerprinter<'a> {
         chain.clip.into_iter().for_each(|clip| self.bounds(clip));
         self.picture(self.description.picture(chain.mask));
         let tests = &chain.parent_state;
+        self.anchor = anchor_in_parent(self.description, chain);
         self.hasher.write_u8(tests.scissor.is_some().into());
         tests.scissor.into_iter().for_each(|scissor| self.area(scissor.into()));
         tests.stencil.map(|test| (test.compare, test.reference, test.mask)).hash(&mut self.hasher);

@@ -111,7 +111,7 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     let is_all_needed =
         forms[FormKind::General as usize].images.len() + without_image.count() == stages.len();
     let is_needed_whole = is_all_needed
-        && !key.chain.flags.contains(ChainFlags::MASK)
+        && !key.chain.flags.intersects(ChainFlags::MASK | ChainFlags::STRETCHED)
         && stages
             .iter()
             .all(|stage| stage.history.is_none() && !matches!(stage.task(), Some(Task::Fold { .. })));

@@ -176,7 +176,8 @@ impl Fuser<'_> {
         require(!self.has_own_vertices(reader) && !self.has_own_vertices(index), Unfused::VertexShader)?;
         require(read.radius == Radius::OwnPixel && !read.shifted, Unfused::ReadsNeighbours)?;
         require(readers == 1 && source.history.is_none() && !source.is_checkpoint, Unfused::SeveralReaders)?;
-        require(source.shrink == self.stages[reader].shrink, Unfused::Resolution)?;
+        let grids = [source, &self.stages[reader]].map(|stage| (stage.shrink, stage.in_parent));
+        require(grids[0] == grids[1], Unfused::Resolution)?;
         require(!is_widened || self.is_transparent_outside(read), Unfused::Reach)?;
         require(source.format.has_alpha(), Unfused::Format)?;
         let more = self.cost_of(index);

@@ -30,6 +30,8 @@ bitflags::bitflags! {
         const MIPMAPPED_MASK = 1 << 10;
         /// It has a clip that is not upright, which takes a shader.
         const TURNED_CLIP = 1 << 11;
+        /// It has a lower resolution than its parent.
+        const STRETCHED = 1 << 12;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

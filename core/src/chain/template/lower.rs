@@ -31,6 +31,7 @@ pub(super) fn lower(key: &Key, effects: &[&Effect], settings: &Settings) -> Vec<
 struct Canvas {
     extent: Extent,
     shrink: [u8; 2],
+    in_parent: bool,
     format: Format,
     storage: Storage,
     alpha_only: bool,
@@ -50,7 +51,14 @@ impl Canvas {
             _ => Format::Rgba8Unorm,
         };
         let storage = if float { Storage::Float } else { Storage::Unorm };
-        Self { extent: Extent::Region(region), shrink: [0; 2], format, storage, alpha_only: false }
+        Self {
+            extent: Extent::Region(region),
+            shrink: [0; 2],
+            in_parent: false,
+            format,
+            storage,
+            alpha_only: false,
+        }
     }
 
     fn over(self, region: Region) -> Self {
@@ -158,7 +166,14 @@ impl Lowering<'_> {
             chain.parent_format.color,
             self.settings.has_half_floats,
         );
-        let copy = self.parent_copy();
+        let copy = if self.has(ChainFlags::STRETCHED) {
+            let whole =
+                self.parent_copy(Canvas { in_parent: true, ..self.canvas.over(Region::BackdropInParent) });
+            let read = Read { radius: Radius::Within, ..Read::of(whole, Boundary::Clamp) };
+            self.shade(Task::Downsample, &[read], self.canvas)
+        } else {
+            self.parent_copy(self.canvas)
+        };
         let mut result = self.effects(chain.effects..self.key.uses.len() as u8, [copy; 2], [Edge::Mirror; 2]);
         if self.has(ChainFlags::CUTS_BACKDROP) {
             result = self.filter(Task::Clip(ClipTo::Bounds), result);
@@ -167,8 +182,8 @@ impl Lowering<'_> {
         (self.canvas, self.boundary) = (own, chain.edge.into());
     }
 
-    fn parent_copy(&mut self) -> u32 {
-        self.push(Role::ParentCopy, &[], Canvas { format: self.key.chain.parent_format.color, ..self.canvas })
+    fn parent_copy(&mut self, canvas: Canvas) -> u32 {
+        self.push(Role::ParentCopy, &[], Canvas { format: self.key.chain.parent_format.color, ..canvas })
     }
 
     /// What the first effect reads: the layer, made fit for that if it is not.
@@ -187,6 +202,13 @@ impl Lowering<'_> {
 
     /// Mask, clip and blend, and the draw into the parent.
     fn composite(&mut self, mut result: u32) {
+        if self.has(ChainFlags::STRETCHED) {
+            self.canvas.in_parent = true;
+            // The result ends where its region does, and must not fade out within its last pixel.
+            if !matches!(self.stage(result).role, Role::Picture(_)) {
+                self.boundary = Boundary::Clamp;
+            }
+        }
         if self.has(ChainFlags::MASK) {
             self.canvas = self.canvas.over(Region::Masked);
             let mask =
@@ -199,7 +221,8 @@ impl Lowering<'_> {
         }
         let blend = self.key.chain.blend;
         if blend.reads_parent() {
-            let behind = Read { samplers: 1 << 1, ..Read::of(self.parent_copy(), Boundary::Clamp) };
+            let behind =
+                Read { samplers: 1 << 1, ..Read::of(self.parent_copy(self.canvas), Boundary::Clamp) };
             result = self.shade(Task::Blend(blend), &[self.read(result), behind], self.canvas);
         }
         self.push(Role::Composite, &[self.read(result)], self.canvas);
@@ -262,7 +285,7 @@ impl Lowering<'_> {
             None => (format, storage),
         };
         let alpha_only = matches!(stage.work, Work::Blur { alpha_only: true, .. });
-        Canvas { extent, shrink: [stage.downscale; 2], format, storage, alpha_only }
+        Canvas { extent, shrink: [stage.downscale; 2], in_parent: false, format, storage, alpha_only }
     }
 
     /// The next stage of a use. If it is a blur, it is the one with the index `blur` in the key.
@@ -437,7 +460,7 @@ impl Lowering<'_> {
     }
 
     fn push(&mut self, role: Role, reads: &[Read], canvas: Canvas) -> u32 {
-        let Canvas { extent, shrink, format, storage, alpha_only } = canvas;
+        let Canvas { extent, shrink, in_parent, format, storage, alpha_only } = canvas;
         let contained =
             |read: &Read| Read { is_contained: self.contains(self.stage(read.stage), canvas), ..*read };
         let follows_parent = role == Role::ParentCopy
@@ -451,6 +474,7 @@ impl Lowering<'_> {
             role,
             extent,
             shrink,
+            in_parent,
             format,
             storage,
             alpha_only,
@@ -472,13 +496,15 @@ impl Lowering<'_> {
             (Extent::Region(earlier), Extent::Region(later)) => self.growths(earlier) >= self.growths(later),
             _ => false,
         };
-        holds && earlier.shrink == later.shrink && !matches!(earlier.role, Role::Picture(_))
+        holds
+            && (earlier.shrink, earlier.in_parent) == (later.shrink, later.in_parent)
+            && !matches!(earlier.role, Role::Picture(_))
     }
 
     /// How many times the region has grown on the way to this one. Mask and clip only take from it.
     fn growths(&self, region: Region) -> usize {
         let uses = match region {
-            Region::Backdrop | Region::Layer | Region::LayerInTarget => 0,
+            Region::Backdrop | Region::BackdropInParent | Region::Layer | Region::LayerInTarget => 0,
             Region::Grown { use_index } | Region::Folded { use_index } => use_index + 1,
             Region::Masked | Region::Result => self.key.chain.effects,
         };

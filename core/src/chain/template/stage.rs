@@ -3,9 +3,11 @@
 //! The enums nest, and every frame matches on them. `repr(u8)` gives each a tag of its own, which is one load to read.
 
 use crate::chain::desc::Blend;
+use crate::chain::description::{Chain, Description};
 use crate::draw::Filter;
 use crate::format::Format;
 use crate::shader::{Boundary, Storage};
+use crate::space::Affine;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
@@ -55,7 +57,7 @@ pub(in crate::chain) enum Task {
     },
     Copy,
     Premultiply,
-    /// Halves the resolution with a tent filter.
+    /// Halves the resolution with a tent filter; or brings a backdrop to a stretched chain's resolution, with a box.
     Downsample,
     /// The first or the second line of the blur with this index in the key.
     BlurLine {
@@ -98,6 +100,8 @@ pub(in crate::chain) enum ClipTo {
 pub(in crate::chain) enum Region {
     /// The bounds, as far as they are on screen.
     Backdrop,
+    /// The same in the parent's pixels, as the last two are.
+    BackdropInParent,
     /// The bounds, and the regions of the chains inside.
     Layer,
     /// The same, as far as the target goes.
@@ -196,6 +200,8 @@ pub(in crate::chain) struct Stage {
     /// Its grid: a texel is `2^shrink` target pixels along each axis, and texel 0 starts where
     /// [`crate::chain::Screen::grid_origin`] says.
     pub shrink: [u8; 2],
+    /// Its chain is stretched, and its texels are not that grid but the parent's pixels.
+    pub in_parent: bool,
     pub format: Format,
     pub storage: Storage,
     /// Nothing reads its colour.
@@ -215,6 +221,21 @@ impl Stage {
     /// Target pixels in one of its texels.
     pub fn texel(&self) -> [f64; 2] {
         self.shrink.map(|shrink| f64::from(1u32 << shrink))
+    }
+
+    /// Whether its texels are its chain's pixels.
+    #[inline(always)]
+    pub fn has_pixels(&self) -> bool {
+        self.shrink == [0; 2] && !self.in_parent
+    }
+
+    /// From its texels to the pixels of `chain`, whose stage it is.
+    #[inline]
+    pub fn to_pixels(&self, description: &Description, chain: &Chain) -> Affine {
+        match self.in_parent {
+            true => description.to_parent(chain).inverse(),
+            false => description.screen_of(chain).grid_to_pixels(self.shrink),
+        }
     }
 
     pub fn task(&self) -> Option<Task> {

@@ -10,10 +10,10 @@ use foldhash::HashMap;
 use super::clock::Clock;
 use super::pool::{Pool, Pooled};
 use crate::backend::Backend;
+use crate::chain::HistoryPlace;
 use crate::effect::Identity;
 use crate::error::{Result, ensure};
 use crate::graph::{ImageDesc, Layout, Plan, ResourceId, State, Usage};
-use crate::space::{Area, Texels};
 
 /// An effect's history is forgotten once it has not been written for this many pictures.
 const IDLE_PICTURES: u64 = 16;
@@ -25,8 +25,8 @@ const MAX_NAMED: usize = 1024;
 #[derive(Clone, Copy, Debug)]
 pub(in crate::context) struct Version {
     pub image: Pooled,
-    /// Of an effect's: the stage's texels that it holds.
-    pub area: Area<Texels>,
+    /// Of an effect's: where it was drawn.
+    pub place: HistoryPlace,
     /// Of a graph's: its state as the graphs so far have left it, which is `Undefined` if it holds nothing, and its
     /// place in the open graph.
     pub state: State,
@@ -34,8 +34,8 @@ pub(in crate::context) struct Version {
 }
 
 impl Version {
-    pub(super) fn new(image: Pooled, area: Area<Texels>) -> Self {
-        Self { image, area, state: State::default(), resource: None }
+    pub(super) fn new(image: Pooled, place: HistoryPlace) -> Self {
+        Self { image, place, state: State::default(), resource: None }
     }
 }
 
@@ -115,7 +115,8 @@ impl Histories {
             let first = Pooled::new(desc, usage, name, backend)?;
             let second =
                 Pooled::new(desc, usage, name, backend).inspect_err(|_| backend.release_image(first.key))?;
-            let [next, last] = [first, second].map(|image| Some(Version::new(image, Area::EMPTY)));
+            let [next, last] =
+                [first, second].map(|image| Some(Version::new(image, HistoryPlace::of_size([0; 2]))));
             self.named.insert(name.into(), History { last, next, used: 0 });
         }
         let history = self.named.get_mut(name).expect("it was found or made");

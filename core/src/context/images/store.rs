@@ -4,13 +4,12 @@ use super::clock::Clock;
 use super::histories::{Histories, Version};
 use super::pool::{Pool, Pooled};
 use crate::backend::Backend;
-use crate::chain::{HistoryImage, Images};
+use crate::chain::{HistoryImage, HistoryPlace, Images};
 use crate::draw::ImageKey;
 use crate::effect::Identity;
 use crate::error::{Result, ensure, error};
 use crate::graph::{ImageDesc, Plan, ResourceDesc, ResourceId, Usage};
 use crate::picture::Image;
-use crate::space::{Area, Texels};
 
 /// The resources of the host's open graph.
 pub(in crate::context) struct Declared {
@@ -121,8 +120,8 @@ impl ImageStore {
     }
 }
 
-fn history_image(Version { image, area, .. }: Version) -> HistoryImage {
-    HistoryImage { key: image.key, desc: image.desc, area }
+fn history_image(Version { image, place, .. }: Version) -> HistoryImage {
+    HistoryImage { key: image.key, desc: image.desc, place }
 }
 
 impl Images for ImageStore {
@@ -169,9 +168,9 @@ impl Images for ImageStore {
         identity: &Identity,
         stage: u8,
         desc: ImageDesc,
-        area: Area<Texels>,
+        place: HistoryPlace,
     ) -> Result<HistoryImage> {
-        let next = Version::new(self.acquire(desc, Usage::COLOR | Usage::SAMPLED, false, "history")?, area);
+        let next = Version::new(self.acquire(desc, Usage::COLOR | Usage::SAMPLED, false, "history")?, place);
         self.histories.set_next_of_effect(identity, stage, next, &self.clock);
         Ok(history_image(next))
     }

@@ -266,6 +266,8 @@ impl Builder<'_> {
             source,
             format: keys.track(None, |given| Some(Some(given.format?.into()))),
             depth_buffer: keys.track(None, |given| given.depth_buffer.map(Some)),
+            resolution: keys.track(None, |given| Some(Some(given.resolution?.0 as f32))),
+            snap: keys.track(false, |given| given.snap),
             nodes: self.children(keys, around)?,
         }))
     }

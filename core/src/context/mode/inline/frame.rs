@@ -22,8 +22,8 @@ pub struct InlineFrame<'a> {
     commands: Commands,
 }
 
-/// A scissor of a layer's image, in the target's pixels.
-fn in_target(scissor: PixelRect, layer: &Layer) -> Area {
+/// A scissor of a layer's image, in the pixels of that layer's screen.
+fn on_screen(scissor: PixelRect, layer: &Layer) -> Area {
     Area::from(scissor).shift([0, 1].map(|axis| layer.origin[axis] - layer.offset[axis]))
 }
 
@@ -88,7 +88,7 @@ impl<'a> InlineFrame<'a> {
 
     fn call(&mut self, bounds: Option<Rect>, draw: impl FnOnce(&Layer)) -> Result<()> {
         let (touched, layer) = (self.engine.tree.check_draw(bounds)?, self.layer());
-        if !in_target(layer.scissor, &layer).intersect(touched).is_empty() {
+        if !on_screen(layer.scissor, &layer).intersect(touched).is_empty() {
             let backend = &mut *self.engine.store.backend;
             backend.suspend_host();
             backend.yield_to_host(&layer);
@@ -116,7 +116,10 @@ impl<'a> InlineFrame<'a> {
         let layer = self.layer();
         // A layer's own scissor is no clip of the host's: the chains inside spill past it.
         let is_hosts = |scissor: &PixelRect| self.engine.tree.open_chains() == 0 || *scissor != layer.scissor;
-        let scissor = found.scissor.filter(is_hosts).map(|scissor| in_target(scissor, &layer));
+        let scissor = found.scissor.filter(is_hosts).map(|scissor| {
+            let screen = self.engine.tree.screen_of(self.state.innermost().chain);
+            screen.in_target(on_screen(scissor, &layer))
+        });
         let scissor = scissor.into_iter().chain(described.scissor.map(Area::from)).reduce(Area::intersect);
         let has_stencil = layer.format.depth.is_some_and(Format::has_stencil);
         let stencil = described.stencil.or(found.stencil.filter(|_| has_stencil));
