@@ -186,6 +186,32 @@ pub(crate) struct Copy {
     pub offset: [i32; 2],
 }
 
+/// Texels of a single-sampled `Rgba8Unorm` image, to be brought to the CPU in a transfer pass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ReadBack {
+    pub from: ResourceId,
+    /// It is not empty.
+    pub area: PixelRect,
+    pub subject: Subject,
+}
+
+impl ReadBack {
+    /// What its rows take, with nothing between them.
+    pub fn bytes(&self) -> usize {
+        4 * self.area.width as usize * self.area.height as usize
+    }
+}
+
+/// What a [`ReadBack`] shows: the checkpoint with this fingerprint, of the chain with this id. A backend only hands it
+/// back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Subject {
+    pub id: u64,
+    pub fingerprint: u64,
+    /// That of the chain around it; 0 is none.
+    pub parent_id: u64,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Item {
     /// A draw of the host's into one of [`Draws::layers`]. It may leave any state behind.
@@ -196,6 +222,8 @@ pub(crate) enum Item {
     /// A run of [`Draws::quads`].
     Quads(Range<u32>),
     Copy(Copy),
+    /// An index into [`Draws::read_backs`].
+    ReadBack(u32),
 }
 
 /// What an attachment is cleared to.
@@ -263,6 +291,7 @@ pub(crate) struct Draws {
     /// Floats; each array of vectors starts at a multiple of four.
     pub uniforms: Vec<f32>,
     pub textures: Vec<Texture>,
+    pub read_backs: Vec<ReadBack>,
 }
 
 impl Draws {
@@ -277,6 +306,7 @@ impl Draws {
         self.pipelines.clear();
         self.uniforms.clear();
         self.textures.clear();
+        self.read_backs.clear();
     }
 
     /// What a pass clears its colour attachment with this number to.

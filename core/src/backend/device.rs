@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::draw::{Draws, ImageKey, Limits, Pipeline};
+use crate::draw::{Draws, ImageKey, Limits, Pipeline, Subject};
 use crate::error::Result;
 use crate::graph::{ImageDesc, Memory, Plan, PlanId, Usage};
 
@@ -126,6 +126,8 @@ pub(crate) trait Device: Memory {
     fn counts(&self) -> Counts;
     /// The steps of the latest retired frame, if timings are on.
     fn timings(&self) -> &[PassTiming];
+    /// The oldest read-back that has arrived, and its bytes.
+    fn pop_read_back(&mut self) -> Option<(Subject, Vec<u8>)>;
     /// The GPU has finished this frame and all before it, or will never run them.
     fn retire(&mut self, frame: u64);
     /// The plan will not run again.

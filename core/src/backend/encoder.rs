@@ -22,6 +22,8 @@ pub(crate) trait Encoder {
     fn end_commands(&mut self);
     fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]);
     fn copy(&mut self, job: Job<'_>, copy: &Copy);
+    /// Starts the job's read-back with this index.
+    fn read_back(&mut self, job: Job<'_>, index: usize);
 }
 
 /// What the host finds when it has control. Only OpenGL, where the two share one state, has more to do than yield.

@@ -6,7 +6,7 @@ use slotmap::SlotMap;
 
 use super::device::{Commands, Compiler, Counts, Device, Job, PassTiming};
 use super::encoder::{Encoder, HostState};
-use crate::draw::{Copy, ImageKey, Limits, Pipeline, Quad};
+use crate::draw::{Copy, ImageKey, Limits, Pipeline, Quad, Subject};
 use crate::error::{Result, ensure};
 use crate::geometry::PixelRect;
 use crate::graph::{
@@ -117,6 +117,11 @@ impl Device for Recording {
         &[]
     }
 
+    /// There are no pixels to arrive.
+    fn pop_read_back(&mut self) -> Option<(Subject, Vec<u8>)> {
+        None
+    }
+
     fn retire(&mut self, _: u64) {}
 
     fn forget_plan(&mut self, _: PlanId) {}
@@ -159,6 +164,10 @@ impl Encoder for Recording {
 
     fn copy(&mut self, _: Job<'_>, copy: &Copy) {
         self.calls.push(Call::Copy(copy.area));
+    }
+
+    fn read_back(&mut self, job: Job<'_>, index: usize) {
+        self.calls.push(Call::Copy(job.draws.read_backs[index].area));
     }
 }
 

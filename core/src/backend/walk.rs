@@ -82,6 +82,7 @@ fn walk_pass<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, pass: PassId, h
                 backend.draw_quads(job, &job.draws.quads[run.start as usize..run.end as usize])
             }
             Item::Copy(copy) => backend.copy(job, copy),
+            Item::ReadBack(index) => backend.read_back(job, *index as usize),
         }
     }
 }

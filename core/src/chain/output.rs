@@ -3,7 +3,9 @@
 use foldhash::HashMap;
 use slotmap::SecondaryMap;
 
-use crate::draw::{Binding, Clear, Copy, Draws, ImageKey, Item, Name, PassDraws, Pipeline, Quad, name};
+use crate::draw::{
+    Binding, Clear, Copy, Draws, ImageKey, Item, Name, PassDraws, Pipeline, Quad, ReadBack, Subject, name,
+};
 use crate::format::LayerFormat;
 use crate::graph::{
     Access, Graph, ImageDesc, Import, Layout, Load, PassId, PassKind, Plan, ResourceDesc, ResourceId, State,
@@ -230,6 +232,18 @@ impl Output {
             self.read(from, Access::TransferRead);
             self.add_item(Item::Copy(Copy { from, area: area.into(), to, offset }));
         }
+    }
+
+    /// Begins a pass that brings parts of a surface to the CPU. Nothing in the graph reads what it makes.
+    pub(super) fn begin_read_backs(&mut self, from: &Surface, area: Area<Page>, name: Name) {
+        let pass = self.add_pass(PassKind::Transfer, name, area, from.size, Clear::default());
+        self.graph.passes[pass.index()].keep = true;
+        self.read(from.readable(), Access::TransferRead);
+    }
+
+    pub(super) fn add_read_back(&mut self, from: &Surface, area: Area<Page>, subject: Subject) {
+        self.add_item(Item::ReadBack(self.draws.read_backs.len() as u32));
+        self.draws.read_backs.push(ReadBack { from: from.readable(), area: area.into(), subject });
     }
 
     /// Declares a read by the last pass, unless it has done so.

@@ -12,6 +12,7 @@ use super::schedule::{LayerImage, PageSizes, Schedule, Scheduler, Scratch};
 use super::settings::Settings;
 use super::template::{Compiling, Linker, Templates};
 use super::tree::Tree;
+use crate::draw::Subject;
 use crate::error::{Error, Result, ensure};
 use crate::geometry::Sides;
 use crate::layer::Layer;
@@ -89,6 +90,11 @@ impl Planner {
     /// The chains of the latest frame that were drawn from kept results, and the bytes that all of those take.
     pub fn kept_results(&self) -> (u32, u64) {
         (self.kept.reused, self.kept.bytes())
+    }
+
+    /// Takes the pixels that a frame has read back.
+    pub fn check_version(&mut self, subject: &Subject, pixels: Vec<u8>) {
+        self.kept.check(subject, pixels);
     }
 
     #[cfg(test)]
@@ -182,7 +188,7 @@ impl Planner {
         let checkpoint = (effects, size, own.template.stages[stage as usize].format);
         let whole = needs.add(description, extents, id, &Demand { keeps: true, ..demand }, settings);
         if whole.is_none_or(|whole| whole.is_capped)
-            || !self.kept.claim((chain, id), checkpoint, retained, settings, images)
+            || !self.kept.claim((description, id), checkpoint, retained, settings, images)
         {
             self.kept.cancel(chain, id, retained);
             needs.add(description, extents, id, &demand, settings);
@@ -263,7 +269,7 @@ impl Planner {
             "{}: it was drawn from a kept result, and now has a chain inside; that takes a new content version",
             title(&chain.name, id)
         );
-        let was_to_be_kept = tree.retained.destination(id).is_some();
+        let was_to_be_kept = tree.retained.storing(id).is_some();
         if was_to_be_kept {
             self.kept.cancel(chain, id, &mut tree.retained);
         }

@@ -29,6 +29,8 @@ pub(crate) struct Settings {
     pub budget: u64,
     /// The bytes that kept results may take.
     pub kept_budget: u64,
+    /// What would be kept is drawn, read back and compared instead.
+    pub checks_versions: bool,
     /// Whether images of half floats can be drawn to and filtered.
     pub has_half_floats: bool,
     /// Whether images of one 8-bit channel can.

@@ -59,6 +59,7 @@ impl Bench {
             limits,
             budget: 64 << 20,
             kept_budget: 0,
+            checks_versions: false,
             has_half_floats: true,
             has_one_channel: true,
             names_inline_passes: false,

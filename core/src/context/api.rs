@@ -172,8 +172,7 @@ impl Context {
     /// their memory used again, or freed. A frame that is still being recorded is left out. OpenGL needs no such
     /// call.
     pub fn retire(&mut self, frame: u64) {
-        let executor = &self.engine.executor;
-        self.engine.store.backend.retire(frame.min(executor.frame - u64::from(executor.is_recording)));
+        self.engine.retire(frame);
     }
 
     /// Lets go of all memory and caches, as soon as the frames so far are retired. Effects lose their history,

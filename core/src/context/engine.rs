@@ -67,6 +67,7 @@ impl Engine {
             limits,
             budget: options.memory_budget,
             kept_budget: options.kept_budget,
+            checks_versions: options.check_versions,
             has_half_floats: backend.has_half_float_layers(),
             names_inline_passes: options.labels || options.timings || options.verify,
             has_one_channel: backend.has_one_channel_images(),
@@ -199,6 +200,21 @@ impl Engine {
         let recent_frames = self.store.clock.possibly_recent_frames();
         self.planner.end_frame(recorded, [self.store.clock.recent_frames(), recent_frames], &mut self.store);
         self.programs.end_frame(recent_frames);
+        self.check_versions();
+    }
+
+    /// The GPU has finished the frame with this number, and all before it.
+    pub fn retire(&mut self, frame: u64) {
+        self.store.backend.retire(frame.min(self.executor.frame - u64::from(self.executor.is_recording)));
+        self.check_versions();
+    }
+
+    fn check_versions(&mut self) {
+        if self.planner.settings.checks_versions {
+            while let Some((subject, pixels)) = self.store.backend.pop_read_back() {
+                self.planner.check_version(&subject, pixels);
+            }
+        }
     }
 
     /// Lets go of all memory and caches, but for what was warmed. No frame is open.

@@ -20,6 +20,9 @@ pub struct Options {
     pub verify: bool,
     /// Fill with garbage whatever a plan leaves undefined, so that a wrong load or store shows.
     pub garbage: bool,
+    /// Draw the chains that would be kept, read them back, and log an error that names any whose pixels change while its
+    /// `content_version` does not. It is slow.
+    pub check_versions: bool,
     /// Name images and label passes, for frame debuggers.
     pub labels: bool,
     /// Time each pass on the GPU.
@@ -37,6 +40,7 @@ impl Default for Options {
             limits: None,
             verify: false,
             garbage: false,
+            check_versions: false,
             labels: false,
             timings: false,
             _non_exhaustive: (),

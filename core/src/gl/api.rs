@@ -67,7 +67,9 @@ pub(super) struct Features {
     /// There are multisampled attachments that are resolved whenever they are read.
     pub implicit_resolves: bool,
     pub invalidate: bool,
-    pub unpack_buffers: bool,
+    pub pixel_buffers: bool,
+    /// `GL_PACK_ROW_LENGTH` and its kin.
+    pub pack_subimages: bool,
     pub rasterizer_discard: bool,
     pub sample_mask: bool,
     /// `GL_FRAMEBUFFER_SRGB`.
@@ -283,7 +285,8 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
             &["GL_EXT_multisampled_render_to_texture", "GL_IMG_multisampled_render_to_texture"],
         ),
         invalidate: has(43, 30, &["GL_ARB_invalidate_subdata", "GL_EXT_discard_framebuffer"]),
-        unpack_buffers: has(21, 30, &["GL_NV_pixel_buffer_object"]),
+        pixel_buffers: has(21, 30, &["GL_NV_pixel_buffer_object"]),
+        pack_subimages: has(21, 30, &["GL_NV_pack_subimage"]),
         rasterizer_discard: has(30, 30, &["GL_EXT_transform_feedback"]),
         sample_mask: has(32, 31, &["GL_ARB_texture_multisample"]),
         srgb_switch: has(

@@ -1,5 +1,6 @@
 //! Runs plans in the host's context.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use glow::HasContext;
@@ -20,7 +21,7 @@ use crate::backend::{
     self, Commands, Compiler, Counts, Device as _, Diagnostics, HostState as _, Job, Limits, PassTiming,
 };
 use crate::chain::{ParentState, StencilTest};
-use crate::draw::{Clear, Copy, Filter, ImageKey, Name, Quad};
+use crate::draw::{Clear, Copy, Filter, ImageKey, Name, Quad, Subject};
 use crate::error::{Result, ensure};
 use crate::format::Format;
 use crate::geometry::{PixelRect, Viewport};
@@ -43,6 +44,7 @@ pub(crate) struct Gl {
     /// Room to put a variant's fragment vectors together.
     variant_vectors: Vec<f32>,
     timer: Timer,
+    read_backs: VecDeque<(Subject, Vec<u8>)>,
     diagnostics: Diagnostics,
     /// Idle pooled images are kept while the pool is smaller, or than twice what a frame has used.
     budget: u64,
@@ -72,6 +74,7 @@ impl Gl {
             variants: Variants::default(),
             copies: Copies::default(),
             variant_vectors: Vec::new(),
+            read_backs: VecDeque::new(),
             quads: Quads::new(&api)?,
             state: HostState::default(),
             timer: Timer::default(),
@@ -242,6 +245,10 @@ impl backend::Device for Gl {
         &self.timer.timings
     }
 
+    fn pop_read_back(&mut self) -> Option<(Subject, Vec<u8>)> {
+        self.read_backs.pop_front()
+    }
+
     fn retire(&mut self, _: u64) {
         self.timer.collect(&self.api);
     }
@@ -395,6 +402,12 @@ impl backend::Encoder for Gl {
     fn copy(&mut self, _: Job<'_>, copy: &Copy) {
         let Ok((resolve, hop)) = self.route(copy) else { return };
         resolve.into_iter().chain([hop]).for_each(|hop| self.make_hop(hop));
+    }
+
+    fn read_back(&mut self, job: Job<'_>, index: usize) {
+        let read_back = &job.draws.read_backs[index];
+        let bytes = self.read_texels(read_back);
+        self.read_backs.extend(bytes.map(|bytes| (read_back.subject, bytes)));
     }
 }
 

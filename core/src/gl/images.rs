@@ -328,7 +328,7 @@ fn texture(api: &Api, desc: &ImageDesc, format: GlFormat) -> Result<NonZeroU32> 
         state.edit_texture(api, 0, texture.0.get());
         let unpack = api
             .has
-            .unpack_buffers
+            .pixel_buffers
             .then(|| api.get_parameter_buffer(glow::PIXEL_UNPACK_BUFFER_BINDING))
             .flatten();
         if unpack.is_some() {

@@ -18,6 +18,7 @@ mod prepare;
 mod prepared;
 mod programs;
 mod quads;
+mod read_backs;
 mod rewrite;
 mod state;
 mod timer;

@@ -27,15 +27,23 @@ impl Gl {
                 Work::Render(render_pass) => self.prepare_pass(job, render_pass)?,
                 Work::Commands(pass) => {
                     for item in job.draws.items_of(*pass) {
-                        let Item::Copy(copy) = item else {
-                            let name = &job.draws.passes[pass.index()].name;
-                            return Err(error!(
-                                Unsupported,
-                                "the OpenGL backend cannot run the host's compute or transfer pass `{name}`"
-                            ));
-                        };
-                        self.route(copy)?;
-                        self.prepared.undefined[copy.to.index()] = false;
+                        match item {
+                            Item::Copy(copy) => {
+                                self.route(copy)?;
+                                self.prepared.undefined[copy.to.index()] = false;
+                            }
+                            Item::ReadBack(index) => {
+                                let from = job.draws.read_backs[*index as usize].from;
+                                self.surface(self.prepared.images[from.index()])?;
+                            }
+                            Item::Host { .. } | Item::Quads(_) => {
+                                let name = &job.draws.passes[pass.index()].name;
+                                return Err(error!(
+                                    Unsupported,
+                                    "the OpenGL backend cannot run the host's compute or transfer pass `{name}`"
+                                ));
+                            }
+                        }
                     }
                     Pass::default()
                 }

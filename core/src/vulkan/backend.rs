@@ -13,7 +13,7 @@ use super::resources::Viewer;
 use super::uniforms::WINDOW;
 use super::{BufferInfo, DeviceInfo, ImageInfo};
 use crate::backend::{self, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
-use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad};
+use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad, Subject};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{
@@ -213,6 +213,9 @@ impl backend::Device for VulkanBackend {
         if let Some(timer) = &mut self.recorder.timer {
             timer.reserve(self.frame, job.plan.steps.len())?;
         }
+        if !job.draws.read_backs.is_empty() {
+            self.recorder.read_backs.reserve(&self.objects.device, self.frame, &job.draws.read_backs)?;
+        }
         self.recorder.begin_job(self.heap_order.enter(job.plan, self.frame, self.retired));
         Ok(())
     }
@@ -235,6 +238,10 @@ impl backend::Device for VulkanBackend {
         self.recorder.timer.as_ref().map_or(&[], |timer| &timer.timings)
     }
 
+    fn pop_read_back(&mut self) -> Option<(Subject, Vec<u8>)> {
+        self.recorder.read_backs.arrived.pop_front()
+    }
+
     fn retire(&mut self, frame: u64) {
         let frame = frame.min(self.frame - u64::from(self.recording));
         self.objects.sweep();
@@ -245,6 +252,7 @@ impl backend::Device for VulkanBackend {
             if let Some(timer) = &mut self.recorder.timer {
                 timer.retire(frame);
             }
+            self.recorder.read_backs.retire(frame);
             self.objects.uniforms.retire(frame);
             self.objects.device.graveyard.retire(frame);
         }
@@ -313,6 +321,10 @@ impl backend::Encoder for VulkanBackend {
 
     fn copy(&mut self, _: Job<'_>, copy: &Copy) {
         self.recorder.copy(&self.objects.binder.current, copy);
+    }
+
+    fn read_back(&mut self, job: Job<'_>, index: usize) {
+        self.recorder.read_back(&self.objects.binder.current, &job.draws.read_backs[index]);
     }
 }
 

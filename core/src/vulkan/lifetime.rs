@@ -57,6 +57,8 @@ pub(super) enum Purpose {
     Image,
     /// A buffer that the CPU writes: mapped and coherent.
     Upload,
+    /// The same for one that it reads.
+    Download,
 }
 
 impl Block {
@@ -68,8 +70,9 @@ impl Block {
             Purpose::Heap => (MemoryLocation::Unknown, exact),
             Purpose::Image => (MemoryLocation::GpuOnly, AllocationScheme::GpuAllocatorManaged),
             Purpose::Upload => (MemoryLocation::CpuToGpu, exact),
+            Purpose::Download => (MemoryLocation::GpuToCpu, exact),
         };
-        let linear = purpose == Purpose::Upload;
+        let linear = matches!(purpose, Purpose::Upload | Purpose::Download);
         let desc =
             AllocationCreateDesc { name: "ppgraph", requirements, location, linear, allocation_scheme };
         let refused = |cause| allocation_error(&cause, requirements.size);
@@ -88,9 +91,9 @@ impl Block {
         self.allocation.size()
     }
 
-    /// The bytes of a block for [`Purpose::Upload`].
+    /// The bytes of a block for [`Purpose::Upload`] or [`Purpose::Download`].
     pub fn bytes(&mut self) -> &mut [u8] {
-        self.allocation.mapped_slice_mut().expect("memory for uploads is mapped")
+        self.allocation.mapped_slice_mut().expect("memory for the CPU is mapped")
     }
 }
 

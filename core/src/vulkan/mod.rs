@@ -21,6 +21,7 @@ mod passes;
 mod pipelines;
 mod prepare;
 mod quads;
+mod read_backs;
 mod record;
 mod resources;
 mod timer;

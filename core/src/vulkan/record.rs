@@ -14,11 +14,12 @@ use super::garbage::{self, Garbage};
 use super::passes::{load_op, store_op};
 use super::prepare::Prepared;
 use super::quads::QuadRecorder;
+use super::read_backs::ReadBacks;
 use super::resources::Bound;
 use super::timer::Timer;
 use super::uniforms::Ring;
 use crate::backend::{Counts, Diagnostics, Job};
-use crate::draw::{Copy, Name, Quad};
+use crate::draw::{Copy, Name, Quad, ReadBack};
 use crate::geometry::PixelRect;
 use crate::graph::{AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Scope, Subresources, Transition};
 use crate::layer::Layer;
@@ -39,6 +40,7 @@ pub(super) struct Recorder {
     pub prepared: Prepared,
     pub counts: Counts,
     pub timer: Option<Timer>,
+    pub read_backs: ReadBacks,
     /// Whether steps are timed or labelled.
     marks_steps: bool,
     /// The widest and the highest that a viewport may be.
@@ -70,6 +72,7 @@ impl Recorder {
             prepared: Prepared::default(),
             counts: Counts::default(),
             timer: diagnostics.timings.then(|| Timer::new(device)).flatten(),
+            read_backs: ReadBacks::default(),
             marks_steps: diagnostics.timings || diagnostics.labels,
             viewport_size: device.limits.max_viewport_dimensions.map(|side| side as f32),
             allowed: bytemuck::cast([0.0f32, 0.0, 1.0, 1.0]),
@@ -378,6 +381,12 @@ impl Recorder {
                 )
             };
         }
+    }
+
+    pub fn read_back(&mut self, bound: &BoundPlan, read_back: &ReadBack) {
+        let image = bound.resources[read_back.from.index()].image;
+        // SAFETY: see the module's note; the pass declares the image, so it is in that layout.
+        unsafe { self.read_backs.record(&self.device, self.commands, image, read_back) };
     }
 
     /// An empty scissor is set too, so that a host which draws regardless spoils nothing.

@@ -6,7 +6,7 @@ use crate::chain::description::{ChainId, ROOT};
 use crate::chain::images::{HistoryPlace, Images};
 use crate::chain::layout::{ChainExtents, Placed, StageId};
 use crate::chain::output::{Output, Start, Surface};
-use crate::chain::retain::KeptPage;
+use crate::chain::retain::{KeptPage, Storing};
 use crate::chain::schedule::{Backing, Item, Label, Opening, Schedule, Work};
 use crate::chain::settings::Settings;
 use crate::chain::template::Read;
@@ -75,6 +75,7 @@ impl<'a> Emitter<'a> {
             let (surface, label) = (self.surfaces[pass.surface as usize], self.name(pass.label));
             match pass.opening {
                 Opening::Copies => self.output.begin_copies(&surface, pass.area, label),
+                Opening::ReadBacks => self.output.begin_read_backs(&surface, pass.area, label),
                 Opening::Draws(start) => self.output.begin_pass(&surface, pass.area, start, label),
                 Opening::OneQuad(size) => {
                     let color = if surface.size == size { Load::Discard } else { Load::Clear };
@@ -98,6 +99,7 @@ impl<'a> Emitter<'a> {
                     }
                     Work::Copy { stage } => self.copy(item, stage, &filling),
                     Work::Keep { stage } => self.keep(item, stage, &filling),
+                    Work::ReadBack => self.read_back(item, &filling),
                 }
             }
             self.output.sort_uses(first_read);
@@ -193,6 +195,13 @@ impl<'a> Emitter<'a> {
         let from = self.schedule.slots[id as usize];
         let area = self.tree.need(id).in_page(from.zero);
         self.output.add_copy(&self.surfaces[from.surface as usize], area, &filling.surface, item.area.min);
+    }
+
+    #[cold]
+    fn read_back(&mut self, item: &Item, filling: &Filling<'a>) {
+        if let Some(Storing::Checks(subject)) = self.tree.retained.storing(item.chain) {
+            self.output.add_read_back(&filling.surface, item.area, subject);
+        }
     }
 
     /// `state` is the number of the program's state to use.

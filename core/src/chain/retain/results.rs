@@ -3,13 +3,14 @@
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
 
+use super::check::Baseline;
 use super::fingerprint::Fingerprinter;
 use super::pages::{Claim, KeptPlace, Pages};
 use crate::cache::SWEEP_PERIOD;
 use crate::chain::description::{Chain, ChainId, Description, title};
 use crate::chain::images::Images;
 use crate::chain::settings::{MAX_CHAINS, Settings};
-use crate::draw::Name;
+use crate::draw::{Name, Subject};
 use crate::error::{Result, error};
 use crate::format::Format;
 use crate::space::Area;
@@ -34,11 +35,18 @@ pub(in crate::chain) struct Retention {
     pub stores: Option<u8>,
 }
 
+/// What becomes of the checkpoint that a chain stores.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) enum Storing {
+    Keeps(KeptPlace),
+    Checks(Subject),
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Retaining {
     appearance: Option<u64>,
     source: Option<KeptPlace>,
-    destination: Option<KeptPlace>,
+    storing: Option<Storing>,
 }
 
 /// What this phase knows of one tree's chains, by their numbers. It is empty if none has an id.
@@ -55,9 +63,9 @@ impl Retained {
         self.0.get(id as usize)?.source
     }
 
-    /// Where the one that it stores is copied to, if room was found.
-    pub fn destination(&self, id: ChainId) -> Option<KeptPlace> {
-        self.0.get(id as usize)?.destination
+    /// None if it stores none, or no room was found.
+    pub fn storing(&self, id: ChainId) -> Option<Storing> {
+        self.0.get(id as usize)?.storing
     }
 
     fn of_mut(&mut self, id: ChainId) -> &mut Retaining {
@@ -98,6 +106,9 @@ struct Record {
     /// The latest frame that drew from it, and the first that may ask for room again.
     drawn: u64,
     retry: u64,
+    /// Only if versions are checked. The flag says that a chain inside has been found at fault.
+    baseline: Option<Box<Baseline>>,
+    holds_fault: bool,
 }
 
 impl Record {
@@ -237,28 +248,57 @@ impl KeptResults {
     /// Finds room for a chain's checkpoint after so many effects, and says whether there was any.
     pub fn claim(
         &mut self,
-        (chain, id): (&Chain, ChainId),
+        (description, id): (&Description, ChainId),
         (effects, size, format): (u8, [u32; 2], Format),
         retained: &mut Retained,
         settings: &Settings,
         images: &mut dyn Images,
     ) -> bool {
+        let chain = description.chain(id);
         let Some(record) = self.records.get_mut(&chain.host_id) else { return false };
+        let fingerprint = record.checkpoints[usize::from(effects)].fingerprint;
+        if settings.checks_versions {
+            let subject = Subject {
+                id: chain.host_id,
+                fingerprint,
+                parent_id: description.chain(chain.parent).host_id,
+            };
+            retained.of_mut(id).storing = Some(Storing::Checks(subject));
+            return true;
+        }
         // A frame can do without an image that the device has no memory for.
         let Ok(Some(claim)) = self.pages.claim(size, format, self.expected, settings, images) else {
             (record.retry, self.is_short) = (self.frame + RETRY_FRAMES, true);
             return false;
         };
-        retained.of_mut(id).destination = Some(self.pages.place(&claim));
-        record.next =
-            Some(Kept { effects, fingerprint: record.checkpoints[usize::from(effects)].fingerprint, claim });
+        retained.of_mut(id).storing = Some(Storing::Keeps(self.pages.place(&claim)));
+        record.next = Some(Kept { effects, fingerprint, claim });
         self.claimed.push(chain.host_id);
         true
     }
 
+    /// Takes a checkpoint that was read back, and logs an error if its pixels have changed and its fingerprint has not.
+    #[cold]
+    pub fn check(&mut self, subject: &Subject, pixels: Vec<u8>) {
+        let Some(record) = self.records.get_mut(&subject.id) else { return };
+        // The chains inside come first. One that is at fault changes all around it, which are not.
+        let is_excused = std::mem::take(&mut record.holds_fault);
+        let changed = record.baseline.get_or_insert_default().compare(subject, pixels);
+        if let Some(count) = changed.filter(|_| !is_excused) {
+            log::error!(
+                "{}, with the id {}, has changed in {count} pixels, and its content version has not",
+                title(&record.name, record.number),
+                subject.id
+            );
+        }
+        if changed.is_some() || is_excused {
+            self.records.entry(subject.parent_id).and_modify(|parent| parent.holds_fault = true);
+        }
+    }
+
     /// Gives up storing a chain, for a while.
     pub fn cancel(&mut self, chain: &Chain, id: ChainId, retained: &mut Retained) {
-        retained.of_mut(id).destination = None;
+        retained.of_mut(id).storing = None;
         self.records.entry(chain.host_id).and_modify(|record| record.retry = self.frame + RETRY_FRAMES);
     }
 

@@ -57,6 +57,8 @@ pub(in crate::chain) enum Opening {
     OneQuad([u32; 2]),
     /// It is no render pass.
     Copies,
+    /// Nor is this. It reads its surface back, to check versions.
+    ReadBacks,
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +81,8 @@ pub(in crate::chain) enum Work {
     Quad { stage: u32, state: u8, overflow: bool },
     /// A copy of such a stage, which is a checkpoint, to a page of kept results.
     Keep { stage: u32 },
+    /// Brings such a checkpoint to the CPU instead.
+    ReadBack,
     /// A copy from the parent's layer into the slot of such a stage.
     Copy { stage: u32 },
 }

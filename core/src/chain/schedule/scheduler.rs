@@ -13,6 +13,7 @@ use crate::chain::desc::Optimizations;
 use crate::chain::description::{ChainId, ROOT};
 use crate::chain::layout::{ChainExtents, StageId};
 use crate::chain::output::{Start, Surface};
+use crate::chain::retain::Storing;
 use crate::chain::settings::Settings;
 use crate::chain::template::Role;
 use crate::chain::tree::{Tree, Visible};
@@ -253,7 +254,7 @@ impl<'a> Scheduler<'a> {
         self.schedule.slots[stage as usize] = Slot { surface: self.schedule.kept_surface(place.page), zero };
     }
 
-    /// Copies the checkpoints among these requests, which are drawn, to the places that were found for them.
+    /// Copies the checkpoints among these requests, which are drawn, to the places that were found for them, or to the CPU.
     #[cold]
     fn keep_checkpoints(&mut self, requests: Range<usize>) {
         let base = self.scratch.stack.len();
@@ -261,14 +262,22 @@ impl<'a> Scheduler<'a> {
             let id = self.requested(at).stage();
             let (chain, visible, stage) = self.owner(id);
             let is_checkpoint = visible.extents.template.stages[stage as usize].is_checkpoint;
-            if let Some(place) = self.tree.retained.destination(chain).filter(|_| is_checkpoint) {
-                let area = Area::of_size(self.tree.need(id).sides()).shift(place.corner);
-                let surface = self.schedule.kept_surface(place.page);
-                self.scratch.stack.push(ticket(surface.into(), self.schedule.items.len()));
-                self.schedule.items.push(Item { chain, work: Work::Keep { stage }, area });
-                self.schedule.kept_chains.push(chain);
-            }
+            let (surface, work, area) = match self.tree.retained.storing(chain).filter(|_| is_checkpoint) {
+                Some(Storing::Keeps(place)) => {
+                    self.schedule.kept_chains.push(chain);
+                    let area = Area::of_size(self.tree.need(id).sides()).shift(place.corner);
+                    (self.schedule.kept_surface(place.page), Work::Keep { stage }, area)
+                }
+                Some(Storing::Checks(_)) => {
+                    let Slot { surface, zero } = self.schedule.slots[id as usize];
+                    (surface, Work::ReadBack, self.tree.need(id).in_page(zero))
+                }
+                None => continue,
+            };
+            self.scratch.stack.push(ticket(surface.into(), self.schedule.items.len()));
+            self.schedule.items.push(Item { chain, work, area });
         }
+        let opening = if self.settings.checks_versions { Opening::ReadBacks } else { Opening::Copies };
         self.scratch.stack[base..].sort_unstable();
         let mut at = base;
         while let Some(&first) = self.scratch.stack.get(at) {
@@ -276,7 +285,7 @@ impl<'a> Scheduler<'a> {
                 at..at + self.scratch.stack[at..].partition_point(|&other| rank_of(other) == rank_of(first));
             let area = self.covered(tickets.clone());
             at = tickets.end;
-            self.add_pass(rank_of(first) as u32, Opening::Copies, area, Label::Kept, tickets);
+            self.add_pass(rank_of(first) as u32, opening, area, Label::Kept, tickets);
         }
         self.scratch.stack.truncate(base);
     }

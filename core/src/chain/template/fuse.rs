@@ -56,7 +56,7 @@ impl Fuser<'_> {
             levels[index] = match stage.role {
                 Role::Composite => Some(0),
                 Role::Seed => layer_level,
-                _ if stage.history.is_some() => levels[index].max(Some(1)),
+                _ if stage.history.is_some() || stage.is_checkpoint => levels[index].max(Some(1)),
                 _ => levels[index],
             };
             if stage.role == Role::Capture {

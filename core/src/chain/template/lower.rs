@@ -152,9 +152,16 @@ impl Lowering<'_> {
         if self.key.chain.retention.stores != Some(effects) {
             return result;
         }
-        let copy = self.filter(Task::Copy, result);
+        // Every API can read bytes back. They are a copy on the side, so that a check changes no picture.
+        let checks = self.settings.checks_versions;
+        let canvas = if checks {
+            Canvas { format: Format::Rgba8Unorm, storage: Storage::Unorm, ..self.canvas }
+        } else {
+            self.canvas
+        };
+        let copy = self.shade(Task::Copy, &[self.read(result)], canvas);
         self.stages[copy as usize].is_checkpoint = true;
-        copy
+        if checks { result } else { copy }
     }
 
     /// What the layer starts with.

@@ -209,7 +209,7 @@ pub(in crate::chain) struct Stage {
     pub reads: Vec<Read>,
     /// A later frame reads it as the history of this use and stage of an effect.
     pub history: Option<(u8, u8)>,
-    /// It is a checkpoint, which is copied for later frames.
+    /// It is a checkpoint, which is copied for later frames, or read back.
     pub is_checkpoint: bool,
     /// It has a radius, a shift or uniforms that `layout` has to work out.
     pub is_measured: bool,
