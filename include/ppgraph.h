@@ -281,7 +281,8 @@ typedef struct pp_vulkan_commands {
 //   is lost.
 // - Set `wide_viewport`, and pass positions through `clip_transform`. What is off screen is then captured too, so
 //   that its blur or shadow can reach the screen.
-// - A host that sets its own viewport and scissors moves them by `offset - origin`, and keeps within `scissor`.
+// - A host that sets its own viewport and scissors passes them through `pixel_transform`, and keeps within `scissor`.
+//   Unless a chain has a resolution or is snapped, that moves them by `offset - origin`.
 typedef struct pp_layer {
     uint32_t struct_size;
     // The attachments that the host's pipelines must match.
@@ -295,7 +296,7 @@ typedef struct pp_layer {
     pp_viewport wide_viewport;
     // {sx, sy, tx, ty}, for `wide_viewport`: position.xy = position.xy * s + position.w * t.
     float clip_transform[4];
-    // The pixel of the target at which the layer starts; it may be off screen.
+    // The pixel of the target, at the layer's resolution, at which the layer starts; it may be off screen.
     int32_t origin[2];
     // The pixel of the image at which it starts.
     int32_t offset[2];
@@ -303,6 +304,8 @@ typedef struct pp_layer {
     uint32_t image_size[2];
     // The library's own, for pp_layer_vulkan_resource(). Null outside a graph.
     const void *graph;
+    // {sx, sy, tx, ty}, from the target's pixels to the image's: pixel * s + t.
+    float pixel_transform[4];
 } pp_layer;
 
 // Records the host's draws into a layer, inside its render pass, which it must not end. The layer's viewport and

@@ -7,6 +7,7 @@ pub mod effects;
 pub mod engine;
 pub mod heap;
 mod layer;
+pub mod logged;
 pub mod random;
 pub mod reference;
 mod rig;

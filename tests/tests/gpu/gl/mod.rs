@@ -68,6 +68,7 @@ mod copies;
 mod effects;
 mod floats;
 mod instancing;
+mod keeping;
 mod lifetime;
 mod picky;
 mod shaders;

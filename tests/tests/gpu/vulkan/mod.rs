@@ -18,4 +18,5 @@ mod snapping;
 mod sources;
 mod spill;
 mod threads;
+mod versions;
 mod warming;
