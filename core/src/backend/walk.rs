@@ -109,6 +109,7 @@ fn walk_items<B: Backend + ?Sized>(
                 backend.draw_quads(job, &job.draws.quads[run.start as usize..run.end as usize])
             }
             Item::Copy(copy) => backend.copy(job, copy),
+            Item::ReadBack(index) => backend.read_back(job, *index as usize),
             Item::EndOfPart => {}
         }
     }
