@@ -8,12 +8,14 @@ use ppgraph_player::bench::{self, Workload};
 use ppgraph_player::{Assets, Host, Player, Scene};
 use serde::Serialize;
 
-use super::Playing;
 use super::output::{check_outputs, print, save};
 use super::render::median_microseconds;
+use super::{Playing, Retaining};
 
 /// Enough to make every pipeline, and all that frames in flight need.
 const WARM_UP_FRAMES: u32 = 4;
+/// The same, once what stands still has been kept.
+const RETAINED_WARM_UP_FRAMES: u32 = 12;
 const MIN_FRAMES: usize = 3;
 const MAX_MILLISECONDS: i64 = 600_000;
 
@@ -30,6 +32,8 @@ pub struct Bench {
     json: Option<PathBuf>,
     #[command(flatten)]
     playing: Playing,
+    #[command(flatten)]
+    retaining: Retaining,
 }
 
 /// The counts are those of the last frame.
@@ -49,6 +53,8 @@ struct Measured<'a> {
     transient_bytes: u64,
     loaded_bytes: u64,
     stored_bytes: u64,
+    kept_chains: u32,
+    kept_bytes: u64,
 }
 
 impl Bench {
@@ -75,8 +81,8 @@ impl Bench {
     }
 
     fn measure<'a>(&self, name: &'a str, scene: Scene, host: &mut dyn Host) -> Result<Measured<'a>> {
-        let mut player = Player::new(scene, host, Default::default())?;
-        for _ in 0..WARM_UP_FRAMES {
+        let mut player = Player::new(scene, host, Default::default())?.retaining(self.retaining.retain);
+        for _ in 0..if self.retaining.retain { RETAINED_WARM_UP_FRAMES } else { WARM_UP_FRAMES } {
             player.play(self.playing.mode)?;
         }
         // The frames that compile must not be among those that are timed.
@@ -109,12 +115,14 @@ impl Bench {
             transient_bytes: stats.transient_bytes,
             loaded_bytes: stats.loaded_bytes,
             stored_bytes: stats.stored_bytes,
+            kept_chains: stats.kept_chains,
+            kept_bytes: stats.kept_bytes,
         })
     }
 }
 
 impl Measured<'_> {
-    const HEAD: [&'static str; 9] = [
+    const HEAD: [&'static str; 11] = [
         "Workload",
         "Frame ms",
         "CPU ms",
@@ -124,9 +132,11 @@ impl Measured<'_> {
         "Transient MB",
         "Loaded MB",
         "Stored MB",
+        "Kept",
+        "Kept MB",
     ];
 
-    fn row(&self) -> [String; 9] {
+    fn row(&self) -> [String; 11] {
         let milliseconds = |time: Option<f64>| time.map_or("-".into(), |time| format!("{:.3}", time / 1e3));
         let megabytes = |bytes: u64| format!("{:.1}", bytes as f64 / 1e6);
         [
@@ -139,6 +149,8 @@ impl Measured<'_> {
             megabytes(self.transient_bytes),
             megabytes(self.loaded_bytes),
             megabytes(self.stored_bytes),
+            self.kept_chains.to_string(),
+            megabytes(self.kept_bytes),
         ]
     }
 }

@@ -66,7 +66,7 @@ struct Playing {
     /// How frames are recorded.
     #[arg(long, value_enum, default_value_t)]
     mode: Mode,
-    /// One image and one pass per stage: no fusion, atlas, aliasing, instancing or skipping.
+    /// One image and one pass per stage: no fusion, atlas, aliasing, instancing, skipping or keeping.
     #[arg(long)]
     no_optimize: bool,
     /// Run the validation layer and the plan verifier, fill undefined images with garbage, and fail on any
@@ -85,6 +85,15 @@ struct Playing {
     /// Keep within the least limits of OpenGL ES 2.0, on any backend.
     #[arg(long)]
     es2_limits: bool,
+}
+
+/// The option of the commands that play many frames.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Playing")]
+struct Retaining {
+    /// Give each chain an id and a content version, so that what stands still is drawn from a kept result.
+    #[arg(long)]
+    retain: bool,
 }
 
 impl Playing {

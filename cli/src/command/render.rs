@@ -8,8 +8,8 @@ use ppgraph::Rotation;
 use ppgraph_player::image_file::{Metadata, encode_png};
 use ppgraph_player::{Assets, Player, Scene};
 
-use super::Playing;
 use super::output::{check_outputs, png_path, save};
+use super::{Playing, Retaining};
 
 const MAX_FRAMES: i64 = 10_000_000;
 
@@ -31,6 +31,8 @@ pub struct Render {
     rotate: Rotation,
     #[command(flatten)]
     playing: Playing,
+    #[command(flatten)]
+    retaining: Retaining,
 }
 
 impl Render {
@@ -42,7 +44,7 @@ impl Render {
         let mut host = self.playing.open_host()?;
         let (mut cpu_times, mut gpu_times) = (Vec::new(), Vec::new());
         let play = || {
-            let mut player = Player::new(scene, &mut *host, self.rotate)?;
+            let mut player = Player::new(scene, &mut *host, self.rotate)?.retaining(self.retaining.retain);
             for _ in 0..self.frames {
                 cpu_times.push(player.play(self.playing.mode)?);
                 gpu_times.extend(player.host().take_gpu_time());
@@ -62,6 +64,8 @@ impl Render {
             "transient_bytes": stats.transient_bytes,
             "unaliased_bytes": stats.unaliased_bytes,
             "peak_live_bytes": stats.peak_live_bytes,
+            "kept_chains": stats.kept_chains,
+            "kept_bytes": stats.kept_bytes,
             "cpu_us": median_microseconds(cpu_times),
             "gpu_us": median_microseconds(gpu_times),
         });

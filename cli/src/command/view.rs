@@ -18,7 +18,7 @@ use winit::keyboard::{Key, NamedKey};
 use winit::window::{Window, WindowId};
 
 use super::watch::Watch;
-use super::{Playing, message};
+use super::{Playing, Retaining, message};
 
 /// The side of a square of the pattern behind transparent pixels.
 const CHECKER: u32 = 8;
@@ -30,6 +30,8 @@ pub struct View {
     scene: PathBuf,
     #[command(flatten)]
     playing: Playing,
+    #[command(flatten)]
+    retaining: Retaining,
 }
 
 impl View {
@@ -51,7 +53,7 @@ impl View {
         watch.set(assets.files());
 
         let mut viewer = Viewer {
-            player: Player::new(scene, &mut *host, Rotation::None)?,
+            player: Player::new(scene, &mut *host, Rotation::None)?.retaining(self.retaining.retain),
             path: self.scene,
             mode: self.playing.mode,
             watch,

@@ -1,4 +1,4 @@
-//! Scenes with `visible` and `changes`.
+//! Scenes with `visible` and `changes`, and `--retain`.
 
 use std::path::Path;
 
@@ -147,4 +147,23 @@ fn a_chain_may_trade_its_nodes_for_an_image_but_never_have_both() {
     assert!(with(json!([image, {"frame": 5, "nodes": []}])).is_ok());
     let message = format!("{:#}", with(json!([image, {"frame": 6, "nodes": []}])).err().unwrap());
     assert!(message.contains("changes[0]") && message.contains("not both"), "{message}");
+}
+
+#[test]
+fn retaining_keeps_what_stands_still_and_changes_no_picture() {
+    let folder = Folder::new();
+    let mut scene = one_chain(json!([{"effect": "invert"}]));
+    scene["nodes"][0]["nodes"][0]["changes"] = json!([{"frame": 10, "color": [1, 0, 0, 1]}]);
+    let read = |name| serde_json::from_slice::<Value>(&folder.read(name)).unwrap();
+    for (frames, kept, color) in [(10, 1, [0, 0, 0, 255]), (11, 0, [0, 255, 255, 255])] {
+        let picture = folder.render(&scene, &format!("--retain --frames {frames} --stats stats.json"));
+        assert_eq!((picture[(4, 4)].0, &read("stats.json")["kept_chains"]), (color, &json!(kept)));
+    }
+
+    folder.write("still.json", one_chain(json!([{"effect": "invert"}])).to_string());
+    for (option, kept) in [("", 0), ("--retain", 1)] {
+        folder.succeed(&format!("bench still.json --duration 0 --json out.json {option}"));
+        let still = &read("out.json")["workloads"][0];
+        assert!(still["kept_chains"] == kept && (still["kept_bytes"] != 0) == (kept != 0), "{still}");
+    }
 }

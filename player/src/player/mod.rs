@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod sprite;
+mod versions;
 
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,7 @@ use crate::bitmap::Bitmap;
 use crate::host::{Host, Recording};
 use crate::scene::{Bounds, Layout, Place, Scene, Step};
 use sprite::Projection;
+use versions::Versions;
 
 /// The rate at which a scene's time goes on.
 pub const FRAMES_PER_SECOND: f64 = 60.0;
@@ -43,6 +45,8 @@ struct Stage {
     layout: Layout,
     /// The scene's images, as the context knows them.
     images: Vec<Image>,
+    /// None unless the chains are given ids.
+    versions: Option<Versions>,
 }
 
 impl<'a> Player<'a> {
@@ -51,15 +55,23 @@ impl<'a> Player<'a> {
         Ok(Self { stage: Stage::new(scene, host, rotation)?, host, rotation, frame: 0 })
     }
 
+    /// With `retain`, gives each chain an id and a content version, so that the library keeps what stands still.
+    pub fn retaining(mut self, retain: bool) -> Self {
+        self.stage.versions = retain.then(Versions::new);
+        self
+    }
+
     /// Goes on with another scene, from the same frame. After an error it needs one more to go on with.
     pub fn replace(&mut self, scene: Scene) -> Result<()> {
-        self.stage = Stage::new(scene, self.host, self.rotation)?;
+        let versions = self.stage.versions.as_ref().map(|_| Versions::new());
+        self.stage = Stage { versions, ..Stage::new(scene, self.host, self.rotation)? };
         Ok(())
     }
 
     /// The scene, to change between frames. Its size and its images must stay as they are. A frame at
     /// which the scene has `changes` of its own starts from the file's values again.
     pub fn scene(&mut self) -> &mut Scene {
+        self.stage.versions.iter_mut().for_each(Versions::invalidate);
         &mut self.stage.scene
     }
 
@@ -75,10 +87,7 @@ impl<'a> Player<'a> {
 
     /// Submits the next frame, and returns how long describing and recording it took.
     pub fn play(&mut self, mode: Mode) -> Result<Duration> {
-        if self.stage.scene.seek(self.frame) {
-            self.stage.set_textures()?;
-        }
-        self.stage.layout.update(&self.stage.scene, self.frame);
+        self.stage.seek(self.frame)?;
         let time = self.stage.scene.time + self.frame as f64 / FRAMES_PER_SECOND;
         let view = View { rotation: self.rotation, time, draws_off_screen: true, ..View::default() };
         let mut recording_time = Duration::ZERO;
@@ -112,9 +121,19 @@ impl Stage {
             Rotation::Cw90 | Rotation::Cw270 => [height, width],
         };
         let images = host.load(size, &scene.images)?;
-        let mut stage = Self { scene, layout: Layout::default(), images };
+        let mut stage = Self { scene, layout: Layout::default(), images, versions: None };
         stage.set_textures()?;
         Ok(stage)
+    }
+
+    fn seek(&mut self, frame: u64) -> Result<()> {
+        if self.scene.seek(frame) {
+            self.versions.iter_mut().for_each(Versions::invalidate);
+            self.set_textures()?;
+        }
+        self.layout.update(&self.scene, frame);
+        self.versions.iter_mut().for_each(|versions| versions.update(&self.scene, frame));
+        Ok(())
     }
 
     fn set_textures(&mut self) -> Result<()> {
@@ -162,6 +181,7 @@ impl Stage {
                 let mut frame = unsafe { context.begin_inline_frame(&target, &view, commands)? };
                 let drawn = self.scene.steps.iter().try_for_each(|step| {
                     match *step {
+                        Step::Draw(_) if frame.is_kept() => {}
                         Step::Draw(sprite) => draw(sprite, &frame.layer()),
                         Step::Begin(chain) => {
                             self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?
@@ -189,7 +209,11 @@ impl Stage {
         effects.extend(chain.effects.iter().map(|effect| &effect.instance));
         backdrop.extend(chain.backdrop.iter().map(|effect| &effect.instance));
         let picture = |image: usize| Picture::new(self.images[image]);
+        let (id, content_version) =
+            self.versions.as_ref().map_or((0, 0), |versions| (chain.id, versions.of(index)));
         let desc = ChainDesc {
+            id,
+            content_version,
             effects: &effects,
             backdrop: &backdrop,
             bounds: (chain.bounds != Bounds::Frame).then(|| narrow(bounds, TOLERANCE)),
