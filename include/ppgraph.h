@@ -339,6 +339,8 @@ typedef uint32_t pp_context_flags;
 #define PP_CONTEXT_NO_INSTANCING 8192
 // Draw everything in the order that it was described, even where nothing overlaps.
 #define PP_CONTEXT_NO_REORDERING 16384
+// Keep no results: draw every chain in every frame, whatever its id.
+#define PP_CONTEXT_NO_KEEPING 32768
 
 // What frames are planned within.
 typedef struct pp_limits {
@@ -362,15 +364,17 @@ typedef struct pp_context_desc {
     void *log_user;
     // Keep within these as well as within the device's, to see how a weaker one would fare.
     pp_limits limits;
+    // The bytes that the kept results of chains with ids may take; by default 32 MiB.
+    uint64_t kept_budget;
 } pp_context_desc;
 
 // Destroys a context, with all its handles and any open frame. The GPU must be done with its frames, and no other
 // thread may be in a call on it. It works after the device is lost, too. Recording.
 pp_result pp_context_destroy(pp_context *ctx);
 
-// Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose
-// their history. What was warmed up stays: a built-in effect for good, and any other until it and its instances are
-// destroyed. Not during a frame. Recording.
+// Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose their
+// history, and chains their kept results. What was warmed up stays: a built-in effect for good, and any other until it
+// and its instances are destroyed. Not during a frame. Recording.
 pp_result pp_context_trim(pp_context *ctx);
 
 // The lesser of the device's limits and the host's. Recording.
@@ -1103,6 +1107,12 @@ typedef struct pp_chain_desc {
     pp_sides spill;
     // The layer's attachments; by default the parent's.
     pp_layer_format format;
+    // Names the chain from frame to frame, so that its result is kept while it stands still, and its draws are not
+    // called. No two chains of a frame may share one. With 0 it is never kept.
+    uint64_t id;
+    // Change it whenever the host's own draws in this chain change, in local units, or the contents of its pictures
+    // do; in inline mode also when a chain is put inside. The library notices every other change.
+    uint64_t content_version;
 } pp_chain_desc;
 
 // Opens a chain: what is drawn until pp_chain_end() is captured, passed through the effects, and composited into
@@ -1115,6 +1125,11 @@ pp_result pp_chain_begin(pp_context *ctx, const pp_chain_desc *desc, float opaci
 // Closes the innermost chain, even if it fails. In inline mode it runs the effects, resumes the parent's pass and
 // composites. Recording.
 pp_result pp_chain_end(pp_context *ctx);
+
+// Inline mode: whether the innermost open chain is drawn from a kept result, so that the host may skip its draws. The
+// layer's scissor is empty then, so drawing anyway does no harm. With no inline frame open it is false, and that is no
+// error. Recording.
+bool pp_chain_is_kept(pp_context *ctx);
 
 // ==== A graph's resources ============================================================================================
 
@@ -1459,6 +1474,10 @@ typedef struct pp_stats {
     // Sampling is left out. On a phone these are the main cost.
     uint64_t loaded_bytes;
     uint64_t stored_bytes;
+    // The memory that kept results take now.
+    uint64_t kept_bytes;
+    // The chains that were drawn from kept results.
+    uint32_t kept_chains;
 } pp_stats;
 
 // How long the GPU took over one pass.

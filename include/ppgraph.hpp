@@ -192,6 +192,9 @@ public:
     ChainDesc &blend(pp_blend value) noexcept { return put(desc.blend, value); }
     ChainDesc &spill(const pp_sides &value) noexcept { return put(desc.spill, value); }
     ChainDesc &name(const char *value) noexcept { return put(desc.name, value); }
+    // With these its result is kept while it stands still.
+    ChainDesc &id(uint64_t value) noexcept { return put(desc.id, value); }
+    ChainDesc &content_version(uint64_t value) noexcept { return put(desc.content_version, value); }
 
     operator const pp_chain_desc &() const noexcept { return desc; }
 
@@ -303,6 +306,9 @@ inline pp_layer layer(pp_context *ctx) noexcept {
     pp_frame_layer(ctx, &now);
     return now;
 }
+
+// Inline mode: whether the innermost chain is drawn from a kept result, so that its draws may be skipped.
+inline bool is_kept(pp_context *ctx) noexcept { return pp_chain_is_kept(ctx); }
 
 } // namespace pp
 

@@ -6,7 +6,8 @@ use std::ffi::c_char;
 
 use arrayvec::ArrayVec;
 use ppgraph::{
-    Blend, ChainDesc, Compare, DepthTest, Edge, Instance, MAX_EFFECTS, ParentState, Result, StencilTest,
+    Blend, ChainDesc, Compare, DepthTest, Edge, FrameState, Instance, MAX_EFFECTS, ParentState, Result,
+    StencilTest,
 };
 
 use crate::formats::pp_layer_format;
@@ -121,6 +122,12 @@ pub struct pp_chain_desc {
     spill: pp_sides,
     /// The layer's attachments; by default the parent's.
     format: pp_layer_format,
+    /// Names the chain from frame to frame, so that its result is kept while it stands still, and its draws are not
+    /// called. No two chains of a frame may share one. With 0 it is never kept.
+    id: u64,
+    /// Change it whenever the host's own draws in this chain change, in local units, or the contents of its pictures
+    /// do; in inline mode also when a chain is put inside. The library notices every other change.
+    content_version: u64,
 }
 
 tagged!(pp_chain_desc);
@@ -152,6 +159,24 @@ pub unsafe extern "C" fn pp_chain_begin(
 pub unsafe extern "C" fn pp_chain_end(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules.
     unsafe { recording(ctx, "pp_chain_end", |_, recorder| recorder.frame()?.end_chain()) }
+}
+
+/// Inline mode: whether the innermost open chain is drawn from a kept result, so that the host may skip its draws. The
+/// layer's scissor is empty then, so drawing anyway does no harm. With no inline frame open it is false, and that is no
+/// error. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_chain_is_kept(ctx: *mut pp_context) -> bool {
+    let mut is_kept = false;
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_chain_is_kept", |_, recorder| {
+            if recorder.context.frame_state() == FrameState::Inline {
+                is_kept = recorder.context.inline_frame()?.is_kept();
+            }
+            Ok(())
+        })
+    };
+    is_kept
 }
 
 const BLENDS: &[(pp_blend, Blend)] = &[
@@ -264,6 +289,8 @@ pub(crate) unsafe fn with_chain<T>(
                 ..ParentState::default()
             },
             name: &raw::optional_text(desc.name).unwrap_or_default(),
+            id: desc.id,
+            content_version: desc.content_version,
             ..ChainDesc::default()
         }))
     }

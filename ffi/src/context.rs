@@ -34,6 +34,8 @@ pub const PP_CONTEXT_NO_TWINS: pp_context_flags = 0x1000;
 pub const PP_CONTEXT_NO_INSTANCING: pp_context_flags = 0x2000;
 /// Draw everything in the order that it was described, even where nothing overlaps.
 pub const PP_CONTEXT_NO_REORDERING: pp_context_flags = 0x4000;
+/// Keep no results: draw every chain in every frame, whatever its id.
+pub const PP_CONTEXT_NO_KEEPING: pp_context_flags = 0x8000;
 
 /// What frames are planned within.
 #[repr(C)]
@@ -61,6 +63,8 @@ pub struct pp_context_desc {
     log_user: *mut c_void,
     /// Keep within these as well as within the device's, to see how a weaker one would fare.
     limits: pp_limits,
+    /// The bytes that the kept results of chains with ids may take; by default 32 MiB.
+    kept_budget: u64,
 }
 
 tagged!(pp_context_desc);
@@ -79,9 +83,9 @@ pub unsafe extern "C" fn pp_context_destroy(ctx: *mut pp_context) -> pp_result {
     }
 }
 
-/// Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose
-/// their history. What was warmed up stays: a built-in effect for good, and any other until it and its instances are
-/// destroyed. Not during a frame. Recording.
+/// Lets go of all memory and caches, as soon as the frames so far are retired. Handles stay valid; effects lose their
+/// history, and chains their kept results. What was warmed up stays: a built-in effect for good, and any other until it
+/// and its instances are destroyed. Not during a frame. Recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_context_trim(ctx: *mut pp_context) -> pp_result {
     // SAFETY: the header's rules.
@@ -120,6 +124,7 @@ impl pp_context_desc {
             PP_CONTEXT_NO_TWINS,
             PP_CONTEXT_NO_INSTANCING,
             PP_CONTEXT_NO_REORDERING,
+            PP_CONTEXT_NO_KEEPING,
         ];
         let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
         let each = [
@@ -130,12 +135,14 @@ impl pp_context_desc {
             Optimizations::TWINS,
             Optimizations::INSTANCE,
             Optimizations::REORDER,
+            Optimizations::KEEP,
         ];
         let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
         each.into_iter()
             .zip(off)
             .for_each(|(optimization, off)| options.optimizations.set(optimization, !off));
         options.memory_budget = unless_zero(self.memory_budget).unwrap_or(options.memory_budget);
+        options.kept_budget = unless_zero(self.kept_budget).unwrap_or(options.kept_budget);
         let limit = |value| unless_zero(value).unwrap_or(u32::MAX);
         options.limits = Some(Limits {
             image_size: limit(self.limits.image_size),

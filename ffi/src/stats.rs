@@ -32,6 +32,10 @@ pub struct pp_stats {
     /// Sampling is left out. On a phone these are the main cost.
     loaded_bytes: u64,
     stored_bytes: u64,
+    /// The memory that kept results take now.
+    kept_bytes: u64,
+    /// The chains that were drawn from kept results.
+    kept_chains: u32,
 }
 
 tagged!(pp_stats);
@@ -77,6 +81,8 @@ pub unsafe extern "C" fn pp_context_stats(ctx: *mut pp_context, stats: *mut pp_s
                 allocated_bytes: latest.allocated_bytes,
                 loaded_bytes: latest.loaded_bytes,
                 stored_bytes: latest.stored_bytes,
+                kept_bytes: latest.kept_bytes,
+                kept_chains: latest.kept_chains,
             };
             raw::write(stats, value)
         })

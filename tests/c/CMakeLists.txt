@@ -44,6 +44,7 @@ endfunction()
 
 pp_test(random.c)
 pp_test(frames.c)
+pp_test(keeping.c)
 pp_test(effects.c)
 pp_test(hosts.c)
 pp_test(misuse.c)

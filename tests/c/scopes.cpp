@@ -64,6 +64,22 @@ static void scopes_pair() {
 
 static void draw_white(const pp_layer &layer) { rig_draw_rect(&layer, &test.white); }
 
+static void a_still_chain_is_kept() {
+    test.mode = PP_MODE_INLINE;
+    pp::Instance invert = pp::Effect::builtin(test.ctx, "invert").instance();
+    const auto is_kept = [&](uint64_t version) {
+        rig_begin(&test);
+        pp::Chain chain(test.ctx, pp::ChainDesc().effects(invert).id(1).content_version(version));
+        const bool kept = pp::is_kept(test.ctx);
+        if (!kept) draw_white(pp::layer(test.ctx));
+        OK(chain.end());
+        rig_end(&test);
+        return kept;
+    };
+    for (int frame = 0; frame < 8; frame++) is_kept(1);
+    CHECK(is_kept(1) && !is_kept(2));
+}
+
 static void graphs_and_trees_end() {
     pp_graph_desc desc = PP_INIT(pp_graph_desc);
     desc.width = desc.height = RIG_SIDE;
@@ -89,6 +105,7 @@ int main() {
     rig_create(&test, 0);
     owners_move_and_free();
     for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) scopes_pair();
+    a_still_chain_is_kept();
     graphs_and_trees_end();
     rig_destroy(&test);
 }
