@@ -1,6 +1,6 @@
 //! Plays changing frames, three in flight, and fails unless memory and object counts stay flat.
 //!
-//! The chains, the target's size and the mode change, and new effects come and go, so that the caches overflow.
+//! The chains, the target's size and the mode change, and new effects and ids come and go, so that the caches overflow.
 //!
 //! Usage: `soak [FRAMES] [--validate]`. The default is 100,000 frames; with far fewer, the caches are still filling.
 
@@ -8,10 +8,10 @@ use std::process::ExitCode;
 
 use ppgraph::vulkan::HeadlessOptions;
 use ppgraph::{
-    Effect, EffectDesc, Input, Instance, Options, Shader, ShaderSource, StageDesc, View, WarmDesc,
+    ChainDesc, Effect, EffectDesc, Input, Instance, Options, Shader, ShaderSource, StageDesc, View, WarmDesc,
 };
 use ppgraph_tests::engine::scenes::{Changing, RED, chain, rect};
-use ppgraph_tests::engine::{Engine, Gpu, Mode, Paint, Setup};
+use ppgraph_tests::engine::{Canvas, Engine, Gpu, Mode, Paint, Setup};
 use ppgraph_tests::heap::Counting;
 use ppgraph_tests::spy::spy;
 
@@ -28,6 +28,18 @@ fn trail(name: &str) -> ppgraph::Result<Instance> {
     let stage = StageDesc::shader(Shader::new(ShaderSource { name, code }, None)?)
         .reading("before", Input::History(0));
     Ok(Effect::new(&EffectDesc { stages: vec![stage], ..EffectDesc::default() })?.instance())
+}
+
+/// Chains that stand still for a while, each for another time, and then give way to one with a new id, size and place.
+fn still_chains(canvas: &mut Canvas<'_>, blur: &Instance, frame: u64) {
+    for (slot, lifetime) in (1..).zip([5, 11, 37, 200]) {
+        let id = frame / lifetime * 8 + slot;
+        let mut random = fastrand::Rng::with_seed(id);
+        let bounds = rect(random.i32(0..40), random.i32(0..40), random.u32(1..70), random.u32(1..70));
+        let effects = [blur];
+        let desc = ChainDesc { id, content_version: frame / 50, ..chain(bounds, &effects) };
+        canvas.chain(&desc, 0.5, |canvas| canvas.paint(Paint::new(bounds, RED)));
+    }
 }
 
 fn main() -> anyhow::Result<ExitCode> {
@@ -52,6 +64,8 @@ fn main() -> anyhow::Result<ExitCode> {
 
     let mut random = fastrand::Rng::with_seed(1);
     let (warmer, bounds, mut drawn) = (engine.context.warmer(), rect(4, 4, 20, 20), trail("first")?);
+    let (mut blur, mut kept_chains) = (Effect::builtin("blur")?.instance(), 0);
+    blur.set("sigma", &[1.0])?;
     let mut peaks = [[0; MEASURES.len()]; PARTS as usize];
     for (part, peak) in (0..).zip(&mut peaks) {
         for frame in frames * part / PARTS..frames * (part + 1) / PARTS {
@@ -70,12 +84,16 @@ fn main() -> anyhow::Result<ExitCode> {
             engine.frame(Mode::BOTH[random.usize(..2)], &view, &|canvas| {
                 changing.draw(canvas, frame);
                 canvas.chain(&chain(bounds, &[&drawn]), 0.5, |canvas| canvas.paint(Paint::new(bounds, RED)));
+                still_chains(canvas, &blur, frame);
             })?;
+            kept_chains += u64::from(engine.context.stats().kept_chains);
             let now = spy(|spy| [spy.alive, spy.bytes(), Counting::bytes().max(0) as u64]);
             *peak = std::array::from_fn(|index| peak[index].max(now[index]));
         }
         println!("to frame {:>7}: at most {peak:?} of {MEASURES:?}", frames * (part + 1) / PARTS);
     }
+    println!("{kept_chains} chains were drawn from kept results");
+    anyhow::ensure!(kept_chains > 0, "no result was kept");
     first_frame(&mut engine)?.assert_close(&first, 1.0);
 
     // The caches fill in the first half. A steady leak would double by the end of the second.

@@ -10,6 +10,7 @@ mod effects;
 mod equivalence;
 mod gl;
 mod graph;
+mod keeping;
 mod player;
 mod reference;
 mod reordering;

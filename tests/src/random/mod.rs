@@ -1,9 +1,13 @@
 //! Seeded random scenes. Their effects have bounded gain and no thresholds, which would amplify rounding.
 
+mod film;
+
 use std::ops::Range;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+
+pub use film::{FILM_FRAMES, film};
 
 const SIZE: [i32; 2] = [61, 47];
 const MAX_DEPTH: u32 = 3;
