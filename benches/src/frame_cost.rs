@@ -8,6 +8,7 @@ use std::mem::transmute;
 
 use anyhow::{Result, ensure};
 use ash::vk;
+use ppgraph::Stats;
 use ppgraph::vulkan::DeviceInfo;
 use ppgraph_player::{HostOptions, Mode, Player, Scene};
 
@@ -50,6 +51,16 @@ impl FrameCost {
         }
         Ok(most)
     }
+}
+
+/// The statistics of a steady frame of `scene` on Vulkan, whose chains have ids if `retain`. It submits no frame.
+pub fn steady_stats(scene: Scene, mode: Mode, retain: bool) -> Result<Stats> {
+    let mut host = Recorder::new(&HostOptions::default())?;
+    let mut player = Player::new(scene, &mut host, Default::default())?.retaining(retain);
+    for _ in 0..WARM_UP_FRAMES + COUNTED_FRAMES {
+        player.play(mode)?;
+    }
+    Ok(player.host().context().stats())
 }
 
 #[derive(Clone, Copy, Default)]

@@ -14,7 +14,7 @@ use ppgraph_harness::Contender;
 use ppgraph_player::bench::Workload;
 use ppgraph_player::{Backend, Host, HostOptions, Mode, Player};
 
-pub use frame_cost::FrameCost;
+pub use frame_cost::{FrameCost, steady_stats};
 
 /// Makes a contender, and lends it to `visit`.
 ///
@@ -24,6 +24,7 @@ pub use frame_cost::FrameCost;
 /// | `finish-gl` | the same | draws it on OpenGL, and waits for it |
 /// | `record`, `record-inline` | the same | describes and records it, and submits nothing |
 /// | `record-no-twins` | the same | as `record`, with a new template for every chain |
+/// | `play-retained`, `record-retained`, `record-inline-retained` | the same | as without the suffix, with an id on every chain |
 /// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
 /// | `floor` | a number of passes | draws them by hand |
 /// | `graph`, `fresh-graph` | the same | draws them as a graph, which is the last frame's or a new one |
@@ -36,15 +37,17 @@ pub fn with_contender<T>(
 ) -> Result<T> {
     let passes = || subject.parse::<usize>().with_context(|| format!("`{subject}` is no number of passes"));
     let (mut host, mode): (Box<dyn Host>, _) = match kind {
-        "play" => (Backend::Vulkan.open(options)?, Mode::Planned),
+        "play" | "play-retained" => (Backend::Vulkan.open(options)?, Mode::Planned),
         "play-gl" | "finish-gl" => (Backend::Gl.open(options)?, Mode::Planned),
-        "record" => (Box::new(recorder::Recorder::new(options)?), Mode::Planned),
+        "record" | "record-retained" => (Box::new(recorder::Recorder::new(options)?), Mode::Planned),
         "record-no-twins" => {
             let mut options = options.clone();
             options.context.optimizations -= ppgraph::Optimizations::TWINS;
             (Box::new(recorder::Recorder::new(&options)?), Mode::Planned)
         }
-        "record-inline" => (Box::new(recorder::Recorder::new(options)?), Mode::Inline),
+        "record-inline" | "record-inline-retained" => {
+            (Box::new(recorder::Recorder::new(options)?), Mode::Inline)
+        }
         "full-screen" => return visit(&mut by_hand::FullScreen::new(&Workload::named(subject)?, options)?),
         "floor" => return visit(&mut by_hand::Floor::new(passes()?, options)?),
         "graph" | "fresh-graph" | "record-graph" | "record-fresh-graph" => {
@@ -55,6 +58,7 @@ pub fn with_contender<T>(
         _ => bail!("there is no contender `{kind}`"),
     };
     let player = Player::new(ppgraph_player::bench::scene(subject)?, &mut *host, Default::default())?;
+    let player = player.retaining(kind.ends_with("-retained"));
     visit(&mut Played { player, mode, waits: kind == "finish-gl" })
 }
 

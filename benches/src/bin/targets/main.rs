@@ -38,7 +38,8 @@ fn main() -> Result<()> {
         let serve = |contender: &mut dyn ppgraph_harness::Contender| ppgraph_harness::serve(task, contender);
         return ppgraph_benches::with_contender(kind, subject, &HostOptions::default(), serve);
     }
-    ensure!(!cfg!(debug_assertions) || rows == [Row::Games], "this is a debug build; run `make bench`");
+    let only_counts = !rows.is_empty() && rows.iter().all(|row| matches!(row, Row::Games | Row::Kept));
+    ensure!(!cfg!(debug_assertions) || only_counts, "this is a debug build; run `make bench`");
 
     let mut bench = Bench { runner: Runner::new(rounds.into())?, report: Default::default(), scenes };
     let rows = if rows.is_empty() { clap::ValueEnum::value_variants() } else { &rows[..] };

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ppgraph_benches::FrameCost;
-use ppgraph_player::bench;
+use ppgraph_benches::{FrameCost, steady_stats};
+use ppgraph_player::{Mode, bench};
 
 use crate::report::Report;
 use crate::runner::{Case, Difference, Runner, Time};
@@ -40,6 +40,9 @@ const GAMES: [Game; 5] = [
 /// The most render area that any of them may take, in screens.
 const SCREENS: f64 = 6.0;
 
+/// The workloads whose chains stand still, each with the most that its frame may take, with ids, over its plain twin's.
+const STILL: [(&str, f64); 2] = [("hud-200", 1.3), ("pause", 1.6)];
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Row {
     /// The render passes, draws and render area of the game workloads. A debug build can count these.
@@ -52,6 +55,12 @@ pub enum Row {
     CrowdInline,
     /// Both, at ten times the crowd.
     LargeCrowd,
+    /// With ids: the render passes of still chains, and the memory of a moving crowd. A debug build can count these.
+    Kept,
+    /// With ids: the frame time of still chains, against the same sprites with no chain.
+    KeptTime,
+    /// With ids: instructions per kept chain, and those of a moving crowd against the same with no ids.
+    KeptInstructions,
     /// Instructions per pass above the floor, with the graph unchanged.
     Passes,
     /// The same, compiled afresh.
@@ -119,6 +128,12 @@ impl Bench {
             Row::LargeCrowd => {
                 self.planned_crowd("crowd-10000")?;
                 self.inline_crowd("crowd-10000")
+            }
+            Row::Kept => self.kept_counts(),
+            Row::KeptTime => STILL.into_iter().try_for_each(|(scene, limit)| self.kept_time(scene, limit)),
+            Row::KeptInstructions => {
+                self.kept_instructions(["record", "record-retained"], "planned")?;
+                self.kept_instructions(["record-inline", "record-inline-retained"], "inline")
             }
             Row::Passes => self.per_pass("graph", "graph unchanged", Some(1000.0)),
             Row::Fresh => self.per_pass("fresh-graph", "compiled afresh", Some(8000.0)),
@@ -213,6 +228,50 @@ impl Bench {
         let plain = self.runner.count(&case(kind, plain_twin(scene)), chains)?.outside_driver();
         let measure = format!("Instructions per chain over the plain twin, {scene}, {mode}");
         self.report.add_count(&measure, Some(limit), chained - plain);
+        Ok(())
+    }
+
+    fn kept_counts(&mut self) -> Result<()> {
+        for (mode, name) in [(Mode::Planned, "planned"), (Mode::Inline, "inline")] {
+            for (scene, _) in STILL {
+                let passes = steady_stats(bench::scene(scene)?, mode, true)?.render_passes;
+                self.report.add_count(
+                    &format!("{scene} with ids, render passes, {name}"),
+                    Some(1.0),
+                    passes.into(),
+                );
+            }
+            let bytes =
+                |retain| anyhow::Ok(steady_stats(bench::scene("crowd-1000")?, mode, retain)?.allocated_bytes);
+            let (with, without) = (bytes(true)?, bytes(false)?);
+            let measure = format!("crowd-1000 with ids, device memory against none, {name}");
+            let measured = format!("{:.2}x", with as f64 / without as f64);
+            self.report.add(&measure, Some(("1x".into(), with <= without)), measured);
+        }
+        Ok(())
+    }
+
+    fn kept_time(&mut self, scene: &str, limit: f64) -> Result<()> {
+        let Time { clock, cpu } =
+            self.runner.ratio(&case("play-retained", scene), &case("play", plain_twin(scene)))?;
+        let measure = format!("{scene} with ids, frame time against the plain twin");
+        let target = (format!("{limit}x"), clock <= limit);
+        self.report.add(&measure, Some(target), format!("{clock:.2}x (CPU time {cpu:.2}x)"));
+        Ok(())
+    }
+
+    fn kept_instructions(&mut self, [without, with]: [&'static str; 2], mode: &str) -> Result<()> {
+        // The plain twin is no baseline here: it draws the sprites that a kept chain skips.
+        let kept = self.runner.count(&case(with, "hud-200"), chains_of("hud-200")?)?.library;
+        let measure = format!("Instructions per kept chain in the library, hud-200, {mode}");
+        self.report.add_count(&measure, Some(1500.0), kept);
+
+        let chains = chains_of("crowd-1000")?;
+        let mut count =
+            |kind| anyhow::Ok(self.runner.count(&case(kind, "crowd-1000"), chains)?.outside_driver());
+        let ratio = count(with)? / count(without)?;
+        let measure = format!("crowd-1000 with ids, instructions against none, {mode}");
+        self.report.add(&measure, Some(("1.05x".into(), ratio <= 1.05)), format!("{ratio:.3}x"));
         Ok(())
     }
 
