@@ -1,4 +1,4 @@
-//! A sun with planets and moons, as chains three deep.
+//! A sun with planets and moons, as chains three deep, under a menu that stands still.
 
 use std::f32::consts::TAU;
 use std::time::Instant;
@@ -10,6 +10,7 @@ pub const UNITS: f32 = 100.0;
 pub const SKY: [f32; 4] = [0.1, 0.2, 0.4, 1.0];
 const PLANETS: usize = 5;
 const FADED: f32 = 0.25;
+const MENU_ID: u64 = 1;
 
 /// The one thing that this engine can draw.
 #[derive(Clone, Copy)]
@@ -27,6 +28,8 @@ pub struct Scene {
     hue: Instance,
     shadow: Instance,
     glow: Instance,
+    /// Counts the changes to what the menu shows.
+    menu_version: u64,
     opacity: f32,
     faded: bool,
     time: f64,
@@ -48,6 +51,7 @@ impl Scene {
             hue: effect("hue_rotate", &[])?,
             shadow: effect("drop_shadow", &shadow)?,
             glow: effect("blur", &[("sigma", &[0.6])])?,
+            menu_version: 0,
             opacity: 1.0,
             faded: false,
             time: 0.0,
@@ -58,6 +62,7 @@ impl Scene {
     pub fn toggle_effect(&mut self, index: usize) {
         let effect = &mut self.switches[index];
         effect.set_enabled(!effect.is_enabled());
+        self.menu_version += 1;
     }
 
     pub fn toggle_fade(&mut self) {
@@ -101,6 +106,30 @@ impl Scene {
             draw(frame, moon, 2.5, [1.0, 1.0, 0.8, 1.0])?;
             frame.end_chain()?;
             frame.end_chain()?;
+        }
+        frame.end_chain()?;
+
+        // A lamp for each switch. With an id the menu is kept, shadow and all, and its discs are drawn again only when
+        // the version moves. They are the same around the menu's own origin wherever the window's size puts it.
+        let menu = ChainDesc {
+            id: MENU_ID,
+            content_version: self.menu_version,
+            effects: &[&self.shadow],
+            bounds: Some(Rect { x: -16.0, y: -5.0, width: 32.0, height: 10.0 }),
+            transform: Some([1.0, 0.0, 0.0, 1.0, middle[0], middle[1] - 40.0]),
+            name: "menu",
+            ..ChainDesc::default()
+        };
+        frame.begin_chain(&menu, 1.0)?;
+        for (switch, x) in self.switches.iter().zip([-11.0, 0.0, 11.0]) {
+            let center = [middle[0] + x, middle[1] - 40.0];
+            draw(frame, center, 5.0, [0.9, 0.9, 0.9, 1.0])?;
+            draw(
+                frame,
+                center,
+                3.5,
+                if switch.is_enabled() { [0.2, 0.9, 0.3, 1.0] } else { [0.2, 0.2, 0.2, 1.0] },
+            )?;
         }
         frame.end_chain()
     }

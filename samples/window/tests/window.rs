@@ -15,6 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const SKY: [f32; 3] = [0.1, 0.2, 0.4];
 const SUN: [f32; 3] = [1.0, 0.6, 0.2];
 const SPOT: [f32; 3] = [0.8, 0.2, 0.0];
+const LIT: [f32; 3] = [0.2, 0.9, 0.3];
+const UNLIT: [f32; 3] = [0.2; 3];
 
 /// A process that does not outlive the test.
 struct Running(Child);
@@ -146,7 +148,9 @@ fn the_window_follows_its_keys_and_its_size() {
         desktop.expect_colors(&format!("{}x{}", size[0], size[1]), &sun(|color| color));
     }
 
+    desktop.expect_colors("menu", &[([-11.0, -40.0], UNLIT)]);
     desktop.press("1");
+    desktop.expect_colors("lamp", &[([-11.0, -40.0], LIT), ([0.0, -40.0], UNLIT)]);
     desktop.expect_colors("grayscale", &sun(|[r, g, b]| [0.2126 * r + 0.7152 * g + 0.0722 * b; 3]));
     desktop.press("1 3");
     desktop.expect_colors("invert", &sun(|color| color.map(|value| 1.0 - value)));
