@@ -1,101 +1,17 @@
-// Effects, and the one context that they belong to. Part of ppgraph_cocos2dx.hpp.
+// Effects and their values.
 
 #ifndef PPGRAPH_COCOS2DX_EFFECT_HPP
 #define PPGRAPH_COCOS2DX_EFFECT_HPP
 
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "engine.hpp"
+#include "library.hpp"
 
 namespace pp {
 namespace cocos {
-namespace detail {
-
-// The library's context, in the engine's GL context. It lasts as long as the process, as that does.
-class Library {
-public:
-    static Library &get() {
-        static Library library;
-        return library;
-    }
-
-    // Null, with the cause in the log, until the engine has a GL context.
-    pp_context *context() {
-        if (!_context) {
-            const pp_gl_desc gl = describeGl();
-            pp_context_desc desc = PP_INIT(pp_context_desc);
-            desc.log = log;
-            pp_context_create_gl(&gl, &desc, &_context);
-        }
-        if (_context && !_listening) listen();
-        return _context;
-    }
-
-    // The image of a texture for the open frame. A texture gets a new name when it is reloaded, so no import lasts.
-    pp_image borrow(cocos2d::Texture2D &texture) {
-        pp_gl_texture_desc desc = PP_INIT(pp_gl_texture_desc);
-        desc.name = textureName(texture);
-        desc.width = static_cast<uint32_t>(texture.getPixelsWide());
-        desc.height = static_cast<uint32_t>(texture.getPixelsHigh());
-        pp_image image = {0};
-        if (pp_image_import_gl(_context, &desc, &image) == PP_OK) _borrowed.push_back(image);
-        return image;
-    }
-
-    void releaseBorrowed() {
-        for (pp_image image : _borrowed) pp_image_release(_context, image);
-        _borrowed.clear();
-    }
-
-    // A fault that comes back every frame is told once.
-    static void log(pp_log_level level, const char *message, void *) {
-        std::string &last = get()._lastMessage;
-        if (level == PP_LOG_DEBUG || last == message) return;
-        last = message;
-        cocos2d::log("ppgraph: %s", message);
-    }
-
-private:
-    static pp_gl_desc describeGl() {
-        pp_gl_desc gl = PP_INIT(pp_gl_desc);
-        gl.get_proc_address = getProcAddress;
-        return gl;
-    }
-
-    void listen() {
-        cocos2d::EventDispatcher *events = cocos2d::Director::getInstance()->getEventDispatcher();
-        _listening = true;
-        events->addCustomEventListener(EVENT_RENDERER_RECREATED, [this](cocos2d::EventCustom *) { rebuild(); });
-        // The director drops all listeners when it restarts.
-        events->addCustomEventListener(cocos2d::Director::EVENT_RESET, [this](cocos2d::EventCustom *) {
-            _listening = false;
-            pp_context_trim(_context);
-        });
-    }
-
-    void rebuild() {
-        const pp_gl_desc gl = describeGl();
-        pp_context_rebuild_gl(_context, &gl);
-    }
-
-    pp_context *_context = nullptr;
-    bool _listening = false;
-    std::vector<pp_image> _borrowed;
-    std::string _lastMessage;
-};
-
-// The picture flags that sample a texture as the engine would.
-inline pp_picture_flags samplingOf(cocos2d::Texture2D &texture) {
-    GLint filter = 0, wrap = 0;
-    bindTexture(textureName(texture));
-    glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, &filter);
-    glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, &wrap);
-    return (filter == GL_NEAREST ? PP_PICTURE_NEAREST : 0u) | (wrap == GL_REPEAT ? PP_PICTURE_REPEAT : 0u);
-}
-
-}  // namespace detail
 
 // One use of an effect, with its parameters. Several nodes may share one. What fails says why in the engine's log.
 class Effect : public cocos2d::Ref {
@@ -117,16 +33,25 @@ public:
         cocos2d::Data fragment, vertex;
         if (!read(fragmentFile, fragment, desc.fragment)) return nullptr;
         if (!vertexFile.empty() && !read(vertexFile, vertex, desc.vertex)) return nullptr;
-        pp_effect effect = {0};
-        pp_context *context = detail::Library::get().context();
-        return context && pp_effect_create_shader(context, &desc, &effect) == PP_OK ? adopt(effect) : nullptr;
+        return compile(desc);
+    }
+
+    // The same from the shaders' text.
+    static Effect *createWithStrings(const std::string &fragment, const std::string &vertex = "", float reach = 0,
+                                     pp_shader_flags flags = 0) {
+        pp_shader_desc desc = PP_INIT(pp_shader_desc);
+        desc.flags = flags;
+        desc.reach = reach;
+        desc.fragment = pp_shader_source{"fragment shader", fragment.data(), fragment.size()};
+        if (!vertex.empty()) desc.vertex = pp_shader_source{"vertex shader", vertex.data(), vertex.size()};
+        return compile(desc);
     }
 
     // Another use with the same values, which compiles nothing again.
     Effect *clone() const {
         pp_instance instance = {0};
         if (pp_instance_clone(context(), _instance, &instance) != PP_OK) return nullptr;
-        Effect *copy = new Effect(instance);
+        Effect *copy = new Effect(instance, _description);
         copy->_textures = _textures;
         copy->_enabled = _enabled;
         copy->autorelease();
@@ -151,10 +76,43 @@ public:
     }
     bool set(const std::string &name, const cocos2d::Mat4 &value) { return set(name, value.m, 16); }
 
+    // All components of a parameter; none if there is no such parameter.
+    std::vector<float> get(const std::string &name) const {
+        const Parameter *parameter = findParameter(name);
+        std::vector<float> values(parameter ? parameter->count : 1);
+        const uint32_t count = static_cast<uint32_t>(values.size());
+        if (pp_instance_get(context(), _instance, name.c_str(), values.data(), count) != PP_OK) values.clear();
+        return values;
+    }
+    // The first of them, or 0.
+    float getFloat(const std::string &name) const {
+        const std::vector<float> values = get(name);
+        return values.empty() ? 0 : values[0];
+    }
+
+    struct Parameter {
+        std::string name;
+        uint32_t count;
+        // The range of each component.
+        float min, max;
+        bool isWhole;
+    };
+    const std::vector<Parameter> &getParameters() const { return _description->parameters; }
+    const Parameter *findParameter(const std::string &name) const {
+        for (const Parameter &parameter : getParameters()) {
+            if (parameter.name == name) return &parameter;
+        }
+        return nullptr;
+    }
+
+    // A built-in's name, or a shader's file.
+    const std::string &getName() const { return _description->name; }
+
     // Has a sampler of the shader read a texture, which is retained, in place of the effect's input.
     void setTexture(const std::string &name, cocos2d::Texture2D *texture) {
         if (texture) _textures.insert(name, texture);
     }
+    cocos2d::Texture2D *getTexture(const std::string &name) const { return _textures.at(name); }
 
     void setEnabled(bool enabled) {
         _enabled = enabled;
@@ -176,19 +134,34 @@ public:
     static Effect *adopt(pp_effect effect) {
         pp_instance instance = {0};
         const pp_result result = pp_instance_create(context(), effect, &instance);
+        const std::shared_ptr<const Description> description = result == PP_OK ? describe(effect) : nullptr;
         pp_effect_destroy(context(), effect);
         if (result != PP_OK) return nullptr;
-        Effect *made = new Effect(instance);
+        Effect *made = new Effect(instance, description);
         made->autorelease();
         return made;
     }
 
     pp_instance getInstance() const { return _instance; }
 
-private:
-    friend class EffectNode;
+    // The same, once it has been given its textures as they are now. They get new names when they are reloaded.
+    pp_instance getInstanceWithTextures() const {
+        for (const auto &entry : _textures) {
+            const pp_picture picture = detail::Library::get().textures().pictureOf(_context, *entry.second);
+            pp_instance_set_texture(_context, _instance, entry.first.c_str(), &picture);
+        }
+        return _instance;
+    }
 
-    explicit Effect(pp_instance instance) : _context(context()), _instance(instance) {}
+private:
+    // What all clones share.
+    struct Description {
+        std::string name;
+        std::vector<Parameter> parameters;
+    };
+
+    Effect(pp_instance instance, std::shared_ptr<const Description> description)
+        : _context(context()), _instance(instance), _description(std::move(description)) {}
     // The director may be gone by now, so this keeps clear of it.
     ~Effect() override { pp_instance_destroy(_context, _instance); }
 
@@ -199,18 +172,27 @@ private:
         return !data.isNull();
     }
 
-    pp_instance prepareForFrame() const {
-        for (const auto &entry : _textures) {
-            pp_picture picture = PP_INIT(pp_picture);
-            picture.image = detail::Library::get().borrow(*entry.second);
-            picture.flags = detail::samplingOf(*entry.second);
-            pp_instance_set_texture(_context, _instance, entry.first.c_str(), &picture);
+    static Effect *compile(const pp_shader_desc &desc) {
+        pp_effect effect = {0};
+        return context() && pp_effect_create_shader(context(), &desc, &effect) == PP_OK ? adopt(effect) : nullptr;
+    }
+
+    static std::shared_ptr<const Description> describe(pp_effect effect) {
+        const std::shared_ptr<Description> description = std::make_shared<Description>();
+        pp_effect_info info = PP_INIT(pp_effect_info);
+        if (pp_effect_describe(context(), effect, &info) == PP_OK) description->name = info.name;
+        for (uint32_t index = 0; index < info.parameter_count; ++index) {
+            pp_parameter_info found = PP_INIT(pp_parameter_info);
+            if (pp_effect_describe_parameter(context(), effect, index, &found) != PP_OK) continue;
+            description->parameters.push_back(
+                Parameter{found.name, found.count, found.min, found.max, found.scalar != PP_SCALAR_FLOAT});
         }
-        return _instance;
+        return description;
     }
 
     pp_context *_context;
     pp_instance _instance;
+    std::shared_ptr<const Description> _description;
     cocos2d::Map<std::string, cocos2d::Texture2D *> _textures;
     bool _enabled = true;
 };

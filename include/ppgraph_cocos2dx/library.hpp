@@ -1,0 +1,93 @@
+// The library's context in the engine's GL context, with its log and its clock.
+
+#ifndef PPGRAPH_COCOS2DX_LIBRARY_HPP
+#define PPGRAPH_COCOS2DX_LIBRARY_HPP
+
+#include <algorithm>
+#include <deque>
+#include <string>
+
+#include "renderer.hpp"
+#include "textures.hpp"
+
+namespace pp {
+namespace cocos {
+namespace detail {
+
+// It lasts as long as the process, as the GL context does.
+class Library {
+public:
+    static Library &get() {
+        static Library &library = *new Library();
+        return library;
+    }
+
+    // Null, with the cause in the log, until the engine has a GL context.
+    pp_context *context() {
+        if (!_context) {
+            const pp_gl_desc gl = describeGl();
+            pp_context_desc desc = PP_INIT(pp_context_desc);
+            desc.log = log;
+            pp_context_create_gl(&gl, &desc, &_context);
+        }
+        if (_context && !_isListening) listen();
+        return _context;
+    }
+
+    Textures &textures() { return _textures; }
+
+    // The game's time in seconds, which stands still while the director is paused and follows the scheduler's scale.
+    double time() {
+        // A game may have unscheduled all that there is.
+        cocos2d::Scheduler &scheduler = *director().getScheduler();
+        if (!scheduler.isScheduled("ppgraph", this))
+            scheduler.schedule([this](float seconds) { _time += seconds; }, this, 0, false, "ppgraph");
+        return _time;
+    }
+
+    // A fault that comes back every frame is told once.
+    static void log(pp_log_level level, const char *message, void * = nullptr) {
+        std::deque<std::string> &told = get()._told;
+        if (level == PP_LOG_DEBUG || std::find(told.begin(), told.end(), message) != told.end()) return;
+        if (told.size() == REMEMBERED_MESSAGES) told.pop_front();
+        told.push_back(message);
+        cocos2d::log("ppgraph: %s", message);
+    }
+
+private:
+    enum { REMEMBERED_MESSAGES = 16 };
+
+    static pp_gl_desc describeGl() {
+        pp_gl_desc gl = PP_INIT(pp_gl_desc);
+        gl.get_proc_address = getProcAddress;
+        return gl;
+    }
+
+    void listen() {
+        cocos2d::EventDispatcher &events = *director().getEventDispatcher();
+        _isListening = true;
+        events.addCustomEventListener(EVENT_RENDERER_RECREATED, [this](cocos2d::EventCustom *) {
+            const pp_gl_desc gl = describeGl();
+            pp_context_rebuild_gl(_context, &gl);
+            _textures.releaseAll(_context);
+        });
+        // The director drops all listeners when it restarts.
+        events.addCustomEventListener(cocos2d::Director::EVENT_RESET, [this](cocos2d::EventCustom *) {
+            _isListening = false;
+            _textures.releaseAll(_context);
+            pp_context_trim(_context);
+        });
+    }
+
+    pp_context *_context = nullptr;
+    bool _isListening = false;
+    Textures _textures;
+    double _time = 0;
+    std::deque<std::string> _told;
+};
+
+}  // namespace detail
+}  // namespace cocos
+}  // namespace pp
+
+#endif
