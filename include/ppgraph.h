@@ -325,6 +325,9 @@ typedef uint32_t pp_context_flags;
 #define PP_CONTEXT_VERIFY 4
 // Fill with garbage whatever a plan leaves undefined, so that a wrong load or store shows.
 #define PP_CONTEXT_GARBAGE 8
+// Draw the chains that would be kept, read them back, and log an error that names any whose pixels change while its
+// `content_version` does not. It is slow.
+#define PP_CONTEXT_CHECK_VERSIONS 16
 // Do not make one shader of a run of per-pixel effects.
 #define PP_CONTEXT_NO_FUSION 256
 // Do not put small layers on shared pages.
@@ -1071,6 +1074,9 @@ typedef uint32_t pp_chain_flags;
 // The layer gets an image of its own, in which every pixel is where it is in the target, so that the host's own
 // viewports and scissors hold unchanged. What is off screen is lost.
 #define PP_CHAIN_OWN_IMAGE 1
+// Move the chain, with all that is drawn in it, by up to half a pixel of its layer, so that its local origin is on a
+// whole one. A kept result then serves wherever it slides.
+#define PP_CHAIN_SNAP 2
 
 // A chain. By default it is a plain group over the whole frame. Each pointer may be null.
 typedef struct pp_chain_desc {
@@ -1113,6 +1119,9 @@ typedef struct pp_chain_desc {
     // Change it whenever the host's own draws in this chain change, in local units, or the contents of its pictures
     // do; in inline mode also when a chain is put inside. The library notices every other change.
     uint64_t content_version;
+    // Capture and filter with this many pixels along each axis for one of the parent's, from 1/16 to 1, and stretch the
+    // result. The chains inside follow. Clip, mask and blend have the parent's resolution. 0 means 1.
+    float resolution;
 } pp_chain_desc;
 
 // Opens a chain: what is drawn until pp_chain_end() is captured, passed through the effects, and composited into

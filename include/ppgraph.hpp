@@ -195,6 +195,10 @@ public:
     // With these its result is kept while it stands still.
     ChainDesc &id(uint64_t value) noexcept { return put(desc.id, value); }
     ChainDesc &content_version(uint64_t value) noexcept { return put(desc.content_version, value); }
+    ChainDesc &snap(bool value = true) noexcept {
+        return put(desc.flags, value ? desc.flags | PP_CHAIN_SNAP : desc.flags & ~pp_chain_flags(PP_CHAIN_SNAP));
+    }
+    ChainDesc &resolution(float value) noexcept { return put(desc.resolution, value); }
 
     operator const pp_chain_desc &() const noexcept { return desc; }
 

@@ -84,6 +84,9 @@ pub type pp_chain_flags = u32;
 /// The layer gets an image of its own, in which every pixel is where it is in the target, so that the host's own
 /// viewports and scissors hold unchanged. What is off screen is lost.
 pub const PP_CHAIN_OWN_IMAGE: pp_chain_flags = 0x1;
+/// Move the chain, with all that is drawn in it, by up to half a pixel of its layer, so that its local origin is on a
+/// whole one. A kept result then serves wherever it slides.
+pub const PP_CHAIN_SNAP: pp_chain_flags = 0x2;
 
 /// A chain. By default it is a plain group over the whole frame. Each pointer may be null.
 #[repr(C)]
@@ -128,6 +131,9 @@ pub struct pp_chain_desc {
     /// Change it whenever the host's own draws in this chain change, in local units, or the contents of its pictures
     /// do; in inline mode also when a chain is put inside. The library notices every other change.
     content_version: u64,
+    /// Capture and filter with this many pixels along each axis for one of the parent's, from 1/16 to 1, and stretch the
+    /// result. The chains inside follow. Clip, mask and blend have the parent's resolution. 0 means 1.
+    resolution: f32,
 }
 
 tagged!(pp_chain_desc);
@@ -265,7 +271,7 @@ pub(crate) unsafe fn with_chain<T>(
     // SAFETY: the caller's promise.
     unsafe {
         let desc = raw::read(desc)?;
-        let [own_image] = flags("pp_chain_flags", desc.flags, [PP_CHAIN_OWN_IMAGE])?;
+        let [own_image, snap] = flags("pp_chain_flags", desc.flags, [PP_CHAIN_OWN_IMAGE, PP_CHAIN_SNAP])?;
         look_up(&mut effects, objects, (desc.effects, desc.effect_count))?;
         look_up(&mut backdrop, objects, (desc.backdrop, desc.backdrop_count))?;
         let optional = |at: *const pp_picture| (!at.is_null()).then(|| picture(at, objects)).transpose();
@@ -291,6 +297,8 @@ pub(crate) unsafe fn with_chain<T>(
             name: &raw::optional_text(desc.name).unwrap_or_default(),
             id: desc.id,
             content_version: desc.content_version,
+            snap,
+            resolution: (desc.resolution != 0.0).then_some(desc.resolution),
             ..ChainDesc::default()
         }))
     }

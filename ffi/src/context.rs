@@ -20,6 +20,9 @@ pub const PP_CONTEXT_TIMINGS: pp_context_flags = 0x2;
 pub const PP_CONTEXT_VERIFY: pp_context_flags = 0x4;
 /// Fill with garbage whatever a plan leaves undefined, so that a wrong load or store shows.
 pub const PP_CONTEXT_GARBAGE: pp_context_flags = 0x8;
+/// Draw the chains that would be kept, read them back, and log an error that names any whose pixels change while its
+/// `content_version` does not. It is slow.
+pub const PP_CONTEXT_CHECK_VERSIONS: pp_context_flags = 0x10;
 /// Do not make one shader of a run of per-pixel effects.
 pub const PP_CONTEXT_NO_FUSION: pp_context_flags = 0x100;
 /// Do not put small layers on shared pages.
@@ -117,6 +120,7 @@ impl pp_context_desc {
             PP_CONTEXT_TIMINGS,
             PP_CONTEXT_VERIFY,
             PP_CONTEXT_GARBAGE,
+            PP_CONTEXT_CHECK_VERSIONS,
             PP_CONTEXT_NO_FUSION,
             PP_CONTEXT_NO_ATLAS,
             PP_CONTEXT_NO_ALIASING,
@@ -126,7 +130,8 @@ impl pp_context_desc {
             PP_CONTEXT_NO_REORDERING,
             PP_CONTEXT_NO_KEEPING,
         ];
-        let [labels, timings, verify, garbage, off @ ..] = flags("pp_context_flags", self.flags, known)?;
+        let [labels, timings, verify, garbage, check_versions, off @ ..] =
+            flags("pp_context_flags", self.flags, known)?;
         let each = [
             Optimizations::FUSE,
             Optimizations::ATLAS,
@@ -137,7 +142,7 @@ impl pp_context_desc {
             Optimizations::REORDER,
             Optimizations::KEEP,
         ];
-        let mut options = Options { labels, timings, verify, garbage, ..Options::default() };
+        let mut options = Options { labels, timings, verify, garbage, check_versions, ..Options::default() };
         each.into_iter()
             .zip(off)
             .for_each(|(optimization, off)| options.optimizations.set(optimization, !off));

@@ -66,7 +66,8 @@ impl Tree {
 
     /// Checks that the host may draw now, and gives the pixels that a draw within `bounds` can touch.
     pub fn check_draw(&self, bounds: Option<Rect>) -> Result<Area> {
-        self.builder.check_draw(bounds)
+        self.builder.check_draw(bounds)?;
+        Ok(self.current().map_or(Area::EMPTY, |id| self.description().touched(id, bounds)))
     }
 
     /// Opens a chain, even if it fails: it then draws nothing.

@@ -152,7 +152,7 @@ impl Maker {
 
     fn change_chain(&mut self, chain: &mut Value, frame: u64, place: Place) {
         let has_image = chain.get("image").is_some();
-        match self.rng.u32(..9) {
+        match self.rng.u32(..10) {
             0 => set(
                 chain,
                 frame,
@@ -169,6 +169,7 @@ impl Maker {
                 set(chain, frame, "backdrop", [self.effect(false)]);
                 set(chain, frame + 8, "backdrop", json!([]));
             }
+            8 => set(chain, frame, "resolution", self.pick(&[1.0, 0.5, 0.75])),
             7 if !has_image => set(chain, frame, "bounds", "frame"),
             _ => set(chain, frame, "bounds", self.rect(60)),
         }

@@ -3,7 +3,7 @@
 use ppgraph::{Options, Rotation, Stats};
 use ppgraph_player::{Backend, Bitmap, HostOptions, Mode, Player, Scene, bench};
 use ppgraph_tests::random::{self, FILM_FRAMES};
-use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare};
+use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, compare, logged};
 use serde_json::{Value, json};
 
 /// A kept result is rounded to its format, where a chain that is drawn may be fused with its composite.
@@ -95,6 +95,25 @@ fn random_films_within_a_small_budget() {
     random_films(Backend::Vulkan, SMALL_BUDGET, random::seeds(3).map(|seed| seed + 2000));
 }
 
+#[test]
+fn the_check_of_versions_finds_no_fault_with_an_honest_host() {
+    logged::listen();
+    let context = Options { check_versions: true, ..Options::default() };
+    let mut rigs = [Backend::Vulkan, Backend::Gl]
+        .map(|backend| Rig::new(backend, HostOptions { context, ..HostOptions::default() }));
+    for seed in random::seeds(4).map(|seed| seed + 3000) {
+        let rig = &mut rigs[seed as usize % 2];
+        let (scene, way) = (
+            rig.scene(&random::film(seed)),
+            Way { mode: MODES[seed as usize / 2 % 2], stride: 3, ..Way::WITHOUT_IDS },
+        );
+        let [expected, played] =
+            [false, true].map(|retain| play(rig, &scene, FILM_FRAMES, Way { retain, ..way }));
+        assert_eq!(first_fault(&format!("checked film {seed}"), &played, &expected), None);
+        assert_eq!(logged::take_errors(), [""; 0], "seed {seed}");
+    }
+}
+
 /// A panel with a badge inside, over a world.
 fn panel() -> Value {
     let orb = json!({"type": "sprite", "rect": [12, 10, 20, 20], "image": "assets/orb.png"});
@@ -141,6 +160,7 @@ fn changes() -> Vec<(String, Value)> {
         json!({"mask": "assets/orb.png"}),
         json!({"bounds": [10, 10, 16, 16]}),
         json!({"edge": "clamp"}),
+        json!({"resolution": 0.25}),
         json!({"backdrop": [{"effect": "invert"}]}),
         json!({"transform": [1, 0, 0, 1, 5, -3]}),
         json!({"transform": [1, 0, 0, 1, 0.625, 0]}),

@@ -67,24 +67,19 @@ impl Builder {
     pub fn draw(&mut self, tag: u64, bounds: Option<Rect>) -> Result<()> {
         let count = self.description.entries.len();
         ensure!(count < MAX_DRAWS, Limit, "a frame has more than the limit of {MAX_DRAWS} draws");
-        let bounds = self.check_draw(bounds)?;
+        self.check_draw(bounds)?;
         if self.refused == 0 {
             self.description.entries.push(Entry::Draw { tag, bounds });
         }
         Ok(())
     }
 
-    /// Checks that the host may draw now, and gives the pixels that such a draw can touch.
-    pub fn check_draw(&self, bounds: Option<Rect>) -> Result<Area> {
-        let chain = self.description.chain(self.current);
-        let from_image = self.refused == 0 && chain.source.is_some();
+    /// Checks that the host may draw now.
+    #[inline]
+    pub fn check_draw(&self, bounds: Option<Rect>) -> Result<()> {
+        let from_image = self.refused == 0 && self.description.chain(self.current).source.is_some();
         ensure!(!from_image, InvalidState, "nothing can be drawn inside a chain from an image");
-        check_rect("a draw's bounds", bounds)?;
-        // A sprite mostly has its chain's bounds, to which the scissor holds it anyway.
-        let is_narrower =
-            |bounds: &Bounds| self.current == ROOT || chain.camera || !bounds.contains(chain.bounds);
-        let bounds = bounds.map(Bounds::from).filter(is_narrower);
-        Ok(bounds.map_or(Area::EVERYWHERE, |bounds| chain.to_pixels.bounds(bounds).round_out()))
+        check_rect("a draw's bounds", bounds)
     }
 
     /// Opens a chain that draws nothing, and has no record.

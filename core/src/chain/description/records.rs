@@ -9,7 +9,7 @@ use crate::effect::resolved::{ReadDistance, Resolved};
 use crate::effect::{Effect, Identity};
 use crate::error::Error;
 use crate::format::{Format, LayerFormat};
-use crate::geometry::Sides;
+use crate::geometry::{Rect, Sides};
 use crate::picture::Picture;
 use crate::shader::Origin;
 use crate::space::{Affine, Area, Bounds};
@@ -37,10 +37,10 @@ pub(in crate::chain) struct EffectUse {
 /// Something that is drawn into a layer.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::chain) enum Entry {
-    /// A draw of the host's, which touches no pixel outside `bounds`.
+    /// A draw of the host's, which touches nothing outside `bounds`, in local units.
     Draw {
         tag: u64,
-        bounds: Area,
+        bounds: Option<Rect>,
     },
     Chain(ChainId),
 }
@@ -173,6 +173,16 @@ impl Description {
             true => self.screen_of(self.chain(chain.parent)).area,
             false => chain.to_pixels.then(&self.to_parent(chain)).bounds(chain.bounds).round_out(),
         }
+    }
+
+    /// The pixels that a draw of the host's in a chain can touch, if it keeps within these local bounds.
+    #[inline]
+    pub fn touched(&self, id: ChainId, bounds: Option<Rect>) -> Area {
+        let chain = self.chain(id);
+        // A sprite mostly has its chain's bounds, to which the scissor holds it anyway.
+        let is_narrower = |bounds: &Bounds| id == ROOT || chain.camera || !bounds.contains(chain.bounds);
+        let bounds = bounds.map(Bounds::from).filter(is_narrower);
+        bounds.map_or(Area::EVERYWHERE, |bounds| chain.to_pixels.bounds(bounds).round_out())
     }
 
     /// What is directly inside a closed chain, in the order of the calls.

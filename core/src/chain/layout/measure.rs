@@ -54,6 +54,19 @@ struct Progress {
     shrink: u8,
 }
 
+impl Progress {
+    /// Adds an effect's reach, and says whether that has made more pixels.
+    #[inline(always)]
+    fn grow(&mut self, chain: &Chain, reach: Sides) -> bool {
+        if reach == Sides::default() {
+            return false;
+        }
+        let growth = chain.to_pixels.linear().bounds(Bounds::default().grow(reach)).round_out();
+        (self.pixels, self.local) = (self.pixels.add(growth), self.local.grow(reach));
+        growth != Area::EMPTY
+    }
+}
+
 impl Measures {
     pub(super) fn region(&self, region: Region) -> Area {
         match region {
@@ -84,10 +97,23 @@ impl Measures {
         self.uses.clear();
         self.blurs.clear();
         self.layer = layer;
-        let mut flags = self.measure_layer(description, chain, images)?;
+        let mut flags = match retention.loads {
+            None => self.measure_layer(description, chain, images)?,
+            Some(_) => ChainFlags::empty(),
+        };
 
         let mut progress = Progress { pixels: layer.pixels, local: layer.local, shrink: 0 };
-        for used in description.uses_in(&chain.effects) {
+        let (loaded, drawn) =
+            description.uses_in(&chain.effects).split_at(retention.loads.unwrap_or(0).into());
+        for used in loaded {
+            // Of what is in a kept result, only the region is still of interest.
+            let reach = used.effect.resolved().reach(description.values_of(used));
+            let grows = !chain.is_fixed() && progress.grow(chain, reach);
+            let flags = if grows { UseFlags::GROWS } else { UseFlags::empty() };
+            self.key.uses.push(UseKey { effect: used.effect.address(), flags, ..UseKey::default() });
+            self.uses.push(UseMeasures { grown: progress.pixels, ..UseMeasures::default() });
+        }
+        for used in drawn {
             if used.effect.resolved().only_recolors {
                 // Nothing about it depends on the chain or on its values.
                 self.key.uses.push(UseKey { effect: used.effect.address(), ..UseKey::default() });
@@ -232,12 +258,8 @@ impl Measures {
                     (values.append(&fold_values(chain, progress.local)), 0);
             }
         }
-        if reach != Sides::default() {
-            let growth = chain.to_pixels.linear().bounds(Bounds::default().grow(reach)).round_out();
-            flags.set(UseFlags::GROWS, growth != Area::EMPTY);
-            (progress.pixels, progress.local) = (progress.pixels.add(growth), progress.local.grow(reach));
-            measures.grown = progress.pixels;
-        }
+        flags.set(UseFlags::GROWS, progress.grow(chain, reach));
+        measures.grown = progress.pixels;
 
         let (first_blur, source) = (self.blurs.len() as u16, progress.shrink);
         for stage in &effect.stages {

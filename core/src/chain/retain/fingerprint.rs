@@ -97,7 +97,7 @@ impl<'a> Fingerprinter<'a> {
         let (description, effect) = (self.description, used.effect.resolved());
         let values = &description.values_of(used)[..effect.values_of_use()];
         self.hasher.write_u64(effect.serial);
-        values.iter().for_each(|value| self.hasher.write_u32(value.to_bits()));
+        self.hasher.write(bytemuck::cast_slice(values));
         if effect.moves(values) {
             self.floats(&[description.screen.time]);
         }
@@ -136,7 +136,7 @@ impl<'a> Fingerprinter<'a> {
     fn area(&mut self, Area { min, max, .. }: Area) {
         let from_anchor = |corner: [i32; 2]| [0, 1].map(|axis| corner[axis] - self.anchor[axis]);
         let corners = [from_anchor(min), from_anchor(max)];
-        corners.as_flattened().iter().for_each(|&at| self.hasher.write_i32(at));
+        self.hasher.write_u128(bytemuck::cast(corners));
     }
 
     fn picture(&mut self, picture: Option<&Picture>) {

@@ -35,11 +35,13 @@ pub(super) fn add_entries(tree: &Tree, items: &mut Vec<Item>, id: ChainId, zero:
     let reachable = if tree.is_in_place(id) { Area::of_size(tree.screen().size) } else { scissor };
     for entry in tree.description().entries_of(id) {
         match entry {
-            Entry::Draw { tag, bounds } if !bounds.intersect(scissor).is_empty() => {
-                let area = bounds.intersect(reachable).to_texels().in_page(zero);
-                items.push(Item { chain: id, work: Work::Host(tag), area });
+            Entry::Draw { tag, bounds } => {
+                let touched = tree.description().touched(id, bounds);
+                if !touched.intersect(scissor).is_empty() {
+                    let area = touched.intersect(reachable).to_texels().in_page(zero);
+                    items.push(Item { chain: id, work: Work::Host(tag), area });
+                }
             }
-            Entry::Draw { .. } => {}
             Entry::Chain(child) => {
                 if let Some(visible) = tree.visible(child) {
                     add_quads(tree, items, child, visible, visible.extents.template.composite(), zero, false);

@@ -14,6 +14,8 @@
 //!
 //! Items are handled as tickets: a number that sorts an item into its place, and has its index in the low bits.
 
+use arrayvec::ArrayVec;
+
 use super::overlap::Overlaps;
 use crate::space::{Area, Page};
 
@@ -77,8 +79,7 @@ pub(super) fn into_waves(
     area_of: impl Fn(usize) -> Area<Page>,
 ) {
     const WAVE: u64 = 1 << u16::BITS;
-    // With two runs of keys or fewer there is nothing to gain.
-    if tickets.chunk_by(|&one, &next| rank_of(one) == rank_of(next)).nth(2).is_none() {
+    if is_batched(tickets) {
         return;
     }
     overlaps.reset(tickets.iter().map(|&ticket| area_of(index_of(ticket))));
@@ -90,6 +91,14 @@ pub(super) fn into_waves(
         *entry = ticket(rank, index_of(*entry));
     }
     tickets.sort_unstable();
+}
+
+/// Whether there are only a few batch keys, and each in one run, so that no order could make fewer runs.
+fn is_batched(tickets: &[u64]) -> bool {
+    let mut keys = ArrayVec::<u64, 8>::new();
+    let mut runs = tickets.chunk_by(|&one, &next| rank_of(one) == rank_of(next)).map(|run| rank_of(run[0]));
+    // The host's draws are no batch, wherever they are.
+    runs.all(|key| key == 0 || (!keys.contains(&key) && keys.try_push(key).is_ok()))
 }
 
 #[cfg(test)]
