@@ -204,7 +204,7 @@ static void unknown_enums(void) {
     begin_around();
     BAD_CHAIN(CHAIN(.blend = 17), 1, INVALID_ARGUMENT, "17 is not a pp_blend");
     BAD_CHAIN(CHAIN(.edge = ~0u), 1, INVALID_ARGUMENT, "is not a pp_edge");
-    BAD_CHAIN(CHAIN(.flags = 2), 1, INVALID_ARGUMENT, "pp_chain_flags");
+    BAD_CHAIN(CHAIN(.flags = 0x80000000), 1, INVALID_ARGUMENT, "pp_chain_flags");
     BAD_CHAIN(CHAIN(.depth_test = &(pp_depth_test){8, 0}), 1, INVALID_ARGUMENT, "8 is not a pp_compare");
     BAD_CHAIN(CHAIN(.format = {PP_FORMAT_RGBA8_UNORM, 0, 257}), 1, INVALID_ARGUMENT, "257 samples");
     BAD_CHAIN(CHAIN(.format.color = PP_FORMAT_DEPTH16), 1, INVALID_ARGUMENT, "a layer cannot have");
