@@ -7,7 +7,7 @@ use super::images::Images;
 use super::layout::{Demand, Extents, LayerRegion, LayerSpan, Measures};
 use super::output::{Output, Start, Surface};
 use super::programs::Programs;
-use super::retain::{KeptResults, Retention};
+use super::retain::{KeptResults, Retention, checked_for};
 use super::schedule::{LayerImage, PageSizes, Schedule, Scheduler, Scratch};
 use super::settings::Settings;
 use super::template::{Compiling, Linker, Templates};
@@ -146,7 +146,10 @@ impl Planner {
         let description = tree.builder.description();
         if description.chain(id).host_id != 0 && self.settings.has(Optimizations::KEEP) {
             let retention = self.kept.recall(description, id, region.pixels, is_open, &mut tree.retained);
-            let retention = retention.map_err(|error| Self::fail(tree, id, &error))?;
+            let mut retention = retention.map_err(|error| Self::fail(tree, id, &error))?;
+            if self.settings.checks_versions {
+                retention.stores = retention.stores.map(|kept| checked_for(tree.description(), id, kept));
+            }
             if retention != Retention::default() {
                 self.measure(tree, id, (region, retention), services.images)?;
                 // Keeping is not worth a hitch, and must not fail a frame that forbids compiling.

@@ -1,10 +1,20 @@
 //! Finds hosts that change a chain and forget to move its version. What would have been kept is drawn in every frame, and
 //! compared with the first picture that had its fingerprint.
 
+use crate::chain::description::{ChainId, Description};
 use crate::draw::Subject;
 
 /// In 255ths. A wide blur that has moved is drawn on another grid, and another slot rounds otherwise.
 const TOLERANCE: u8 = 4;
+
+/// The checkpoint to compare, for a chain that would keep the one after so many effects: the earliest that has all that the
+/// host has put into that. Later effects could make a difference in rounding look like a change.
+pub(in crate::chain) fn checked_for(description: &Description, id: ChainId, kept: u8) -> u8 {
+    let uses = &description.uses_in(&description.chain(id).effects)[..kept.into()];
+    uses.iter()
+        .rposition(|used| !used.effect.resolved().textures.is_empty())
+        .map_or(0, |index| index as u8 + 1)
+}
 
 /// What a kept result would have gone on showing.
 #[derive(Debug, Default)]

@@ -11,6 +11,7 @@ mod fingerprint;
 mod pages;
 mod results;
 
+pub(super) use check::checked_for;
 pub(super) use pages::KeptPage;
 pub(crate) use results::FRAMES_UNTIL_KEPT;
 pub(super) use results::{KeptResults, Retained, Retention, Storing};
