@@ -1,7 +1,7 @@
 //! Finds hosts that change a chain and forget to move its version. What would have been kept is drawn in every frame, and
 //! compared with the first picture that had its fingerprint.
 
-use crate::chain::description::{ChainId, Description};
+use crate::chain::description::{ChainId, Description, EffectUse};
 use crate::draw::Subject;
 
 /// In 255ths. A wide blur that has moved is drawn on another grid, and another slot rounds otherwise.
@@ -11,9 +11,11 @@ const TOLERANCE: u8 = 4;
 /// host has put into that. Later effects could make a difference in rounding look like a change.
 pub(in crate::chain) fn checked_for(description: &Description, id: ChainId, kept: u8) -> u8 {
     let uses = &description.uses_in(&description.chain(id).effects)[..kept.into()];
-    uses.iter()
-        .rposition(|used| !used.effect.resolved().textures.is_empty())
-        .map_or(0, |index| index as u8 + 1)
+    let has_texture = |used: &EffectUse| {
+        (0..used.effect.resolved().textures.len())
+            .any(|slot| description.texture_of(used, slot as u8).is_some())
+    };
+    uses.iter().rposition(has_texture).map_or(0, |index| index as u8 + 1)
 }
 
 /// What a kept result would have gone on showing.
