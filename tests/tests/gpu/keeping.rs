@@ -131,7 +131,8 @@ fn panel() -> Value {
     json!({"size": [61, 47], "nodes": [world, panel]})
 }
 
-/// Each kind of change, as a JSON pointer into [`panel`] and the keys that change there.
+/// Each kind of change, as a JSON pointer into [`panel`] and the keys that change there. Those under `before` are set
+/// from the first frame, where the change would otherwise also move a region, and be noticed for that alone.
 fn changes() -> Vec<(String, Value)> {
     let (panel, badge) = ("/nodes/1", "/nodes/1/nodes/1");
     let mut changes = vec![
@@ -151,6 +152,19 @@ fn changes() -> Vec<(String, Value)> {
     ];
     let effects = self::panel().pointer(badge).unwrap()["effects"].clone();
     changes.push((badge.into(), json!({"effects": [effects[1], effects[0]]})));
+    let trail =
+        json!({"stages": [{"shader": "reports/assets/trail.frag", "inputs": {"before": {"history": 0}}}]});
+    let image = json!({"nodes": [], "image": "assets/orb.png", "bounds": [8, 8, 24, 24]});
+    let moved = |x: f64| json!([1, 0, 0, 1, x, 0]);
+    let centred = json!({"bounds": [-18, -18, 36, 36], "transform": [1, 0, 0, 1, 30, 23]});
+    changes.extend([
+        (badge.into(), json!({"before": image, "image": "assets/card.png"})),
+        (badge.into(), json!({"before": {"clip": [0, 0, 30, 30]}, "clip": [0, 0, 20, 20]})),
+        (badge.into(), json!({"before": {"bounds": [12, 12, 16, 16]}, "transform": moved(3.0)})),
+        (panel.into(), json!({"before": {"transform": moved(0.0625)}, "transform": moved(0.4375)})),
+        (badge.into(), json!({"before": centred, "transform": [-1, 0, 0, 1, 30, 23]})),
+        (panel.into(), json!({"effects": [trail], "opacity": 0.5})),
+    ]);
     for keys in [
         json!({"visible": false}),
         json!({"opacity": 0.4}),
@@ -180,8 +194,9 @@ fn each_kind_of_change_shows_at_once() {
     let (at, frames) = (STILL_FRAMES as usize, 2 * STILL_FRAMES);
     for (pointer, mut keys) in changes() {
         let (name, mut json) = (format!("{pointer} {keys}"), panel());
-        keys["frame"] = at.into();
-        json.pointer_mut(&pointer).unwrap()["changes"] = json!([keys]);
+        let mut before = keys.as_object_mut().unwrap().remove("before").unwrap_or(json!({}));
+        (before["frame"], keys["frame"]) = (0.into(), at.into());
+        json.pointer_mut(&pointer).unwrap()["changes"] = json!([before, keys]);
         let scene = rig.scene(&json);
         let expected = play(&mut rig, &scene, frames, Way::WITHOUT_IDS);
         let [before, after] = [at - 1, at].map(|frame| &expected[frame].1.as_ref().unwrap().0);
