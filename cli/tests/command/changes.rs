@@ -167,3 +167,11 @@ fn retaining_keeps_what_stands_still_and_changes_no_picture() {
         assert!(still["kept_chains"] == kept && (still["kept_bytes"] != 0) == (kept != 0), "{still}");
     }
 }
+
+#[test]
+fn a_large_effect_cannot_be_loaded_again_without_end() {
+    let changes = Vec::from_iter((1..=2600).map(|frame| json!({"frame": frame, "enabled": true})));
+    let effect = json!({"stages": [{"blur": vec![json!({"soft": 0}); 4000]}], "params": {"soft": 1}, "changes": changes});
+    let message = format!("{:#}", parse(json!([{"type": "chain", "effects": [effect]}])).err().unwrap());
+    assert!(message.contains("changes[") && message.contains("limit is 10000000"), "{message}");
+}
