@@ -3,51 +3,16 @@
 #ifndef PPGRAPH_COCOS2DX_CHAIN_HPP
 #define PPGRAPH_COCOS2DX_CHAIN_HPP
 
+#include <deque>
+#include <string>
 #include <typeinfo>
 #include <vector>
 
-#include "effect.hpp"
-#include "geometry.hpp"
+#include "style.hpp"
 
 namespace pp {
 namespace cocos {
 namespace detail {
-
-// What a game has set on an effect node.
-struct Style {
-    cocos2d::Vector<Effect *> effects, backdrop;
-    pp_blend blend = PP_BLEND_NORMAL;
-    Box clip;
-    cocos2d::RefPtr<cocos2d::Texture2D> mask;
-    float resolution = 1;
-    bool coversScreen = false, depthTest = false, fullLayer = false, snaps = false, isKept = false;
-    uint64_t version = 0;
-
-    static bool isAnyEnabled(const cocos2d::Vector<Effect *> &list) {
-        return std::any_of(list.begin(), list.end(), [](const Effect *effect) { return effect->isEnabled(); });
-    }
-
-    bool hasBackdrop() const { return isAnyEnabled(backdrop); }
-
-    // The blend modes up to PP_BLEND_SCREEN are done with blend factors.
-    bool readsParent() const { return blend > PP_BLEND_SCREEN || hasBackdrop(); }
-
-    // Whether the content would look the same with no layer.
-    bool changesNothing() const {
-        return !isAnyEnabled(effects) && !hasBackdrop() && blend == PP_BLEND_NORMAL && clip.empty && !mask &&
-               resolution == 1 && !depthTest && !isKept;
-    }
-
-    // How far the effects draw beyond the content, at most, in the node's points.
-    float reach() const {
-        float sum = 0;
-        for (const Effect *effect : effects) {
-            const pp_sides sides = effect->isEnabled() ? effect->getReach() : pp_sides{0, 0, 0, 0};
-            sum += (std::max)((std::max)(sides.left, sides.right), (std::max)(sides.top, sides.bottom));
-        }
-        return sum;
-    }
-};
 
 // Where a chain's content draws, in its node's coordinates, and what it needs of its layer.
 struct Extent {
@@ -56,7 +21,7 @@ struct Extent {
     Box region;
     // Something draws where no one can tell.
     bool isUnbounded = false;
-    bool usesDepth = false, usesStencil = false;
+    bool usesDepth = false, usesStencil = false, hasGrid = false;
     // Something sets a scissor or a viewport in the window's pixels, or clips a chain inside.
     bool needsOwnImage = false;
     // It or a chain inside it needs that.
@@ -65,51 +30,74 @@ struct Extent {
 
 struct Chain;
 
-// A command of the engine's, taken out of its queue.
-struct Step {
-    cocos2d::RenderCommand *command;
-    // Set if the command stands for a chain.
+// A run of a chain's steps that is drawn through its effects as one.
+struct Span {
     Chain *chain;
+    size_t first, end;
+
+    // Takes in the span that follows it in the same chain, if `next` is that.
+    bool join(const Span &next) {
+        if (!chain || next.chain != chain || next.first != end || next.first == next.end) return false;
+        end = next.end;
+        return true;
+    }
+};
+
+// A command of the engine's, taken out of its queue; or a chain inside.
+struct Step {
+    // Null for a chain.
+    cocos2d::RenderCommand *command;
+    Span inner;
     SubQueue queue;
-    // Whether a stencil of the same content is on.
-    bool isClipped;
+    // That of the command, or of the outermost group around it.
+    float globalZ;
+    // It shows nothing of its own: it draws a stencil, or opens or closes a group.
+    bool isControl;
     cocos2d::BlendFunc blend;
+    // Of triangles. A second visit before the renderer runs overwrites the one in the command.
+    cocos2d::Mat4 modelView;
 
     bool is3D() const { return queue == SubQueue::OPAQUE_3D || queue == SubQueue::TRANSPARENT_3D; }
 };
 
-typedef std::vector<Step> Steps;
-
-// It is itself a command, which stands in the queue where its content would have.
-struct Chain final : Callback {
-    static Chain *of(cocos2d::RenderCommand &command) {
-        const bool isChain = command.getType() == CALLBACK_TYPE && typeid(command) == typeid(Chain);
-        return isChain ? static_cast<Chain *>(&command) : nullptr;
+// The command that stands in a queue where a span's commands would have.
+struct Piece final : Callback {
+    static Piece *of(cocos2d::RenderCommand &command) {
+        const bool isPiece = command.getType() == CALLBACK_TYPE && typeid(command) == typeid(Piece);
+        return isPiece ? static_cast<Piece *>(&command) : nullptr;
     }
 
-    // These two are of the effect node, whose commands must not outlive it, like any node's.
+    Span span = {nullptr, 0, 0};
+};
+
+// A rectangle of a texture that is all of a chain's content.
+struct Source {
+    cocos2d::Texture2D *texture = nullptr;
+    pp_pixel_rect texels = {0, 0, 0, 0};
+    pp_picture_flags flags = 0;
+};
+
+// It points at nodes and their commands, which must live until the renderer has run, as for any visit.
+struct Chain {
     const Style *style = nullptr;
     const std::string *name = nullptr;
-    // Tells that node from all others that there have been.
+    // Tells its effect node from all others that there have been.
     uint64_t serial = 0;
     // The node whose subtree is the content, and the wrapped node, if there is one.
     cocos2d::Node *root = nullptr, *subject = nullptr;
-    // The camera's flag, or 0 if the game has made the visit by itself.
     unsigned camera = 0;
 
     cocos2d::Mat4 toWorld, projection;
     float opacity = 1;
     Extent extent;
     // The content, in the order that the renderer would have run it.
-    Steps steps;
-    // The sprite that is all of the content, if the chain can read it straight from its texture.
-    cocos2d::Sprite *source = nullptr;
-    // The engine's own triangles between the outermost chain before and this one, if they are drawn along with them.
-    Steps before;
+    std::vector<Step> steps;
+    Source source;
+    // A wrapped node has one for each global Z order in it, so that other nodes still come between those.
+    std::deque<Piece> pieces;
 
-    // The frame of the visit, and whether the renderer is yet to come to it.
-    unsigned frame = 0;
-    bool isPending = false;
+    // When it was made: the director's frame, and the number of the renderer's run that it waits for.
+    unsigned frame = 0, run = 0;
 };
 
 }  // namespace detail

@@ -9,6 +9,8 @@ namespace pp {
 namespace cocos {
 namespace detail {
 
+#if PPGRAPH_COCOS_3D
+
 // The engine culls only for the scene's default camera, and has no switch. So for as long as this lives, the default is
 // a stand-in at the same place.
 class NoCulling {
@@ -42,6 +44,22 @@ private:
 
     cocos2d::Camera **_place = nullptr, *_camera = nullptr;
 };
+
+#else
+
+class NoCulling {
+public:
+    explicit NoCulling(bool isWanted) : _wasCulling(director().isCullingEnabled()) {
+        director().setCullingEnabled(_wasCulling && !isWanted);
+    }
+    NoCulling(const NoCulling &) = delete;
+    ~NoCulling() { director().setCullingEnabled(_wasCulling); }
+
+private:
+    bool _wasCulling;
+};
+
+#endif
 
 }  // namespace detail
 }  // namespace cocos

@@ -8,9 +8,25 @@
 #include "../ppgraph.h"
 #include "cocos2d.h"
 #include "platform/CCGL.h"
-#include "ui/UILayout.h"
 
 #define PPGRAPH_COCOS_4 (COCOS2D_VERSION >= 0x00040000)
+
+// Cocos Creator's fork has no cameras, 3D nodes or layouts.
+#if !defined(PPGRAPH_COCOS_3D) && defined(__has_include)
+#if !__has_include("3d/CCSprite3D.h")
+#define PPGRAPH_COCOS_3D 0
+#endif
+#endif
+#ifndef PPGRAPH_COCOS_3D
+#define PPGRAPH_COCOS_3D 1
+#endif
+
+#if PPGRAPH_COCOS_3D
+#include "base/CCStencilStateManager.h"
+#include "ui/UILayout.h"
+#else
+#include "base/CCStencilStateManager.hpp"
+#endif
 
 #if PPGRAPH_COCOS_4 && defined(CC_USE_METAL)
 #error "ppgraph needs the OpenGL backend of Cocos2d-x 4, and this build uses Metal"
@@ -51,12 +67,6 @@ inline pp_pixel_rect glRectangle(GLenum name) {
     return pp_pixel_rect{values[0], values[1], static_cast<uint32_t>(values[2]), static_cast<uint32_t>(values[3])};
 }
 
-// The scissor and the stencil test that clipping nodes have on.
-struct Tests {
-    bool hasScissor, hasStencil;
-    pp_pixel_rect scissor;
-};
-
 inline cocos2d::Director &director() { return *cocos2d::Director::getInstance(); }
 inline cocos2d::Renderer &renderer() { return *director().getRenderer(); }
 
@@ -85,6 +95,7 @@ struct RendererMembers : cocos2d::Renderer {
     using cocos2d::Renderer::_commandBuffer;
     using cocos2d::Renderer::_depthStencilDescriptor;
     using cocos2d::Renderer::_renderPassDescriptor;
+    using cocos2d::Renderer::_stencilRef;
 #endif
 };
 
@@ -96,6 +107,13 @@ inline cocos2d::RenderQueue &renderQueue(int id) { return (renderer().*&Renderer
 
 // Triangles are only queued, until something else runs or they are flushed.
 inline void run(cocos2d::RenderCommand &command) { (renderer().*&RendererMembers::processRenderCommand)(&command); }
+inline void runIn(SubQueue kind, cocos2d::RenderCommand &command) {
+    // The renderer sets the depth test and the culling of a 3D queue only as it goes through one.
+    static cocos2d::RenderQueue queue;
+    queue.getSubQueue(kind).push_back(&command);
+    (renderer().*&RendererMembers::visitRenderQueue)(queue);
+    queue.clear();
+}
 inline void flush() { (renderer().*&RendererMembers::flush)(); }
 
 inline cocos2d::TrianglesCommand *asTriangles(cocos2d::RenderCommand &command) {
@@ -104,15 +122,26 @@ inline cocos2d::TrianglesCommand *asTriangles(cocos2d::RenderCommand &command) {
 }
 
 struct TrianglesMembers : cocos2d::TrianglesCommand {
-    using cocos2d::TrianglesCommand::_blendType;
     using cocos2d::TrianglesCommand::_mv;
     using cocos2d::TrianglesCommand::_triangles;
 };
 
-inline bool isSeenByCamera(const cocos2d::Node &node) {
+// The flag of the camera that is visiting. It is 0 in a visit that the game makes by itself.
+inline unsigned visitingCamera() {
+#if PPGRAPH_COCOS_3D
     const cocos2d::Camera *camera = cocos2d::Camera::getVisitingCamera();
-    return !camera || (static_cast<unsigned short>(camera->getCameraFlag()) & node.getCameraMask()) != 0;
+    return camera ? static_cast<unsigned>(camera->getCameraFlag()) : 0;
+#else
+    return 1;
+#endif
 }
+
+inline bool isSeenByCamera(const cocos2d::Node &node) {
+    return !PPGRAPH_COCOS_3D || visitingCamera() == 0 || (visitingCamera() & node.getCameraMask()) != 0;
+}
+
+// A node that draws nothing by itself, whatever its content size.
+class Container : public cocos2d::Node {};
 
 }  // namespace detail
 }  // namespace cocos

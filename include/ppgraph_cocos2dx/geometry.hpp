@@ -58,6 +58,7 @@ struct Box {
     }
 
     Box grown(float margin) const {
+        if (empty) return *this;
         Box box = *this;
         box.low = Point{low.x - margin, low.y - margin, low.z};
         box.high = Point{high.x + margin, high.y + margin, high.z};
@@ -173,13 +174,16 @@ inline Affine toImage(const pp_layer &layer) {
     return Affine{clip[0], 0, 0, clip[1], clip[2], clip[3]}.then(Affine{across, 0, 0, up, wide.x + across, wide.y + up});
 }
 
-// Whether a layer's ordinary viewport reaches all that the layer holds, and is one that OpenGL can set.
-inline bool isWithinViewport(const pp_layer &layer) {
+// Whether a layer's ordinary viewport reaches all that the layer holds, and puts it in the same place.
+inline bool suitsViewport(const pp_layer &layer) {
     const pp_viewport &view = layer.viewport;
     const pp_pixel_rect &held = layer.scissor;
-    return view.x == std::floor(view.x) && view.y == std::floor(view.y) && held.x >= view.x && held.y >= view.y &&
-           held.x + static_cast<float>(held.width) <= view.x + view.width &&
-           held.y + static_cast<float>(held.height) <= view.y + view.height;
+    const Affine map = toImage(layer);
+    // A chain that is snapped has moved by a part of a pixel, which OpenGL's viewports cannot.
+    const bool isWhole = std::fabs(map.x - map.a - std::floor(view.x)) + std::fabs(map.y - map.d - std::floor(view.y)) < 0.004;
+    const float left = static_cast<float>(held.x), bottom = static_cast<float>(held.y);
+    return isWhole && left >= view.x && bottom >= view.y && left + static_cast<float>(held.width) <= view.x + view.width &&
+           bottom + static_cast<float>(held.height) <= view.y + view.height;
 }
 
 }  // namespace detail

@@ -28,7 +28,7 @@ public:
         _strangers.clear();
         _inner.clear();
         for (const Step &step : chain.steps) {
-            if (step.chain) _inner.push_back(Inner{step.chain->root, step.chain, false});
+            if (step.inner.chain && step.inner.first == 0) _inner.push_back(Inner{step.inner.chain->root, step.inner.chain, false});
         }
         std::sort(_inner.begin(), _inner.end(), [](const Inner &a, const Inner &b) { return isBefore(a.root, b.root); });
 
@@ -40,7 +40,7 @@ public:
         for (size_t index = 0; !isExplained && index < _strangers.size(); ++index) addStranger(_strangers[index]);
     }
 
-    // The sprite whose command this is, in the chain that was measured last, and the way from its coordinates.
+    // The sprite whose command this is, in the chain that was measured last.
     cocos2d::Sprite *spriteOf(const cocos2d::RenderCommand &command) const {
         const Owner *owner = ownerOf(command);
         return owner && kindOf(*owner->node) == Kind::SPRITE ? static_cast<cocos2d::Sprite *>(owner->node) : nullptr;
@@ -64,11 +64,6 @@ private:
     struct Stranger {
         cocos2d::Node *node;
         cocos2d::Mat4 toChain;
-    };
-
-    struct NodeMembers : cocos2d::ProtectedNode {
-        using cocos2d::Node::_modelViewTransform;
-        using cocos2d::ProtectedNode::_protectedChildren;
     };
 
     static bool isBefore(const void *a, const void *b) { return std::less<const void *>()(a, b); }
@@ -106,7 +101,8 @@ private:
         Rect told;
         const bool isTold = boundsCallback() && boundsCallback()(node, told);
         switch (kind) {
-        case Kind::GROUP: break;
+        case Kind::GROUP:
+        case Kind::RENDER_TEXTURE: break;
         case Kind::SPRITE:
         case Kind::BILLBOARD: box = boxOf(own<Sprite>(node)); break;
         case Kind::LABEL: box = boxOf(ownLabel(node)); break;
@@ -115,21 +111,23 @@ private:
         case Kind::PROGRESS_TIMER: box = contentBoxOf(own<ProgressTimer>(node)); break;
         case Kind::SPRITE_BATCH: box = boxOf(own<SpriteBatchNode>(node).getTextureAtlas()); break;
         case Kind::PARTICLE_BATCH: box = boxOf(own<ParticleBatchNode>(node).getTextureAtlas()); break;
+        case Kind::MOTION_STREAK: box = MotionStreakMembers::boxOf(own<MotionStreak>(node)); break;
+        case Kind::CLIPPING_RECTANGLE:
+            extent.needsOwnImage |= own<ClippingRectangleNode>(node).isClippingEnabled();
+            break;
+#if PPGRAPH_COCOS_3D
         case Kind::MODEL:
             extent.isUnbounded |= !findBox(static_cast<Sprite3D &>(node), box) && !isTold;
             extent.usesDepth = true;
-            break;
-        case Kind::CLIPPING_RECTANGLE:
-            extent.needsOwnImage |= own<ClippingRectangleNode>(node).isClippingEnabled();
             break;
         case Kind::LAYOUT:
             extent.needsOwnImage |= own<ui::Layout>(node).isClippingEnabled() &&
                                     static_cast<ui::Layout &>(node).getClippingType() == ui::Layout::ClippingType::SCISSOR;
             box = contentBoxOf(node);
             break;
+#endif
         case Kind::WIDGET: box = contentBoxOf(node); break;
-        case Kind::LAYER:
-        case Kind::OTHER:
+        default:
             // A Layer has the window's size, whatever is in it.
             if (kind == Kind::OTHER) box = contentBoxOf(node);
             if (!isTold && box.empty) _strangers.push_back(Stranger{&node, toChain});
@@ -153,8 +151,10 @@ private:
             const Box box = inspect(node, kind, toChain);
             if (!isClipped) _chain->extent.bounds.add(box.through(toChain.m));
         }
-        if (kind == Kind::PARTICLE_BATCH || kind == Kind::SPRITE_BATCH) return;
+        if (kind == Kind::PARTICLE_BATCH || kind == Kind::SPRITE_BATCH || kind == Kind::RENDER_TEXTURE) return;
+#if PPGRAPH_COCOS_3D
         isClipped |= kind == Kind::LAYOUT && static_cast<cocos2d::ui::Layout &>(node).isClippingEnabled();
+#endif
         // A ScrollView's own getChildren() gives those of its inner container, which is a protected child.
         addChildren(node.cocos2d::Node::getChildren(), toChain, isClipped);
         if (kind == Kind::LAYOUT || kind == Kind::WIDGET)
@@ -172,21 +172,17 @@ private:
     // False if there is no telling where it draws.
     bool addStep(Step &step) {
         Extent &extent = _chain->extent;
-        extent.usesDepth |= step.is3D() || (step.chain && step.chain->style->depthTest);
-        extent.needsOwnImage |= step.chain && step.isClipped;
-        if (step.chain) return true;
+        extent.usesDepth |= step.is3D() || (step.inner.chain && step.inner.chain->style->depthTest);
+        if (step.inner.chain || step.isControl) return true;
+        const cocos2d::TrianglesCommand *triangles = asTriangles(*step.command);
         if (const Owner *owner = ownerOf(*step.command)) {
-            if (asTriangles(*step.command)) return true;
-            if (const auto *blended = dynamic_cast<const cocos2d::BlendProtocol *>(owner->node))
-                step.blend = blendOf(*step.command, blended->getBlendFunc());
+            const auto *blended = triangles ? nullptr : dynamic_cast<const cocos2d::BlendProtocol *>(owner->node);
+            if (blended) step.blend = blendOf(*step.command, blended->getBlendFunc());
             return true;
         }
-        if (const cocos2d::TrianglesCommand *triangles = asTriangles(*step.command)) {
-            extent.bounds.add(boxOf(*triangles).through((_fromWorld * triangles->getModelView()).m).rounded());
-            return true;
-        }
-        // The commands that draw a stencil belong to no node in the tree, and neither does a model's.
-        return step.isClipped ? !step.isClipped || isStencilCommand(step) : step.command->getType() == cocos2d::RenderCommand::Type::MESH_COMMAND;
+        if (triangles) extent.bounds.add(boxOf(*triangles).through((_fromWorld * step.modelView).m).rounded());
+        // A model's commands are on the heap, and its node has told its box.
+        return triangles || step.command->getType() == cocos2d::RenderCommand::Type::MESH_COMMAND;
     }
 
     void addInner(const Inner &inner) {

@@ -3,7 +3,7 @@
 #ifndef PPGRAPH_COCOS2DX_OPACITY_HPP
 #define PPGRAPH_COCOS2DX_OPACITY_HPP
 
-#include "engine.hpp"
+#include "shapes.hpp"
 
 namespace pp {
 namespace cocos {
@@ -13,7 +13,7 @@ namespace detail {
 inline float opacityOf(const cocos2d::Node &node) {
     const float displayed = node.getDisplayedOpacity() / 255.f;
     // It has no opacity, and asserts if it is asked.
-    if (dynamic_cast<const cocos2d::MotionStreak *>(&node)) return 1;
+    if (kindOf(node) == Kind::MOTION_STREAK) return 1;
     // A ProgressTimer keeps its opacity in its sprite, where its displayed opacity knows nothing of it.
     return node.getOpacity() == node.cocos2d::Node::getOpacity() ? displayed : displayed * node.getOpacity() / 255.f;
 }

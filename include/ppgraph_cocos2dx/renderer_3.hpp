@@ -40,9 +40,18 @@ inline void setViewport(const pp_pixel_rect &rect) {
     glViewport(rect.x, rect.y, static_cast<GLsizei>(rect.width), static_cast<GLsizei>(rect.height));
 }
 
+// The scissor and the stencil test that clipping nodes have on.
+struct Tests {
+    bool hasScissor = false, hasStencil = false;
+    pp_pixel_rect scissor = {0, 0, 0, 0};
+};
+
 inline Tests currentTests() {
-    return Tests{glIsEnabled(GL_SCISSOR_TEST) != GL_FALSE, glIsEnabled(GL_STENCIL_TEST) != GL_FALSE,
-                 glRectangle(GL_SCISSOR_BOX)};
+    Tests tests;
+    tests.hasScissor = glIsEnabled(GL_SCISSOR_TEST) != GL_FALSE;
+    tests.hasStencil = glIsEnabled(GL_STENCIL_TEST) != GL_FALSE;
+    tests.scissor = glRectangle(GL_SCISSOR_BOX);
+    return tests;
 }
 
 inline void setScissor(bool isOn, const pp_pixel_rect &rect) {
@@ -50,12 +59,16 @@ inline void setScissor(bool isOn, const pp_pixel_rect &rect) {
     glScissor(rect.x, rect.y, static_cast<GLsizei>(rect.width), static_cast<GLsizei>(rect.height));
 }
 
-inline void setStencilTest(bool isOn) { isOn ? glEnable(GL_STENCIL_TEST) : glDisable(GL_STENCIL_TEST); }
+inline void setTests(const Tests &tests) {
+    setScissor(tests.hasScissor, tests.scissor);
+    tests.hasStencil ? glEnable(GL_STENCIL_TEST) : glDisable(GL_STENCIL_TEST);
+}
 
-// Has the renderer draw into the framebuffer that is bound, from enter() to leave().
+// Has the renderer draw into the framebuffer that is bound, from enter() to leave(), which is told whether a grid has
+// drawn to a target of its own meanwhile.
 class Redirection {
 public:
-    void enter(bool) {}
+    void enter() {}
     // The library puts the viewport and the tests back.
     void leave(bool) { cocos2d::GL::blendResetToCache(); }
 };
@@ -76,9 +89,19 @@ public:
         if (isTriangles && _isInRun && color == _color) return;
         flush();
         cocos2d::GL::blendFunc(color.src, color.dst);
+        // A queue of opaque 3D nodes leaves blending off.
+        cocos2d::GL::blendResetToCache();
         glBlendFuncSeparate(color.src, color.dst, alpha.src, alpha.dst);
         _isInRun = isTriangles;
         _color = color;
+    }
+
+    // Comes before a command that only changes state. The one that closes a grid draws with the factors that it finds.
+    void prepareForControl() {
+        flush();
+        cocos2d::GL::blendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
+        cocos2d::GL::blendResetToCache();
+        _isInRun = false;
     }
 
 private:

@@ -65,11 +65,24 @@ inline pp_pixel_rect currentViewport() {
 
 inline void setViewport(const pp_pixel_rect &rect) { renderer().setViewPort(rect.x, rect.y, rect.width, rect.height); }
 
+// Clipping nodes put the wrong comparison back when they end, so this holds all of the stencil test.
+struct Tests {
+    bool hasScissor = false, hasStencil = false;
+    pp_pixel_rect scissor = {0, 0, 0, 0};
+    cocos2d::backend::StencilDescriptor stencil;
+    unsigned reference = 0;
+};
+
 inline Tests currentTests() {
     const cocos2d::ScissorRect &rect = renderer().getScissorRect();
     const auto side = [](float length) { return length > 0 ? static_cast<uint32_t>(length) : 0u; };
-    return Tests{renderer().getScissorTest(), renderer().getStencilTest(),
-                 {static_cast<int32_t>(rect.x), static_cast<int32_t>(rect.y), side(rect.width), side(rect.height)}};
+    Tests tests;
+    tests.hasScissor = renderer().getScissorTest();
+    tests.hasStencil = renderer().getStencilTest();
+    tests.scissor = {static_cast<int32_t>(rect.x), static_cast<int32_t>(rect.y), side(rect.width), side(rect.height)};
+    tests.stencil = (renderer().*&RendererMembers::_depthStencilDescriptor).frontFaceStencil;
+    tests.reference = renderer().getStencilReferenceValue();
+    return tests;
 }
 
 inline void setScissor(bool isOn, const pp_pixel_rect &rect) {
@@ -78,7 +91,13 @@ inline void setScissor(bool isOn, const pp_pixel_rect &rect) {
                               static_cast<float>(rect.height));
 }
 
-inline void setStencilTest(bool isOn) { renderer().setStencilTest(isOn); }
+inline void setTests(const Tests &tests) {
+    setScissor(tests.hasScissor, tests.scissor);
+    renderer().setStencilTest(tests.hasStencil);
+    cocos2d::backend::DepthStencilDescriptor &descriptor = renderer().*&RendererMembers::_depthStencilDescriptor;
+    descriptor.frontFaceStencil = descriptor.backFaceStencil = tests.stencil;
+    renderer().*&RendererMembers::_stencilRef = tests.reference;
+}
 
 // The backend binds a framebuffer before every draw: its own around textures, or else the one that it keeps in
 // a private member. A layer has no textures of the engine's, so it takes that member's place for a while. An
@@ -96,34 +115,29 @@ template struct Expose<&cocos2d::backend::CommandBufferGL::_defaultFBO>;
 
 class Redirection {
 public:
-    // The engine's own target needs no redirecting, and keeps its stencil test.
-    void enter(bool isTarget) {
+    void enter() {
         _pass = renderPass();
         _flags = renderer().getRenderTargetFlag();
         _color = renderer().getColorAttachment();
         _depth = renderer().getDepthAttachment();
         _stencil = renderer().getStencilAttachment();
         _viewport = currentViewport();
+        _tests = currentTests();
         _scissor = renderer().getScissorRect();
-        _scissorTest = renderer().getScissorTest();
-        _stencilTest = renderer().getStencilTest();
         _framebuffer = framebuffer();
-        if (isTarget) return;
         framebuffer() = glInteger(GL_FRAMEBUFFER_BINDING);
         renderer().setRenderTarget(cocos2d::RenderTargetFlag::COLOR, nullptr, nullptr, nullptr);
         renderer().setDepthTest(renderer().getDepthTest());
-        renderer().setStencilTest(false);
     }
 
-    // A render texture or a grid that has run meanwhile has changed the attachments of the backend's framebuffer.
+    // A grid that has run meanwhile has changed the attachments of the backend's framebuffer.
     void leave(bool hasSwitchedTargets) {
         framebuffer() = _framebuffer;
         renderer().setRenderTarget(_flags, _color, _depth, _stencil);
-        renderer().setStencilTest(_stencilTest);
+        setTests(_tests);
+        renderer().setScissorRect(_scissor.x, _scissor.y, _scissor.width, _scissor.height);
         renderPass() = _pass;
         setViewport(_viewport);
-        renderer().setScissorRect(_scissor.x, _scissor.y, _scissor.width, _scissor.height);
-        renderer().setScissorTest(_scissorTest);
         if (hasSwitchedTargets) commandBuffer().beginRenderPass(_pass);
     }
 
@@ -134,8 +148,9 @@ private:
     cocos2d::RenderTargetFlag _flags = cocos2d::RenderTargetFlag::COLOR;
     cocos2d::Texture2D *_color = nullptr, *_depth = nullptr, *_stencil = nullptr;
     pp_pixel_rect _viewport = {0, 0, 0, 0};
+    Tests _tests;
+    // Layouts compare it with their own, to a part of a pixel.
     cocos2d::ScissorRect _scissor;
-    bool _scissorTest = false, _stencilTest = false;
     GLint _framebuffer = 0;
 };
 
@@ -171,6 +186,8 @@ public:
         }
         changes().push_back(change);
     }
+
+    void prepareForControl() {}
 
 private:
     struct Change {
@@ -209,6 +226,7 @@ private:
 
 inline cocos2d::BlendFunc blendOf(cocos2d::RenderCommand &command, const cocos2d::BlendFunc &) {
     const cocos2d::backend::BlendDescriptor &blend = command.getPipelineDescriptor().blendDescriptor;
+    if (!blend.blendEnabled) return cocos2d::BlendFunc::DISABLE;
     return cocos2d::BlendFunc{blend.sourceRGBBlendFactor, blend.destinationRGBBlendFactor};
 }
 

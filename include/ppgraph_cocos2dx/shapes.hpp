@@ -25,6 +25,8 @@ enum class Kind {
     SPRITE_BATCH,
     PARTICLE_BATCH,
     PROGRESS_TIMER,
+    MOTION_STREAK,
+    RENDER_TEXTURE,
     MODEL,
     BILLBOARD,
     CLIPPING_RECTANGLE,
@@ -32,6 +34,11 @@ enum class Kind {
     WIDGET,
     LAYER,
     OTHER
+};
+
+struct NodeMembers : cocos2d::ProtectedNode {
+    using cocos2d::Node::_modelViewTransform;
+    using cocos2d::ProtectedNode::_protectedChildren;
 };
 
 template <typename Class>
@@ -43,9 +50,14 @@ bool is(const cocos2d::Node &node) {
 inline Kind findKind(const cocos2d::Node &node) {
     using namespace cocos2d;
     if (typeid(node) == typeid(Node) || typeid(node) == typeid(Layer) || typeid(node) == typeid(Scene) ||
-        typeid(node) == typeid(Menu) || is<Camera>(node) || is<ClippingNode>(node) || is<ParticleSystemQuad>(node))
+        typeid(node) == typeid(Menu) || is<Container>(node) || is<ClippingNode>(node) || is<ParticleSystemQuad>(node))
         return Kind::GROUP;
+#if PPGRAPH_COCOS_3D
+    if (is<Camera>(node)) return Kind::GROUP;
     if (is<BillBoard>(node)) return Kind::BILLBOARD;
+    if (is<Sprite3D>(node)) return Kind::MODEL;
+    if (is<ui::Layout>(node)) return Kind::LAYOUT;
+#endif
     if (is<Sprite>(node)) return Kind::SPRITE;
     if (is<Label>(node)) return Kind::LABEL;
     if (is<DrawNode>(node)) return Kind::DRAW_NODE;
@@ -53,9 +65,9 @@ inline Kind findKind(const cocos2d::Node &node) {
     if (is<SpriteBatchNode>(node)) return Kind::SPRITE_BATCH;
     if (is<ParticleBatchNode>(node)) return Kind::PARTICLE_BATCH;
     if (is<ProgressTimer>(node)) return Kind::PROGRESS_TIMER;
-    if (is<Sprite3D>(node)) return Kind::MODEL;
+    if (is<MotionStreak>(node)) return Kind::MOTION_STREAK;
+    if (is<RenderTexture>(node)) return Kind::RENDER_TEXTURE;
     if (is<ClippingRectangleNode>(node)) return Kind::CLIPPING_RECTANGLE;
-    if (is<ui::Layout>(node)) return Kind::LAYOUT;
     if (is<ProtectedNode>(node)) return Kind::WIDGET;
     return is<Layer>(node) ? Kind::LAYER : Kind::OTHER;
 }
@@ -144,6 +156,18 @@ struct DrawNodeMembers : cocos2d::DrawNode {
     }
 };
 
+struct MotionStreakMembers : cocos2d::MotionStreak {
+    static Box boxOf(const cocos2d::MotionStreak &streak) {
+        Box box;
+        const cocos2d::Vec2 *vertices = streak.*&MotionStreakMembers::_vertices;
+        const unsigned points = streak.*&MotionStreakMembers::_nuPoints;
+        for (unsigned index = 0; points > 1 && index < 2 * points; ++index)
+            box.add(Point{vertices[index].x, vertices[index].y, 0});
+        return box;
+    }
+};
+
+#if PPGRAPH_COCOS_3D
 // False for a skinned model, whose meshes' boxes are those of one pose.
 inline bool findBox(const cocos2d::Sprite3D &model, Box &box) {
     for (const cocos2d::Mesh *mesh : model.getMeshes()) {
@@ -153,6 +177,7 @@ inline bool findBox(const cocos2d::Sprite3D &model, Box &box) {
     }
     return true;
 }
+#endif
 
 // What a class with no content size says in getBoundingBox(), as skeletons do. That is in the parent's coordinates, but
 // Spine's leaves out the rotation, so this holds both readings.

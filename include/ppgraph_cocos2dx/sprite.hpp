@@ -1,4 +1,4 @@
-// Sprites that a chain can read straight from their texture. Part of ppgraph_cocos2dx.hpp.
+// Sprites that a chain can read straight from their texture.
 
 #ifndef PPGRAPH_COCOS2DX_SPRITE_HPP
 #define PPGRAPH_COCOS2DX_SPRITE_HPP
@@ -6,25 +6,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "effect.hpp"
+#include "chain.hpp"
+#include "shapes.hpp"
 
 namespace pp {
 namespace cocos {
 namespace detail {
 
-// Whether a transform keeps a flat rectangle flat, upright and unmirrored.
-inline bool isUpright(const cocos2d::Mat4 &transform) {
-    const float *m = transform.m;
-    return m[0] > 0 && m[5] > 0 && m[1] == 0 && m[4] == 0 && m[2] == 0 && m[6] == 0 && m[14] == 0;
-}
-
-// The texels that a sprite's quad shows. False unless they are whole, inside the texture, and neither turned nor
-// mirrored from left to right.
-inline bool findTexels(cocos2d::Sprite &sprite, pp_pixel_rect &texels) {
-    const cocos2d::V3F_C4B_T2F_Quad quad = sprite.getQuad();
+// The texels that a quad shows. False unless they are whole, inside the texture, and neither turned nor mirrored from left
+// to right.
+inline bool findTexels(const cocos2d::V3F_C4B_T2F_Quad &quad, const cocos2d::Texture2D &texture, pp_pixel_rect &texels) {
     const cocos2d::Tex2F first = quad.tl.texCoords, last = quad.br.texCoords;
-    const float width = static_cast<float>(sprite.getTexture()->getPixelsWide());
-    const float height = static_cast<float>(sprite.getTexture()->getPixelsHigh());
+    const float width = static_cast<float>(texture.getPixelsWide()), height = static_cast<float>(texture.getPixelsHigh());
     const float edges[4] = {first.u * width, (std::min)(first.v, last.v) * height, last.u * width,
                             (std::max)(first.v, last.v) * height};
     int32_t whole[4];
@@ -39,33 +32,45 @@ inline bool findTexels(cocos2d::Sprite &sprite, pp_pixel_rect &texels) {
     return quad.bl.texCoords.u == first.u && whole[2] > whole[0] && whole[3] > whole[1];
 }
 
-// Whether a sprite draws a rectangle of its texture, just as it is, and nothing else.
-inline bool isPlainQuad(cocos2d::Sprite &sprite) {
-    const cocos2d::Texture2D *texture = sprite.getTexture();
-    const auto &triangles = sprite.getPolygonInfo().triangles;
-    if (!texture || texture->hasMipmaps() || !sprite.getChildren().empty() || triangles.vertCount != 4) return false;
-    // A polygon may have four corners too.
-    const cocos2d::V3F_C4B_T2F_Quad quad = sprite.getQuad();
-    const bool isQuad = triangles.verts[0].vertices == quad.tl.vertices &&
-                        triangles.verts[3].vertices == quad.br.vertices && quad.tl.vertices.x < quad.br.vertices.x &&
-                        quad.tl.vertices.y > quad.br.vertices.y;
-    const cocos2d::BlendFunc blend = sprite.getBlendFunc();
-    pp_pixel_rect texels;
-    return isQuad && sprite.getDisplayedOpacity() == 255 && sprite.getDisplayedColor() == cocos2d::Color3B::WHITE &&
-           (blend == cocos2d::BlendFunc::ALPHA_PREMULTIPLIED || blend == cocos2d::BlendFunc::ALPHA_NON_PREMULTIPLIED) &&
-           hasPlainShader(sprite) && findTexels(sprite, texels);
+// Whether a quad is white, and lies upright on just these bounds.
+inline bool fills(const cocos2d::V3F_C4B_T2F_Quad &quad, const cocos2d::Mat4 &toChain, const Box &bounds) {
+    const auto isAt = [&](const cocos2d::V3F_C4B_T2F &vertex, int corner) {
+        const Point is = Point{vertex.vertices.x, vertex.vertices.y, vertex.vertices.z}.through(toChain.m);
+        const Point wanted = bounds.corner(corner);
+        return vertex.colors == cocos2d::Color4B::WHITE &&
+               std::fabs(is.x - wanted.x) + std::fabs(is.y - wanted.y) + std::fabs(is.z) < 0.01f;
+    };
+    return isAt(quad.bl, 0) && isAt(quad.br, 1) && isAt(quad.tl, 2) && isAt(quad.tr, 3);
 }
 
-// What a plain quad shows, for the open frame.
-inline pp_picture pictureOf(cocos2d::Sprite &sprite) {
-    pp_picture picture = PP_INIT(pp_picture);
-    picture.image = Library::get().borrow(*sprite.getTexture());
-    findTexels(sprite, picture.part);
-    const cocos2d::V3F_C4B_T2F_Quad quad = sprite.getQuad();
-    picture.flags = samplingOf(*sprite.getTexture()) & PP_PICTURE_NEAREST;
-    if (quad.tl.texCoords.v > quad.bl.texCoords.v) picture.flags |= PP_PICTURE_FLIP_Y;
-    if (sprite.getBlendFunc() == cocos2d::BlendFunc::ALPHA_NON_PREMULTIPLIED)
-        picture.flags |= PP_PICTURE_STRAIGHT_ALPHA;
+// The source for a chain whose one step is this sprite's. It has no texture unless the sprite draws a rectangle of its
+// own, just as it is, over all of the bounds.
+inline Source sourceOf(const Chain &chain, cocos2d::Sprite &sprite) {
+    const Step &step = chain.steps.front();
+    cocos2d::TrianglesCommand *command = asTriangles(*step.command);
+    cocos2d::Texture2D *texture = sprite.getTexture();
+    const bool isStraight = step.blend == cocos2d::BlendFunc::ALPHA_NON_PREMULTIPLIED;
+    if (!command || !texture || texture->hasMipmaps() || step.is3D() || command->getVertexCount() != 4 ||
+        command->getIndexCount() != 6 || !hasPlainShader(*command) ||
+        !(isStraight || step.blend == cocos2d::BlendFunc::ALPHA_PREMULTIPLIED))
+        return Source();
+
+    const cocos2d::V3F_C4B_T2F *vertices = command->getVertices();
+    const cocos2d::V3F_C4B_T2F_Quad quad = {vertices[0], vertices[1], vertices[2], vertices[3]};
+    const cocos2d::Mat4 toChain =
+        &sprite == chain.subject ? cocos2d::Mat4::IDENTITY : chain.toWorld.getInversed() * step.modelView;
+    Source source;
+    if (!fills(quad, toChain, chain.extent.bounds) || !findTexels(quad, *texture, source.texels)) return Source();
+    source.texture = texture;
+    if (quad.tl.texCoords.v > quad.bl.texCoords.v) source.flags |= PP_PICTURE_FLIP_Y;
+    if (isStraight) source.flags |= PP_PICTURE_STRAIGHT_ALPHA;
+    return source;
+}
+
+inline pp_picture pictureOf(const Source &source) {
+    pp_picture picture = Library::get().textures().pictureOf(Effect::context(), *source.texture);
+    picture.part = source.texels;
+    picture.flags = (picture.flags & PP_PICTURE_NEAREST) | source.flags;
     return picture;
 }
 

@@ -64,11 +64,11 @@ impl Tree {
         self.builder.draw(tag, bounds)
     }
 
-    /// Checks that the host may draw now, and gives the pixels that a draw within `bounds` can touch.
     pub fn end_part(&mut self) -> Result<()> {
         self.builder.end_part()
     }
 
+    /// Checks that the host may draw now, and gives the pixels that a draw within `bounds` can touch.
     pub fn check_draw(&self, bounds: Option<Rect>) -> Result<Area> {
         self.builder.check_draw(bounds)?;
         Ok(self.current().map_or(Area::EMPTY, |id| self.description().touched(id, bounds)))
