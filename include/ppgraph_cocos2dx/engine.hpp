@@ -121,6 +121,14 @@ inline cocos2d::TrianglesCommand *asTriangles(cocos2d::RenderCommand &command) {
     return isTriangles ? static_cast<cocos2d::TrianglesCommand *>(&command) : nullptr;
 }
 
+#if PPGRAPH_COCOS_3D
+inline bool isMesh(const cocos2d::RenderCommand &command) {
+    return command.getType() == cocos2d::RenderCommand::Type::MESH_COMMAND;
+}
+#else
+inline bool isMesh(const cocos2d::RenderCommand &) { return false; }
+#endif
+
 struct TrianglesMembers : cocos2d::TrianglesCommand {
     using cocos2d::TrianglesCommand::_mv;
     using cocos2d::TrianglesCommand::_triangles;

@@ -23,7 +23,8 @@ inline const std::type_info &callbackType(const cocos2d::RenderCommand *command)
 
 template <typename Class>
 bool isBoundTo(const cocos2d::RenderCommand *command) {
-    return callbackType(command) == typeid(std::bind(std::declval<void (Class::*)()>(), std::declval<Class *>()));
+    typedef decltype(std::bind(std::declval<void (Class::*)()>(), std::declval<Class *>())) Bound;
+    return callbackType(command) == typeid(Bound);
 }
 
 template <typename Visit>
@@ -152,6 +153,7 @@ private:
             step.isControl |= isBoundTo<cocos2d::StencilStateManager>(&command) || isBoundTo<cocos2d::NodeGrid>(&command);
         }
         _chain.steps.push_back(step);
+        OneShots::take(command);
     }
 
     void takeInner(const Span &inner, Step step, const Around &around) {

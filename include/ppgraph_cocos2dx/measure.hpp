@@ -182,7 +182,7 @@ private:
         }
         if (triangles) extent.bounds.add(boxOf(*triangles).through((_fromWorld * step.modelView).m).rounded());
         // A model's commands are on the heap, and its node has told its box.
-        return triangles || step.command->getType() == cocos2d::RenderCommand::Type::MESH_COMMAND;
+        return triangles || isMesh(*step.command);
     }
 
     void addInner(const Inner &inner) {

@@ -144,6 +144,7 @@ private:
                 } else {
                     changed.prepare(*step.command, step.blend, alphaBlendFor(step.blend, own.keepsLight));
                 }
+                OneShots::willRun(*step.command);
                 step.is3D() ? runIn(step.queue, *step.command) : run(*step.command);
             }
         }

@@ -111,6 +111,12 @@ private:
     cocos2d::BlendFunc _color = cocos2d::BlendFunc::DISABLE;
 };
 
+// The commands that delete themselves as they run, and so would leak in a chain that is not drawn. Here there are none.
+struct OneShots {
+    static void take(cocos2d::RenderCommand &) {}
+    static void willRun(cocos2d::RenderCommand &) {}
+};
+
 // A command that is no triangles does not tell its factors, so this is what its node has said.
 inline cocos2d::BlendFunc blendOf(cocos2d::RenderCommand &command, const cocos2d::BlendFunc &ofNode) {
     const cocos2d::TrianglesCommand *triangles = asTriangles(command);

@@ -5,6 +5,7 @@
 #define PPGRAPH_COCOS2DX_RENDERER_4_HPP
 
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "blending.hpp"
@@ -222,6 +223,33 @@ private:
     cocos2d::Mat4 _matrix;
     Kind _kind;
     size_t _first;
+};
+
+// Renderer::clear() makes them, as for a grid. They are known by the name of their lambda's type.
+class OneShots {
+public:
+    static void take(cocos2d::RenderCommand &command) {
+        if (command.getType() != CALLBACK_TYPE) return;
+        Callback &callback = static_cast<Callback &>(command);
+        const char *type = callback.func.target_type().name();
+        if (!std::strstr(type, "cocos2d8Renderer5clear") && !std::strstr(type, "cocos2d::Renderer::clear")) return;
+        const unsigned frame = director().getTotalFrames();
+        for (auto entry = waiting().begin(); entry != waiting().end();) {
+            const bool isPassed = frame - entry->second > 1;
+            if (isPassed) delete static_cast<Callback *>(entry->first);
+            entry = isPassed ? waiting().erase(entry) : std::next(entry);
+        }
+        waiting()[&command] = frame;
+    }
+
+    static void willRun(cocos2d::RenderCommand &command) { waiting().erase(&command); }
+
+private:
+    // Each with the frame that has queued it.
+    static std::map<cocos2d::RenderCommand *, unsigned> &waiting() {
+        static std::map<cocos2d::RenderCommand *, unsigned> all;
+        return all;
+    }
 };
 
 inline cocos2d::BlendFunc blendOf(cocos2d::RenderCommand &command, const cocos2d::BlendFunc &) {
