@@ -8,6 +8,7 @@
 #include "culling.hpp"
 #include "frames.hpp"
 #include "measure.hpp"
+#include "spine.hpp"
 
 namespace pp {
 namespace cocos {
@@ -36,8 +37,10 @@ public:
         {
             const NoCulling unculled(!style.coversScreen);
             ++depth();
+            endSpineBatch();
             renderer().pushGroup(group.getRenderQueueID());
             visit();
+            endSpineBatch();
             renderer().popGroup();
             --depth();
         }

@@ -151,7 +151,8 @@ public:
 
     // For the result of wrap(), it is the wrapped node that has a parent to leave.
     void removeFromParentAndCleanup(bool cleanup) override {
-        _isAttached && !_parent ? _subject->removeFromParentAndCleanup(cleanup) : cocos2d::Node::removeFromParentAndCleanup(cleanup);
+        if (_isAttached && !_parent) return _subject->removeFromParentAndCleanup(cleanup);
+        cocos2d::Node::removeFromParentAndCleanup(cleanup);
     }
 
     // A node that has taken the place of the one that it wraps leaves with it.
@@ -189,6 +190,8 @@ private:
     }
 
     void visitAround(const Next &next, const cocos2d::Mat4 &parentTransform, uint32_t flags) override {
+        // A node that is wrapped while its children enter has told its components already, and is not running yet.
+        if (_subject->isRunning() && !_running) onEnter();
         _subject->isVisible() ? drawThrough(*_subject, parentTransform, flags, next) : next(flags);
     }
 

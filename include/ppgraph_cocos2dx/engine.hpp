@@ -87,6 +87,7 @@ public:
 
 // A struct that ends in `Members` is never made. It names protected members, so that pointers to them can be taken.
 struct RendererMembers : cocos2d::Renderer {
+    using cocos2d::Renderer::_commandGroupStack;
     using cocos2d::Renderer::_renderGroups;
     using cocos2d::Renderer::flush;
     using cocos2d::Renderer::processRenderCommand;

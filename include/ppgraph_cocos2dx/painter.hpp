@@ -124,7 +124,10 @@ private:
         Layer &own = *segment.layer;
         const Extent &extent = own.chain->extent;
         // The ordinary viewport suits any shader. The wide one needs a projection that can be changed.
-        const bool isWide = !extent.needsOwnImage && !suitsViewport(layer);
+        const bool isWide = !extent.needsOwnImage && !suitsViewport(layer) &&
+                            std::all_of(segment.begin(), segment.end(), [](const Step &step) {
+                                return step.isControl || Override::canProject(*step.command);
+                            });
         const pp_viewport &view = isWide ? layer.wide_viewport : layer.viewport;
         setViewport(pp_pixel_rect{static_cast<int32_t>(std::floor(view.x)), static_cast<int32_t>(std::floor(view.y)),
                                   static_cast<uint32_t>(view.width), static_cast<uint32_t>(view.height)});

@@ -82,6 +82,9 @@ public:
         : _projection(kind == AFTER_PROJECTION ? matrix * currentProjection() : matrix) {}
     ~Override() { flush(); }
 
+    // Whether a command can be given another projection.
+    static bool canProject(cocos2d::RenderCommand &) { return true; }
+
     // Comes before a command runs. The engine sets its one pair of factors only if its cache holds another. So the pair
     // that the command will ask for goes into the cache, and both pairs into OpenGL.
     void prepare(cocos2d::RenderCommand &command, const cocos2d::BlendFunc &color, const cocos2d::BlendFunc &alpha) {

@@ -172,6 +172,11 @@ public:
         }
     }
 
+    static bool canProject(cocos2d::RenderCommand &command) {
+        cocos2d::backend::ProgramState *state = command.getPipelineDescriptor().programState;
+        return !state || locateMatrix(*state);
+    }
+
     void prepare(cocos2d::RenderCommand &command, const cocos2d::BlendFunc &, const cocos2d::BlendFunc &alpha) {
         cocos2d::PipelineDescriptor &pipeline = command.getPipelineDescriptor();
         if (!pipeline.programState) return;
@@ -203,10 +208,16 @@ private:
         return all;
     }
 
+    // The engine's shaders and Spine's have these names for it. A game's own may have any.
+    static cocos2d::backend::UniformLocation locateMatrix(cocos2d::backend::ProgramState &state) {
+        cocos2d::backend::UniformLocation location = state.getUniformLocation("u_MVPMatrix");
+        return location ? location : state.getUniformLocation("u_PMatrix");
+    }
+
     // Null if there is nothing to change. Commands may share their uniforms, which must be changed only once.
     char *findMatrix(cocos2d::backend::ProgramState &state) const {
         if (_kind == AFTER_PROJECTION && _matrix.isIdentity()) return nullptr;
-        cocos2d::backend::UniformLocation location = state.getUniformLocation("u_MVPMatrix");
+        cocos2d::backend::UniformLocation location = locateMatrix(state);
         if (!location) return nullptr;
         char *buffer = nullptr;
         size_t size = 0;

@@ -38,6 +38,9 @@ enum class Kind {
 
 struct NodeMembers : cocos2d::ProtectedNode {
     using cocos2d::Node::_modelViewTransform;
+    using cocos2d::Node::_position;
+    using cocos2d::Node::_transformDirty;
+    using cocos2d::Node::_transformUpdated;
     using cocos2d::ProtectedNode::_protectedChildren;
 };
 
@@ -102,6 +105,8 @@ inline Box boxOf(const cocos2d::TrianglesCommand &command) {
 // A trimmed frame counts with all that was trimmed off, so that patterns stay put through an animation.
 inline Box boxOf(const cocos2d::Sprite &sprite) {
     Box box = contentBoxOf(sprite);
+    // The vertices of a label's letter are in the label's coordinates.
+    if (sprite.getTextureAtlas()) return box;
     const auto &triangles = sprite.getPolygonInfo().triangles;
     box.add(boxOf(triangles.verts, static_cast<size_t>(triangles.vertCount)).rounded());
     return box;
@@ -179,11 +184,28 @@ inline bool findBox(const cocos2d::Sprite3D &model, Box &box) {
 }
 #endif
 
-// What a class with no content size says in getBoundingBox(), as skeletons do. That is in the parent's coordinates, but
-// Spine's leaves out the rotation, so this holds both readings.
-inline Box reportedBoxOf(const cocos2d::Node &node) {
+// Whether a class's getBoundingBox() is in the node's own coordinates, as Spine's is from 3.8 on. Nothing says so, so the
+// first node of each class is moved for a moment, past any override of setPosition().
+inline bool reportsInOwnCoordinates(cocos2d::Node &node) {
+    static std::unordered_map<const std::type_info *, bool> known;
+    const auto found = known.find(&typeid(node));
+    if (found != known.end()) return found->second;
+    const auto boxAt = [&](const cocos2d::Vec2 &position) {
+        node.*&NodeMembers::_position = position;
+        node.*&NodeMembers::_transformDirty = node.*&NodeMembers::_transformUpdated = true;
+        return node.getBoundingBox();
+    };
+    const cocos2d::Vec2 position = node.*&NodeMembers::_position;
+    const cocos2d::Rect moved = boxAt(position + cocos2d::Vec2(64, 64));
+    return known[&typeid(node)] = boxAt(position).equals(moved);
+}
+
+// What a class with no content size says in getBoundingBox(), as skeletons do. That should be in the parent's coordinates,
+// but older Spine leaves out the rotation, so this holds both readings.
+inline Box reportedBoxOf(cocos2d::Node &node) {
     const cocos2d::Rect rect = node.getBoundingBox();
     if (!(rect.size.width > 0 && rect.size.height > 0) || node.getScaleX() == 0 || node.getScaleY() == 0) return Box();
+    if (reportsInOwnCoordinates(node)) return boxOf(rect);
     cocos2d::Mat4 unturned;
     unturned.scale(1 / node.getScaleX(), 1 / node.getScaleY(), 1);
     unturned.translate(-node.getPositionX(), -node.getPositionY(), 0);

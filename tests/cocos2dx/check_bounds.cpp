@@ -3,6 +3,10 @@
 #include "props.hpp"
 #include "ui/CocosGUI.h"
 
+#if COCOS2D_VERSION >= 0x00040000
+#include "renderer/backend/Device.h"
+#endif
+
 using namespace cocos2d;
 using namespace pp::checks;
 
@@ -170,6 +174,25 @@ CHECK(aShadowReachesInFromOffScreen) {
         stage.expect(maker.first, outside.changesFrom(inside, 2).box.getMinX() > 480, "it is the shadow that it has on screen");
     }
 }
+
+#if COCOS2D_VERSION >= 0x00040000
+CHECK(aShaderWithItsOwnNameForTheMatrixIsDrawnInPlace) {
+    backend::Program *program = backend::Device::getInstance()->newProgram(
+        "attribute vec4 a_position; uniform mat4 u_toClip; void main() { gl_Position = u_toClip * a_position; }",
+        "void main() { gl_FragColor = vec4(1.0); }");
+    backend::ProgramState *state = new backend::ProgramState(program);
+    const Mat4 toClip = stage.scene().getDefaultCamera()->getViewProjectionMatrix();
+    state->setUniform(state->getUniformLocation("u_toClip"), toClip.m, sizeof toClip.m);
+    Sprite *sprite = stage.add(block(100, 100, Color3B::RED), 10, 300);
+    sprite->setProgramState(state);
+    state->release();
+    program->release();
+    expectSameInLayer(stage, HERE, sprite)->addEffect(builtin("drop_shadow", "offset", {70, 0}));
+    const Picture picture = stage.frame();
+    stage.expectColor(HERE, picture.at(58, 300), Color3B::WHITE);
+    stage.expectColor(HERE, picture.at(125, 300), Color3B::BLACK);
+}
+#endif
 
 CHECK(aShadowSpillsThroughTheChainAroundIt) {
     Node *group = stage.add(Node::create(), 300, 300);

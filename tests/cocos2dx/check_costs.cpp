@@ -96,7 +96,8 @@ CHECK(barsBetweenMonstersDoNotPartThem) {
     startCountingGlCalls();
     World(stage, true).addEffects();
     const GlCalls calls = steadyFrame(stage, "with a bar after each");
-    EXPECT(calls.binds <= 30 + (ENGINE_BINDS_FOR_EACH_DRAW ? calls.draws : 0));
+    // Each row is 20 overlaps deep, and the library binds again after each run of bars. A part for each would take 200.
+    EXPECT(calls.binds < 100);
     if (isDesktopGl()) EXPECT(calls.draws <= 300);
     stage.frame();
 }
@@ -139,6 +140,8 @@ CHECK(aWarmedNodeCompilesNothingLater) {
         const RefPtr<Effect> flash = Effect::createBuiltin("flash");
         flash->setEnabled(false);
         EffectNode *wrapper = EffectNode::wrap(sprite, {flash, outline(), glow()});
+        // What was warmed before outlasts a new context, and this is new.
+        wrapper->addEffect(shader(StringUtils::format("texture2D(CC_Texture0, v_texCoord) * 0.9%d", hasChild)));
         const Picture empty = stage.empty();
         EXPECT(countGlCalls([&] { wrapper->warm(); }).links > 0);
         stage.add(sprite.get(), 100, 100);

@@ -58,6 +58,15 @@ CHECK(aTintedSkeletonIsInside) {
     expectTightLayer(stage, HERE, node, 1);
 }
 
+CHECK(tintedSkeletonsStayInTheirOwnLayers) {
+    for (int wrapped = 0; wrapped < 3; ++wrapped) {
+        stage.clear();
+        // The first lies across the screen's edge.
+        for (float x : {0.f, 200.f, 400.f}) stage.add(skeleton(), x, 300)->setTwoColorTint(true);
+        expectSameInLayer(stage, HERE, stage.root().getChildren().at(wrapped));
+    }
+}
+
 CHECK(aSkeletonFadesOnce) {
     spine::SkeletonAnimation *node = stage.add(skeleton(), 300, 300);
     EffectNode::wrap(node, {outline()});

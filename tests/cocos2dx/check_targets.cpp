@@ -61,6 +61,48 @@ CHECK(aSmallRenderTextureHoldsAChain) {
     stage.expectSame(HERE, stage.frame(), direct);
 }
 
+CHECK(theRendererMayBeRunAtOnce) {
+    addGlowingMonsters(stage);
+    const Picture direct = stage.frame();
+    const RefPtr<RenderTexture> texture = screenSizedTexture();
+    for (int time = 0; time < 3; ++time) {
+        beginOnBackground(*texture);
+        stage.root().visit();
+        texture->end();
+        Director::getInstance()->getRenderer()->render();
+    }
+    stage.clear();
+    stage.add(spriteOf(*texture));
+    stage.expectSame(HERE, stage.frame(), direct);
+}
+
+CHECK(aWrappedSceneGoesThroughTransitions) {
+    const std::vector<std::function<Scene *(Scene *)>> transitions = {
+        [](Scene *scene) { return TransitionSlideInL::create(1, scene); },
+        [](Scene *scene) { return TransitionCrossFade::create(1, scene); },
+        [](Scene *scene) { return TransitionFadeTR::create(1, scene); }};
+    for (const auto &transition : transitions) {
+        Picture pictures[2];
+        for (bool hasEffects : {false, true}) {
+            Scene *scene = Scene::create();
+            Node *wall = block(1200, 400, hasEffects ? Color3B::RED : Color3B::GREEN);
+            wall->setPosition(480, 320);
+            scene->addChild(wall);
+            if (hasEffects) EffectNode::wrap(wall, {Effect::createBuiltin("invert")});
+            if (hasEffects) EffectNode::wrap(scene, {builtin("tint", "color", {1, 1, 0})});
+            Director::getInstance()->pushScene(transition(scene));
+            stage.play(6, 0.1f);
+            pictures[hasEffects] = stage.frame();
+            stage.play(10, 0.1f);
+            stage.expectColor(HERE, stage.frame().at(480, 320), Color3B::GREEN);
+            Director::getInstance()->popScene();
+            stage.play(2);
+        }
+        EXPECT(pictures[0].changesFrom(stage.empty(), 2).count > 1000);
+        stage.expectSame(HERE, pictures[1], pictures[0]);
+    }
+}
+
 CHECK(aBrushIsStampedTwiceInOneFrame) {
     const RefPtr<Sprite> brush = block(20, 20, Color3B::RED);
     brush->addChild(block(10, 10, Color3B::GREEN));
@@ -113,9 +155,9 @@ CHECK(aScaledAndLetterboxedWindowNeedsNothingSaid) {
     Node *group = stage.add(Node::create(), 10, 100);
     group->addChild(disc(40, Color4F::RED));
     group->addChild(block(30, 30, Color3B::GREEN));
+    expectSameInLayer(stage, HERE, group, 4)->unwrap();
     ClippingRectangleNode *clip = ClippingRectangleNode::create(Rect(50, 0, 20, 20));
     clip->addChild(block(400, 100, Color3B::BLUE));
-    expectSameInLayer(stage, HERE, group, 4)->unwrap();
     group->addChild(clip);
     expectSameInLayer(stage, "with a scissor", group, 4);
     stage.clear();

@@ -17,6 +17,8 @@ public:
 
     void onEnterTransitionDidFinish() override {
         Scene::onEnterTransitionDidFinish();
+        // A check may show another scene for a while.
+        if (_next > 0) return;
         const Size window = _director->getOpenGLView()->getFrameSize();
         if (window.width < Picture::WIDTH || window.height < Picture::HEIGHT) return refuse("the window is too small");
         if (!FileUtils::getInstance()->isFileExist(_options.font)) return refuse("the font is missing");
