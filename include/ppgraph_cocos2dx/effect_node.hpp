@@ -192,6 +192,8 @@ private:
     void visitAround(const Next &next, const cocos2d::Mat4 &parentTransform, uint32_t flags) override {
         // A node that is wrapped while its children enter has told its components already, and is not running yet.
         if (_subject->isRunning() && !_running) onEnter();
+        if (!_children.empty() || !getNodeToParentTransform().isIdentity())
+            detail::Library::log(PP_LOG_WARNING, "the result of wrap() is in no tree: move the wrapped node, and add to that");
         _subject->isVisible() ? drawThrough(*_subject, parentTransform, flags, next) : next(flags);
     }
 

@@ -51,6 +51,9 @@ pp_test(parts.c)
 pp_test(misuse.c)
 pp_test(threads.c)
 pp_test(scopes.cpp)
+pp_program(cocos2dx_parts cocos2dx_parts.cpp LINK ppgraph::ppgraph sanitizers)
+# An optimizer is what could see through the node's hook.
+target_compile_options(cocos2dx_parts PRIVATE -O2)
 pp_test(defaults.c)
 pp_test(graph.c)
 add_custom_command(OUTPUT graph.comp.h DEPENDS graph.comp VERBATIM

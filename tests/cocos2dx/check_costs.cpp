@@ -158,4 +158,21 @@ CHECK(aWarmedNodeCompilesNothingLater) {
     }
 }
 
+CHECK(aWarmedPauseScreenCompilesNothingLater) {
+    startCountingGlCalls();
+    const World world(stage, false);
+    world.addEffects();
+    for (Sprite *sprite : world.monsters) sprite->pause();
+    Effect *blur = builtin("blur", "sigma", {0});
+    EffectNode *wrapper = EffectNode::wrap(world.node, {blur, shader("texture2D(CC_Texture0, v_texCoord) * 0.8")});
+    wrapper->setCoversScreen(true);
+    EXPECT(countGlCalls([&] {
+               wrapper->warm();
+               EffectNode::of(world.monsters[0])->warm();
+           }).links > 0);
+    wrapper->setKept(true);
+    wrapper->runAction(pp::cocos::EffectTween::create(0.5f, blur, "sigma", 12));
+    EXPECT(countGlCalls([&] { stage.play(14, 0.1f); }).links == 0);
+}
+
 #endif

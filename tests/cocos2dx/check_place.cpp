@@ -36,6 +36,13 @@ CHECK(removeSelfLeavesNothingBehind) {
     EXPECT(effect->getReferenceCount() == 1);
 }
 
+CHECK(aWrapperRemovesItsNode) {
+    EffectNode *wrapper = EffectNode::wrap(stage.add(monster(), 100, 100), {invert()});
+    wrapper->runAction(Sequence::create(FadeOut::create(0.1f), RemoveSelf::create(), nullptr));
+    stage.play(4, 0.1f);
+    EXPECT(stage.root().getChildrenCount() == 0);
+}
+
 CHECK(localZOrderHolds) {
     Sprite *red = stage.add(block(40, 40, Color3B::RED), 100, 100);
     stage.add(block(40, 40, Color3B::BLUE), 120, 100);

@@ -63,6 +63,8 @@ CHECK(tintedSkeletonsStayInTheirOwnLayers) {
         stage.clear();
         // The first lies across the screen's edge.
         for (float x : {0.f, 200.f, 400.f}) stage.add(skeleton(), x, 300)->setTwoColorTint(true);
+        // In 4.0, Spine's new commands for this draw nothing in their first frame, effects or none.
+        stage.play();
         expectSameInLayer(stage, HERE, stage.root().getChildren().at(wrapped));
     }
 }

@@ -41,6 +41,8 @@ void Stage::play(int frames, float seconds) {
 
 Picture Stage::frame(float seconds) {
     EventDispatcher &events = *Director::getInstance()->getEventDispatcher();
+    // A transition switches all events off.
+    events.setEnabled(true);
     EventListener *reader = events.addCustomEventListener(Director::EVENT_AFTER_DRAW, [this](EventCustom *) {
         _latest = Picture::read();
         _hasPicture = true;

@@ -47,7 +47,9 @@ fn each_c_name_is_in_the_header() {
     let code = header.lines().filter_map(|line| line.split("//").next());
     let declared: HashSet<_> = code.flat_map(names).collect();
     // CI has no Cocos2d-x to compile the node with, so this is all that holds it to the header.
-    for file in [
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../include/ppgraph_cocos2dx")).unwrap();
+    let node = folder.map(|entry| format!("include/ppgraph_cocos2dx/{}", entry.unwrap().file_name().display()));
+    let others = [
         "docs/c-api.md",
         "docs/cocos2dx.md",
         "docs/graph.md",
@@ -56,12 +58,9 @@ fn each_c_name_is_in_the_header() {
         "docs/opengl.md",
         "include/ppgraph.h",
         "include/ppgraph_cocos2dx.hpp",
-        "include/ppgraph_cocos2dx/effect.hpp",
-        "include/ppgraph_cocos2dx/engine.hpp",
-        "include/ppgraph_cocos2dx/extent.hpp",
-        "include/ppgraph_cocos2dx/sprite.hpp",
-    ] {
-        for name in names(&read(file)) {
+    ];
+    for file in node.chain(others.map(String::from)) {
+        for name in names(&read(&file)) {
             assert!(declared.contains(name), "{file} has {name}, which the header does not declare");
         }
     }
