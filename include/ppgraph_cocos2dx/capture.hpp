@@ -118,6 +118,7 @@ private:
     }
 
     static void queue(Chain &chain) {
+        Frames::get().expectPieces();
         const std::vector<Step> &steps = chain.steps;
         const bool isCut = chain.subject && !steps.empty();
         size_t count = 0, first = 0;

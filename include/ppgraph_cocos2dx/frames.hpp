@@ -7,6 +7,7 @@
 #ifndef PPGRAPH_COCOS2DX_FRAMES_HPP
 #define PPGRAPH_COCOS2DX_FRAMES_HPP
 
+#include <limits>
 #include <vector>
 
 #include "describe.hpp"
@@ -27,9 +28,19 @@ public:
     // It grows once the renderer has passed all pieces that were queued.
     unsigned run() const { return _run; }
 
+    // Has the queues surveyed before the renderer runs anything in them. Later would be too late: in 4.0 some commands
+    // delete themselves as they run, and stay in their queue.
+    void expectPieces() {
+        Commands &earliest = renderQueue(0).getSubQueue(SubQueue::GLOBALZ_NEG);
+        if (earliest.empty() || earliest.front() != &_survey) earliest.insert(earliest.begin(), &_survey);
+    }
+
     void reach(const Piece &piece) {
-        if (_next >= _places.size() || _places[_next].piece != &piece) survey(piece);
-        if (_next >= _places.size()) return;
+        // A game may run a queue by itself, out of the renderer's order.
+        if (_next >= _places.size() || _places[_next].piece != &piece) {
+            restart();
+            _places.push_back(Place{&piece, piece.span, Place::OTHER_TARGET, nullptr, 0});
+        }
         const size_t index = _next++;
         if (index >= _partEnd) drawPart(index);
         if (_next == _partEnd) showStrays();
@@ -39,12 +50,19 @@ public:
     }
 
 private:
-    void survey(const Piece &piece) {
+    Frames() {
+        _survey.init(std::numeric_limits<float>::lowest());
+        _survey.func = [this] {
+            restart();
+            Survey::findPlaces(_places);
+        };
+    }
+
+    void restart() {
         dropFrame();
         _hidden.clear();
-        Survey::findPlaces(_places);
-        for (_next = 0; _next < _places.size() && _places[_next].piece != &piece;) ++_next;
-        _partEnd = _frameEnd = 0;
+        _places.clear();
+        _next = _partEnd = _frameEnd = 0;
     }
 
     size_t endOfPart(size_t first) const {
@@ -145,7 +163,7 @@ private:
     Painter _painter;
 
     std::vector<std::pair<cocos2d::RenderCommand **, cocos2d::RenderCommand *>> _hidden;
-    Callback _nothing;
+    Callback _survey, _nothing;
 };
 
 }  // namespace detail

@@ -28,7 +28,9 @@ static SpriteFrame *whole(Texture2D *texture) {
 }
 
 std::string blockFrame(int width, int height, const Color3B &color) {
-    const std::string name = StringUtils::format("block %d %d %d %d %d", width, height, color.r, color.g, color.b);
+    // A frame's size in points depends on the content scale that it was made under.
+    const std::string name = StringUtils::format("block %d %d %d %d %d %g", width, height, color.r, color.g, color.b,
+                                                 CC_CONTENT_SCALE_FACTOR());
     cachedFrame(name, [&] { return whole(paintTexture(width, height, [&](int, int) { return Color4B(color); })); });
     return name;
 }
