@@ -115,7 +115,7 @@ pub mod plan {
 pub use context::Buffer;
 pub use context::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, PlanView, Resource, Use};
 
-pub use backend::{Commands, Limits, PassTiming};
+pub use backend::{Commands, Limits, PassTiming, Workarounds};
 pub use chain::{
     Blend, ChainDesc, DepthTest, Edge, Fusion, MAX_EFFECTS, Optimizations, ParentState, Rotation,
     StencilTest, Unfused, View,

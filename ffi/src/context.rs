@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use ppgraph::{Context, Limits, Optimizations, Options, Result};
+use ppgraph::{Context, Limits, Optimizations, Options, Result, Workarounds};
 
 use crate::geometry::unless_zero;
 use crate::raw::{self, Tagged, flags, tagged};
@@ -40,6 +40,33 @@ pub const PP_CONTEXT_NO_REORDERING: pp_context_flags = 0x4000;
 /// Keep no results: draw every chain in every frame, whatever its id.
 pub const PP_CONTEXT_NO_KEEPING: pp_context_flags = 0x8000;
 
+/// Ways around the faults of drivers. Each gives the same picture on a sound driver, at some cost in time or memory.
+pub type pp_workarounds = u32;
+/// OpenGL: never invalidate a framebuffer.
+pub const PP_WORKAROUND_NO_INVALIDATE: pp_workarounds = 0x1;
+/// OpenGL: invalidate an attachment at the end of a pass only if the pass began by invalidating it.
+pub const PP_WORKAROUND_PAIRED_INVALIDATE: pp_workarounds = 0x2;
+/// OpenGL: end the driver's render pass after a resolve, if the multisampled framebuffer is drawn to again.
+pub const PP_WORKAROUND_END_PASS_AFTER_RESOLVE: pp_workarounds = 0x4;
+/// OpenGL: make the source of a copy the driver's current framebuffer first, so that the copy waits for its draws.
+pub const PP_WORKAROUND_BIND_BEFORE_COPY: pp_workarounds = 0x8;
+/// Vulkan: give a dedicated allocation to each image that outlives a frame.
+pub const PP_WORKAROUND_DEDICATED_IMAGES: pp_workarounds = 0x10;
+/// Vulkan: give one to each transient image. Only those of one size, format and use then share memory.
+pub const PP_WORKAROUND_DEDICATED_TRANSIENTS: pp_workarounds = 0x20;
+/// Draw as is fastest on llvmpipe: with no images of one channel, and with large quads as instances.
+pub const PP_WORKAROUND_LLVMPIPE_TUNING: pp_workarounds = 0x40;
+
+const _: () = assert!(
+    PP_WORKAROUND_NO_INVALIDATE == Workarounds::NO_INVALIDATE.bits()
+        && PP_WORKAROUND_PAIRED_INVALIDATE == Workarounds::PAIRED_INVALIDATE.bits()
+        && PP_WORKAROUND_END_PASS_AFTER_RESOLVE == Workarounds::END_PASS_AFTER_RESOLVE.bits()
+        && PP_WORKAROUND_BIND_BEFORE_COPY == Workarounds::BIND_BEFORE_COPY.bits()
+        && PP_WORKAROUND_DEDICATED_IMAGES == Workarounds::DEDICATED_IMAGES.bits()
+        && PP_WORKAROUND_DEDICATED_TRANSIENTS == Workarounds::DEDICATED_TRANSIENTS.bits()
+        && PP_WORKAROUND_LLVMPIPE_TUNING == Workarounds::LLVMPIPE_TUNING.bits()
+);
+
 /// What frames are planned within.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -68,6 +95,10 @@ pub struct pp_context_desc {
     limits: pp_limits,
     /// The bytes that the kept results of chains with ids may take; by default 32 MiB.
     kept_budget: u64,
+    /// Use these whatever the driver is.
+    workarounds_on: pp_workarounds,
+    /// Do not use these for a driver that is known to need them.
+    workarounds_off: pp_workarounds,
 }
 
 tagged!(pp_context_desc);
@@ -113,6 +144,20 @@ pub unsafe extern "C" fn pp_context_limits(ctx: *mut pp_context, limits: *mut pp
     }
 }
 
+/// What the context does differently on this driver. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_context_workarounds(
+    ctx: *mut pp_context,
+    workarounds: *mut pp_workarounds,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_context_workarounds", |_, recorder| {
+            raw::output("workarounds", workarounds, recorder.context.workarounds().bits()).map(drop)
+        })
+    }
+}
+
 impl pp_context_desc {
     fn options(&self) -> Result<Options> {
         let known = [
@@ -148,6 +193,12 @@ impl pp_context_desc {
             .for_each(|(optimization, off)| options.optimizations.set(optimization, !off));
         options.memory_budget = unless_zero(self.memory_budget).unwrap_or(options.memory_budget);
         options.kept_budget = unless_zero(self.kept_budget).unwrap_or(options.kept_budget);
+        let workarounds = |bits| {
+            Workarounds::from_bits(bits)
+                .ok_or_else(|| raw::error!(InvalidArgument, "{bits:#x} has unknown bits of pp_workarounds"))
+        };
+        options.workarounds_on = workarounds(self.workarounds_on)?;
+        options.workarounds_off = workarounds(self.workarounds_off)?;
         let limit = |value| unless_zero(value).unwrap_or(u32::MAX);
         options.limits = Some(Limits {
             image_size: limit(self.limits.image_size),

@@ -60,10 +60,10 @@ tagged!(pp_gl_desc, pp_gl_texture_desc, pp_gl_framebuffer_desc);
 
 /// Makes a context that draws in the current OpenGL context. `desc` may be null.
 ///
-/// That GL context is current in every recording call, pp_context_destroy() too unless none at all is. A frame leaves
-/// GL state as it found it. Within one, the host sees its own state but for the framebuffer, viewport, scissor and
-/// stencil test, which are its layer's. An inline chain's composite obeys the scissor and stencil test that GL held at
-/// pp_chain_begin(), and pp_chain_end() puts them back. Any thread.
+/// That GL context is current in every recording call. If none is current in pp_context_destroy(), the library's objects
+/// are left to go with their GL context. A frame leaves GL state as it found it. Within one, the host sees its own state
+/// but for the framebuffer, viewport, scissor and stencil test, which are its layer's. An inline chain's composite obeys
+/// the scissor and stencil test that GL held at pp_chain_begin(), and pp_chain_end() puts them back. Any thread.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_context_create_gl(
     gl: *const pp_gl_desc,

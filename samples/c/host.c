@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "rect.frag.h"
 #include "rect.vert.h"
@@ -23,7 +24,20 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL on_finding(VkDebugUtilsMessageSeverityFlag
     abort();
 }
 
+// Whether the device offers an extension, or with no device, the loader.
+static bool offers(VkPhysicalDevice device, const char *name) {
+    VkExtensionProperties extensions[512];
+    uint32_t count = sizeof extensions / sizeof *extensions;
+    if (device) VK(vkEnumerateDeviceExtensionProperties(device, NULL, &count, extensions));
+    else VK(vkEnumerateInstanceExtensionProperties(NULL, &count, extensions));
+    while (count > 0 && strcmp(extensions[count - 1].extensionName, name) != 0) count--;
+    return count > 0;
+}
+
 static void create_instance(host *self) {
+    // The loader shows a driver that is not wholly conformant, such as MoltenVK, only to those who ask.
+    const char *extensions[] = {"VK_KHR_portability_enumeration", "VK_EXT_debug_utils", "VK_EXT_validation_features"};
+    bool portability = offers(VK_NULL_HANDLE, extensions[0]);
     bool validate = getenv("HOST_VALIDATE") != NULL;
     VkValidationFeaturesEXT features = {
         TYPE(VALIDATION_FEATURES_EXT),
@@ -35,11 +49,12 @@ static void create_instance(host *self) {
     VkInstanceCreateInfo info = {
         TYPE(INSTANCE_CREATE_INFO),
         .pNext = validate ? &features : NULL,
+        .flags = portability ? VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR : 0,
         .pApplicationInfo = &(VkApplicationInfo){TYPE(APPLICATION_INFO), .apiVersion = version},
         .enabledLayerCount = validate ? 1 : 0,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
-        .enabledExtensionCount = validate ? 2 : 0,
-        .ppEnabledExtensionNames = (const char *[]){"VK_EXT_debug_utils", "VK_EXT_validation_features"},
+        .enabledExtensionCount = (portability ? 1 : 0) + (validate ? 2 : 0),
+        .ppEnabledExtensionNames = portability ? extensions : extensions + 1,
     };
     VK(vkCreateInstance(&info, NULL, &self->instance));
     if (!validate) return;
@@ -70,6 +85,9 @@ static void create_device(host *self) {
     VkDeviceCreateInfo device = {TYPE(DEVICE_CREATE_INFO), .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
     VkPhysicalDeviceVulkan13Features features = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .dynamicRendering = VK_TRUE};
     if (self->dynamic_rendering) device.pNext = &features;
+    const char *subset = "VK_KHR_portability_subset";
+    device.enabledExtensionCount = offers(self->physical_device, subset) ? 1 : 0;
+    device.ppEnabledExtensionNames = &subset;
     VK(vkCreateDevice(self->physical_device, &device, NULL, &self->device));
     vkGetDeviceQueue(self->device, self->queue_family, 0, &self->queue);
 

@@ -38,6 +38,8 @@ pub struct Spy {
     pub failed: Vec<&'static str>,
     /// Pose as a phone's GPU: coarse alignments, and a type of memory that is lazily allocated.
     pub tiler: bool,
+    /// Pose as a device with this PCI vendor id.
+    pub vendor: Option<u32>,
     /// That type's index, and the real one that stands in for it.
     lazy_type: Option<(u32, u32)>,
     last_image_is_transient: bool,
@@ -52,6 +54,8 @@ pub struct Allocation {
     pub bytes: u64,
     /// Whether an image was ever bound to it.
     pub holds_images: bool,
+    /// Whether it is dedicated to an image.
+    pub dedicated: bool,
     /// Whether it is of the lazily allocated type.
     pub lazy: bool,
 }
@@ -216,7 +220,10 @@ watched! {
         ] {
             made(spy);
             let (bytes, lazy) = (info.allocation_size, lazy.is_some());
-            spy.memory.insert(*out, Allocation { bytes, holds_images: false, lazy });
+            // The library's allocator chains nothing else.
+            let dedicated = info.p_next.cast::<vk::MemoryDedicatedAllocateInfo>().as_ref();
+            let dedicated = dedicated.is_some_and(|it| !it.image.is_null());
+            spy.memory.insert(*out, Allocation { bytes, holds_images: false, dedicated, lazy });
         }
         BindImageMemory(d: Pointer, image: u64, memory: vk::DeviceMemory, offset: u64) {
             spy.memory.get_mut(&memory).expect("the library's own memory").holds_images = true;
@@ -262,6 +269,7 @@ watched! {
             spy.labels.push(label.label_name_as_c_str().unwrap_or_default().to_string_lossy().into());
         }
         GetPhysicalDeviceProperties(d: Pointer, out: *mut vk::PhysicalDeviceProperties) {
+            (*out).vendor_id = spy.vendor.unwrap_or((*out).vendor_id);
             if spy.tiler {
                 (*out).limits.min_uniform_buffer_offset_alignment = 256;
             }

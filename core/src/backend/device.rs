@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::workarounds::{Overrides, Workarounds};
 use crate::draw::{Draws, ImageKey, Limits, Pipeline, Subject};
 use crate::error::Result;
 use crate::graph::{ImageDesc, Memory, Plan, PlanId, Usage};
@@ -40,6 +41,7 @@ pub(crate) struct Diagnostics {
     pub timings: bool,
     /// Draw quads that are alike in one call, where the device can.
     pub instancing: bool,
+    pub workarounds: Overrides,
 }
 
 /// What a backend recorded in the latest frame, counted at its calls. Garbage fills are left out.
@@ -107,6 +109,9 @@ pub(crate) trait Device: Memory {
     /// filter it as `Rgba8Unorm`.
     fn has_one_channel_images(&self) -> bool {
         true
+    }
+    fn workarounds(&self) -> Workarounds {
+        Workarounds::empty()
     }
     fn compiler(&self) -> Arc<dyn Compiler>;
 

@@ -9,6 +9,7 @@ mod encoder;
 #[cfg(test)]
 mod recording;
 mod walk;
+mod workarounds;
 
 pub use device::{Commands, PassTiming};
 pub(crate) use device::{Compiler, Counts, Device, Diagnostics, Job};
@@ -16,5 +17,7 @@ pub(crate) use encoder::{Encoder, HostState};
 #[cfg(test)]
 pub(crate) use recording::{Call, Recording};
 pub(crate) use walk::{Backend, Host, Stop, walk_external};
+pub use workarounds::Workarounds;
+pub(crate) use workarounds::{GraphicsApi, Overrides};
 
 pub use crate::draw::Limits;

@@ -217,6 +217,11 @@ impl Context {
     pub fn limits(&self) -> Limits {
         self.engine.planner.settings.limits
     }
+
+    /// What it does differently on this driver.
+    pub fn workarounds(&self) -> crate::backend::Workarounds {
+        self.engine.store.backend.workarounds()
+    }
 }
 
 impl std::fmt::Debug for Context {

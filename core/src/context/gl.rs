@@ -19,8 +19,8 @@ impl Context {
     /// # Safety
     ///
     /// `get_proc_address` gives that GL context's entry points, core ones too, or null. The GL context is
-    /// current in every later call on the result, and when it is dropped, unless no context at all is. The host
-    /// deletes and changes no object that it did not make.
+    /// current in every later call on the result. If none is current when the result is dropped, its objects are left to
+    /// go with their GL context. The host deletes and changes no object that it did not make.
     pub unsafe fn gl(
         mut get_proc_address: impl FnMut(&CStr) -> *const c_void,
         options: &Options,

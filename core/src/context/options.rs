@@ -1,6 +1,6 @@
 //! What a context is told at its start, and what it reports.
 
-use crate::backend::Diagnostics;
+use crate::backend::{Diagnostics, Overrides, Workarounds};
 use crate::chain::Optimizations;
 use crate::draw::Limits;
 
@@ -16,6 +16,10 @@ pub struct Options {
     pub kept_budget: u64,
     /// Keep within these as well as within the device's.
     pub limits: Option<Limits>,
+    /// Use these whatever the driver is.
+    pub workarounds_on: Workarounds,
+    /// Do not use these for a driver that is known to need them.
+    pub workarounds_off: Workarounds,
     /// Prove each new plan free of hazards.
     pub verify: bool,
     /// Fill with garbage whatever a plan leaves undefined, so that a wrong load or store shows.
@@ -38,6 +42,8 @@ impl Default for Options {
             memory_budget: 64 << 20,
             kept_budget: 32 << 20,
             limits: None,
+            workarounds_on: Workarounds::empty(),
+            workarounds_off: Workarounds::empty(),
             verify: false,
             garbage: false,
             check_versions: false,
@@ -50,7 +56,10 @@ impl Default for Options {
 
 impl Options {
     pub(super) fn diagnostics(&self) -> Diagnostics {
+        // A context that fills with garbage is looking for faults, so it draws as it would on a GPU.
+        let untuned = if self.garbage { Workarounds::LLVMPIPE_TUNING } else { Workarounds::empty() };
         Diagnostics {
+            workarounds: Overrides { on: self.workarounds_on, off: self.workarounds_off | untuned },
             garbage: self.garbage,
             labels: self.labels,
             timings: self.timings,

@@ -5,7 +5,8 @@ use std::ops::Deref;
 
 use glow::HasContext;
 
-use crate::backend::Limits;
+use super::window_system::NativeContext;
+use crate::backend::{GraphicsApi, Limits, Overrides, Workarounds};
 use crate::error::{Result, ensure, error};
 use crate::shader::{InstanceLimits, MAX_TEXTURES};
 
@@ -82,9 +83,6 @@ pub(super) struct Features {
     pub filtered_float_bits: u8,
     /// Blending into 32-bit floats.
     pub float_blend: bool,
-    /// The driver is Mesa's llvmpipe, whose copies need help and which is slow on one channel, or ANGLE, whose resolves do.
-    pub llvmpipe: bool,
-    pub angle: bool,
     pub labels: bool,
     pub timestamps: bool,
     pub fragment_highp: bool,
@@ -103,10 +101,12 @@ pub(super) struct Attributes {
 pub(super) struct Api {
     gl: glow::Context,
     get_string: GetString,
+    native: Option<NativeContext>,
     pub attributes: Attributes,
     pub version: Version,
     pub has: Features,
     pub limits: Limits,
+    pub workarounds: Workarounds,
 }
 
 impl Deref for Api {
@@ -168,7 +168,7 @@ unsafe fn required<F: Copy>(loader: Loader<'_>, name: &CStr) -> Result<F> {
 impl Api {
     /// # Safety
     /// `loader` gives the entry points of the current context, which is current whenever the result is used.
-    pub unsafe fn load(loader: Loader<'_>) -> Result<Self> {
+    pub unsafe fn load(loader: Loader<'_>, overrides: Overrides) -> Result<Self> {
         // SAFETY: these are the specification's signatures, and GL's strings end with a zero.
         unsafe {
             let get_string: GetString = required(loader, c"glGetString")?;
@@ -202,14 +202,29 @@ impl Api {
                     .map_or(std::ptr::null(), |name| loader(&name))
             });
             let (has, limits) = (features(&gl, version), limits(&gl, version));
-            Ok(Self { gl, get_string, attributes, version, has, limits })
+            // Vivante's cores go by the names of those who license them.
+            let name = match gl.supported_extensions().contains("GL_VIV_shader_binary") {
+                true => "Vivante".into(),
+                false => string(glow::RENDERER).unwrap_or_default(),
+            };
+            let workarounds = overrides.applied_to(GraphicsApi::Gl, &name);
+            let native = NativeContext::current();
+            Ok(Self { gl, get_string, native, attributes, version, has, limits, workarounds })
         }
     }
 
-    /// Whether any context is current. This alone may be asked when none is.
+    /// Whether its context is current. This alone may be asked when it is not.
     pub fn is_current(&self) -> bool {
-        // SAFETY: with no context, window systems make entry points do nothing and return null.
-        !unsafe { (self.get_string)(glow::VERSION) }.is_null()
+        match &self.native {
+            Some(native) => native.is_current(),
+            // SAFETY: this leaves iOS, and an EGL that is linked into the program. With no context their entry points do
+            // nothing, and return null.
+            None => !unsafe { (self.get_string)(glow::VERSION) }.is_null(),
+        }
+    }
+
+    pub fn needs(&self, workaround: Workarounds) -> bool {
+        self.workarounds.contains(workaround)
     }
 
     pub fn offers(&self, extension: &str) -> bool {
@@ -249,8 +264,6 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
         31 => has(NEVER, NEVER, &["GL_ARB_compatibility"]),
         _ => integer(glow::CONTEXT_PROFILE_MASK) & glow::CONTEXT_COMPATIBILITY_PROFILE_BIT != 0,
     };
-    // SAFETY: the context is current.
-    let renderer = unsafe { gl.get_parameter_string(glow::RENDERER) };
     let float_bits = |half, full| if full { 32 } else { 16 * u8::from(half) };
     let divisors = ["ARB", "EXT", "ANGLE", "NV"].map(|vendor| format!("GL_{vendor}_instanced_arrays"));
     let divisors = divisors.each_ref().map(String::as_str);
@@ -305,8 +318,6 @@ unsafe fn features(gl: &glow::Context, version: Version) -> Features {
             false => 0,
         },
         float_blend: has(0, NEVER, &["GL_EXT_float_blend"]),
-        llvmpipe: renderer.starts_with("llvmpipe"),
-        angle: renderer.starts_with("ANGLE"),
         labels: has(43, 32, &["GL_KHR_debug"]),
         timestamps: has(33, NEVER, &["GL_ARB_timer_query", "GL_EXT_disjoint_timer_query"]),
         fragment_highp,

@@ -19,6 +19,7 @@ use super::state::{self, Destination, HostState, Setting, comparison_from_gl};
 use super::timer::Timer;
 use crate::backend::{
     self, Commands, Compiler, Counts, Device as _, Diagnostics, HostState as _, Job, Limits, PassTiming,
+    Workarounds,
 };
 use crate::chain::{ParentState, StencilTest};
 use crate::draw::{Clear, Copy, Filter, ImageKey, Name, Quad, Subject};
@@ -64,7 +65,7 @@ impl Gl {
     /// `loader` gives the entry points of the current context, which is current whenever this is used.
     pub(crate) unsafe fn new(loader: Loader<'_>, diagnostics: Diagnostics, budget: u64) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
-        let api = unsafe { Api::load(loader) }?;
+        let api = unsafe { Api::load(loader, diagnostics.workarounds) }?;
         Ok(Self {
             images: Images::new(diagnostics.labels),
             framebuffers: Framebuffers::default(),
@@ -95,7 +96,7 @@ impl Gl {
     /// As for [`Self::new`].
     pub(crate) unsafe fn rebuild(&mut self, loader: Loader<'_>) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        let api = unsafe { Api::load(loader) }?;
+        let api = unsafe { Api::load(loader, self.diagnostics.workarounds) }?;
         self.quads = Quads::new(&api)?;
         self.api = api;
         (self.framebuffers, self.state, self.timer, self.found, self.step) = Default::default();
@@ -107,11 +108,6 @@ impl Gl {
     /// Links at most `count` of the programs that were warmed, and tells how many are left.
     pub(crate) fn link_warmed(&mut self, count: usize) -> Result<usize> {
         self.programs.link_warmed(&self.api, count)
-    }
-
-    /// A context that fills with garbage is looking for faults, so it draws as it would on a GPU.
-    pub(super) fn is_tuned_to_llvmpipe(&self) -> bool {
-        self.api.has.llvmpipe && !self.diagnostics.garbage
     }
 
     /// Gives the host all its state back, drawing to `destination`.
@@ -186,7 +182,11 @@ impl backend::Device for Gl {
     }
 
     fn has_one_channel_images(&self) -> bool {
-        is_drawable(&self.api, Format::R8Unorm) && !self.is_tuned_to_llvmpipe()
+        is_drawable(&self.api, Format::R8Unorm) && !self.api.needs(Workarounds::LLVMPIPE_TUNING)
+    }
+
+    fn workarounds(&self) -> Workarounds {
+        self.api.workarounds
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {

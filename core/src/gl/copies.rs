@@ -19,6 +19,7 @@ use super::passes::{self, Surface};
 use super::programs::Linked;
 use super::quads;
 use super::state::{Destination, bind_framebuffers, keeping_framebuffers};
+use crate::backend::Workarounds;
 use crate::draw::{BlendFactors, Copy, Filter, ImageKey, PipelineState};
 use crate::error::{Result, ensure, error};
 use crate::geometry::PixelRect;
@@ -163,7 +164,7 @@ impl Gl {
         let Hop { from, area, offset: offset @ [x, y], by } = hop;
         let Self { api, state, quads, images, .. } = self;
         state.aim(api, Destination::new(from.framebuffer, from.size, area));
-        if api.has.llvmpipe {
+        if api.needs(Workarounds::BIND_BEFORE_COPY) {
             // Before llvmpipe copies on the calling thread, it waits for queued draws to the source. But it asks only
             // the first queued scene that uses the source (`lp_setup_is_resource_referenced`), and if that one just
             // samples it, it misses a later one that draws to it. It always waits for its current framebuffer, and a

@@ -24,6 +24,7 @@ mod state;
 mod timer;
 mod translate;
 mod vertices;
+mod window_system;
 
 pub(crate) use backend::Gl;
 

@@ -6,6 +6,7 @@ use glow::HasContext;
 use super::api::Api;
 use super::format::{attachment_points, is_srgb};
 use super::state::{Destination, HostState, Setting};
+use crate::backend::Workarounds;
 use crate::draw::Clear;
 use crate::format::{Format, LayerFormat};
 use crate::geometry::PixelRect;
@@ -72,7 +73,7 @@ impl Pass {
         if let Some(resolve) = self.resolve {
             let from = Surface { framebuffer: self.framebuffer, size: self.size, format: self.format.color };
             blit(api, state, &from, self.area, resolve, [self.area.x, self.area.y]);
-            if self.is_reused || garbage && api.has.angle {
+            if self.is_reused || garbage && api.needs(Workarounds::END_PASS_AFTER_RESOLVE) {
                 // ANGLE puts the resolve off until its Vulkan render pass ends, yet goes on in that render pass if
                 // the framebuffer is drawn to next, so the resolve gets what came later. A second one ends the pass.
                 let pixel =
@@ -80,7 +81,11 @@ impl Pass {
                 blit(api, state, &from, pixel, resolve, [pixel.x, pixel.y]);
             }
         }
-        self.discard(api, state, |attachment| attachment.dropped, garbage);
+        let is_invalidated: fn(&Treatment) -> bool = match api.needs(Workarounds::PAIRED_INVALIDATE) {
+            true => |attachment| attachment.dropped && attachment.undefined,
+            false => |attachment| attachment.dropped,
+        };
+        self.discard(api, state, is_invalidated, garbage);
     }
 
     fn discard(&self, api: &Api, state: &mut HostState, chosen: fn(&Treatment) -> bool, garbage: bool) {
@@ -90,7 +95,7 @@ impl Pass {
         let chosen = self.attachments.iter().filter(|attachment| chosen(attachment));
         let points: ArrayVec<u32, 3> =
             chosen.flat_map(|attachment| attachment_points(attachment.format)).copied().collect();
-        if api.has.invalidate && !points.is_empty() {
+        if api.has.invalidate && !api.needs(Workarounds::NO_INVALIDATE) && !points.is_empty() {
             state.aim(api, self.destination(self.area));
             // SAFETY: the context is current and has the call. The framebuffer is an object, whose points these are.
             unsafe { api.invalidate_framebuffer(glow::FRAMEBUFFER, &points) };

@@ -5,7 +5,7 @@ use super::filtering::is_left_to_program;
 use super::images::{Image, Storage, image_desc};
 use super::passes::{Pass, Surface, Treatment};
 use super::prepared::Variant;
-use crate::backend::Job;
+use crate::backend::{Job, Workarounds};
 use crate::draw::{Binding, BlendFactors, Draws, ImageKey, Item, Texture};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
@@ -52,7 +52,7 @@ impl Gl {
                     Pass::default()
                 }
             };
-            if self.api.has.angle && pass.format.samples > 1 {
+            if self.api.needs(Workarounds::END_PASS_AFTER_RESOLVE) && pass.format.samples > 1 {
                 let mut earlier = self.prepared.passes.iter_mut().rev();
                 if let Some(earlier) = earlier.find(|earlier| earlier.framebuffer == pass.framebuffer) {
                     earlier.is_reused = true;
@@ -62,7 +62,7 @@ impl Gl {
         }
         self.prepared.programs.clear();
         job.draws.find_repeated(&mut self.prepared.repeated);
-        if self.is_tuned_to_llvmpipe() {
+        if self.api.needs(Workarounds::LLVMPIPE_TUNING) {
             job.draws.add_large(&mut self.prepared.repeated);
         }
         for (pipeline, &repeated) in job.draws.pipelines.iter().zip(&self.prepared.repeated) {

@@ -9,10 +9,11 @@ use super::device::Device;
 use super::pipelines::VECTOR_BYTES;
 use super::prepare::Objects;
 use super::record::Recorder;
+use super::resources::Backing;
 use super::resources::Viewer;
 use super::uniforms::WINDOW;
 use super::{BufferInfo, DeviceInfo, ImageInfo};
-use crate::backend::{self, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming};
+use crate::backend::{self, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming, Workarounds};
 use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad, Subject};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
@@ -160,7 +161,11 @@ impl backend::Device for VulkanBackend {
     }
 
     fn has_one_channel_images(&self) -> bool {
-        !self.objects.device.is_tuned_to_llvmpipe
+        !self.workarounds().contains(Workarounds::LLVMPIPE_TUNING)
+    }
+
+    fn workarounds(&self) -> Workarounds {
+        self.objects.device.workarounds
     }
 
     fn compiler(&self) -> Arc<dyn Compiler> {
@@ -168,7 +173,7 @@ impl backend::Device for VulkanBackend {
     }
 
     fn create_image(&mut self, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
-        self.objects.resources.create_image(desc, usage, None, name)
+        self.objects.resources.create_image(desc, usage, Backing::Own, name)
     }
 
     fn image(&self, key: ImageKey) -> Option<(ImageDesc, Usage)> {
@@ -200,6 +205,7 @@ impl backend::Device for VulkanBackend {
             self.objects.binder.heaps.bound_tenants(&mut self.objects.resources, self.frame);
             self.uncounted = 0;
         }
+        self.objects.binder.heaps.bound_dedicated(&mut self.objects.resources, self.frame);
         self.objects.sweep();
 
         self.objects.device.graveyard.begin_frame(frame);

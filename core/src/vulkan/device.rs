@@ -9,10 +9,13 @@ use ash::{ext, vk};
 use super::convert::failed;
 use super::graveyard::Graveyard;
 use super::{DeviceInfo, Rendering};
-use crate::backend::Diagnostics;
+use crate::backend::{Diagnostics, GraphicsApi, Workarounds};
 use crate::error::{Result, ensure, error};
 use crate::format::Format;
 use crate::graph::{ImageDesc, Usage};
+
+/// Its PCI vendor id.
+const NVIDIA: u32 = 0x10DE;
 
 /// The two commands of dynamic rendering, from the core or from the extension.
 #[derive(Clone, Copy)]
@@ -28,9 +31,7 @@ pub(super) struct Device {
     pub limits: vk::PhysicalDeviceLimits,
     pub memory: vk::PhysicalDeviceMemoryProperties,
     pub timestamp_bits: u32,
-    /// The driver is lavapipe, which draws with llvmpipe. But a context that fills with garbage is looking for faults, so
-    /// it draws as it would on a GPU.
-    pub is_tuned_to_llvmpipe: bool,
+    pub workarounds: Workarounds,
     /// Present if layers are drawn that way.
     pub dynamic: Option<DynamicRendering>,
     /// The host's, which every render pass with one subpass carries.
@@ -96,6 +97,11 @@ impl Device {
             );
         }
 
+        // NVIDIA's devices go by many names.
+        let name = match properties.vendor_id {
+            NVIDIA => "NVIDIA".into(),
+            _ => properties.device_name_as_c_str().unwrap_or_default().to_string_lossy(),
+        };
         let debug = diagnostics.labels && info.debug_utils && load(c"vkCmdBeginDebugUtilsLabelEXT").is_some();
         Ok(Arc::new(Self {
             graveyard: Graveyard::new(raw.clone()),
@@ -105,10 +111,7 @@ impl Device {
             limits: properties.limits,
             memory,
             timestamp_bits: family.timestamp_valid_bits,
-            is_tuned_to_llvmpipe: !diagnostics.garbage
-                && properties
-                    .device_name_as_c_str()
-                    .is_ok_and(|name| name.to_bytes().starts_with(b"llvmpipe")),
+            workarounds: diagnostics.workarounds.applied_to(GraphicsApi::Vulkan, &name),
             dynamic,
             dependencies,
             debug: debug.then(|| ext::debug_utils::DeviceFn::load(address)),

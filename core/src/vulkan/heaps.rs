@@ -8,7 +8,8 @@ use hashlink::LruCache;
 
 use super::device::Device;
 use super::lifetime::{Block, Purpose};
-use super::resources::Resources;
+use super::resources::{Backing, Resources};
+use crate::backend::Workarounds;
 use crate::draw::Binding;
 use crate::error::{Result, error};
 use crate::graph::{self, Requirements, ResourceDesc, Usage};
@@ -18,6 +19,8 @@ const MAX_REQUIREMENTS: usize = 4096;
 const MAX_TENANTS: usize = 8192;
 /// This many stay, used or not: they hold no memory, and a scene may come back to them.
 const IDLE_TENANTS: usize = 256;
+/// Where transient images have dedicated memory, the idle ones go whenever this much has been added.
+const DEDICATED_GROWTH: u64 = 32 << 20;
 
 /// Plans that put the same thing in the same place share one object.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,6 +43,8 @@ struct Tenants {
     /// The last frame before the idle ones were last looked for. That starts a new generation, so every plan that has
     /// run since has asked for its own again.
     checked: u64,
+    /// The dedicated memory that has been allocated since then.
+    added_bytes: u64,
 }
 
 impl Tenants {
@@ -48,6 +53,13 @@ impl Tenants {
         for (_, tenant) in self.by_place.extract_if(|place, tenant| goes(place, tenant)) {
             resources.remove(tenant.binding);
         }
+    }
+
+    /// Drops those that no plan has asked for since the last call.
+    fn evict_idle(&mut self, resources: &mut Resources, frame: u64) {
+        let since = std::mem::replace(&mut self.checked, frame);
+        self.added_bytes = 0;
+        self.evict(resources, |_, tenant| tenant.last_frame <= since);
     }
 }
 
@@ -93,8 +105,16 @@ impl Heaps {
         Ok(requirements)
     }
 
+    /// Whether the class has no heap, and each of its images memory of its own.
+    fn is_dedicated(&self, class: u32) -> bool {
+        class.is_multiple_of(2) && self.device.workarounds.contains(Workarounds::DEDICATED_TRANSIENTS)
+    }
+
     /// Makes a heap as large as a plan needs it. The first size is exact; a heap that has to grow gets slack.
     pub fn reserve(&mut self, resources: &mut Resources, needed: &graph::Heap) -> Result<()> {
+        if self.is_dedicated(needed.class) {
+            return Ok(());
+        }
         let heap = self.by_class.entry(needed.class).or_default();
         let size = match &heap.block {
             Some(block) if block.size() >= needed.size => None,
@@ -123,14 +143,19 @@ impl Heaps {
             tenant.last_frame = frame;
             return Ok(tenant.binding);
         }
-        let block = self.by_class[&place.class].block.as_ref().expect("the heap was reserved");
-        let heap = (block, place.offset);
+        let block = || self.by_class[&place.class].block.as_ref().expect("the heap was reserved");
         let binding = match place.desc {
+            ResourceDesc::Image(desc) if self.is_dedicated(place.class) => {
+                self.tenants.added_bytes += self.requirements(resources, &place.desc, place.usage)?.size;
+                let backing = Backing::Dedicated(place.class / 2);
+                Binding::Image(resources.create_image(&desc, place.usage, backing, name)?)
+            }
             ResourceDesc::Image(desc) => {
-                Binding::Image(resources.create_image(&desc, place.usage, Some(heap), name)?)
+                let backing = Backing::Heap(block(), place.offset);
+                Binding::Image(resources.create_image(&desc, place.usage, backing, name)?)
             }
             ResourceDesc::Buffer { size } => {
-                Binding::Buffer(resources.create_buffer(size, place.usage, heap, name)?)
+                Binding::Buffer(resources.create_buffer(size, place.usage, (block(), place.offset), name)?)
             }
         };
         self.tenants.by_place.insert(place, Tenant { binding, last_frame: frame });
@@ -146,8 +171,14 @@ impl Heaps {
     /// two calls.
     pub fn bound_tenants(&mut self, resources: &mut Resources, frame: u64) {
         if self.tenants.by_place.len() > MAX_TENANTS {
-            let since = std::mem::replace(&mut self.tenants.checked, frame);
-            self.tenants.evict(resources, |_, tenant| tenant.last_frame <= since);
+            self.tenants.evict_idle(resources, frame);
+        }
+    }
+
+    /// Keeps their dedicated memory bounded, once `frame` has been recorded.
+    pub fn bound_dedicated(&mut self, resources: &mut Resources, frame: u64) {
+        if self.tenants.added_bytes > DEDICATED_GROWTH {
+            self.tenants.evict_idle(resources, frame);
         }
     }
 
@@ -160,7 +191,8 @@ impl Heaps {
             }
         }
         // Even if none goes, the new generation has each plan ask for its memory again before the next review.
-        let too_many = self.tenants.by_place.len() > IDLE_TENANTS;
+        let hold_memory = self.device.workarounds.contains(Workarounds::DEDICATED_TRANSIENTS);
+        let too_many = hold_memory || self.tenants.by_place.len() > IDLE_TENANTS;
         self.tenants.evict(resources, |_, tenant| too_many && tenant.last_frame <= since);
     }
 

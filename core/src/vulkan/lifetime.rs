@@ -55,6 +55,8 @@ pub(super) enum Purpose {
     Heap,
     /// One image, which may share an allocation with others.
     Image,
+    /// This image alone, in any of the types that the requirements allow.
+    Dedicated(vk::Image),
     /// A buffer that the CPU writes: mapped and coherent.
     Upload,
     /// The same for one that it reads.
@@ -69,6 +71,7 @@ impl Block {
         let (location, allocation_scheme) = match purpose {
             Purpose::Heap => (MemoryLocation::Unknown, exact),
             Purpose::Image => (MemoryLocation::GpuOnly, AllocationScheme::GpuAllocatorManaged),
+            Purpose::Dedicated(image) => (MemoryLocation::GpuOnly, AllocationScheme::DedicatedImage(image)),
             Purpose::Upload => (MemoryLocation::CpuToGpu, exact),
             Purpose::Download => (MemoryLocation::GpuToCpu, exact),
         };

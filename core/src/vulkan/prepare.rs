@@ -12,7 +12,7 @@ use super::device::Device;
 use super::pipelines::{Compiled, Pipelines, VECTOR_BYTES};
 use super::resources::{Bound, Resources};
 use super::uniforms::Uniforms;
-use crate::backend::{Diagnostics, Job};
+use crate::backend::{Diagnostics, Job, Workarounds};
 use crate::cache::SWEEP_PERIOD;
 use crate::draw::{Draws, Item, Pipeline, Quad, Texture, TextureImage};
 use crate::error::Result;
@@ -129,7 +129,7 @@ impl Objects {
     fn find_pipelines(&mut self, draws: &Draws, out: &mut Vec<Compiled>) -> Result<()> {
         out.clear();
         draws.find_repeated(&mut self.repeated);
-        if self.device.is_tuned_to_llvmpipe {
+        if self.device.workarounds.contains(Workarounds::LLVMPIPE_TUNING) {
             draws.add_large(&mut self.repeated);
         }
         for (pipeline, &repeated) in draws.pipelines.iter().zip(&self.repeated) {

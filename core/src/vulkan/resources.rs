@@ -9,6 +9,7 @@ use super::convert::failed;
 use super::device::{Device, sample_count};
 use super::lifetime::{Block, Owned, Purpose};
 use super::{BufferInfo, ImageInfo};
+use crate::backend::Workarounds;
 use crate::draw::{Binding, BufferKey, ImageKey};
 use crate::error::{Result, ensure};
 use crate::format::Format;
@@ -31,6 +32,17 @@ pub(super) struct Bound {
 pub(super) enum Viewer {
     Attachment,
     Shader,
+}
+
+/// The memory of an image that the library makes.
+#[derive(Clone, Copy)]
+pub(super) enum Backing<'a> {
+    /// It outlives frames, and no other image shares its bytes.
+    Own,
+    /// It is transient, and lies in this heap at this offset.
+    Heap(&'a Block, u64),
+    /// It is transient, but has a dedicated allocation of this memory type.
+    Dedicated(u32),
 }
 
 pub(super) struct Image {
@@ -138,23 +150,30 @@ impl Resources {
         Ok(self.buffers.insert(Buffer { raw: info.buffer, size: info.size, usage: info.usage, _owned: None }))
     }
 
-    /// Makes an image in `heap`, at an offset, or else with memory of its own.
     pub fn create_image(
         &mut self,
         desc: &ImageDesc,
         usage: Usage,
-        heap: Option<(&Block, u64)>,
+        backing: Backing<'_>,
         name: &str,
     ) -> Result<ImageKey> {
         let (device, usage) = (&self.device, self.full_usage(usage));
         let image = new_image(device, desc, usage)?;
+        let allocate = |types: u32, purpose| {
+            // SAFETY: it only queries.
+            let needed = unsafe { device.raw.get_image_memory_requirements(image.raw()) };
+            Block::new(device, needed.memory_type_bits(needed.memory_type_bits & types), purpose)
+        };
+        let dedicated = Purpose::Dedicated(image.raw());
         let mut own_memory = None;
-        let (block, offset) = match heap {
-            Some(place) => place,
-            None => {
-                // SAFETY: it only queries.
-                let requirements = unsafe { device.raw.get_image_memory_requirements(image.raw()) };
-                (&*own_memory.insert(Block::new(device, requirements, Purpose::Image)?), 0)
+        let (block, offset) = match backing {
+            Backing::Heap(block, offset) => (block, offset),
+            Backing::Dedicated(memory_type) => {
+                (&*own_memory.insert(allocate(1 << memory_type, dedicated)?), 0)
+            }
+            Backing::Own => {
+                let is_dedicated = device.workarounds.contains(Workarounds::DEDICATED_IMAGES);
+                (&*own_memory.insert(allocate(!0, if is_dedicated { dedicated } else { Purpose::Image })?), 0)
             }
         };
         let (memory, start) = block.place();
@@ -166,7 +185,7 @@ impl Resources {
             raw: image.raw(),
             desc: *desc,
             usage,
-            transient: heap.is_some(),
+            transient: !matches!(backing, Backing::Own),
             host_view: vk::ImageView::null(),
             views: Vec::new(),
             _owned: Some(image),

@@ -2,7 +2,9 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(feature = "gl")]
 mod gl;
+mod gl_version;
 pub mod vulkan;
 
 use std::sync::Arc;
@@ -11,7 +13,9 @@ use std::time::Duration;
 use anyhow::Result;
 use ppgraph::{Commands, Context, Image, Layer, Options, Target, Viewport};
 
-pub use gl::{Egl, GlHost, GlVersion};
+#[cfg(feature = "gl")]
+pub use gl::{Egl, GlHost};
+pub use gl_version::GlVersion;
 pub use vulkan::VulkanHost;
 
 use crate::bitmap::Bitmap;
@@ -23,6 +27,7 @@ pub enum Backend {
     #[default]
     Vulkan,
     /// OpenGL or OpenGL ES.
+    #[cfg(feature = "gl")]
     Gl,
 }
 
@@ -31,6 +36,7 @@ impl Backend {
     pub fn open(self, options: &HostOptions) -> Result<Box<dyn Host>> {
         match self {
             Self::Vulkan => Ok(Box::new(VulkanHost::new(options)?)),
+            #[cfg(feature = "gl")]
             Self::Gl => Ok(Box::new(GlHost::new(options)?)),
         }
     }

@@ -21,6 +21,10 @@ pub struct Device {
     entry: ash::Entry,
 }
 
+fn offers(extensions: &[vk::ExtensionProperties], name: &std::ffi::CStr) -> bool {
+    extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
 impl Device {
     pub fn new(window: Window) -> Result<Self> {
         let (display, handle) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
@@ -28,9 +32,17 @@ impl Device {
         unsafe {
             let entry = ash::Entry::load().context("there is no Vulkan loader")?;
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
-            let info = vk::InstanceCreateInfo::default()
-                .application_info(&application)
-                .enabled_extension_names(ash_window::enumerate_required_extensions(display)?);
+            let mut extensions = ash_window::enumerate_required_extensions(display)?.to_vec();
+            let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+            // The loader shows a driver that is not wholly conformant, such as MoltenVK, only to those who ask.
+            if offers(
+                &entry.enumerate_instance_extension_properties(None)?,
+                khr::portability_enumeration::NAME,
+            ) {
+                extensions.push(khr::portability_enumeration::NAME.as_ptr());
+                info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+            }
+            let info = info.enabled_extension_names(&extensions);
             let instance =
                 entry.create_instance(&info, None).context("there is no Vulkan driver for this window")?;
             let surface = ash_window::create_surface(&entry, &instance, display, handle, None)?;
@@ -61,7 +73,13 @@ impl Device {
             let queues = [vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(queue_family)
                 .queue_priorities(&[1.0])];
-            let extensions = [khr::swapchain::NAME.as_ptr()];
+            let mut extensions = vec![khr::swapchain::NAME.as_ptr()];
+            if offers(
+                &instance.enumerate_device_extension_properties(physical)?,
+                khr::portability_subset::NAME,
+            ) {
+                extensions.push(khr::portability_subset::NAME.as_ptr());
+            }
             let info = vk::DeviceCreateInfo::default()
                 .queue_create_infos(&queues)
                 .enabled_extension_names(&extensions);

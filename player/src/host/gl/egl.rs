@@ -3,68 +3,37 @@
 use std::ffi::{CStr, c_void};
 use std::mem::ManuallyDrop;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use glow::HasContext;
 use image::{RgbaImage, imageops};
 use khronos_egl as egl;
+use libloading::Library;
 
 use crate::bitmap::Bitmap;
+use crate::host::gl_version::GlVersion;
 
+type Instance = egl::DynamicInstance<egl::EGL1_4>;
+
+/// The names that EGL goes by, in the order to try them.
+const LIBRARIES: &[&str] = if cfg!(windows) {
+    &["libEGL.dll"]
+} else if cfg!(target_vendor = "apple") {
+    &["libEGL.dylib"]
+} else {
+    &["libEGL.so.1", "libEGL.so"]
+};
 const PLATFORM_SURFACELESS: egl::Enum = 0x31DD;
+const PLATFORM_DEVICE: egl::Enum = 0x313F;
 const CONTEXT_BACKWARDS_COMPATIBLE_ANGLE: egl::Int = 0x3483;
-
-/// Which OpenGL to ask for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum GlVersion {
-    /// The newest OpenGL ES that the driver has.
-    #[default]
-    Es,
-    /// OpenGL ES 2.0.
-    Es2,
-    /// OpenGL ES 3.0.
-    Es3,
-    /// Desktop OpenGL 2.1.
-    Gl21,
-    /// Desktop OpenGL 3.3, core profile.
-    Core,
-}
-
-impl GlVersion {
-    /// Drivers may give a later version than is asked for. This environment variable stops Mesa doing so; it
-    /// is read once in a process.
-    pub fn mesa_override(self) -> Option<(&'static str, &'static str)> {
-        match self {
-            Self::Es => None,
-            Self::Es2 => Some(("MESA_GLES_VERSION_OVERRIDE", "2.0")),
-            Self::Es3 => Some(("MESA_GLES_VERSION_OVERRIDE", "3.0")),
-            Self::Gl21 => Some(("MESA_GL_VERSION_OVERRIDE", "2.1")),
-            Self::Core => Some(("MESA_GL_VERSION_OVERRIDE", "3.3")),
-        }
-    }
-
-    fn api(self) -> (egl::Enum, egl::Int) {
-        match self {
-            Self::Es | Self::Es2 | Self::Es3 => (egl::OPENGL_ES_API, egl::OPENGL_ES2_BIT),
-            Self::Gl21 | Self::Core => (egl::OPENGL_API, egl::OPENGL_BIT),
-        }
-    }
-
-    fn number(self) -> [egl::Int; 2] {
-        match self {
-            Self::Es | Self::Es2 => [2, 0],
-            Self::Es3 => [3, 0],
-            Self::Gl21 => [2, 1],
-            Self::Core => [3, 3],
-        }
-    }
-}
 
 /// An EGL context, and glow's view of it.
 pub struct Egl {
     /// Its entry points. They reach whichever context is current.
     pub gl: glow::Context,
     /// Drivers keep threads and exit handlers, so the library is never unloaded.
-    egl: ManuallyDrop<egl::DynamicInstance<egl::EGL1_5>>,
+    egl: ManuallyDrop<Instance>,
+    /// Before 1.5, EGL need not find core functions, which are then in this library.
+    core: ManuallyDrop<Option<Library>>,
     display: egl::Display,
     context: egl::Context,
     surface: egl::Surface,
@@ -74,19 +43,24 @@ impl Egl {
     /// Makes a context current. Its framebuffer 0 has `size`, 8-bit RGB, and at least the bits and samples that
     /// the EGL attributes in `wanted` name.
     pub fn new(version: GlVersion, size: [u32; 2], wanted: &[egl::Int]) -> Result<Self> {
-        let (api, renderable) = version.api();
+        let (api, renderable) = match version.is_es() {
+            true => (egl::OPENGL_ES_API, egl::OPENGL_ES2_BIT),
+            false => (egl::OPENGL_API, egl::OPENGL_BIT),
+        };
         let [major, minor] = version.number();
         // SAFETY: the library is the system's EGL.
-        let egl = unsafe { egl::DynamicInstance::<egl::EGL1_5>::load_required() };
         let egl =
-            ManuallyDrop::new(egl.context("OpenGL needs EGL 1.5 (on Debian, libegl1 and libgl1-mesa-dri)")?);
-        // SAFETY: the surfaceless platform takes no native display.
-        let display = unsafe {
-            egl.get_platform_display(PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY, &[egl::ATTRIB_NONE])
-        };
-        let display = display.context("EGL has no surfaceless platform")?;
-        egl.initialize(display).context("EGL has no driver")?;
-        egl.bind_api(api)?;
+            LIBRARIES.iter().find_map(|file| unsafe { Instance::load_required_from_filename(file) }.ok());
+        let egl =
+            ManuallyDrop::new(egl.context("OpenGL needs EGL 1.4 (on Debian, libegl1 and libgl1-mesa-dri)")?);
+        let (display, egl_version) = open_display(&egl)?;
+        egl.bind_api(api).with_context(|| format!("EGL has no {version:?} contexts"))?;
+        // SAFETY: the library is the system's OpenGL ES, which EGL uses itself.
+        let core = ManuallyDrop::new(
+            (egl_version < (1, 5) && version.is_es())
+                .then(|| unsafe { Library::new(libloading::library_filename("GLESv2")).ok() })
+                .flatten(),
+        );
 
         let kind = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, renderable];
         let mut configs = Vec::with_capacity(1024);
@@ -95,7 +69,11 @@ impl Egl {
         let config = configs.into_iter().find(is_8_bit).context("EGL has no such configuration")?;
 
         // A context is core by default, where there are profiles.
-        let mut attributes = vec![egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor];
+        let mut attributes = vec![egl::CONTEXT_MAJOR_VERSION, major];
+        // EGL 1.4 knows only the major version.
+        if minor > 0 {
+            attributes.extend([egl::CONTEXT_MINOR_VERSION, minor]);
+        }
         // ANGLE gives its latest version unless it is told not to.
         let extensions = egl.query_string(Some(display), egl::EXTENSIONS)?.to_string_lossy();
         if version != GlVersion::Es && extensions.contains("EGL_ANGLE_create_context_backwards_compatible") {
@@ -107,26 +85,24 @@ impl Egl {
         let attributes = [egl::WIDTH, size[0] as egl::Int, egl::HEIGHT, size[1] as egl::Int, egl::NONE];
         let surface = egl.create_pbuffer_surface(display, config, &attributes)?;
         egl.make_current(display, Some(surface), Some(surface), Some(context))?;
-        // ES 2.0 has queries only under the names of an extension.
-        let load =
-            |name: &str| match version == GlVersion::Es2 && name.contains("Quer") && !name.ends_with("EXT") {
-                true => find(&egl, &format!("{name}EXT")),
-                false => find(&egl, name),
-            };
         // SAFETY: the context is current, and these are its entry points.
+        let gl = unsafe { glow::Context::from_loader_function(|name| find(&egl, &core, name)) };
+        // ES has 64-bit queries only under the names of an extension, and ES 2.0 all queries. The driver may have given
+        // a later version than was asked for, so only now is it known which.
+        let (is_es, is_es2) = (version.is_es(), version.is_es() && gl.version().major < 3);
+        let load = |name: &str| {
+            let is_extension = is_es2 && name.contains("Quer") || is_es && name == "glGetQueryObjectui64v";
+            let suffix = if is_extension && !name.ends_with("EXT") { "EXT" } else { "" };
+            find(&egl, &core, &format!("{name}{suffix}"))
+        };
+        // SAFETY: as above.
         let gl = unsafe { glow::Context::from_loader_function(load) };
-        let (got_major, got_minor) = (gl.version().major, gl.version().minor);
-        let made = Self { gl, egl, display, context, surface };
-        ensure!(
-            version == GlVersion::Es || [got_major, got_minor] == [major as u32, minor as u32],
-            "the driver gives version {got_major}.{got_minor} in place of {major}.{minor}"
-        );
-        Ok(made)
+        Ok(Self { gl, egl, core, display, context, surface })
     }
 
     /// The `get_proc_address` to give the library.
     pub fn find(&self, name: &CStr) -> *const c_void {
-        find(&self.egl, &name.to_string_lossy())
+        find(&self.egl, &self.core, &name.to_string_lossy())
     }
 
     /// Makes it this thread's context.
@@ -167,8 +143,53 @@ impl Egl {
     }
 }
 
-fn find(egl: &egl::DynamicInstance<egl::EGL1_5>, name: &str) -> *const c_void {
-    egl.get_proc_address(name).map_or(std::ptr::null(), |function| function as *const c_void)
+fn find(egl: &Instance, core: &Option<Library>, name: &str) -> *const c_void {
+    // SAFETY: only the address is taken.
+    let in_core = core.as_ref().and_then(|core| unsafe { core.get::<*const c_void>(name.as_bytes()) }.ok());
+    in_core
+        .map(|symbol| *symbol)
+        .or_else(|| Some(egl.get_proc_address(name)? as _))
+        .unwrap_or(std::ptr::null())
+}
+
+/// The first display that starts, with its version of EGL: Mesa's surfaceless one, a device's as NVIDIA has them, or the
+/// default one, which is all that Android has.
+fn open_display(egl: &Instance) -> Result<(egl::Display, (egl::Int, egl::Int))> {
+    type PlatformDisplay = unsafe extern "system" fn(egl::Enum, *mut c_void, *const egl::Int) -> *mut c_void;
+    type QueryDevices = unsafe extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> egl::Boolean;
+
+    let extensions = egl.query_string(None, egl::EXTENSIONS).unwrap_or_default().to_string_lossy();
+    let offers = |name| extensions.split(' ').any(|offered| offered == name);
+    let mut platforms = Vec::new();
+    if offers("EGL_MESA_platform_surfaceless") {
+        platforms.push((PLATFORM_SURFACELESS, egl::DEFAULT_DISPLAY));
+    }
+    // SAFETY: the functions have these types, and are called only where their extensions are offered, with room for as
+    // many devices as they are told.
+    unsafe {
+        if offers("EGL_EXT_platform_device")
+            && let Some(query) = egl.get_proc_address("eglQueryDevicesEXT")
+        {
+            let (mut devices, mut count) = ([std::ptr::null_mut(); 16], 0);
+            std::mem::transmute::<extern "system" fn(), QueryDevices>(query)(
+                16,
+                devices.as_mut_ptr(),
+                &mut count,
+            );
+            platforms
+                .extend(devices.into_iter().take(count as usize).map(|device| (PLATFORM_DEVICE, device)));
+        }
+        let of_platform = |(platform, native)| {
+            let get = egl.get_proc_address("eglGetPlatformDisplayEXT")?;
+            let get = std::mem::transmute::<extern "system" fn(), PlatformDisplay>(get);
+            let display = get(platform, native, std::ptr::null());
+            (!display.is_null()).then(|| egl::Display::from_ptr(display))
+        };
+        let default = std::iter::once_with(|| egl.get_display(egl::DEFAULT_DISPLAY));
+        let mut displays = platforms.into_iter().map(of_platform).chain(default).flatten();
+        let started = displays.find_map(|display| Some((display, egl.initialize(display).ok()?)));
+        started.ok_or_else(|| anyhow!("EGL has no driver"))
+    }
 }
 
 impl Drop for Egl {

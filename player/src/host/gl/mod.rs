@@ -12,7 +12,7 @@ use glow::HasContext;
 use ppgraph::gl::{FramebufferInfo, TextureInfo};
 use ppgraph::{Commands, Context, Image, Target};
 
-pub use egl::{Egl, GlVersion};
+pub use egl::Egl;
 
 use super::{Host, HostOptions, Recording};
 use crate::bitmap::Bitmap;

@@ -76,3 +76,4 @@ mod stage;
 mod state;
 mod tables;
 mod targets;
+mod workarounds;

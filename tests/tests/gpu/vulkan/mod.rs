@@ -20,3 +20,4 @@ mod spill;
 mod threads;
 mod versions;
 mod warming;
+mod workarounds;
