@@ -2,6 +2,8 @@
 # make install     installs the C library; it takes PREFIX, DESTDIR, LIBDIR and FEATURES
 # make test        runs all tests; c-test runs only those in C and C++
 # make test-newer  runs the Vulkan tests on a newer driver and validation layer; it needs micromamba, and takes TESTS
+# make test-platforms  runs tests on SwiftShader, ANGLE, Wine and qemu; it needs micromamba, and takes PLATFORMS
+# make consumer    builds and runs a CMake project that fetches the library
 # make soak        plays 100,000 changing frames, and fails unless memory stays flat
 # make fuzz        fuzzes the readers and the rewriter; it takes TARGETS, and SECONDS for each
 # make bench       measures the library against its targets and its peers; ROWS=--help lists the rows to choose from
@@ -23,6 +25,8 @@ PROFILE ?= release
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BUILT := $(TARGET)/$(PROFILE:dev=debug)
 PPGRAPH := $(BUILT)/ppgraph
+BUILD_TYPE := $(if $(filter dev,$(PROFILE)),Debug,Release)
+LIBRARY := $(TARGET)/library/$(PROFILE)
 
 PREFIX ?= /usr/local
 LIBDIR ?= lib
@@ -34,11 +38,14 @@ PYTHON_SCRIPTS := $(shell grep -l '^\#!.*python' scripts/*)
 SHELL_SCRIPTS := .ci/run $(shell grep -l '^\#!.*bash' scripts/*)
 
 .PHONY: demo gallery command library install bench
-.PHONY: test c-test test-newer soak fuzz conformance lint abi abi-baseline package cross
+.PHONY: test c-test test-newer test-platforms consumer soak fuzz conformance lint abi abi-baseline package cross
 .NOTPARALLEL:
 
-demo: command
-	$(PPGRAPH) render docs/showcase/showcase.json -o $(TARGET)/demo.png
+# It builds no C++ and optimises nothing, so that the first picture comes soon.
+demo:
+	@scripts/setup run
+	cargo run --locked -p ppgraph-player --no-default-features --example demo -- \
+	    docs/showcase/showcase.json $(TARGET)/demo.png
 	@echo "Wrote $(TARGET)/demo.png"
 
 gallery: command $(PYTHON)/installed
@@ -50,10 +57,13 @@ command:
 
 library:
 	@scripts/setup build
-	cargo build --locked --profile $(PROFILE) -p ppgraph-ffi --no-default-features --features $(FEATURES)
+	cmake -S . -B $(LIBRARY) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) \
+	    -DCMAKE_INSTALL_PREFIX='$(PREFIX)' -DCMAKE_INSTALL_LIBDIR:PATH='$(LIBDIR:$(PREFIX)/%=%)' \
+	    -DPPGRAPH_FEATURES='$(FEATURES)' -DPPGRAPH_CARGO_TARGET_DIR='$(abspath $(TARGET))'
+	cmake --build $(LIBRARY)
 
 install: library
-	PREFIX='$(PREFIX)' LIBDIR='$(LIBDIR)' DESTDIR='$(DESTDIR)' scripts/install $(BUILT)
+	DESTDIR='$(DESTDIR)' cmake --install $(LIBRARY)
 
 bench: $(PYTHON)/skia-installed
 	@scripts/setup run test bench
@@ -79,6 +89,14 @@ test-newer:
 	cargo test --locked --workspace --test gpu \
 	    --config "target.'cfg(unix)'.runner = ['$(CURDIR)/scripts/newer-vulkan', '$(abspath $(TARGET))/newer']" \
 	    -- --include-ignored --skip gl:: $(TESTS)
+
+test-platforms:
+	@scripts/setup run test c
+	scripts/platforms $(or $(PLATFORMS),swiftshader angle windows arm)
+
+consumer:
+	@scripts/setup run test c
+	scripts/consumer
 
 soak:
 	@scripts/setup run
@@ -118,10 +136,10 @@ lint: $(PYTHON)/installed
 	cargo run --locked -p ppgraph-tools -- header --check
 
 abi: library
-	scripts/abi $(BUILT)/libppgraph.so
+	scripts/abi $(LIBRARY)/libppgraph.so
 
 abi-baseline: library
-	scripts/abi $(BUILT)/libppgraph.so --renew
+	scripts/abi $(LIBRARY)/libppgraph.so --renew
 
 package:
 	@scripts/setup build

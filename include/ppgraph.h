@@ -345,6 +345,23 @@ typedef uint32_t pp_context_flags;
 // Keep no results: draw every chain in every frame, whatever its id.
 #define PP_CONTEXT_NO_KEEPING 32768
 
+// Ways around the faults of drivers. Each gives the same picture on a sound driver, at some cost in time or memory.
+typedef uint32_t pp_workarounds;
+// OpenGL: never invalidate a framebuffer.
+#define PP_WORKAROUND_NO_INVALIDATE 1
+// OpenGL: invalidate an attachment at the end of a pass only if the pass began by invalidating it.
+#define PP_WORKAROUND_PAIRED_INVALIDATE 2
+// OpenGL: end the driver's render pass after a resolve, if the multisampled framebuffer is drawn to again.
+#define PP_WORKAROUND_END_PASS_AFTER_RESOLVE 4
+// OpenGL: make the source of a copy the driver's current framebuffer first, so that the copy waits for its draws.
+#define PP_WORKAROUND_BIND_BEFORE_COPY 8
+// Vulkan: give a dedicated allocation to each image that outlives a frame.
+#define PP_WORKAROUND_DEDICATED_IMAGES 16
+// Vulkan: give one to each transient image. Only those of one size, format and use then share memory.
+#define PP_WORKAROUND_DEDICATED_TRANSIENTS 32
+// Draw as is fastest on llvmpipe: with no images of one channel, and with large quads as instances.
+#define PP_WORKAROUND_LLVMPIPE_TUNING 64
+
 // What frames are planned within.
 typedef struct pp_limits {
     // The longest side of an image.
@@ -369,6 +386,10 @@ typedef struct pp_context_desc {
     pp_limits limits;
     // The bytes that the kept results of chains with ids may take; by default 32 MiB.
     uint64_t kept_budget;
+    // Use these whatever the driver is.
+    pp_workarounds workarounds_on;
+    // Do not use these for a driver that is known to need them.
+    pp_workarounds workarounds_off;
 } pp_context_desc;
 
 // Destroys a context, with all its handles and any open frame. The GPU must be done with its frames, and no other
@@ -382,6 +403,9 @@ pp_result pp_context_trim(pp_context *ctx);
 
 // The lesser of the device's limits and the host's. Recording.
 pp_result pp_context_limits(pp_context *ctx, pp_limits *limits);
+
+// What the context does differently on this driver. Recording.
+pp_result pp_context_workarounds(pp_context *ctx, pp_workarounds *workarounds);
 
 // ==== Images =========================================================================================================
 
@@ -544,10 +568,10 @@ typedef struct pp_gl_framebuffer_desc {
 
 // Makes a context that draws in the current OpenGL context. `desc` may be null.
 //
-// That GL context is current in every recording call, pp_context_destroy() too unless none at all is. A frame leaves
-// GL state as it found it. Within one, the host sees its own state but for the framebuffer, viewport, scissor and
-// stencil test, which are its layer's. An inline chain's composite obeys the scissor and stencil test that GL held at
-// pp_chain_begin(), and pp_chain_end() puts them back. Any thread.
+// That GL context is current in every recording call. If none is current in pp_context_destroy(), the library's objects
+// are left to go with their GL context. A frame leaves GL state as it found it. Within one, the host sees its own state
+// but for the framebuffer, viewport, scissor and stencil test, which are its layer's. An inline chain's composite obeys
+// the scissor and stencil test that GL held at pp_chain_begin(), and pp_chain_end() puts them back. Any thread.
 pp_result pp_context_create_gl(const pp_gl_desc *gl, const pp_context_desc *desc, pp_context **ctx);
 
 // Carries on in the current OpenGL context, after the old one was lost, and compiles all that was warm.

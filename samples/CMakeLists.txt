@@ -11,20 +11,15 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 find_package(ppgraph 0.1 REQUIRED)
-find_package(Vulkan REQUIRED)
-find_program(GLSLANG glslangValidator)
-
-foreach(stage vert frag)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/c/rect.${stage})
-  add_custom_command(OUTPUT rect.${stage}.h DEPENDS ${source}
-    COMMAND ${GLSLANG} --quiet -V --vn rect_${stage} -o rect.${stage}.h ${source} VERBATIM)
-endforeach()
-add_library(host STATIC c/host.c rect.vert.h rect.frag.h)
-target_include_directories(host PUBLIC c PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(host PUBLIC Vulkan::Vulkan)
+include(c/host.cmake)
 
 add_executable(fade c/fade.c)
 target_link_libraries(fade host ppgraph::ppgraph)
+
+# The libraries that the other samples use would be found for the wrong machine.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 # Debian's libimgui-dev has the backends as source.
 find_package(PkgConfig)

@@ -1,4 +1,5 @@
-# The C and C++ tests and the samples, against an installed ppgraph. `make c-test` runs them.
+# The C and C++ tests and the samples, against an installed ppgraph. `make c-test` runs them, and `make test-platforms`
+# runs most of them on other systems.
 
 cmake_minimum_required(VERSION 3.16)
 project(ppgraph_tests C CXX)
@@ -13,13 +14,15 @@ find_package(ppgraph REQUIRED)
 find_package(Threads REQUIRED)
 get_filename_component(samples ../../samples ABSOLUTE)
 add_subdirectory(${samples} samples)
-# It is not ours to keep free of warnings.
-target_compile_options(imgui_backend PRIVATE -w)
 
 # pp_run(NAME COMMAND...)
 function(pp_run name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT HOST_VALIDATE=1 TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  # Wine has no layers.
+  if(NOT WIN32)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT HOST_VALIDATE=1)
+  endif()
 endfunction()
 
 # pp_program(NAME SOURCES... LINK LIBRARIES...), which is run too.
@@ -31,8 +34,10 @@ function(pp_program name)
 endfunction()
 
 add_library(sanitizers INTERFACE)
-target_compile_options(sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
-target_link_options(sanitizers INTERFACE -fsanitize=address,undefined)
+if(NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(sanitizers INTERFACE -fsanitize=address,undefined)
+endif()
 add_library(rig OBJECT rig.c)
 target_link_libraries(rig PUBLIC host ppgraph::ppgraph sanitizers Threads::Threads m)
 
@@ -56,42 +61,23 @@ add_custom_command(OUTPUT graph.comp.h DEPENDS graph.comp VERBATIM
   COMMAND ${GLSLANG} --quiet -V --vn graph_comp -o graph.comp.h ${CMAKE_CURRENT_SOURCE_DIR}/graph.comp)
 target_sources(graph PRIVATE graph.comp.h)
 target_include_directories(graph PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-pp_test(leak.c)
-set_tests_properties(leak PROPERTIES PASS_REGULAR_EXPRESSION "LeakSanitizer: detected.*libppgraph")
-# It takes the place of malloc, as a sanitizer would.
-pp_program(allocations allocations.c rig.c LINK host ppgraph::ppgraph)
-pp_program(gl gl.c LINK ppgraph::ppgraph EGL GLESv2)
+if(NOT WIN32)
+  find_library(EGL EGL)
+  find_library(GLES GLESv2)
+  pp_program(gl gl.c LINK host ppgraph::ppgraph ${EGL} ${GLES})
+endif()
 
-find_file(FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts TTF)
-add_executable(sfml_pixels sfml_pixels.cpp)
-target_link_libraries(sfml_pixels sfml-graphics)
-pp_run(sfml_chains xvfb-run -a -s "-screen 0 640x480x24" $<TARGET_FILE:sfml_chains> ${FONT} sfml.png)
-pp_run(sfml_pixels sfml_pixels sfml.png)
-set_tests_properties(sfml_chains PROPERTIES FIXTURES_SETUP sfml_picture)
-set_tests_properties(sfml_pixels PROPERTIES FIXTURES_REQUIRED sfml_picture)
-
-# The samples, linked in each way.
 foreach(mode planned inline hosted)
   pp_run(fade_${mode} fade ${mode} fade_${mode}.ppm)
 endforeach()
-pp_run(imgui_fade imgui_fade imgui_fade.ppm)
+pp_program(effects_static effects.c rig.c LINK host ppgraph::static Threads::Threads -Wl,-S)
+add_test(NAME symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:ppgraph::static>
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/symbols.cmake)
+add_test(NAME rust_targets COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/rust_targets.cmake)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PC REQUIRED ppgraph)
-list(TRANSFORM PC_STATIC_LDFLAGS REPLACE "^-lppgraph$" "-l:libppgraph.a")
-add_library(pkg_config_shared INTERFACE)
-add_library(pkg_config_static INTERFACE)
-target_link_libraries(pkg_config_shared INTERFACE ${PC_LDFLAGS} -Wl,-rpath,${PC_LIBDIR})
-target_link_libraries(pkg_config_static INTERFACE ${PC_STATIC_LDFLAGS})
-foreach(library pkg_config_shared pkg_config_static)
-  target_compile_options(${library} INTERFACE ${PC_CFLAGS})
-endforeach()
-foreach(library ppgraph::static pkg_config_shared pkg_config_static)
-  string(MAKE_C_IDENTIFIER ${library} way)
-  # Debug information would be most of what a static link copies.
-  pp_program(fade_${way} ${samples}/c/fade.c LINK host ${library} -Wl,-S)
-  pp_program(imgui_${way} ${samples}/imgui/main.cpp LINK host imgui_backend ${library} -Wl,-S)
-endforeach()
+if(NOT CMAKE_CROSSCOMPILING)
+  include(native.cmake)
+endif()
 
 # Programs that were built against the baseline's header run on today's library.
 # So these sources use nothing newer than that header.
