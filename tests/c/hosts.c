@@ -146,8 +146,23 @@ static void renders_dynamically(void) {
     rig_destroy(&test);
 }
 
+static void overrides_workarounds(void) {
+    pp_vulkan_desc vulkan = rig_vulkan_desc(&test);
+    pp_workarounds usual, chosen;
+    pp_context *ctx;
+    OK(pp_context_workarounds(test.ctx, &usual));
+    pp_context_desc desc = PP_DESC(pp_context_desc, .workarounds_on = PP_WORKAROUND_DEDICATED_TRANSIENTS, .workarounds_off = usual);
+    OK(pp_context_create_vulkan(&vulkan, &desc, &ctx));
+    OK(pp_context_workarounds(ctx, &chosen));
+    CHECK(chosen == PP_WORKAROUND_DEDICATED_TRANSIENTS);
+    OK(pp_context_destroy(ctx));
+    desc.workarounds_on = 1u << 30;
+    FAILS(pp_context_create_vulkan(&vulkan, &desc, &ctx), INVALID_ARGUMENT, "workarounds_on");
+}
+
 int main(void) {
     rig_create(&test, 0);
+    overrides_workarounds();
     makes_pipelines_through_the_cache();
     samples_a_format_that_has_no_name();
     composites_in_a_later_subpass();

@@ -75,7 +75,9 @@ static void create_texture(rig *self) {
 void rig_create(rig *self, pp_context_flags flags) {
     *self = (rig){.white = {&self->host, 0, 0, RIG_SIDE, RIG_SIDE, {1, 1, 1, 1}}};
     host_create(&self->host, RIG_SIDE, RIG_SIDE);
+#ifndef _WIN32 // Wine has no layers
     CHECK(self->host.messenger && "HOST_VALIDATE is set");
+#endif
     pp_vulkan_desc vulkan = rig_vulkan_desc(self);
     pp_context_desc desc = PP_DESC(pp_context_desc, .flags = flags, .log = count_message, .log_user = self);
     OK(pp_context_create_vulkan(&vulkan, &desc, &self->ctx));
