@@ -7,8 +7,9 @@
 //
 // Like the engine's own classes, these are for its main thread.
 //
-// A visit is captured (capture.hpp): its commands are taken out of the engine's queue and measured. When the renderer comes
-// to the first chain, all on that target are described as one frame (frames.hpp), whose callbacks run those commands.
+// A visit is captured (capture.hpp): its commands are taken out of the engine's queue and measured. When the renderer
+// comes to the first chain, all on that target are described as one frame (frames.hpp), whose callbacks run those
+// commands.
 
 #ifndef PPGRAPH_COCOS2DX_HPP
 #define PPGRAPH_COCOS2DX_HPP

@@ -28,8 +28,8 @@ public:
     virtual void onDetached() = 0;
 };
 
-// A component of the wrapped node, so that it goes when the node does. Its wrappers are in no tree, and run their actions
-// while the node runs its own.
+// A component of the wrapped node, so that it goes when the node does. Its wrappers are in no tree, and run their
+// actions while the node runs its own.
 class Attachment final : public cocos2d::Component {
 public:
     static Attachment *of(cocos2d::Node &node) { return static_cast<Attachment *>(node.getComponent(componentName())); }
@@ -162,8 +162,9 @@ private:
             Library::log(PP_LOG_WARNING, "a letter shows no effects, since its Label draws it: wrap the label");
         for (const cocos2d::Node *above = parent; above; above = above->getParent()) {
             if (kindOf(*above) == Kind::SPRITE_BATCH || kindOf(*above) == Kind::PARTICLE_BATCH)
-                Library::log(PP_LOG_WARNING, "a node under a SpriteBatchNode or a ParticleBatchNode shows no effects, since "
-                                             "the batch draws it: wrap the batch, or take the node out of it");
+                Library::log(PP_LOG_WARNING,
+                             "a node under a SpriteBatchNode or a ParticleBatchNode shows no effects, since "
+                             "the batch draws it: wrap the batch, or take the node out of it");
         }
     }
 

@@ -1,7 +1,7 @@
 // Draws the triangles of many layers of one image at once.
 //
-// Each layer has its own viewport and scissor, which would take a draw each. So the vertices are moved to the image's pixels
-// and cut to the scissor here, and the engine gets one command for each run of one material.
+// Each layer has its own viewport and scissor, which would take a draw each. So the vertices are moved to the image's
+// pixels and cut to the scissor here, and the engine gets one command for each run of one material.
 
 #ifndef PPGRAPH_COCOS2DX_BATCH_HPP
 #define PPGRAPH_COCOS2DX_BATCH_HPP
@@ -18,7 +18,8 @@ namespace detail {
 // Whether a command is triangles whose place on the screen follows from their vertices, with no perspective among them.
 inline bool isFlatTriangles(cocos2d::RenderCommand &command, const cocos2d::Mat4 &toClip) {
     cocos2d::TrianglesCommand *triangles = asTriangles(command);
-    if (!triangles || command.is3D() || !hasPlainShader(*triangles) || !Projection(toClip.m, 1, 1).isAffine()) return false;
+    if (!triangles || command.is3D() || !hasPlainShader(*triangles) || !Projection(toClip.m, 1, 1).isAffine())
+        return false;
     const cocos2d::V3F_C4B_T2F *vertices = triangles->getVertices();
     return std::all_of(vertices, vertices + triangles->getVertexCount(),
                        [](const cocos2d::V3F_C4B_T2F &vertex) { return vertex.vertices.z == 0; });
@@ -40,7 +41,9 @@ public:
         const float *m = toClip.m;
         const double w = m[15];
         const Affine map = Affine{m[0] / w, m[1] / w, m[4] / w, m[5] / w, m[12] / w, m[13] / w}.then(toImage(layer));
-        const auto corner = [&](unsigned short index) { return cornerOf(command.getVertices()[index], map, m[14] / m[15]); };
+        const auto corner = [&](unsigned short index) {
+            return cornerOf(command.getVertices()[index], map, m[14] / m[15]);
+        };
         const unsigned short *indices = command.getIndices();
         for (size_t index = 0; index + 2 < static_cast<size_t>(command.getIndexCount()); index += 3) {
             Polygon polygon(corner(indices[index]), corner(indices[index + 1]), corner(indices[index + 2]));
@@ -87,9 +90,10 @@ private:
     static Corner cornerOf(const cocos2d::V3F_C4B_T2F &vertex, const Affine &map, float depth) {
         const double x = vertex.vertices.x, y = vertex.vertices.y;
         const cocos2d::Color4B &color = vertex.colors;
-        return Corner{{static_cast<float>(map.a * x + map.c * y + map.x), static_cast<float>(map.b * x + map.d * y + map.y),
-                       depth, vertex.texCoords.u, vertex.texCoords.v, static_cast<float>(color.r),
-                       static_cast<float>(color.g), static_cast<float>(color.b), static_cast<float>(color.a)}};
+        return Corner{{static_cast<float>(map.a * x + map.c * y + map.x),
+                       static_cast<float>(map.b * x + map.d * y + map.y), depth, vertex.texCoords.u, vertex.texCoords.v,
+                       static_cast<float>(color.r), static_cast<float>(color.g), static_cast<float>(color.b),
+                       static_cast<float>(color.a)}};
     }
 
     void add(const Polygon &polygon) {
@@ -102,11 +106,12 @@ private:
             cocos2d::V3F_C4B_T2F vertex;
             vertex.vertices.set(values[Corner::X], values[Corner::Y], values[Corner::Z]);
             vertex.texCoords = cocos2d::Tex2F(values[Corner::U], values[Corner::V]);
-            vertex.colors =
-                cocos2d::Color4B(channel(Corner::RED), channel(Corner::GREEN), channel(Corner::BLUE), channel(Corner::ALPHA));
+            vertex.colors = cocos2d::Color4B(channel(Corner::RED), channel(Corner::GREEN), channel(Corner::BLUE),
+                                             channel(Corner::ALPHA));
             _vertices.push_back(vertex);
             if (index < 2) continue;
-            for (size_t corner : {first, first + index - 1, first + index}) _indices.push_back(static_cast<unsigned short>(corner));
+            for (size_t corner : {first, first + index - 1, first + index})
+                _indices.push_back(static_cast<unsigned short>(corner));
         }
     }
 

@@ -12,8 +12,8 @@ namespace pp {
 namespace cocos {
 namespace detail {
 
-// `keepsLight` says that what adds to the picture must hide nothing behind it. A chain that is itself blended in such a way
-// has no need of that, and its effects then have a silhouette to work with.
+// `keepsLight` says that what adds to the picture must hide nothing behind it. A chain that is itself blended in such a
+// way has no need of that, and its effects then have a silhouette to work with.
 inline cocos2d::BlendFunc alphaBlendFor(const cocos2d::BlendFunc &color, bool keepsLight) {
     using cocos2d::BlendFunc;
     const BlendFunc over = BlendFunc::ALPHA_PREMULTIPLIED;

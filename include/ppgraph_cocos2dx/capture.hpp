@@ -19,7 +19,8 @@ class Capture {
 public:
     Capture() : _serial(nextSerial()) {}
 
-    // `owner` is the effect node, and `visit` visits `root`. `subject` is the wrapped node, or null: the root or its child.
+    // `owner` is the effect node, and `visit` visits `root`. `subject` is the wrapped node, or null: the root or its
+    // child.
     template <typename Visit>
     void operator()(const Style &style, const cocos2d::Node &owner, cocos2d::Node &root, cocos2d::Node *subject,
                     const cocos2d::Mat4 &parentTransform, const Visit &visit) {

@@ -38,7 +38,8 @@ private:
 
     // It is never destroyed, since the director may go first.
     static cocos2d::Camera &standIn() {
-        static cocos2d::RefPtr<cocos2d::Camera> &camera = *new cocos2d::RefPtr<cocos2d::Camera>(cocos2d::Camera::create());
+        static cocos2d::RefPtr<cocos2d::Camera> &camera =
+            *new cocos2d::RefPtr<cocos2d::Camera>(cocos2d::Camera::create());
         return *camera;
     }
 

@@ -15,7 +15,8 @@ namespace pp {
 namespace cocos {
 namespace detail {
 
-// One frame's description. Wrapped nodes are opaque for as long as it lives, so the frame's layers are drawn in that time.
+// One frame's description. Wrapped nodes are opaque for as long as it lives, so the frame's layers are drawn in that
+// time.
 class Description {
 public:
     Description(pp_context *context, Painter &painter, const pp_frame_desc &frame)
@@ -49,7 +50,8 @@ public:
             projectionOf(projection, triangles.getModelView()).flatten(boxOf(triangles), Affine::scale(1), pixels);
         }
         if (pixels.empty) return;
-        _painter.drawStrays(_context, commands, count, pixels.grown(1).rect(), _tests.hasScissor ? &_tests.scissor : nullptr);
+        _painter.drawStrays(_context, commands, count, pixels.grown(1).rect(),
+                            _tests.hasScissor ? &_tests.scissor : nullptr);
     }
 
 private:
@@ -105,8 +107,9 @@ private:
         const Extent &extent = chain.extent;
         const Projection projection = projectionOf(chain.projection, chain.toWorld);
         // A chain that perspective bends has the screen's points for units.
-        const Affine toPixels = projection.isAffine() ? projection.affine()
-                                                      : Affine::scale(_frame.viewport.width / director().getWinSize().width);
+        const Affine toPixels = projection.isAffine()
+                                    ? projection.affine()
+                                    : Affine::scale(_frame.viewport.width / director().getWinSize().width);
         if (!std::isnormal(toPixels.a * toPixels.d - toPixels.b * toPixels.c)) return;
 
         StyledDesc desc(style, _instances);
@@ -121,7 +124,8 @@ private:
 
         if (extent.needsOwnImage) desc.flags |= PP_CHAIN_OWN_IMAGE;
         if (extent.holdsOwnImage && (style.resolution != 1 || style.snaps)) {
-            Library::log(PP_LOG_WARNING, "a resolution or snapping is left out around nodes that set scissors or viewports");
+            Library::log(PP_LOG_WARNING,
+                         "a resolution or snapping is left out around nodes that set scissors or viewports");
             desc.resolution = 1;
             desc.flags &= ~static_cast<pp_chain_flags>(PP_CHAIN_SNAP);
         }
@@ -137,7 +141,8 @@ private:
         if (!parent.chain && _tests.hasScissor) desc.scissor = &_tests.scissor;
         if (!parent.chain && _tests.hasStencil && parent.format.depth != PP_FORMAT_NONE) desc.stencil_test = &_stencil;
 
-        const Parent own = {&chain, toPixels, desc.format, parent.isKept || style.isKept, parent.version + style.version};
+        const Parent own = {&chain, toPixels, desc.format, parent.isKept || style.isKept,
+                            parent.version + style.version};
         name(span, own, desc.bounds && projection.isAffine() && extent.bounds.isFlat(), desc);
         // A chain that fails is open all the same, and draws nothing.
         pp_chain_begin(_context, &desc, chain.opacity);

@@ -78,7 +78,8 @@ public:
     void setBlend(pp_blend blend) { _style.blend = blend; }
     pp_blend getBlend() const { return _style.blend; }
 
-    // Fixes the bounds, in the points of the wrapped node, or else of this one. An empty rectangle has them measured again.
+    // Fixes the bounds, in the points of the wrapped node, or else of this one. An empty rectangle has them measured
+    // again.
     void setBounds(const cocos2d::Rect &bounds) { _style.bounds = boxOf(bounds); }
     cocos2d::Rect getBounds() const { return rectOf(_style.bounds); }
     // The same, from the origin of those points.
@@ -120,20 +121,21 @@ public:
     void setDepthTest(bool test) { _style.depthTest = test; }
     bool hasDepthTest() const { return _style.depthTest; }
 
-    // Gives the content a layer with depth and stencil in which every pixel is where it is in the window. The engine's own
-    // nodes get what they need unasked; this is for others that set scissors or use those buffers.
+    // Gives the content a layer with depth and stencil in which every pixel is where it is in the window. The engine's
+    // own nodes get what they need unasked; this is for others that set scissors or use those buffers.
     void setFullLayer(bool full) { _style.fullLayer = full; }
     bool hasFullLayer() const { return _style.fullLayer; }
 
-    // Compiles the shaders that these effects need, those that are off too. It must not be called while the renderer runs.
+    // Compiles the shaders that these effects need, those that are off too. It must not be called while the renderer
+    // runs.
     void warm() {
         cocos2d::Node *lone = _subject ? _subject : _children.size() == 1 ? _children.at(0) : nullptr;
         cocos2d::Sprite *sprite = dynamic_cast<cocos2d::Sprite *>(lone);
         detail::Warming::warm(_style, sprite ? sprite->getTexture() : nullptr);
     }
 
-    // Is asked about every node inside effects. It gives the rectangle in which the node itself draws, in its own points,
-    // or returns false to have it measured as usual.
+    // Is asked about every node inside effects. It gives the rectangle in which the node itself draws, in its own
+    // points, or returns false to have it measured as usual.
     static void setBoundsCallback(std::function<bool(cocos2d::Node &node, cocos2d::Rect &bounds)> callback) {
         detail::boundsCallback() = std::move(callback);
     }
@@ -174,7 +176,8 @@ public:
     using cocos2d::Node::visit;
     void visit(cocos2d::Renderer *renderer, const cocos2d::Mat4 &parentTransform, uint32_t flags) override {
         if (!_visible || _isAttached) return;
-        drawThrough(*this, parentTransform, flags, [&](uint32_t own) { cocos2d::Node::visit(renderer, parentTransform, own); });
+        drawThrough(*this, parentTransform, flags,
+                    [&](uint32_t own) { cocos2d::Node::visit(renderer, parentTransform, own); });
     }
 
 protected:
@@ -193,7 +196,8 @@ private:
         // A node that is wrapped while its children enter has told its components already, and is not running yet.
         if (_subject->isRunning() && !_running) onEnter();
         if (!_children.empty() || !getNodeToParentTransform().isIdentity())
-            detail::Library::log(PP_LOG_WARNING, "the result of wrap() is in no tree: move the wrapped node, and add to that");
+            detail::Library::log(PP_LOG_WARNING,
+                                 "the result of wrap() is in no tree: move the wrapped node, and add to that");
         _subject->isVisible() ? drawThrough(*_subject, parentTransform, flags, next) : next(flags);
     }
 

@@ -1,8 +1,9 @@
 // Draws the outermost chains as the engine's renderer comes to them.
 //
 // The first chain on a target describes all that follow it there as one hosted frame, and has their layers and effects
-// drawn. From then on each run of chains is a part of that frame's root, which is composited when the renderer reaches it,
-// under the scissor and the stencil of that moment. A run that reads what is behind it is a planned frame by itself.
+// drawn. From then on each run of chains is a part of that frame's root, which is composited when the renderer reaches
+// it, under the scissor and the stencil of that moment. A run that reads what is behind it is a planned frame by
+// itself.
 
 #ifndef PPGRAPH_COCOS2DX_FRAMES_HPP
 #define PPGRAPH_COCOS2DX_FRAMES_HPP
@@ -72,8 +73,9 @@ private:
     }
 
     bool readsTarget(size_t first, size_t end) const {
-        return std::any_of(&_places[first], &_places[first] + (end - first),
-                           [](const Place &place) { return place.span.chain && place.span.chain->style->readsParent(); });
+        return std::any_of(&_places[first], &_places[first] + (end - first), [](const Place &place) {
+            return place.span.chain && place.span.chain->style->readsParent();
+        });
     }
 
     void drawPart(size_t first) {
@@ -119,7 +121,8 @@ private:
                 pp_frame_end_part(context);
                 ++parts;
             }
-            if (index > first) description.addStrays(place.strays, place.strayCount, place.piece->span.chain->projection);
+            if (index > first)
+                description.addStrays(place.strays, place.strayCount, place.piece->span.chain->projection);
             if (place.span.chain) description.addChain(place.span);
         }
         if (pp_frame_end(context) != PP_OK) return false;

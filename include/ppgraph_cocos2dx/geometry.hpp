@@ -53,7 +53,8 @@ struct Box {
 
     Box through(const float *matrix) const {
         Box box;
-        for (int index = 0; !empty && index < (low.z == high.z ? 4 : 8); ++index) box.add(corner(index).through(matrix));
+        for (int index = 0; !empty && index < (low.z == high.z ? 4 : 8); ++index)
+            box.add(corner(index).through(matrix));
         return box;
     }
 
@@ -171,7 +172,8 @@ inline Affine toImage(const pp_layer &layer) {
     const pp_viewport &wide = layer.wide_viewport;
     const float *clip = layer.clip_transform;
     const double across = wide.width / 2, up = wide.height / 2;
-    return Affine{clip[0], 0, 0, clip[1], clip[2], clip[3]}.then(Affine{across, 0, 0, up, wide.x + across, wide.y + up});
+    return Affine{clip[0], 0, 0, clip[1], clip[2], clip[3]}.then(
+        Affine{across, 0, 0, up, wide.x + across, wide.y + up});
 }
 
 // Whether a layer's ordinary viewport reaches all that the layer holds, and puts it in the same place.
@@ -180,9 +182,11 @@ inline bool suitsViewport(const pp_layer &layer) {
     const pp_pixel_rect &held = layer.scissor;
     const Affine map = toImage(layer);
     // A chain that is snapped has moved by a part of a pixel, which OpenGL's viewports cannot.
-    const bool isWhole = std::fabs(map.x - map.a - std::floor(view.x)) + std::fabs(map.y - map.d - std::floor(view.y)) < 0.004;
+    const bool isWhole =
+        std::fabs(map.x - map.a - std::floor(view.x)) + std::fabs(map.y - map.d - std::floor(view.y)) < 0.004;
     const float left = static_cast<float>(held.x), bottom = static_cast<float>(held.y);
-    return isWhole && left >= view.x && bottom >= view.y && left + static_cast<float>(held.width) <= view.x + view.width &&
+    return isWhole && left >= view.x && bottom >= view.y &&
+           left + static_cast<float>(held.width) <= view.x + view.width &&
            bottom + static_cast<float>(held.height) <= view.y + view.height;
 }
 

@@ -90,7 +90,8 @@ inline Group groupAt(const Commands &commands, size_t index) {
         if (isOfStencil(inside.back())) {
             group = Group::STENCIL;
         } else {
-            group = isBoundTo<cocos2d::RenderTexture>(inside.front()) ? Group::RENDER_TEXTURE : gridGroupOf(inside.front());
+            group =
+                isBoundTo<cocos2d::RenderTexture>(inside.front()) ? Group::RENDER_TEXTURE : gridGroupOf(inside.front());
         }
     });
     return group;
@@ -128,7 +129,8 @@ private:
     // The index after the callback that says that the stencil has been drawn, which is the last but one.
     static size_t endOfStencil(const Commands &commands) {
         if (commands.empty()) return 0;
-        const auto found = std::find_if(commands.rbegin() + 1, commands.rend(), isBoundTo<cocos2d::StencilStateManager>);
+        const auto found =
+            std::find_if(commands.rbegin() + 1, commands.rend(), isBoundTo<cocos2d::StencilStateManager>);
         return static_cast<size_t>(commands.rend() - found);
     }
 
@@ -150,7 +152,8 @@ private:
         if (const cocos2d::TrianglesCommand *triangles = asTriangles(command)) {
             step.modelView = triangles->getModelView();
         } else {
-            step.isControl |= isBoundTo<cocos2d::StencilStateManager>(&command) || isBoundTo<cocos2d::NodeGrid>(&command);
+            step.isControl |=
+                isBoundTo<cocos2d::StencilStateManager>(&command) || isBoundTo<cocos2d::NodeGrid>(&command);
         }
         _chain.steps.push_back(step);
         OneShots::take(command);
@@ -166,7 +169,8 @@ private:
 
     // A chain's result goes into its parent's layer, and so cannot go into a grid's texture or a stencil.
     void takePlainly(const Span &inner, const Step &place, const Around &around) {
-        Library::log(PP_LOG_WARNING, "effects inside an active grid or a stencil are left out if that is inside other effects");
+        Library::log(PP_LOG_WARNING,
+                     "effects inside an active grid or a stencil are left out if that is inside other effects");
         _chain.extent.usesStencil |= inner.chain->extent.usesStencil;
         for (size_t index = inner.first; index < inner.end; ++index) {
             Step step = inner.chain->steps[index];

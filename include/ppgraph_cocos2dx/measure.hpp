@@ -1,8 +1,8 @@
 // Finds where a chain's content draws, with nothing said by the game.
 //
-// Nodes of the engine's own classes tell their boxes, and own the commands that lie in their memory. Any other triangles
-// tell theirs by their vertices, whoever has queued them: a skeleton, particles, a class of the game's. Only if some
-// command is still left over does it matter what the unknown classes might be drawing.
+// Nodes of the engine's own classes tell their boxes, and own the commands that lie in their memory. Any other
+// triangles tell theirs by their vertices, whoever has queued them: a skeleton, particles, a class of the game's. Only
+// if some command is still left over does it matter what the unknown classes might be drawing.
 
 #ifndef PPGRAPH_COCOS2DX_MEASURE_HPP
 #define PPGRAPH_COCOS2DX_MEASURE_HPP
@@ -28,12 +28,15 @@ public:
         _strangers.clear();
         _inner.clear();
         for (const Step &step : chain.steps) {
-            if (step.inner.chain && step.inner.first == 0) _inner.push_back(Inner{step.inner.chain->root, step.inner.chain, false});
+            if (step.inner.chain && step.inner.first == 0)
+                _inner.push_back(Inner{step.inner.chain->root, step.inner.chain, false});
         }
-        std::sort(_inner.begin(), _inner.end(), [](const Inner &a, const Inner &b) { return isBefore(a.root, b.root); });
+        std::sort(_inner.begin(), _inner.end(),
+                  [](const Inner &a, const Inner &b) { return isBefore(a.root, b.root); });
 
         addNode(*chain.root, toChain, false);
-        std::sort(_owners.begin(), _owners.end(), [](const Owner &a, const Owner &b) { return isBefore(a.first, b.first); });
+        std::sort(_owners.begin(), _owners.end(),
+                  [](const Owner &a, const Owner &b) { return isBefore(a.first, b.first); });
         bool isExplained = true;
         for (Step &step : chain.steps) isExplained &= addStep(step);
         for (const Inner &inner : _inner) addInner(inner);
@@ -88,8 +91,9 @@ private:
     }
 
     const Owner *ownerOf(const cocos2d::RenderCommand &command) const {
-        const auto after = std::upper_bound(_owners.begin(), _owners.end(), &command,
-                                            [](const void *at, const Owner &owner) { return isBefore(at, owner.first); });
+        const auto after =
+            std::upper_bound(_owners.begin(), _owners.end(), &command,
+                             [](const void *at, const Owner &owner) { return isBefore(at, owner.first); });
         return after != _owners.begin() && isBefore(&command, after[-1].end) ? &after[-1] : nullptr;
     }
 
@@ -121,8 +125,9 @@ private:
             extent.usesDepth = true;
             break;
         case Kind::LAYOUT:
-            extent.needsOwnImage |= own<ui::Layout>(node).isClippingEnabled() &&
-                                    static_cast<ui::Layout &>(node).getClippingType() == ui::Layout::ClippingType::SCISSOR;
+            extent.needsOwnImage |=
+                own<ui::Layout>(node).isClippingEnabled() &&
+                static_cast<ui::Layout &>(node).getClippingType() == ui::Layout::ClippingType::SCISSOR;
             box = contentBoxOf(node);
             break;
 #endif
@@ -158,14 +163,16 @@ private:
         // A ScrollView's own getChildren() gives those of its inner container, which is a protected child.
         addChildren(node.cocos2d::Node::getChildren(), toChain, isClipped);
         if (kind == Kind::LAYOUT || kind == Kind::WIDGET)
-            addChildren(static_cast<cocos2d::ProtectedNode &>(node).*&NodeMembers::_protectedChildren, toChain, isClipped);
+            addChildren(static_cast<cocos2d::ProtectedNode &>(node).*&NodeMembers::_protectedChildren, toChain,
+                        isClipped);
     }
 
     void addChildren(const cocos2d::Vector<cocos2d::Node *> &children, const cocos2d::Mat4 &toChain, bool isClipped) {
         for (cocos2d::Node *child : children) {
             // The chain's coordinates are exactly the wrapped node's.
             const bool isSubject = child == _chain->subject;
-            addNode(*child, isSubject ? cocos2d::Mat4::IDENTITY : toChain * child->getNodeToParentTransform(), isClipped);
+            addNode(*child, isSubject ? cocos2d::Mat4::IDENTITY : toChain * child->getNodeToParentTransform(),
+                    isClipped);
         }
     }
 

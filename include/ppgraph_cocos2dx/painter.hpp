@@ -47,8 +47,8 @@ public:
         pp_draw(context, drawSegment, &_segments.back());
     }
 
-    // Adds a draw of triangles that are in no chain to the frame's root. `scissor`, if any, is the one that is on around
-    // them, and outlives the frame.
+    // Adds a draw of triangles that are in no chain to the frame's root. `scissor`, if any, is the one that is on
+    // around them, and outlives the frame.
     void drawStrays(pp_context *context, cocos2d::RenderCommand *const *commands, size_t count, const pp_rect &bounds,
                     const pp_pixel_rect *scissor) {
         _strays.push_back(Strays{commands, count, scissor});

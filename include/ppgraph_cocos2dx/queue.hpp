@@ -28,8 +28,8 @@ struct Place {
     // It has no chain if an earlier place has taken it in.
     Span span;
     Gap gap;
-    // The triangles in the queue just before the piece, if the library is to place them. It moves them past the chains that
-    // they do not touch, so that a bar over each monster does not cost each a part of its own.
+    // The triangles in the queue just before the piece, if the library is to place them. It moves them past the chains
+    // that they do not touch, so that a bar over each monster does not cost each a part of its own.
     cocos2d::RenderCommand **strays;
     size_t strayCount;
 };
@@ -65,7 +65,8 @@ private:
     }
 
     void addGroup(int id, Group group) {
-        const Place::Gap edge = group == Group::STENCIL || group == Group::CLIPPED ? Place::COMMANDS : Place::OTHER_TARGET;
+        const Place::Gap edge =
+            group == Group::STENCIL || group == Group::CLIPPED ? Place::COMMANDS : Place::OTHER_TARGET;
         widenGap(edge);
         addQueue(id);
         widenGap(edge);
@@ -76,7 +77,8 @@ private:
     void addPiece(const Piece &piece, cocos2d::RenderCommand **between, size_t count, bool followsPiece) {
         const cocos2d::Mat4 &projection = projectionWhenDrawn(piece.span.chain->projection);
         const auto canStray = [&](cocos2d::RenderCommand *command) {
-            return asTriangles(*command) && isFlatTriangles(*command, projection * asTriangles(*command)->getModelView());
+            return asTriangles(*command) &&
+                   isFlatTriangles(*command, projection * asTriangles(*command)->getModelView());
         };
         if (count > 0 && !(followsPiece && count <= MOST_STRAYS && std::all_of(between, between + count, canStray)))
             widenGap(Place::COMMANDS);

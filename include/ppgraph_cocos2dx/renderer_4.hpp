@@ -1,5 +1,5 @@
-// Has the renderer of Cocos2d-x 4 draw into a layer. It keeps its own idea of the target, and sets all of that again before
-// each draw. renderer_3.hpp has the same names, and says what each does.
+// Has the renderer of Cocos2d-x 4 draw into a layer. It keeps its own idea of the target, and sets all of that again
+// before each draw. renderer_3.hpp has the same names, and says what each does.
 
 #ifndef PPGRAPH_COCOS2DX_RENDERER_4_HPP
 #define PPGRAPH_COCOS2DX_RENDERER_4_HPP

@@ -184,8 +184,8 @@ inline bool findBox(const cocos2d::Sprite3D &model, Box &box) {
 }
 #endif
 
-// Whether a class's getBoundingBox() is in the node's own coordinates, as Spine's is from 3.8 on. Nothing says so, so the
-// first node of each class is moved for a moment, past any override of setPosition().
+// Whether a class's getBoundingBox() is in the node's own coordinates, as Spine's is from 3.8 on. Nothing says so, so
+// the first node of each class is moved for a moment, past any override of setPosition().
 inline bool reportsInOwnCoordinates(cocos2d::Node &node) {
     static std::unordered_map<const std::type_info *, bool> known;
     const auto found = known.find(&typeid(node));
@@ -200,8 +200,8 @@ inline bool reportsInOwnCoordinates(cocos2d::Node &node) {
     return known[&typeid(node)] = boxAt(position).equals(moved);
 }
 
-// What a class with no content size says in getBoundingBox(), as skeletons do. That should be in the parent's coordinates,
-// but older Spine leaves out the rotation, so this holds both readings.
+// What a class with no content size says in getBoundingBox(), as skeletons do. That should be in the parent's
+// coordinates, but older Spine leaves out the rotation, so this holds both readings.
 inline Box reportedBoxOf(cocos2d::Node &node) {
     const cocos2d::Rect rect = node.getBoundingBox();
     if (!(rect.size.width > 0 && rect.size.height > 0) || node.getScaleX() == 0 || node.getScaleY() == 0) return Box();

@@ -1,6 +1,7 @@
 // Keeps Spine's own batch from carrying triangles into a layer or out of one.
 //
-// In Cocos2d-x 3, a skeleton with two-colour tint leaves its triangles for its next sibling to draw, if that is one too.
+// In Cocos2d-x 3, a skeleton with two-colour tint leaves its triangles for its next sibling to draw, if that is one
+// too.
 
 #ifndef PPGRAPH_COCOS2DX_SPINE_HPP
 #define PPGRAPH_COCOS2DX_SPINE_HPP

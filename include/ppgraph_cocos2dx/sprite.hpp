@@ -13,11 +13,13 @@ namespace pp {
 namespace cocos {
 namespace detail {
 
-// The texels that a quad shows. False unless they are whole, inside the texture, and neither turned nor mirrored from left
-// to right.
-inline bool findTexels(const cocos2d::V3F_C4B_T2F_Quad &quad, const cocos2d::Texture2D &texture, pp_pixel_rect &texels) {
+// The texels that a quad shows. False unless they are whole, inside the texture, and neither turned nor mirrored from
+// left to right.
+inline bool findTexels(const cocos2d::V3F_C4B_T2F_Quad &quad, const cocos2d::Texture2D &texture,
+                       pp_pixel_rect &texels) {
     const cocos2d::Tex2F first = quad.tl.texCoords, last = quad.br.texCoords;
-    const float width = static_cast<float>(texture.getPixelsWide()), height = static_cast<float>(texture.getPixelsHigh());
+    const float width = static_cast<float>(texture.getPixelsWide()),
+                height = static_cast<float>(texture.getPixelsHigh());
     const float edges[4] = {first.u * width, (std::min)(first.v, last.v) * height, last.u * width,
                             (std::max)(first.v, last.v) * height};
     int32_t whole[4];

@@ -58,7 +58,8 @@ inline pp_layer_format layerFormat(pp_layer_format target, bool usesDepthOrStenc
     return target;
 }
 
-// A pp_chain_desc with all of a style that does not depend on where the chain is. It points into itself and `instances`.
+// A pp_chain_desc with all of a style that does not depend on where the chain is. It points into itself and
+// `instances`.
 struct StyledDesc : pp_chain_desc {
     StyledDesc(const Style &style, std::vector<pp_instance> &instances) : pp_chain_desc(PP_INIT(pp_chain_desc)) {
         instances.clear();

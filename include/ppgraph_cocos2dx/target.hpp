@@ -28,11 +28,14 @@ struct Target {
 
 // A planned frame's description, with the framebuffer that is bound imported for as long as this lives.
 struct FrameDesc : pp_frame_desc {
-    FrameDesc(pp_context *context, const pp_pixel_rect &area) : pp_frame_desc(PP_INIT(pp_frame_desc)), _context(context) {
+    FrameDesc(pp_context *context, const pp_pixel_rect &area)
+        : pp_frame_desc(PP_INIT(pp_frame_desc)), _context(context) {
         // Nothing is drawn outside the viewport, so the framebuffer may as well end with it.
         pp_gl_framebuffer_desc framebuffer = PP_INIT(pp_gl_framebuffer_desc);
-        root_size[0] = framebuffer.width = static_cast<uint32_t>((std::max)(1, area.x + static_cast<int32_t>(area.width)));
-        root_size[1] = framebuffer.height = static_cast<uint32_t>((std::max)(1, area.y + static_cast<int32_t>(area.height)));
+        root_size[0] = framebuffer.width =
+            static_cast<uint32_t>((std::max)(1, area.x + static_cast<int32_t>(area.width)));
+        root_size[1] = framebuffer.height =
+            static_cast<uint32_t>((std::max)(1, area.y + static_cast<int32_t>(area.height)));
         _isImported = pp_target_import_gl(context, &framebuffer, &target) == PP_OK;
         if (_isImported) pp_target_format(context, &target, &root_format);
         time = Library::get().time();

@@ -1,12 +1,13 @@
 // Overrides one virtual function of one object that already exists. It needs no engine.
 //
-// Cocos2d-x has no hook around a node's visit, and each way to do without one changes what a game sees: a new parent breaks
-// lookups, containers and touches, and helper children show in getChildren() and cannot enclose a node's own clipping. So
-// the object is pointed at a copy of its class's virtual table, in which that one entry differs. Its type, its other
-// functions and all other objects stay as they are.
+// Cocos2d-x has no hook around a node's visit, and each way to do without one changes what a game sees: a new parent
+// breaks lookups, containers and touches, and helper children show in getChildren() and cannot enclose a node's own
+// clipping. So the object is pointed at a copy of its class's virtual table, in which that one entry differs. Its type,
+// its other functions and all other objects stay as they are.
 //
 // This is outside the C++ standard, and rests on what the Itanium and Microsoft ABIs both say: an object starts with a
-// pointer to an array of functions, its class's data lies before that array, and a derived class keeps its base's order.
+// pointer to an array of functions, its class's data lies before that array, and a derived class keeps its base's
+// order.
 
 #ifndef PPGRAPH_COCOS2DX_VIRTUAL_HOOK_HPP
 #define PPGRAPH_COCOS2DX_VIRTUAL_HOOK_HPP

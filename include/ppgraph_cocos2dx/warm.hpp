@@ -41,7 +41,8 @@ private:
         // Before its first frame, 4.0 has no viewport.
         applyTarget();
         const cocos2d::Size size = director().getOpenGLView()->getFrameSize();
-        const FrameDesc frame(context, pp_pixel_rect{0, 0, static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)});
+        const FrameDesc frame(
+            context, pp_pixel_rect{0, 0, static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)});
         std::vector<pp_instance> instances;
         StyledDesc desc(style, instances);
         const pp_rect square = {0, 0, 64, 64};
@@ -63,10 +64,13 @@ private:
         place.parent = frame.root_format;
         pp_warm_chain(context, &desc, &place);
         pp_warm_finish_gl(context, UINT32_MAX, nullptr);
-        // Drivers put some of their compiling off until a program's first draw. This one is too faint to change a pixel.
+        // Drivers put some of their compiling off until a program's first draw. This one is too faint to change a
+        // pixel.
         if (!frame.begin()) return;
         pp_chain_begin(context, &desc, 1e-4f);
-        if (!desc.source) pp_draw(context, [](const pp_layer *, void *) {}, nullptr);
+        if (!desc.source)
+            pp_draw(
+                context, [](const pp_layer *, void *) {}, nullptr);
         pp_chain_end(context);
         pp_frame_end(context);
     }

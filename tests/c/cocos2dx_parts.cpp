@@ -43,12 +43,14 @@ static void mapsComposeAndInvert() {
     const Affine map = {2, 1, -1, 3, 5, 7}, none = map.then(map.inverse());
     EXPECT(isNear(none.a, 1) && isNear(none.b, 0) && isNear(none.c, 0) && isNear(none.d, 1));
     EXPECT(isNear(none.x, 0) && isNear(none.y, 0));
-    EXPECT(map.then(Affine::scale(2)).x == 10 && Affine::scale(2).then(map).x == 5 && Affine::scale(0).inverse().a == 0);
+    EXPECT(map.then(Affine::scale(2)).x == 10 && Affine::scale(2).then(map).x == 5 &&
+           Affine::scale(0).inverse().a == 0);
 }
 
 static void boxesReachTheScreen() {
     // A node at (100, 50) on a screen of 960x640 points, seen from 500 points away.
-    float toClip[16] = {500.f / 480, 0, 0, 0, 0, 500.f / 320, 0, 0, 0, 0, -1, -1, -380 * 500.f / 480, -270 * 500.f / 320, 0, 500};
+    float toClip[16] = {500.f / 480,        0, 0,  0, 0, 500.f / 320, 0, 0, 0, 0, -1, -1, -380 * 500.f / 480,
+                        -270 * 500.f / 320, 0, 500};
     const Projection upright(toClip, 1920, 1280);
     const Affine map = upright.affine();
     EXPECT(upright.isAffine() && map.a == 2 && map.d == 2 && map.x == 200 && map.y == 1180 && upright.depth() == 0.5f);

@@ -7,9 +7,10 @@ using namespace pp::checks;
 
 // A pyramid that points at the camera, 100 points wide and high.
 static Sprite3D *pyramid(const Color3B &color) {
-    Sprite3D *model = Sprite3D::create(writeFile("pyramid.obj",
-                                                 "v -50 -50 0\nv 50 -50 0\nv 50 50 0\nv -50 50 0\nv 0 0 100\nvt 0.5 0.5\n"
-                                                 "f 1/1 2/1 5/1\nf 2/1 3/1 5/1\nf 3/1 4/1 5/1\nf 4/1 1/1 5/1\n"));
+    Sprite3D *model =
+        Sprite3D::create(writeFile("pyramid.obj",
+                                   "v -50 -50 0\nv 50 -50 0\nv 50 50 0\nv -50 50 0\nv 0 0 100\nvt 0.5 0.5\n"
+                                   "f 1/1 2/1 5/1\nf 2/1 3/1 5/1\nf 3/1 4/1 5/1\nf 4/1 1/1 5/1\n"));
     model->setTexture(block(8, 8, color)->getTexture());
     return model;
 }

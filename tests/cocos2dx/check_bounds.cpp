@@ -83,7 +83,8 @@ CHECK(otherClassesAreInside) {
     expectTightLayer(stage, "SpriteBatchNode", batch, 12);
     stage.clear();
 
-    ui::Scale9Sprite *panel = stage.add(ui::Scale9Sprite::createWithSpriteFrameName(blockFrame(30, 30, Color3B::RED)), 300, 300);
+    ui::Scale9Sprite *panel =
+        stage.add(ui::Scale9Sprite::createWithSpriteFrameName(blockFrame(30, 30, Color3B::RED)), 300, 300);
     panel->setContentSize(Size(200, 100));
     expectTightLayer(stage, "Scale9Sprite", panel, 1);
     stage.clear();
@@ -94,7 +95,8 @@ CHECK(otherClassesAreInside) {
     expectTightLayer(stage, "LabelAtlas", digits, 12);
     stage.clear();
 
-    MotionStreak *streak = stage.add(MotionStreak::create(10, 1, 20, Color3B::RED, block(8, 8, Color3B::WHITE)->getTexture()), 100, 100);
+    MotionStreak *streak =
+        stage.add(MotionStreak::create(10, 1, 20, Color3B::RED, block(8, 8, Color3B::WHITE)->getTexture()), 100, 100);
     for (int step = 0; step < 5; ++step) {
         streak->setPosition(100.f + 30 * step, 100);
         stage.play(1, 0.1f);
@@ -106,7 +108,9 @@ CHECK(otherClassesAreInside) {
 class Smudge : public Node {
 public:
     Smudge() : _disc(disc(30, Color4F::RED)) { autorelease(); }
-    void draw(Renderer *renderer, const Mat4 &transform, uint32_t flags) override { _disc->draw(renderer, transform, flags); }
+    void draw(Renderer *renderer, const Mat4 &transform, uint32_t flags) override {
+        _disc->draw(renderer, transform, flags);
+    }
 
 private:
     RefPtr<DrawNode> _disc;
@@ -154,7 +158,8 @@ CHECK(patternsStayPutAcrossTrimmedFrames) {
 CHECK(aShadowReachesInFromOffScreen) {
     const std::vector<std::pair<const char *, std::function<Node *()>>> makers = {
         {"Sprite", monster},
-        {"Sprite with a child", [] {
+        {"Sprite with a child",
+         [] {
              Sprite *sprite = monster();
              sprite->addChild(block(10, 10, Color3B::RED));
              return sprite;
@@ -171,7 +176,8 @@ CHECK(aShadowReachesInFromOffScreen) {
         node->setPositionX(-40);
         const Picture outside = stage.frame();
         stage.expect(maker.first, outside.changesFrom(empty, 2).count > 100, "the shadow is seen");
-        stage.expect(maker.first, outside.changesFrom(inside, 2).box.getMinX() > 480, "it is the shadow that it has on screen");
+        stage.expect(maker.first, outside.changesFrom(inside, 2).box.getMinX() > 480,
+                     "it is the shadow that it has on screen");
     }
 }
 

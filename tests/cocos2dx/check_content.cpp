@@ -67,7 +67,8 @@ CHECK(spritesBetweenChainsKeepTheirOrder) {
     std::vector<Node *> monsters;
     for (int index = 0; index < 30; ++index) {
         monsters.push_back(stage.add(monster(), 100.f + index * 20, 300.f + index % 3 * 10));
-        stage.add(index % 7 ? static_cast<Node *>(block(30, 6, Color3B::RED)) : disc(9, Color4F::BLUE), 110.f + index * 20, 305);
+        stage.add(index % 7 ? static_cast<Node *>(block(30, 6, Color3B::RED)) : disc(9, Color4F::BLUE),
+                  110.f + index * 20, 305);
     }
     const Picture direct = stage.frame();
     for (Node *node : monsters) EffectNode::wrap(node, {identity()});
@@ -82,7 +83,8 @@ static std::vector<std::pair<const char *, std::function<Node *()>>> clippers() 
         node->setClippingEnabled(true);
         return node;
     };
-    return {{"ClippingNode", [] {
+    return {{"ClippingNode",
+             [] {
                  Node *stencil = block(100, 100, Color3B::WHITE);
                  stencil->setPosition(50, 50);
                  return ClippingNode::create(stencil);
@@ -97,7 +99,8 @@ CHECK(clippingWorksInsideAroundAndBetweenChains) {
     for (const auto &clipper : clippers()) {
         for (int wrapped = 1; wrapped < 8; ++wrapped) {
             stage.clear();
-            Node *outer = stage.add(Node::create(), 200, 200), *clip = clipper.second(), *inner = block(120, 60, Color3B::RED);
+            Node *outer = stage.add(Node::create(), 200, 200), *clip = clipper.second(),
+                 *inner = block(120, 60, Color3B::RED);
             inner->addChild(monster());
             inner->setPosition(70, 20);
             clip->addChild(inner);

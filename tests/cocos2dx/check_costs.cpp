@@ -11,7 +11,9 @@ using namespace pp::checks;
 // Cocos2d-x 4 binds its framebuffer for each draw of its own.
 static const bool ENGINE_BINDS_FOR_EACH_DRAW = COCOS2D_VERSION >= 0x00040000;
 
-static bool isDesktopGl() { return std::string(reinterpret_cast<const char *>(glGetString(GL_VERSION))).find("OpenGL ES") != 0; }
+static bool isDesktopGl() {
+    return std::string(reinterpret_cast<const char *>(glGetString(GL_VERSION))).find("OpenGL ES") != 0;
+}
 
 static GlCalls steadyFrame(Stage &stage, const char *name) {
     stage.play(7, 0.05f);
@@ -63,7 +65,8 @@ struct World {
 static void addMenu(Stage &stage) {
     stage.add(block(300, 260, Color3B(20, 20, 30)), 480, 320);
     float y = 460;
-    for (const char *text : {"Resume", "Options", "Quit"}) stage.add(Label::createWithTTF(text, stage.font(), 36), 480, y -= 70);
+    for (const char *text : {"Resume", "Options", "Quit"})
+        stage.add(Label::createWithTTF(text, stage.font(), 36), 480, y -= 70);
 }
 
 CHECK(aCrowdWithEffectsIsPlannedTogether) {

@@ -18,15 +18,19 @@ CHECK(effectsRunInTheirOrderWhileTheyAreOn) {
 }
 
 CHECK(shadersComeFromFilesAndStrings) {
-    const std::string fragment = "varying vec2 v_texCoord; uniform sampler2D u_other; uniform float u_green;\n"
-                                 "void main() { gl_FragColor = texture2D(u_other, v_texCoord) + vec4(0.0, u_green, 0.0, 0.0); }";
-    const std::string vertex = "attribute vec4 a_position; attribute vec2 a_texCoord; varying vec2 v_texCoord;\n"
-                               "void main() { gl_Position = CC_PMatrix * a_position; v_texCoord = a_texCoord; }";
+    const std::string fragment =
+        "varying vec2 v_texCoord; uniform sampler2D u_other; uniform float u_green;\n"
+        "void main() { gl_FragColor = texture2D(u_other, v_texCoord) + vec4(0.0, u_green, 0.0, 0.0); }";
+    const std::string vertex =
+        "attribute vec4 a_position; attribute vec2 a_texCoord; varying vec2 v_texCoord;\n"
+        "void main() { gl_Position = CC_PMatrix * a_position; v_texCoord = a_texCoord; }";
     float x = 0;
-    for (Effect *effect : {Effect::createWithStrings(fragment), Effect::createWithStrings(fragment, vertex),
-                           Effect::createWithFiles(writeFile("other.frag", fragment), writeFile("other.vert", vertex))}) {
+    for (Effect *effect :
+         {Effect::createWithStrings(fragment), Effect::createWithStrings(fragment, vertex),
+          Effect::createWithFiles(writeFile("other.frag", fragment), writeFile("other.vert", vertex))}) {
         effect->set("u_green", 1);
-        effect->setTexture("u_other", paintTexture(8, 8, [](int, int y) { return y < 4 ? Color4B::RED : Color4B::BLUE; }));
+        effect->setTexture("u_other",
+                           paintTexture(8, 8, [](int, int y) { return y < 4 ? Color4B::RED : Color4B::BLUE; }));
         EffectNode::wrap(stage.add(block(40, 40, Color3B::WHITE), x += 100, 100), {effect});
     }
     const Picture picture = stage.frame();
@@ -34,7 +38,8 @@ CHECK(shadersComeFromFilesAndStrings) {
         stage.expectColor(HERE, picture.at(column, 115), Color3B::YELLOW);
         stage.expectColor(HERE, picture.at(column, 85), Color3B(0, 255, 255));
     }
-    EXPECT(!Effect::createWithStrings("no shader") && !Effect::createWithFiles("no file") && !Effect::createBuiltin("no effect"));
+    EXPECT(!Effect::createWithStrings("no shader") && !Effect::createWithFiles("no file") &&
+           !Effect::createBuiltin("no effect"));
 }
 
 CHECK(gettersTellWhatWasSet) {
@@ -43,7 +48,8 @@ CHECK(gettersTellWhatWasSet) {
     EXPECT(effect->get("no parameter").empty() && effect->findParameter("color")->count == 4);
     Effect *clone = effect->clone();
     clone->set("width", 5);
-    EXPECT(clone->getFloat("width") == 5 && effect->getFloat("width") == 2 && clone->get("color") == effect->get("color"));
+    EXPECT(clone->getFloat("width") == 5 && effect->getFloat("width") == 2 &&
+           clone->get("color") == effect->get("color"));
     EffectNode *node = stage.add(EffectNode::create({effect}));
     node->setBlend(PP_BLEND_SCREEN);
     EXPECT(node->getEffect("outline") == effect && !node->getEffect("glow") && node->getBlend() == PP_BLEND_SCREEN);
@@ -66,7 +72,8 @@ CHECK(aTweenMovesAParameter) {
 }
 
 CHECK(timeFollowsPauseAndTimeScale) {
-    EffectNode::wrap(stage.add(block(40, 40, Color3B::WHITE), 100, 100), {shader("vec4(fract(CC_Time.y), 0.0, 0.0, 1.0)")});
+    EffectNode::wrap(stage.add(block(40, 40, Color3B::WHITE), 100, 100),
+                     {shader("vec4(fract(CC_Time.y), 0.0, 0.0, 1.0)")});
     stage.play(2);
     // How many 255ths of a second pass for the effect in a tenth of a second.
     const auto step = [&] {
@@ -91,13 +98,15 @@ CHECK(aClipAndAMaskCutTheResult) {
     stage.expectRect(HERE, stage.frame().changesFrom(empty, 0).box, Rect(260, 270, 30, 40));
     wrapper->removeClip();
     wrapper->getEffects().clear();
-    wrapper->setMask(paintTexture(100, 100, [](int x, int y) { return x < 50 && y < 20 ? Color4B::WHITE : Color4B(0, 0, 0, 0); }));
+    wrapper->setMask(
+        paintTexture(100, 100, [](int x, int y) { return x < 50 && y < 20 ? Color4B::WHITE : Color4B(0, 0, 0, 0); }));
     stage.expectRect(HERE, stage.frame().changesFrom(empty, 2).box, Rect(250, 330, 50, 20));
 }
 
 CHECK(aLowerResolutionLosesOnlyDetail) {
     Node *group = stage.add(Node::create(), 300, 300);
-    group->addChild(Sprite::createWithTexture(paintTexture(64, 64, [](int x, int) { return x % 2 ? Color4B::WHITE : Color4B::BLACK; })));
+    group->addChild(Sprite::createWithTexture(
+        paintTexture(64, 64, [](int x, int) { return x % 2 ? Color4B::WHITE : Color4B::BLACK; })));
     EffectNode *wrapper = EffectNode::wrap(group, {identity()});
     for (bool isBatched : {true, false}) {
         if (!isBatched) group->addChild(disc(10, Color4F::RED));

@@ -49,7 +49,10 @@ CHECK(everyClassFadesOnce) {
         {"LayerColor", [] { return LayerColor::create(Color4B::RED, 50, 50); }},
         {"Label", [&] { return Label::createWithTTF("Fade", stage.font(), 40); }},
         {"system Label", [] { return Label::createWithSystemFont("Fade", "", 40); }},
-        {"Button", [] { return ui::Button::create(blockFrame(60, 40, Color3B::RED), "", "", ui::Widget::TextureResType::PLIST); }},
+        {"Button",
+         [] {
+             return ui::Button::create(blockFrame(60, 40, Color3B::RED), "", "", ui::Widget::TextureResType::PLIST);
+         }},
         {"Text", [&] { return ui::Text::create("Fade", stage.font(), 40); }},
         {"ProgressTimer", [] {
              ProgressTimer *timer = ProgressTimer::create(block(60, 60, Color3B::RED));

@@ -18,7 +18,8 @@ CHECK(aWrappedNodeIsFoundAsBefore) {
     EffectNode *wrapper = EffectNode::wrap(sprite, {invert()});
     stage.expectColor(HERE, stage.frame().at(100, 100), CYAN);
     EXPECT(stage.root().getChildByName("hero") == sprite && stage.root().getChildByTag(7) == sprite);
-    EXPECT(sprite->getParent() == &stage.root() && stage.root().getChildrenCount() == 1 && sprite->getChildrenCount() == 0);
+    EXPECT(sprite->getParent() == &stage.root() && stage.root().getChildrenCount() == 1 &&
+           sprite->getChildrenCount() == 0);
     Node *node = sprite;
     EXPECT(typeid(*node) == typeid(Sprite) && dynamic_cast<TextureProtocol *>(node) == sprite);
     EXPECT(EffectNode::of(sprite) == wrapper && wrapper->getWrapped() == sprite);
@@ -81,8 +82,10 @@ CHECK(normalizedPositionsHold) {
 
 CHECK(aMenuItemIsLaidOutAndTapped) {
     int taps = 0;
-    MenuItem *item = MenuItemSprite::create(block(80, 40, Color3B::RED), block(80, 40, Color3B::GREEN), [&](Ref *) { ++taps; });
-    Menu *menu = stage.add(Menu::create(item, MenuItemSprite::create(block(80, 40, Color3B::BLUE), nullptr), nullptr), 200, 200);
+    MenuItem *item =
+        MenuItemSprite::create(block(80, 40, Color3B::RED), block(80, 40, Color3B::GREEN), [&](Ref *) { ++taps; });
+    Menu *menu =
+        stage.add(Menu::create(item, MenuItemSprite::create(block(80, 40, Color3B::BLUE), nullptr), nullptr), 200, 200);
     EffectNode::wrap(item, {invert()});
     menu->alignItemsVerticallyWithPadding(20);
     stage.expectColor(HERE, stage.frame().at(200, 230), CYAN);
@@ -206,7 +209,8 @@ CHECK(wrappingManySiblingsIsQuick) {
     for (int index = 0; index < 2000; ++index) stage.add(monster());
     const auto start = std::chrono::steady_clock::now();
     for (Node *sibling : stage.root().getChildren()) EffectNode::wrap(sibling, {effect});
-    const double milliseconds = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    const double milliseconds =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     log("  2,000 siblings took %.1f ms", milliseconds);
     EXPECT(milliseconds < 100);
 }

@@ -13,10 +13,12 @@ static spine::SkeletonAnimation *skeleton() {
     Image image;
     image.initWithRawData(white.data(), static_cast<ssize_t>(white.size()), 16, 16, 8);
     image.saveToFile(FileUtils::getInstance()->getWritablePath() + "ppgraph_limb.png", false);
-    const std::string atlas = writeFile("limb.atlas",
-                                        "\nppgraph_limb.png\nsize: 16,16\nformat: RGBA8888\nfilter: Linear,Linear\nrepeat: none\n"
-                                        "limb\n  rotate: false\n  xy: 0, 0\n  size: 16, 16\n  orig: 16, 16\n  offset: 0, 0\n  index: -1\n");
-    const std::string attachments = R"({"body": {"limb": {"width": 40, "height": 80}}, "arm": {"limb": {"width": 60, "height": 10}}})";
+    const std::string atlas =
+        writeFile("limb.atlas",
+                  "\nppgraph_limb.png\nsize: 16,16\nformat: RGBA8888\nfilter: Linear,Linear\nrepeat: none\n"
+                  "limb\n  rotate: false\n  xy: 0, 0\n  size: 16, 16\n  orig: 16, 16\n  offset: 0, 0\n  index: -1\n");
+    const std::string attachments =
+        R"({"body": {"limb": {"width": 40, "height": 80}}, "arm": {"limb": {"width": 60, "height": 10}}})";
     // The runtime in C++ came with the format of 3.8.
 #ifdef Spine_Skeleton_h
     const std::string skins = R"([{"name": "default", "attachments": )" + attachments + "}]";
@@ -79,7 +81,8 @@ CHECK(aSkeletonFadesOnce) {
 
 CHECK(skeletonsKeepTheirOwnVertices) {
     std::vector<Node *> nodes;
-    for (int index = 0; index < 20; ++index) nodes.push_back(stage.add(skeleton(), 50.f + index % 5 * 170, 80.f + index / 5 * 140));
+    for (int index = 0; index < 20; ++index)
+        nodes.push_back(stage.add(skeleton(), 50.f + index % 5 * 170, 80.f + index / 5 * 140));
     const Picture direct = stage.frame();
     for (size_t index = 0; index < nodes.size(); index += 2) EffectNode::wrap(nodes[index], {identity()});
     stage.expectSame(HERE, stage.frame(), direct);

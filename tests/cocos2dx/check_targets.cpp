@@ -10,7 +10,8 @@ static void addGlowingMonsters(Stage &stage) {
     for (int index = 0; index < 3; ++index) {
         Sprite *sprite = stage.add(monster(), 100.f + 100 * index, 100);
         sprite->setOpacity(150);
-        if (index > 0) sprite->addChild(index == 1 ? static_cast<Node *>(block(10, 10, Color3B::RED)) : disc(8, Color4F::RED));
+        if (index > 0)
+            sprite->addChild(index == 1 ? static_cast<Node *>(block(10, 10, Color3B::RED)) : disc(8, Color4F::RED));
         EffectNode::wrap(sprite, {outline(), glow()});
     }
     stage.add(EffectNode::create({glow()}), 400, 100)->addChild(monster());
@@ -137,7 +138,9 @@ CHECK(aNodeMayVisitAnotherThatIsNoChild) {
     // As a transition does with its scenes.
     struct Host : Node {
         RefPtr<Node> guest;
-        void draw(Renderer *renderer, const Mat4 &transform, uint32_t flags) override { guest->visit(renderer, transform, flags); }
+        void draw(Renderer *renderer, const Mat4 &transform, uint32_t flags) override {
+            guest->visit(renderer, transform, flags);
+        }
     };
     Host *host = new Host();
     host->guest = block(40, 40, Color3B::RED);
@@ -150,7 +153,8 @@ CHECK(aNodeMayVisitAnotherThatIsNoChild) {
 CHECK(aScaledAndLetterboxedWindowNeedsNothingSaid) {
     Director &director = *Director::getInstance();
     const Size window = director.getOpenGLView()->getFrameSize();
-    director.getOpenGLView()->setDesignResolutionSize(window.width / 2 - 80, window.height / 2, ResolutionPolicy::SHOW_ALL);
+    director.getOpenGLView()->setDesignResolutionSize(window.width / 2 - 80, window.height / 2,
+                                                      ResolutionPolicy::SHOW_ALL);
     director.setContentScaleFactor(2);
     Node *group = stage.add(Node::create(), 10, 100);
     group->addChild(disc(40, Color4F::RED));

@@ -95,14 +95,15 @@ GlCalls countGlCalls(const std::function<void()> &run) {
 }  // namespace pp
 
 // The engine links with these by name, and so finds them before the driver's.
-#define STAND_IN(result, name, counter, parameters, arguments)                             \
-    extern "C" result name parameters {                                                    \
+#define STAND_IN(result, name, counter, parameters, arguments)                               \
+    extern "C" result name parameters {                                                      \
         static const auto real = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name)); \
-        ++pp::checks::calls.counter;                                                       \
-        return real arguments;                                                             \
+        ++pp::checks::calls.counter;                                                         \
+        return real arguments;                                                               \
     }
 STAND_IN(void, glDrawArrays, draws, (GLenum mode, GLint first, GLsizei count), (mode, first, count))
-STAND_IN(void, glDrawElements, draws, (GLenum mode, GLsizei count, GLenum type, const void *at), (mode, count, type, at))
+STAND_IN(void, glDrawElements, draws, (GLenum mode, GLsizei count, GLenum type, const void *at),
+         (mode, count, type, at))
 STAND_IN(GLboolean, glIsEnabled, gets, (GLenum name), (name))
 STAND_IN(void, glGetIntegerv, gets, (GLenum name, GLint *values), (name, values))
 STAND_IN(void, glGetBooleanv, gets, (GLenum name, GLboolean *values), (name, values))

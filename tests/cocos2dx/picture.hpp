@@ -46,15 +46,16 @@ public:
         int left = WIDTH, bottom = HEIGHT, right = 0, top = 0;
         const unsigned char *a = _bytes.data(), *b = other._bytes.data();
         for (int index = 0; index < WIDTH * HEIGHT; ++index, a += 4, b += 4) {
-            if (std::abs(a[0] - b[0]) <= tolerance && std::abs(a[1] - b[1]) <= tolerance && std::abs(a[2] - b[2]) <= tolerance)
+            if (std::abs(a[0] - b[0]) <= tolerance && std::abs(a[1] - b[1]) <= tolerance &&
+                std::abs(a[2] - b[2]) <= tolerance)
                 continue;
             ++changes.count;
             left = (std::min)(left, index % WIDTH), right = (std::max)(right, index % WIDTH + 1);
             bottom = (std::min)(bottom, index / WIDTH), top = index / WIDTH + 1;
         }
         if (changes.count > 0)
-            changes.box = cocos2d::Rect(static_cast<float>(left), static_cast<float>(bottom), static_cast<float>(right - left),
-                                        static_cast<float>(top - bottom));
+            changes.box = cocos2d::Rect(static_cast<float>(left), static_cast<float>(bottom),
+                                        static_cast<float>(right - left), static_cast<float>(top - bottom));
         return changes;
     }
 
@@ -78,7 +79,8 @@ public:
 
     void save(const std::string &path) const {
         std::vector<unsigned char> upright;
-        for (auto row = _bytes.end(); row != _bytes.begin(); row -= 4 * WIDTH) upright.insert(upright.end(), row - 4 * WIDTH, row);
+        for (auto row = _bytes.end(); row != _bytes.begin(); row -= 4 * WIDTH)
+            upright.insert(upright.end(), row - 4 * WIDTH, row);
         cocos2d::Image image;
         image.initWithRawData(upright.data(), static_cast<ssize_t>(upright.size()), WIDTH, HEIGHT, 8);
         image.saveToFile(path);

@@ -49,7 +49,8 @@ static Color4B monsterTexel(int x, int y) {
 }
 
 SpriteFrame *monsterFrame(int index) {
-    Texture2D *sheet = cachedFrame("monsters", [] { return whole(paintTexture(4 * 48, 48, monsterTexel)); })->getTexture();
+    Texture2D *sheet =
+        cachedFrame("monsters", [] { return whole(paintTexture(4 * 48, 48, monsterTexel)); })->getTexture();
     return SpriteFrame::createWithTexture(sheet, Rect(48.f * index, 0, 48, 48));
 }
 
@@ -60,7 +61,8 @@ Sprite *flare() {
         const float light = clampf(1 - std::hypot(x - 31.5f, y - 31.5f) / 24, 0, 1);
         return Color4B(Color4F(light * 0.6f, light * 0.4f, 0, 1));
     };
-    Sprite *sprite = Sprite::createWithSpriteFrame(cachedFrame("flare", [&] { return whole(paintTexture(64, 64, texel)); }));
+    Sprite *sprite =
+        Sprite::createWithSpriteFrame(cachedFrame("flare", [&] { return whole(paintTexture(64, 64, texel)); }));
     sprite->setBlendFunc(BlendFunc::ADDITIVE);
     return sprite;
 }
@@ -106,7 +108,8 @@ Rect boundsOf(Stage &stage, EffectNode *wrapper) {
 EffectNode *expectSameInLayer(Stage &stage, const char *place, Node *node, int strays) {
     const Picture direct = stage.frame();
     EffectNode *wrapper = EffectNode::wrap(node, {shader("vec4(0.0)")});
-    stage.expect(place, stage.frame().changesFrom(direct, 2).count > 20 + strays, "the node is seen, and an effect hides it");
+    stage.expect(place, stage.frame().changesFrom(direct, 2).count > 20 + strays,
+                 "the node is seen, and an effect hides it");
     wrapper->getEffects().replace(0, identity());
     stage.expectSame(place, stage.frame(), direct, strays);
     return wrapper;

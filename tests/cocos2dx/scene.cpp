@@ -49,7 +49,8 @@ private:
             log("%s %s", stage.hasFailed() ? "FAILED" : "ok", check.name);
         }
         if (_next < _checks.size()) return queueNext();
-        const std::string summary = StringUtils::format("ppgraph checks: %d of %d failed", _failed, static_cast<int>(_next));
+        const std::string summary =
+            StringUtils::format("ppgraph checks: %d of %d failed", _failed, static_cast<int>(_next));
         log("%s", summary.c_str());
         Label *label = Label::createWithTTF(summary, _options.font, 32);
         label->setPosition(_director->getWinSize() / 2);

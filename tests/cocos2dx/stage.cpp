@@ -86,8 +86,9 @@ void Stage::expect(const char *place, bool holds, const std::string &what) {
 }
 
 void Stage::expectColor(const char *place, const Color3B &found, const Color3B &wanted) {
-    expect(place, difference(found, wanted) <= 2,
-           StringUtils::format("(%d, %d, %d) is (%d, %d, %d)", found.r, found.g, found.b, wanted.r, wanted.g, wanted.b));
+    expect(
+        place, difference(found, wanted) <= 2,
+        StringUtils::format("(%d, %d, %d) is (%d, %d, %d)", found.r, found.g, found.b, wanted.r, wanted.g, wanted.b));
 }
 
 static std::string textOf(const Rect &rect) {
@@ -95,15 +96,18 @@ static std::string textOf(const Rect &rect) {
 }
 
 void Stage::expectRect(const char *place, const Rect &found, const Rect &wanted, float tolerance) {
-    const float off = (std::max)({std::fabs(found.getMinX() - wanted.getMinX()), std::fabs(found.getMinY() - wanted.getMinY()),
-                                  std::fabs(found.getMaxX() - wanted.getMaxX()), std::fabs(found.getMaxY() - wanted.getMaxY())});
+    const float off =
+        (std::max)({std::fabs(found.getMinX() - wanted.getMinX()), std::fabs(found.getMinY() - wanted.getMinY()),
+                    std::fabs(found.getMaxX() - wanted.getMaxX()), std::fabs(found.getMaxY() - wanted.getMaxY())});
     expect(place, off <= tolerance, textOf(found) + " is " + textOf(wanted));
 }
 
 void Stage::expectSame(const char *place, const Picture &found, const Picture &wanted, int strays) {
     const Picture::Changes changes = found.changesFrom(wanted, 2);
     if (changes.count <= strays) return;
-    expect(place, false, StringUtils::format("two pictures are alike, but %d pixels differ, in ", changes.count) + textOf(changes.box));
+    expect(
+        place, false,
+        StringUtils::format("two pictures are alike, but %d pixels differ, in ", changes.count) + textOf(changes.box));
     save(found, StringUtils::format("-%d", _failures));
     save(wanted, StringUtils::format("-%d-wanted", _failures));
 }

@@ -45,7 +45,8 @@ public:
     void expect(const char *place, bool holds, const std::string &what);
     void expectColor(const char *place, const cocos2d::Color3B &found, const cocos2d::Color3B &wanted);
     void expectRect(const char *place, const cocos2d::Rect &found, const cocos2d::Rect &wanted, float tolerance = 0);
-    // Layers round to 8 bits, so two levels are always allowed. `strays` is for pixels whose centres lie on a slanted edge.
+    // Layers round to 8 bits, so two levels are always allowed. `strays` is for pixels whose centres lie on a slanted
+    // edge.
     void expectSame(const char *place, const Picture &found, const Picture &wanted, int strays = 0);
 
     bool hasFailed() const { return _failures > 0; }
@@ -73,8 +74,8 @@ std::vector<Check> &allChecks();
 }  // namespace checks
 }  // namespace pp
 
-#define CHECK(name)                                                                                         \
-    static void name(pp::checks::Stage &stage);                                                             \
+#define CHECK(name)                                                                                               \
+    static void name(pp::checks::Stage &stage);                                                                   \
     static const bool name##IsListed = (pp::checks::allChecks().push_back(pp::checks::Check{#name, name}), true); \
     static void name(pp::checks::Stage &stage)
 

@@ -47,8 +47,10 @@ fn each_c_name_is_in_the_header() {
     let code = header.lines().filter_map(|line| line.split("//").next());
     let declared: HashSet<_> = code.flat_map(names).collect();
     // CI has no Cocos2d-x to compile the node with, so this is all that holds it to the header.
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../include/ppgraph_cocos2dx")).unwrap();
-    let node = folder.map(|entry| format!("include/ppgraph_cocos2dx/{}", entry.unwrap().file_name().display()));
+    let folder =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../include/ppgraph_cocos2dx")).unwrap();
+    let node =
+        folder.map(|entry| format!("include/ppgraph_cocos2dx/{}", entry.unwrap().file_name().display()));
     let others = [
         "docs/c-api.md",
         "docs/cocos2dx.md",
