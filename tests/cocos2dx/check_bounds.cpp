@@ -104,6 +104,28 @@ CHECK(otherClassesAreInside) {
     expectTightLayer(stage, "MotionStreak", streak, 2);
 }
 
+CHECK(tileMapsAreInside) {
+    const std::vector<unsigned char> white(4 * 32 * 32, 255);
+    Image image;
+    image.initWithRawData(white.data(), static_cast<ssize_t>(white.size()), 32, 32, 8);
+    image.saveToFile(FileUtils::getInstance()->getWritablePath() + "ppgraph_tile.png");
+    const std::string file = writeFile("map.tmx", R"(
+        <map version="1.0" orientation="orthogonal" width="3" height="2" tilewidth="32" tileheight="32">
+          <tileset firstgid="1" name="tiles" tilewidth="32" tileheight="32">
+            <image source="ppgraph_tile.png" width="32" height="32"/>
+          </tileset>
+          <layer name="ground" width="3" height="2"><data encoding="csv">1,0,1,0,1,0</data></layer>
+        </map>)");
+#if COCOS2D_VERSION >= 0x00040000
+    typedef FastTMXTiledMap FastMap;
+#else
+    typedef experimental::TMXTiledMap FastMap;
+#endif
+    expectTightLayer(stage, "TMXTiledMap", stage.add(TMXTiledMap::create(file), 300, 300), 1);
+    stage.clear();
+    expectTightLayer(stage, "the fast one", stage.add(FastMap::create(file), 300, 300), 1);
+}
+
 // A class of a game's own, whose command tells nothing of where it draws.
 class Smudge : public Node {
 public:

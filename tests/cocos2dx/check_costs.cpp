@@ -75,6 +75,9 @@ CHECK(aCrowdWithEffectsIsPlannedTogether) {
     addMenu(stage);
     const GlCalls plain = steadyFrame(stage, "no effects");
     EXPECT(plain.draws > 0);
+    world.crowd->setPositionX(2000);
+    const GlCalls plainAway = steadyFrame(stage, "no effects, off screen");
+    world.crowd->setPositionX(0);
     const Picture before = stage.frame();
     const std::vector<Effect *> effects = world.addEffects();
     EXPECT(stage.frame().changesFrom(before, 2).count > 100000);
@@ -85,7 +88,7 @@ CHECK(aCrowdWithEffectsIsPlannedTogether) {
 
     world.crowd->setPositionX(2000);
     const GlCalls away = steadyFrame(stage, "off screen");
-    EXPECT(away.binds <= plain.binds && away.gets <= plain.gets + 10 && away.draws <= plain.draws);
+    EXPECT(away.binds == plainAway.binds && away.gets <= plainAway.gets + 10 && away.draws == plainAway.draws);
     world.crowd->setPositionX(0);
 
     for (Effect *effect : effects) effect->setEnabled(false);
