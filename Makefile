@@ -82,6 +82,9 @@ c-test:
 	    -DCMAKE_PREFIX_PATH="$$(realpath $(TARGET))/c/stage/opt/ppgraph"
 	cmake --build $(TARGET)/c/build --parallel $$(nproc)
 	cd $(TARGET)/c/build && ctest --output-on-failure --parallel $$(nproc)
+	cmake -S tests/link -B $(TARGET)/c/link -DCMAKE_BUILD_TYPE=Debug -DPPGRAPH_CARGO_TARGET_DIR='$(abspath $(TARGET))'
+	cmake --build $(TARGET)/c/link
+	cd $(TARGET)/c/link && ctest --output-on-failure
 
 test-newer:
 	@command -v micromamba >/dev/null || { echo "make test-newer needs micromamba" >&2; exit 1; }
