@@ -55,6 +55,7 @@ file(STRINGS include/ppgraph.h abi REGEX "^#define PP_ABI_VERSION ")
 string(REGEX MATCH "[0-9]+" abi "${abi}")
 file(READ include/ppgraph.h header)
 string(REGEX MATCHALL "\n[a-z][a-z0-9_ ]*[ *]pp_[a-z0-9_]+\\(" functions "${header}")
+list(FILTER functions EXCLUDE REGEX "^\ntypedef")
 list(TRANSFORM functions REPLACE ".*[ *](pp_[a-z0-9_]+)\\($" "\\1")
 
 # The static library

@@ -88,7 +88,8 @@ endforeach()
 
 # A library that is left alone makes nothing link again. Dates would not do: cargo may bring back an older build.
 set(inputs "")
-foreach(file IN LISTS archives ITEMS "${SETTINGS}" "${CMAKE_CURRENT_LIST_DIR}/seal.cmake")
+file(GLOB sealers "${CMAKE_CURRENT_LIST_DIR}/seal.cmake" "${CMAKE_CURRENT_LIST_DIR}/seal/src/*")
+foreach(file IN LISTS archives sealers SETTINGS)
   file(MD5 "${file}" digest)
   string(APPEND inputs ${digest})
 endforeach()

@@ -157,7 +157,7 @@ static void overrides_workarounds(void) {
     CHECK(chosen == PP_WORKAROUND_DEDICATED_TRANSIENTS);
     OK(pp_context_destroy(ctx));
     desc.workarounds_on = 1u << 30;
-    FAILS(pp_context_create_vulkan(&vulkan, &desc, &ctx), INVALID_ARGUMENT, "workarounds_on");
+    FAILS(pp_context_create_vulkan(&vulkan, &desc, &ctx), INVALID_ARGUMENT, "pp_workarounds");
 }
 
 int main(void) {

@@ -1,9 +1,9 @@
 //! The names in a COFF object, and changing them.
 //!
-//! A long name is an offset into the string table, which ends the file. So renaming appends to that table and points
+//! A long name is an offset into the string table, which ends the file. So renaming writes that table anew and points
 //! the records there, and nothing else in the file moves.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use object::coff::{CoffHeader, ImageSymbol};
@@ -65,7 +65,7 @@ impl<'a> Object<'a> {
             object.sections.push(name);
         }
         for (index, symbol) in table.iter() {
-            let name = name(symbol.name(table.strings())?, symbol.raw_name())?;
+            let own = name(symbol.name(table.strings())?, symbol.raw_name())?;
             let is_definition = match symbol.storage_class() {
                 // With no section, a value is the size of a common symbol.
                 pe::IMAGE_SYM_CLASS_EXTERNAL => symbol.section_number() != 0 || symbol.value() != 0,
@@ -77,9 +77,18 @@ impl<'a> Object<'a> {
                 _ => false,
             };
             if is_definition {
-                object.definitions.push(name.text);
+                object.definitions.push(own.text);
             }
-            object.symbols.push(name);
+            // GNU's assembler puts a source file's long name in the string table too, from the record after its symbol.
+            if symbol.storage_class() == pe::IMAGE_SYM_CLASS_FILE && symbol.number_of_aux_symbols() > 0 {
+                let field = table.symbol(object::SymbolIndex(index.0 + 1))?.raw_name();
+                if let [0, 0, 0, 0, offset @ ..] = *field
+                    && let Ok(text) = table.strings().get(u32::from_le_bytes(offset))
+                {
+                    object.symbols.push(name(text, field)?);
+                }
+            }
+            object.symbols.push(own);
         }
         Ok(object)
     }
@@ -90,27 +99,43 @@ impl<'a> Object<'a> {
     }
 
     pub fn words_of_directives(&self) -> impl Iterator<Item = &'a str> {
-        self.directives.split([' ', ':', '=', ',', '"', '\0'])
+        // This one only keeps names out of a DLL that exports everything, and does not mind if they are gone.
+        let binding =
+            self.directives.split(' ').filter(|directive| !directive.starts_with("-exclude-symbols:"));
+        binding.flat_map(|directive| directive.split([':', '=', ',', '"', '\0']))
     }
 
     /// The file, with the `private` names of the whole library changed.
     pub fn rename(&self, private: &HashSet<&str>) -> Result<Vec<u8>> {
-        let mut bytes = self.bytes.to_vec();
+        if self.string_table == 0 {
+            return Ok(self.bytes.to_vec());
+        }
+        let mut bytes = [&self.bytes[..self.string_table], &[0; 4]].concat();
+        let mut offsets = HashMap::new();
         // Sections go first, since their field holds the offset in at most seven digits.
         let sections = self.sections.iter().map(|name| (name, true));
         for (name, is_section) in sections.chain(self.symbols.iter().map(|name| (name, false))) {
-            let Some(text) = self.new_name(name.text, private) else { continue };
-            let offset = bytes.len() - self.string_table;
+            let text = match self.new_name(name.text, private) {
+                Some(text) => text,
+                None if bytes[name.field..].starts_with(if is_section { b"/" } else { &[0; 4] }) => {
+                    name.text.into()
+                }
+                None => continue,
+            };
+            let offset = *offsets.entry(text).or_insert_with_key(|text| {
+                let offset = bytes.len() - self.string_table;
+                bytes.extend(text.bytes().chain([0]));
+                offset
+            });
             let field = match is_section {
                 true => format!("/{offset:\0<7}").into_bytes(),
                 false => [[0; 4], u32::try_from(offset)?.to_le_bytes()].concat(),
             };
-            ensure!(field.len() == 8, "an object has over 10 MB of names");
+            ensure!(field.len() == 8, "an object has over 10 MB of sections' names");
             bytes[name.field..][..8].copy_from_slice(&field);
-            bytes.extend(text.bytes().chain([0]));
-            let length = u32::try_from(bytes.len() - self.string_table)?;
-            bytes[self.string_table..][..4].copy_from_slice(&length.to_le_bytes());
         }
+        let length = u32::try_from(bytes.len() - self.string_table)?;
+        bytes[self.string_table..][..4].copy_from_slice(&length.to_le_bytes());
         Ok(bytes)
     }
 

@@ -130,7 +130,7 @@ mod tests {
             member(
                 Architecture::X86_64,
                 ".drectve",
-                "/alternatename:fast=\"slow\" ",
+                "/alternatename:fast=\"slow\" -exclude-symbols:other",
                 &["slow", "other"],
                 &[],
             ),
