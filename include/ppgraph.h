@@ -1072,8 +1072,8 @@ pp_result pp_frame_retire(pp_context *ctx, uint64_t number);
 
 // ==== Chains =========================================================================================================
 
-// How a chain's result meets its parent: the W3C's blend modes, and ADD, which is CSS's plus-lighter. All after
-// SCREEN copy what is behind the chain, which splits the parent's pass.
+// How a chain's result meets its parent: the W3C's blend modes, and ADD, which is CSS's plus-lighter. All but NORMAL,
+// ADD, MULTIPLY and SCREEN copy what is behind the chain, which splits the parent's pass.
 typedef uint32_t pp_blend;
 #define PP_BLEND_NORMAL 0
 #define PP_BLEND_ADD 1

@@ -1,6 +1,6 @@
 //! What the caches share: none drops what the last frames used, even if that takes it past its bound.
 //!
-//! An engine may begin thousands of frames for one picture, so "the last frames" is no fixed number. A [`Cache`]
+//! An engine may begin thousands of frames for one tick, so "the last frames" is no fixed number. A [`Cache`]
 //! learns it from the entries that it has dropped too soon. A pool of images goes by its busiest frame, its [`Peak`].
 
 use std::borrow::Borrow;
@@ -10,15 +10,15 @@ use foldhash::fast::RandomState;
 use hashlink::linked_hash_map::RawEntryMut;
 use hashlink::{LinkedHashMap, LruCache};
 
-/// The most frames that one picture is taken to have. On Vulkan no more can be in flight.
-pub(crate) const LONGEST_PICTURE: u64 = 4096;
+/// The most frames that one tick is taken to have. On Vulkan no more can be in flight.
+pub(crate) const LONGEST_TICK: u64 = 4096;
 /// What so many of the last frames used is never dropped.
 pub(crate) const LAST_FRAMES: u64 = 2;
 /// A cache that has not grown is looked over once in so many frames.
 pub(crate) const SWEEP_PERIOD: u64 = 64;
 /// How many dropped keys are remembered.
 const MAX_DROPPED: usize = 16 * 1024;
-/// Frames are counted from here, so that 0 is longer ago than any picture.
+/// Frames are counted from here, so that 0 is longer ago than any tick.
 const FIRST_FRAME: u64 = 1 << 32;
 
 #[derive(Debug)]
@@ -98,7 +98,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     /// Adds an entry that this frame uses.
     pub fn insert(&mut self, key: K, value: V) {
         let away = self.dropped.remove(&self.slots.hasher().hash_one(&key)).map(|used| self.frame - used);
-        let patience = away.filter(|&away| away <= LONGEST_PICTURE).map_or(LAST_FRAMES, |away| 2 * away);
+        let patience = away.filter(|&away| away <= LONGEST_TICK).map_or(LAST_FRAMES, |away| 2 * away);
         self.slots.insert(key, Slot { value, used: self.frame, patience });
         self.has_grown = true;
     }
@@ -148,7 +148,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
 
 /// The most bytes of a pool's images that any one frame has used lately.
 ///
-/// A pool keeps that much idle, so that a picture's largest frame finds its images again after the smaller ones.
+/// A pool keeps that much idle, so that a tick's largest frame finds its images again after the smaller ones.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Peak {
     pub bytes: u64,
@@ -160,7 +160,7 @@ impl Peak {
     pub const SMALLEST_IMAGE: u64 = 16 << 10;
 
     pub fn note(&mut self, frame: u64, bytes: u64) {
-        if bytes >= self.bytes || frame > self.frame + LONGEST_PICTURE {
+        if bytes >= self.bytes || frame > self.frame + LONGEST_TICK {
             *self = Self { bytes, frame };
         }
     }

@@ -18,8 +18,8 @@ use crate::raw::{self, choose, flags, require, tagged};
 use crate::state::{Objects, pp_context, recording};
 use crate::status::pp_result;
 
-/// How a chain's result meets its parent: the W3C's blend modes, and ADD, which is CSS's plus-lighter. All after
-/// SCREEN copy what is behind the chain, which splits the parent's pass.
+/// How a chain's result meets its parent: the W3C's blend modes, and ADD, which is CSS's plus-lighter. All but NORMAL,
+/// ADD, MULTIPLY and SCREEN copy what is behind the chain, which splits the parent's pass.
 pub type pp_blend = u32;
 pub const PP_BLEND_NORMAL: pp_blend = 0;
 pub const PP_BLEND_ADD: pp_blend = 1;

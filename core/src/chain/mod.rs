@@ -1,20 +1,20 @@
 //! The planner: from the host's chains to a graph and its draws. It is pure: images and pipelines are asked for
 //! through traits.
 //!
-//! Each phase reads the values of those before it, and makes one of its own in memory that it reuses.
+//! Each phase makes a value of its own, in memory that it reuses.
 //!
 //! | Phase | Reads | Makes |
 //! |---|---|---|
 //! | `description` | the host's calls | its chains and draws, checked, with their effects' values |
 //! | `retain` | description, what earlier frames kept | which chains start from a kept result, and which leave one |
-//! | `template` | a chain's key | its stages, their fusion and their programs; kept across frames |
 //! | `layout` | description, templates | each stage's extent, and the part of it that can matter |
+//! | `template` | a chain's key | its stages, their fusion and their programs; kept across frames |
 //! | link, in `template` | a chain's needs, what is warm | the choice of its form, and that form's programs |
 //! | `schedule` | description, layout, forms | passes, pages, slots, and the order of each pass's items |
 //! | `emit` | all of those | the graph and the draws, in an `output` |
 //!
-//! `planner` owns the caches and calls the phases in order. `docs/architecture.md` follows a sprite through them, and
-//! has a glossary.
+//! `planner` owns the caches and calls the phases. `docs/architecture.md` says when each runs, follows a sprite through
+//! them, and has a glossary.
 
 mod desc;
 mod description;

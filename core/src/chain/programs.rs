@@ -232,7 +232,7 @@ impl Drop for Programs {
 #[cfg(all(test, feature = "glsl"))]
 mod tests {
     use super::*;
-    use crate::cache::{LONGEST_PICTURE, SWEEP_PERIOD};
+    use crate::cache::{LONGEST_TICK, SWEEP_PERIOD};
 
     fn recipe(number: usize) -> Recipe {
         Recipe::of_custom(&number.to_string())
@@ -261,7 +261,7 @@ mod tests {
         let warmer = warmed.for_warming();
         for number in 0..MAX_PROGRAMS + 2 * SWEEP_PERIOD as usize {
             drawn.link(&recipe(number)).unwrap();
-            drawn.end_frame(LONGEST_PICTURE);
+            drawn.end_frame(LONGEST_TICK);
             warmer.link(&recipe(number)).unwrap();
         }
         assert_eq!([&drawn, &warmed].map(|it| it.lock().linked.len()), [MAX_PROGRAMS, MAX_PROGRAMS + 1]);

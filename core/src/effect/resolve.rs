@@ -35,7 +35,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
             shader.reflection().uniforms.iter().try_for_each(|uniform| effect.adopt(uniform))?;
         }
     }
-    let mut kept = [false; MAX_STAGES];
+    let mut writes_history = [false; MAX_STAGES];
     for (index, stage) in desc.stages.iter().enumerate() {
         if let Some(method) = stage.misused {
             return Err(error!(InvalidArgument, "stage {index} is not of the kind that `{method}` is for"));
@@ -66,7 +66,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
                         InvalidArgument,
                         "stage {index} reads the history of stage {from} of {count}"
                     );
-                    (kept[from], effect.has_history) = (true, true);
+                    (writes_history[from], effect.has_history) = (true, true);
                 }
                 Input::Depth => effect.reads_depth = true,
                 Input::Original => effect.reads_original = true,
@@ -78,9 +78,13 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
             let used = feeds.iter().zip(&shader.reflection().uniforms).filter(|(_, uniform)| uniform.used);
             effect.timed.extend(used.map(|(feed, _)| *feed).filter(Feed::follows_time));
         }
-        effect.stages.push(ResolvedStage { work, downscale, format: stage.format, kept: false });
+        effect.stages.push(ResolvedStage { work, downscale, format: stage.format, writes_history: false });
     }
-    effect.stages.iter_mut().zip(kept).for_each(|(stage, kept)| stage.kept = kept);
+    effect
+        .stages
+        .iter_mut()
+        .zip(writes_history)
+        .for_each(|(stage, writes_history)| stage.writes_history = writes_history);
     effect.reach = effect.formula(&desc.reach)?;
     effect.reach_offset = effect.offset(desc.reach_offset.as_deref())?;
     let has_reach = desc.reach != Length::default() || effect.reach_offset.is_some();

@@ -135,7 +135,7 @@ pub(crate) struct ResolvedStage {
     pub downscale: u8,
     pub format: Option<Format>,
     /// A later frame reads it.
-    pub kept: bool,
+    pub writes_history: bool,
 }
 
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use super::convert::failed;
 use super::device::Device;
 use super::lifetime::Owned;
 use super::resources::{Resources, Viewer};
-use crate::cache::LONGEST_PICTURE;
+use crate::cache::LONGEST_TICK;
 use crate::draw::{Filter, ImageKey};
 use crate::error::{Result, ensure, error};
 use crate::graph::{Subresources, Usage};
@@ -157,7 +157,7 @@ impl TextureSets {
 
         let (kind, count) = (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, textures.len() as u32);
         if self.room.0 == 0 || self.room.1 < count {
-            let in_use = || self.sets.values().filter(|(_, used)| used + LONGEST_PICTURE >= frame).count();
+            let in_use = || self.sets.values().filter(|(_, used)| used + LONGEST_TICK >= frame).count();
             let pools = self.pools.len();
             if pools >= MAX_POOLS && pools.is_power_of_two() && in_use() < self.taken / 2 {
                 self.drop_sets();

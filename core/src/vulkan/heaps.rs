@@ -167,7 +167,7 @@ impl Heaps {
         self.tenants.evictions
     }
 
-    /// Keeps the number of transient resources bounded, once `frame` has been recorded. Several pictures lie between
+    /// Keeps the number of transient resources bounded, once `frame` has been recorded. Several ticks lie between
     /// two calls.
     pub fn bound_tenants(&mut self, resources: &mut Resources, frame: u64) {
         if self.tenants.by_place.len() > MAX_TENANTS {

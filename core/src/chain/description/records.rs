@@ -90,7 +90,7 @@ pub(in crate::chain) struct Chain {
     pub backdrop: Range<u32>,
     /// The bounds, rounded outward.
     pub area: Area,
-    /// The same, cut by those of all enclosing chains.
+    /// `area`, cut by every enclosing chain's. The host's own scissor is in `parent_state`.
     pub scissor: Area,
     /// It draws nothing, whatever is inside it: it is flat or faulty, or a chain around it is.
     pub dead: bool,

@@ -294,8 +294,8 @@ impl Measures {
             });
         }
         let histories = used.identity.as_ref().map_or(0, |identity| {
-            let kept = (0..).zip(&effect.stages).filter(|(_, stage)| stage.kept);
-            kept.map(|(number, _)| u32::from(images.history(identity, number).is_some()) << number).sum()
+            let writers = (0..).zip(&effect.stages).filter(|(_, stage)| stage.writes_history);
+            writers.map(|(number, _)| u32::from(images.history(identity, number).is_some()) << number).sum()
         });
         self.key.uses.push(UseKey {
             effect: used.effect.address(),

@@ -1,4 +1,4 @@
-//! Pages: their sizes, which change seldom so that the graph does, and the shelves that slots are put on.
+//! Pages: their sizes, which seldom change so that cached plans stay valid, and the shelves that slots are put on.
 
 use crate::format::LayerFormat;
 

@@ -5,7 +5,7 @@ use crate::chain::description::ChainId;
 use crate::chain::tree::Tree;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Weight {
+pub(super) struct MemoryCost {
     /// An estimate of the most bytes that it and the chains inside it hold at once.
     pub peak: u64,
     /// Its layer and the chains inside do not fit in the budget together.
@@ -14,19 +14,19 @@ pub(super) struct Weight {
     pub is_read: bool,
 }
 
-impl Weight {
+impl MemoryCost {
     /// Whether its layer's pass may be split.
     pub fn splits(&self) -> bool {
         self.is_over_budget || self.is_read
     }
 }
 
-/// Fills `weights` with one for each chain, by id.
-pub(super) fn weigh(tree: &Tree, budget: u64, weights: &mut Vec<Weight>) {
-    weights.clear();
-    weights.resize(tree.description().chains.len(), Weight::default());
+/// Fills `costs` with one for each chain, by id.
+pub(super) fn estimate_memory(tree: &Tree, budget: u64, costs: &mut Vec<MemoryCost>) {
+    costs.clear();
+    costs.resize(tree.description().chains.len(), MemoryCost::default());
     // Backwards, so that the chains inside come first. A `peak` holds their sum until its own chain's turn.
-    for id in (1..weights.len()).rev() {
+    for id in (1..costs.len()).rev() {
         let Some(visible) = tree.visible(id as ChainId) else { continue };
         let (chain, extents) = (visible.chain, visible.extents);
         let own = visible.form.images.iter().map(|image| {
@@ -35,13 +35,13 @@ pub(super) fn weigh(tree: &Tree, budget: u64, weights: &mut Vec<Weight>) {
                 if is_in_place { tree.screen().size } else { tree.need(extents.first + image.stage).size() };
             estimate_bytes(size, image.format)
         });
-        let with_children = match weights[id].peak {
+        let with_children = match costs[id].peak {
             0 => 0,
             children => children + estimate_bytes(visible.needs.layer.size(), chain.format),
         };
         let peak = with_children.max(own.sum());
-        (weights[id].peak, weights[id].is_over_budget) = (peak, with_children > budget);
-        let parent = &mut weights[chain.parent as usize];
+        (costs[id].peak, costs[id].is_over_budget) = (peak, with_children > budget);
+        let parent = &mut costs[chain.parent as usize];
         parent.peak += peak;
         parent.is_read |= !tree.parent_read(extents).is_empty();
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::atlas::{PageSizes, estimate_bytes, padded, quantize, shares_pages};
-use super::budget::{Weight, weigh};
+use super::budget::{MemoryCost, estimate_memory};
 use super::items::{add_entries, add_quads, batch_key, composited};
 use super::order::{index_of, into_declared_segments, into_segments, into_waves, rank_of, ticket};
 use super::overlap::Overlaps;
@@ -33,7 +33,7 @@ pub(crate) struct LayerImage {
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Scratch {
     /// By chain. Inline mode has none: it schedules one chain at a time.
-    weights: Vec<Weight>,
+    costs: Vec<MemoryCost>,
     /// The slot requests and the tickets of all passes that are under way, the innermost last.
     stack: Vec<u64>,
     overlaps: Overlaps,
@@ -62,10 +62,10 @@ struct Destination {
 impl<'a> Scheduler<'a> {
     /// The passes of a whole tree that is laid out.
     pub fn tree(&mut self, target: Surface, start: Start) -> Result<()> {
-        weigh(self.tree, self.settings.budget, &mut self.scratch.weights);
-        let is_hosts = target.color.is_none();
+        estimate_memory(self.tree, self.settings.budget, &mut self.scratch.costs);
+        let is_hosted = target.color.is_none();
         ensure!(
-            !(is_hosts && self.weight(ROOT).is_read),
+            !(is_hosted && self.cost(ROOT).is_read),
             Unsupported,
             "a backdrop, or a blend mode that reads one, cannot split a pass that the host keeps; put it in a chain"
         );
@@ -74,8 +74,8 @@ impl<'a> Scheduler<'a> {
         add_entries(self.tree, &mut self.schedule.items, ROOT, [0; 2]);
         let area = Area::of_size(target.size);
         let destination = Destination { surface, format: target.format, area, label: Label::Layer(ROOT) };
-        let budget = if is_hosts { u64::MAX } else { self.settings.budget };
-        self.segments(destination, start, 0, self.weight(ROOT).is_read, budget);
+        let budget = if is_hosted { u64::MAX } else { self.settings.budget };
+        self.segments(destination, start, 0, self.cost(ROOT).is_read, budget);
         Ok(())
     }
 
@@ -90,8 +90,8 @@ impl<'a> Scheduler<'a> {
 
     /// Inline mode: the passes of those of a chain's stages whose indices are in `stages`.
     pub fn stages(&mut self, visible: Visible<'_>, stages: Range<u32>) {
-        self.scratch.weights.clear();
-        self.request_slots(visible, stages, 0, Weight::default());
+        self.scratch.costs.clear();
+        self.request_slots(visible, stages, 0, MemoryCost::default());
         self.fill_slots(0, self.settings.budget);
     }
 
@@ -117,8 +117,8 @@ impl<'a> Scheduler<'a> {
         self.schedule.passes.push(Pass { surface, opening, area, label: Label::Layer(id), items });
     }
 
-    fn weight(&self, id: ChainId) -> Weight {
-        self.scratch.weights.get(id as usize).copied().unwrap_or_default()
+    fn cost(&self, id: ChainId) -> MemoryCost {
+        self.scratch.costs.get(id as usize).copied().unwrap_or_default()
     }
 
     fn add_surface(&mut self, backing: Backing) -> u32 {
@@ -156,7 +156,7 @@ impl<'a> Scheduler<'a> {
             while at < end && rank_of(self.scratch.stack[at]) == segment {
                 let item = self.schedule.items[index_of(self.scratch.stack[at])];
                 if let Some(visible) = composited(self.tree, &item) {
-                    let peak = self.weight(item.chain).peak;
+                    let peak = self.cost(item.chain).peak;
                     if bytes > 0 && peak > 0 && bytes + peak > budget {
                         break;
                     }
@@ -201,9 +201,9 @@ impl<'a> Scheduler<'a> {
     /// Requests slots for the stages of a chain whose composite has this level, and for those of the chains inside. If
     /// its layer's pass is split, they wait for their segment of that.
     fn request_all(&mut self, id: ChainId, visible: Visible<'_>, level: u32) {
-        let (tree, weight) = (self.tree, self.weight(id));
-        self.request_slots(visible, 0..u32::MAX, level, weight);
-        if visible.chain.has_children && !weight.splits() {
+        let (tree, cost) = (self.tree, self.cost(id));
+        self.request_slots(visible, 0..u32::MAX, level, cost);
+        if visible.chain.has_children && !cost.splits() {
             for (child, inner) in
                 tree.description().children_of(id).filter_map(|id| Some((id, tree.visible(id)?)))
             {
@@ -213,7 +213,7 @@ impl<'a> Scheduler<'a> {
     }
 
     #[inline(always)]
-    fn request_slots(&mut self, visible: Visible<'_>, stages: Range<u32>, level: u32, weight: Weight) {
+    fn request_slots(&mut self, visible: Visible<'_>, stages: Range<u32>, level: u32, cost: MemoryCost) {
         if let Some(kept) = visible.extents.template.kept {
             self.place_kept(visible.extents.first + kept);
         }
@@ -226,8 +226,8 @@ impl<'a> Scheduler<'a> {
             }
             let (kind, is_apart) = match stage.role {
                 Role::Capture => {
-                    let kind = if weight.splits() { PageKind::Split } else { PageKind::Drawn };
-                    (kind, weight.is_over_budget || visible.chain.own_image)
+                    let kind = if cost.splits() { PageKind::Split } else { PageKind::Drawn };
+                    (kind, cost.is_over_budget || visible.chain.own_image)
                 }
                 Role::ParentCopy => (PageKind::Copied, false),
                 _ => (PageKind::Drawn, stage.history.is_some()),
@@ -347,7 +347,7 @@ impl<'a> Scheduler<'a> {
     fn own_page(&mut self, id: StageId, format: LayerFormat) -> (Destination, Opening, usize) {
         let ((_, visible, index), need, screen) = (self.owner(id), self.tree.need(id), self.tree.screen());
         let (stage, label) = (&visible.extents.template.stages[index as usize], Label::Stage(id));
-        // Filtering may touch one more texel, with a weight of next to nothing.
+        // Filtering may touch one more texel, with a cost of next to nothing.
         let (size, zero, used) = match stage.role == Role::Capture && visible.chain.own_image {
             true => (screen.size, [0; 2], screen.size),
             false => (need.size(), need.min.map(|start| -start), need.size().map(|side| side + 1)),
@@ -409,7 +409,7 @@ impl<'a> Scheduler<'a> {
             let (chain, zero) = self.scratch.layers[at];
             add_entries(self.tree, &mut self.schedule.items, chain, zero);
             if self.tree.description().chain(chain).has_children {
-                (is_read, has_children) = (is_read || self.weight(chain).is_read, true);
+                (is_read, has_children) = (is_read || self.cost(chain).is_read, true);
             }
         }
 

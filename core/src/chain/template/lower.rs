@@ -308,7 +308,7 @@ impl Lowering<'_> {
                 None => self.shade(Task::Copy, &[], canvas),
             },
         };
-        if stage.kept {
+        if stage.writes_history {
             if result < first_new {
                 result = self.shade(Task::Copy, &[self.read(result)], canvas);
             }

@@ -100,7 +100,7 @@ pub(in crate::chain) enum ClipTo {
 pub(in crate::chain) enum Region {
     /// The bounds, as far as they are on screen.
     Backdrop,
-    /// The same in the parent's pixels, as the last two are.
+    /// `Backdrop` in the parent's pixels. `Masked` and `Result` are in those too.
     BackdropInParent,
     /// The bounds, and the regions of the chains inside.
     Layer,

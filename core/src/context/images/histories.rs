@@ -15,8 +15,8 @@ use crate::effect::Identity;
 use crate::error::{Result, ensure};
 use crate::graph::{ImageDesc, Layout, Plan, ResourceId, State, Usage};
 
-/// An effect's history is forgotten once it has not been written for this many pictures.
-const IDLE_PICTURES: u64 = 16;
+/// An effect's history is forgotten once it has not been written for this many ticks.
+const IDLE_TICKS: u64 = 16;
 /// A graph's is let go once this many graphs in a row have not declared it.
 const IDLE_GRAPHS: u64 = 256;
 const MAX_NAMED: usize = 1024;
@@ -43,7 +43,7 @@ impl Version {
 struct History {
     last: Option<Version>,
     next: Option<Version>,
-    /// The picture that wrote it last, or the graph that declared it last.
+    /// The tick that wrote it last, or the graph that declared it last.
     used: u64,
 }
 
@@ -82,7 +82,7 @@ impl Histories {
         let key = (Arc::as_ptr(identity).addr(), stage);
         let (_, history) =
             self.of_effects.entry(key).or_insert_with(|| (identity.clone(), History::default()));
-        history.used = clock.pictures;
+        history.used = clock.ticks;
         // An instance that is drawn twice in a frame keeps the later result.
         self.unrecorded.push((key, history.next.replace(next)));
     }
@@ -131,7 +131,7 @@ impl Histories {
             if recorded && history.next.is_some() {
                 history.swap();
             }
-            let is_stale = Arc::strong_count(identity) == 1 || clock.pictures - history.used >= IDLE_PICTURES;
+            let is_stale = Arc::strong_count(identity) == 1 || clock.ticks - history.used >= IDLE_TICKS;
             let unused = history.next.take().into_iter().chain(history.last.take_if(|_| is_stale));
             unused.for_each(|version| pool.put(version.image, clock));
             history.last.is_some()
