@@ -347,7 +347,7 @@ impl<'a> Scheduler<'a> {
     fn own_page(&mut self, id: StageId, format: LayerFormat) -> (Destination, Opening, usize) {
         let ((_, visible, index), need, screen) = (self.owner(id), self.tree.need(id), self.tree.screen());
         let (stage, label) = (&visible.extents.template.stages[index as usize], Label::Stage(id));
-        // Filtering may touch one more texel, with a cost of next to nothing.
+        // Filtering may touch one more texel, with a weight of next to nothing.
         let (size, zero, used) = match stage.role == Role::Capture && visible.chain.own_image {
             true => (screen.size, [0; 2], screen.size),
             false => (need.size(), need.min.map(|start| -start), need.size().map(|side| side + 1)),
