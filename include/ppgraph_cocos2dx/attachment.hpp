@@ -156,11 +156,9 @@ private:
     void checkPlace() const {
         if (!PPGRAPH_VIRTUAL_HOOKS)
             Library::log(PP_LOG_WARNING, "this build cannot hook a node's visit: put the node inside an EffectNode");
-        const cocos2d::Node *parent = _owner->getParent();
-        const auto *sprite = dynamic_cast<const cocos2d::Sprite *>(_owner);
-        if (parent && kindOf(*parent) == Kind::LABEL && sprite && sprite->getTextureAtlas())
+        if (isLetter(*_owner))
             Library::log(PP_LOG_WARNING, "a letter shows no effects, since its Label draws it: wrap the label");
-        for (const cocos2d::Node *above = parent; above; above = above->getParent()) {
+        for (const cocos2d::Node *above = _owner->getParent(); above; above = above->getParent()) {
             if (kindOf(*above) == Kind::SPRITE_BATCH || kindOf(*above) == Kind::PARTICLE_BATCH)
                 Library::log(PP_LOG_WARNING,
                              "a node under a SpriteBatchNode or a ParticleBatchNode shows no effects, since "

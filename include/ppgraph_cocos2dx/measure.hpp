@@ -142,7 +142,7 @@ private:
     }
 
     void addNode(cocos2d::Node &node, cocos2d::Mat4 toChain, bool isClipped) {
-        if (!node.isVisible()) return;
+        if (!node.isVisible() && !isLetter(node)) return;
         const auto inner = std::lower_bound(_inner.begin(), _inner.end(), &node,
                                             [](const Inner &a, const void *root) { return isBefore(a.root, root); });
         if (inner != _inner.end() && inner->root == &node) {

@@ -112,16 +112,6 @@ inline Box boxOf(const cocos2d::Sprite &sprite) {
     return box;
 }
 
-// Italics, accents, outlines and shadows all leave a label's box. The shadow's offset is in the parent's points.
-inline Box boxOf(cocos2d::Label &label) {
-    const cocos2d::Size size = label.getContentSize();
-    const cocos2d::Size shadow = label.isShadowEnabled() ? label.getShadowOffset() : cocos2d::Size::ZERO;
-    const float scale = (std::max)(1e-3f, (std::min)(std::fabs(label.getScaleX()), std::fabs(label.getScaleY())));
-    const float line = size.height / static_cast<float>((std::max)(1, label.getStringNumLines()));
-    const float outline = (std::max)(0.f, static_cast<float>(label.getOutlineSize()));
-    return contentBoxOf(label).grown(line / 4 + outline + std::hypot(shadow.width, shadow.height) / scale);
-}
-
 // getQuads() would have them uploaded again.
 inline Box boxOf(const cocos2d::TextureAtlas *atlas) {
     struct Members : cocos2d::TextureAtlas {
@@ -129,6 +119,28 @@ inline Box boxOf(const cocos2d::TextureAtlas *atlas) {
     };
     if (!atlas || atlas->getTotalQuads() == 0) return Box();
     return boxOf(&(atlas->*&Members::_quads)->tl, 4 * static_cast<size_t>(atlas->getTotalQuads()));
+}
+
+// Italics, accents, outlines and shadows all leave a label's box. The shadow's offset is in the parent's points.
+inline Box boxOf(cocos2d::Label &label) {
+    struct Members : cocos2d::Label {
+        using cocos2d::Label::_batchNodes;
+    };
+    const cocos2d::Size size = label.getContentSize();
+    const cocos2d::Size shadow = label.isShadowEnabled() ? label.getShadowOffset() : cocos2d::Size::ZERO;
+    const float scale = (std::max)(1e-3f, (std::min)(std::fabs(label.getScaleX()), std::fabs(label.getScaleY())));
+    const float line = size.height / static_cast<float>((std::max)(1, label.getStringNumLines()));
+    const float outline = (std::max)(0.f, static_cast<float>(label.getOutlineSize()));
+    Box box = contentBoxOf(label).grown(line / 4 + outline);
+    // Text may overflow the dimensions that it was given.
+    for (cocos2d::SpriteBatchNode *page : label.*&Members::_batchNodes) box.add(boxOf(page->getTextureAtlas()));
+    return box.grown(std::hypot(shadow.width, shadow.height) / scale);
+}
+
+// A sprite that its label draws. Older engines call it invisible all the same.
+inline bool isLetter(const cocos2d::Node &node) {
+    return node.getParent() && kindOf(*node.getParent()) == Kind::LABEL && kindOf(node) == Kind::SPRITE &&
+           static_cast<const cocos2d::Sprite &>(node).getTextureAtlas();
 }
 
 struct DrawNodeMembers : cocos2d::DrawNode {

@@ -42,6 +42,10 @@ CHECK(aTextsShadowIsInside) {
 CHECK(labelsAreInside) {
     const std::vector<std::function<void(Label *)>> styles = {
         [](Label *label) { label->enableOutline(Color4B::RED, 6); }, [](Label *label) { label->enableItalics(); },
+        [](Label *label) {
+            label->setDimensions(60, 50);
+            label->enableWrap(false);
+        },
         [](Label *label) { label->enableUnderline(); }, [](Label *label) { label->getLetter(2)->setPositionY(120); }};
     for (const auto &style : styles) {
         stage.clear();
@@ -49,6 +53,14 @@ CHECK(labelsAreInside) {
         style(label);
         expectTightLayer(stage, HERE, label, 40, 10);
     }
+}
+
+CHECK(aWrappedLetterIsStillDrawn) {
+    Label *label = stage.add(Label::createWithTTF("Jump", stage.font(), 40), 300, 300);
+    Sprite *letter = label->getLetter(1);
+    const Picture plain = stage.frame();
+    EffectNode::wrap(letter, {outline()});
+    stage.expectSame(HERE, stage.frame(), plain);
 }
 
 CHECK(particlesAreInside) {

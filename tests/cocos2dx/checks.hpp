@@ -22,8 +22,8 @@ struct Options {
     std::function<void(int failed)> onDone;
 };
 
-// It tells each result in the engine's log. The window must have 960x640 pixels or more, depth and stencil. It changes
-// the design resolution, the content scale and the clear colour.
+// It tells each result in the engine's log. The window must have 960x640 pixels or more, depth and stencil, and no
+// multisampling. It changes the design resolution, the content scale and the clear colour.
 cocos2d::Scene *createScene(const Options &options);
 
 }  // namespace checks
