@@ -43,10 +43,9 @@ public:
         if (node.isRunning()) wrapper.onEnter();
     }
 
-    // The wrapper lives until the frame ends, since its commands may be queued.
+    // The wrapper lives until the frame ends, since it is the one that calls this.
     void detach(Wrapper &wrapper) {
-        wrapper.retain();
-        wrapper.autorelease();
+        holdForFrame(wrapper);
         _wrappers.eraseObject(&wrapper);
         if (wrapper.isRunning()) wrapper.onExit();
         if (_wrappers.empty()) _owner->removeComponent(componentName());

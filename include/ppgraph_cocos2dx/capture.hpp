@@ -22,8 +22,13 @@ public:
     // `owner` is the effect node, and `visit` visits `root`. `subject` is the wrapped node, or null: the root or its
     // child.
     template <typename Visit>
-    void operator()(const Style &style, const cocos2d::Node &owner, cocos2d::Node &root, cocos2d::Node *subject,
+    void operator()(const Style &style, cocos2d::Node &owner, cocos2d::Node &root, cocos2d::Node *subject,
                     const cocos2d::Mat4 &parentTransform, const Visit &visit) {
+        // A game that has visited its scene into a texture may go on to remove these before the renderer runs.
+        holdForFrame(owner);
+        holdForFrame(root);
+        if (subject && subject != &root) holdForFrame(*subject);
+
         Chain &chain = freeChain();
         chain.style = &style;
         chain.name = &(owner.getName().empty() ? root : owner).getName();
@@ -108,6 +113,7 @@ private:
         const bool isLone = chain.steps.size() == 1 && chain.steps[0].command && !extent.needsOwnImage;
         if (cocos2d::Sprite *sprite = isLone ? measure.spriteOf(*chain.steps[0].command) : nullptr)
             chain.source = sourceOf(chain, *sprite);
+        if (chain.source.texture) holdForFrame(*chain.source.texture);
     }
 
     // A piece would part the engine's batches, even if it drew nothing. With no camera, the projection may yet change.

@@ -77,7 +77,8 @@ struct Source {
     pp_picture_flags flags = 0;
 };
 
-// It points at nodes and their commands, which must live until the renderer has run, as for any visit.
+// What it points at is held until the frame ends, but for the commands: their nodes must live until the renderer has
+// run, as for any visit.
 struct Chain {
     const Style *style = nullptr;
     const std::string *name = nullptr;

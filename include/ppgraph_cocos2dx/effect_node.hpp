@@ -46,9 +46,15 @@ public:
         return parent && parent->_subject == node ? parent : nullptr;
     }
 
-    // Takes these effects off the wrapped node.
+    // Takes these effects off the wrapped node, from its next visit on.
     void unwrap() {
-        if (_isAttached) detail::Attachment::of(*_subject)->detach(*this);
+        if (_isAttached) {
+            detail::Attachment::of(*_subject)->detach(*this);
+        } else {
+            // It stays in the tree, as a plain parent.
+            _style.effects.clear();
+            _style.backdrop.clear();
+        }
         onDetached();
     }
 
@@ -153,8 +159,11 @@ public:
 
     // For the result of wrap(), it is the wrapped node that has a parent to leave.
     void removeFromParentAndCleanup(bool cleanup) override {
-        if (_isAttached && !_parent) return _subject->removeFromParentAndCleanup(cleanup);
-        cocos2d::Node::removeFromParentAndCleanup(cleanup);
+        if (!_isAttached || _parent) return cocos2d::Node::removeFromParentAndCleanup(cleanup);
+        // An action that is stopped may have had the last hold on the wrapped node, and so on this one.
+        const cocos2d::RefPtr<cocos2d::Node> subject(_subject);
+        if (cleanup) this->cleanup();
+        subject->removeFromParentAndCleanup(cleanup);
     }
 
     // A node that has taken the place of the one that it wraps leaves with it.
@@ -163,8 +172,7 @@ public:
         if (isSubject) _subject = nullptr;
         cocos2d::Node::removeChild(child, cleanup);
         if (!isSubject || !_children.empty()) return;
-        retain();
-        autorelease();
+        detail::holdForFrame(*this);
         removeFromParentAndCleanup(cleanup);
     }
 
@@ -201,11 +209,10 @@ private:
         _subject->isVisible() ? drawThrough(*_subject, parentTransform, flags, next) : next(flags);
     }
 
+    // The style stays as it is, for the visits that still wait for the renderer.
     void onDetached() override {
         // Its actions would hold it for ever.
         if (_isAttached) cleanup();
-        _style.effects.clear();
-        _style.backdrop.clear();
         _isAttached = false;
         _subject = nullptr;
     }

@@ -70,6 +70,12 @@ inline pp_pixel_rect glRectangle(GLenum name) {
 inline cocos2d::Director &director() { return *cocos2d::Director::getInstance(); }
 inline cocos2d::Renderer &renderer() { return *director().getRenderer(); }
 
+// The director drains its pool once the renderer has run.
+inline void holdForFrame(cocos2d::Ref &object) {
+    object.retain();
+    object.autorelease();
+}
+
 inline const cocos2d::Mat4 &currentProjection() {
     return director().getMatrix(cocos2d::MATRIX_STACK_TYPE::MATRIX_STACK_PROJECTION);
 }

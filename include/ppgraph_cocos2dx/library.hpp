@@ -14,7 +14,7 @@ namespace pp {
 namespace cocos {
 namespace detail {
 
-// It lasts as long as the process, as the GL context does.
+// It lasts as long as the process, and so do effects that a game holds on to, whatever becomes of the director.
 class Library {
 public:
     static Library &get() {
@@ -30,7 +30,8 @@ public:
             desc.log = log;
             pp_context_create_gl(&gl, &desc, &_context);
         }
-        if (_context && !_isListening) listen();
+        // Between two directors' views there is no GL context to carry on in.
+        if (_context && !_isListening && director().getOpenGLView()) listen();
         return _context;
     }
 
@@ -63,15 +64,22 @@ private:
         return gl;
     }
 
+    void rebuild() {
+        const pp_gl_desc gl = describeGl();
+        pp_context_rebuild_gl(_context, &gl);
+        _textures.releaseAll(_context);
+    }
+
     void listen() {
         cocos2d::EventDispatcher &events = *director().getEventDispatcher();
         _isListening = true;
-        events.addCustomEventListener(EVENT_RENDERER_RECREATED, [this](cocos2d::EventCustom *) {
-            const pp_gl_desc gl = describeGl();
-            pp_context_rebuild_gl(_context, &gl);
-            _textures.releaseAll(_context);
-        });
-        // The director drops all listeners when it restarts.
+        if (_events.get() != &events) {
+            // A director that has ended has taken its view, and so its GL context, with it.
+            if (_events) rebuild();
+            _events = &events;
+            events.addCustomEventListener(EVENT_RENDERER_RECREATED, [this](cocos2d::EventCustom *) { rebuild(); });
+        }
+        // The director drops this listener when it restarts or ends. It keeps those of the event above.
         events.addCustomEventListener(cocos2d::Director::EVENT_RESET, [this](cocos2d::EventCustom *) {
             _isListening = false;
             _textures.releaseAll(_context);
@@ -81,6 +89,8 @@ private:
 
     pp_context *_context = nullptr;
     bool _isListening = false;
+    // That of the director whose GL context the library is in. It is held so that no other gets its address.
+    cocos2d::RefPtr<cocos2d::EventDispatcher> _events;
     Textures _textures;
     double _time = 0;
     std::deque<std::string> _told;

@@ -173,6 +173,8 @@ CHECK(aContentSizeFixesBoundsWhereTheNodeIs) {
     wrapper->setBounds(Rect(-10, -10, 60, 60));
     stage.expectRect(HERE, boundsOf(stage, wrapper), Rect(270, 170, 60, 60));
     EXPECT(wrapper->getBounds().equals(Rect(-10, -10, 60, 60)));
+    wrapper->getWrapped()->setPosition(500, 400);
+    stage.expectRect("moved", boundsOf(stage, wrapper), Rect(470, 370, 60, 60));
 }
 
 CHECK(patternsStayPutAcrossTrimmedFrames) {
@@ -212,6 +214,20 @@ CHECK(aShadowReachesInFromOffScreen) {
         stage.expect(maker.first, outside.changesFrom(empty, 2).count > 100, "the shadow is seen");
         stage.expect(maker.first, outside.changesFrom(inside, 2).box.getMinX() > 480,
                      "it is the shadow that it has on screen");
+    }
+}
+
+CHECK(aBlurReachesInFromOffScreen) {
+    for (bool hasChild : {false, true}) {
+        stage.clear();
+        Sprite *sprite = stage.add(block(40, 40, Color3B::WHITE), 98, 300);
+        if (hasChild) sprite->addChild(block(10, 10, Color3B::RED));
+        EffectNode::wrap(sprite, {builtin("blur", "sigma", {8})});
+        const Picture empty = stage.empty(), inside = stage.frame().movedLeft(120);
+        sprite->setPositionX(-22);
+        const Picture outside = stage.frame();
+        EXPECT(outside.changesFrom(empty, 2).count > 100);
+        for (int x : {0, 5, 10}) stage.expectColor(HERE, outside.at(x, 300), inside.at(x, 300));
     }
 }
 

@@ -82,9 +82,9 @@ CHECK(aCrowdWithEffectsIsPlannedTogether) {
     const std::vector<Effect *> effects = world.addEffects();
     EXPECT(stage.frame().changesFrom(before, 2).count > 100000);
     const GlCalls glowing = steadyFrame(stage, "an outline and a glow");
-    EXPECT(glowing.binds > plain.binds && glowing.binds <= 30);
-    // OpenGL ES 2.0 may have neither instancing nor vertex arrays.
-    if (isDesktopGl()) EXPECT(glowing.gets <= 150 && glowing.draws <= 300);
+    EXPECT(glowing.binds > plain.binds && glowing.binds <= 30 && glowing.gets <= 150);
+    // OpenGL ES 2.0 may have no instancing.
+    if (isDesktopGl()) EXPECT(glowing.draws <= 300);
 
     world.crowd->setPositionX(2000);
     const GlCalls away = steadyFrame(stage, "off screen");

@@ -53,6 +53,23 @@ CHECK(gettersTellWhatWasSet) {
     EffectNode *node = stage.add(EffectNode::create({effect}));
     node->setBlend(PP_BLEND_SCREEN);
     EXPECT(node->getEffect("outline") == effect && !node->getEffect("glow") && node->getBlend() == PP_BLEND_SCREEN);
+
+    Texture2D *mask = monsterFrame(0)->getTexture();
+    node->setMask(mask);
+    node->setClip(Rect(1, 2, 3, 4));
+    node->setResolution(0.5f);
+    EXPECT(node->getMask() == mask && node->getClip().equals(Rect(1, 2, 3, 4)) && node->getResolution() == 0.5f);
+    const std::vector<std::pair<void (EffectNode::*)(bool), bool (EffectNode::*)() const>> switches = {
+        {&EffectNode::setCoversScreen, &EffectNode::coversScreen},
+        {&EffectNode::setKept, &EffectNode::isKept},
+        {&EffectNode::setSnapped, &EffectNode::isSnapped},
+        {&EffectNode::setDepthTest, &EffectNode::hasDepthTest},
+        {&EffectNode::setFullLayer, &EffectNode::hasFullLayer}};
+    for (const auto &calls : switches) {
+        EXPECT(!(node->*calls.second)());
+        (node->*calls.first)(true);
+        EXPECT((node->*calls.second)());
+    }
 }
 
 CHECK(aTweenMovesAParameter) {

@@ -5,6 +5,10 @@
 #include "props.hpp"
 #include "ui/CocosGUI.h"
 
+#if CC_TARGET_PLATFORM == CC_PLATFORM_LINUX
+#include <unistd.h>
+#endif
+
 using namespace cocos2d;
 using namespace pp::checks;
 
@@ -153,6 +157,42 @@ CHECK(aSpriteInABatchIsStillDrawn) {
     stage.add(sprite, 200, 100);
     stage.expectColor(HERE, stage.frame().at(200, 100), CYAN);
 }
+
+// Only here is the engine's log the standard output.
+#if CC_TARGET_PLATFORM == CC_PLATFORM_LINUX
+static std::string logOf(const std::function<void()> &run) {
+    const std::string path = FileUtils::getInstance()->getWritablePath() + "ppgraph_log.txt";
+    FILE *file = std::fopen(path.c_str(), "w");
+    if (!file) return "";
+    std::fflush(stdout);
+    const int usual = dup(STDOUT_FILENO);
+    dup2(fileno(file), STDOUT_FILENO);
+    run();
+    std::fflush(stdout);
+    dup2(usual, STDOUT_FILENO);
+    close(usual);
+    std::fclose(file);
+    return FileUtils::getInstance()->getStringFromFile(path);
+}
+
+CHECK(theLogSaysWhyASpriteInABatchHasNoEffects) {
+    for (bool isWrappedFirst : {false, true}) {
+        // A message is not repeated until others have pushed it out of the node's memory.
+        logOf([&] {
+            for (int index = 0; index < 20; ++index)
+                Effect::createBuiltin(StringUtils::format("none %d %d", isWrappedFirst, index));
+        });
+        Sprite *sprite = monster();
+        SpriteBatchNode *batch = stage.add(SpriteBatchNode::createWithTexture(sprite->getTexture()));
+        const std::string told = logOf([&] {
+            if (isWrappedFirst) EffectNode::wrap(sprite, {invert()});
+            batch->addChild(sprite);
+            if (!isWrappedFirst) EffectNode::wrap(sprite, {invert()});
+        });
+        EXPECT(told.find("under a SpriteBatchNode") != std::string::npos);
+    }
+}
+#endif
 
 CHECK(effectsComeOffAgain) {
     Sprite *sprite = stage.add(monster(), 100, 100);

@@ -17,23 +17,6 @@ static void addGlowingMonsters(Stage &stage) {
     stage.add(EffectNode::create({glow()}), 400, 100)->addChild(monster());
 }
 
-static RefPtr<RenderTexture> screenSizedTexture() {
-    const Size size = Director::getInstance()->getWinSize();
-    return RenderTexture::create(static_cast<int>(size.width), static_cast<int>(size.height));
-}
-
-static void beginOnBackground(RenderTexture &texture) {
-    const Color4F color(Stage::BACKGROUND);
-    texture.beginWithClear(color.r, color.g, color.b, 1);
-}
-
-static Sprite *spriteOf(RenderTexture &texture) {
-    Sprite *sprite = Sprite::createWithTexture(texture.getSprite()->getTexture());
-    sprite->setFlippedY(true);
-    sprite->setAnchorPoint(Vec2::ZERO);
-    return sprite;
-}
-
 CHECK(aScreenshotCompositesEachChainOnce) {
     addGlowingMonsters(stage);
     const Picture direct = stage.frame();

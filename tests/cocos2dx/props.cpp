@@ -73,6 +73,23 @@ DrawNode *disc(float radius, const Color4F &color) {
     return node;
 }
 
+RefPtr<RenderTexture> screenSizedTexture() {
+    const Size size = Director::getInstance()->getWinSize();
+    return RenderTexture::create(static_cast<int>(size.width), static_cast<int>(size.height));
+}
+
+void beginOnBackground(RenderTexture &texture) {
+    const Color4F color(Stage::BACKGROUND);
+    texture.beginWithClear(color.r, color.g, color.b, 1);
+}
+
+Sprite *spriteOf(RenderTexture &texture) {
+    Sprite *sprite = Sprite::createWithTexture(texture.getSprite()->getTexture());
+    sprite->setFlippedY(true);
+    sprite->setAnchorPoint(Vec2::ZERO);
+    return sprite;
+}
+
 std::string writeFile(const std::string &name, const std::string &text) {
     const std::string path = FileUtils::getInstance()->getWritablePath() + "ppgraph_" + name;
     FileUtils::getInstance()->writeStringToFile(text, path);

@@ -26,6 +26,11 @@ cocos2d::Sprite *monster();
 cocos2d::Sprite *flare();
 cocos2d::DrawNode *disc(float radius, const cocos2d::Color4F &color);
 
+cocos2d::RefPtr<cocos2d::RenderTexture> screenSizedTexture();
+void beginOnBackground(cocos2d::RenderTexture &texture);
+// It shows the texture upright, and is anchored at its corner.
+cocos2d::Sprite *spriteOf(cocos2d::RenderTexture &texture);
+
 // The path of a new file in the game's writable folder.
 std::string writeFile(const std::string &name, const std::string &text);
 
