@@ -9,7 +9,7 @@ static const Color3B CYAN(0, 255, 255);
 
 static Effect *invert() { return Effect::createBuiltin("invert"); }
 
-// Visits the stage into a texture, calls `meanwhile` while those commands wait, and returns what the texture then holds.
+// Visits the stage into a texture, calls `meanwhile` while those commands wait, and returns the texture's picture.
 static Picture snapshot(Stage &stage, const std::function<void()> &meanwhile) {
     // A frame drains the autorelease pool, which would keep all alive.
     stage.play();
