@@ -58,13 +58,16 @@ typedef struct VkPhysicalDevice_T *pp_vk_physical_device;
 typedef struct VkDevice_T *pp_vk_device;
 typedef struct VkCommandBuffer_T *pp_vk_command_buffer;
 typedef struct VkSubpassDependency pp_vk_subpass_dependency;
+typedef struct VkAllocationCallbacks pp_vk_allocation_callbacks;
 #if UINTPTR_MAX > UINT32_MAX
+typedef struct VkDeviceMemory_T *pp_vk_device_memory;
 typedef struct VkBuffer_T *pp_vk_buffer;
 typedef struct VkImage_T *pp_vk_image;
 typedef struct VkImageView_T *pp_vk_image_view;
 typedef struct VkRenderPass_T *pp_vk_render_pass;
 typedef struct VkPipelineCache_T *pp_vk_pipeline_cache;
 #else
+typedef uint64_t pp_vk_device_memory;
 typedef uint64_t pp_vk_buffer;
 typedef uint64_t pp_vk_image;
 typedef uint64_t pp_vk_image_view;

@@ -60,13 +60,16 @@ typedef struct VkPhysicalDevice_T *pp_vk_physical_device;
 typedef struct VkDevice_T *pp_vk_device;
 typedef struct VkCommandBuffer_T *pp_vk_command_buffer;
 typedef struct VkSubpassDependency pp_vk_subpass_dependency;
+typedef struct VkAllocationCallbacks pp_vk_allocation_callbacks;
 #if UINTPTR_MAX > UINT32_MAX
+typedef struct VkDeviceMemory_T *pp_vk_device_memory;
 typedef struct VkBuffer_T *pp_vk_buffer;
 typedef struct VkImage_T *pp_vk_image;
 typedef struct VkImageView_T *pp_vk_image_view;
 typedef struct VkRenderPass_T *pp_vk_render_pass;
 typedef struct VkPipelineCache_T *pp_vk_pipeline_cache;
 #else
+typedef uint64_t pp_vk_device_memory;
 typedef uint64_t pp_vk_buffer;
 typedef uint64_t pp_vk_image;
 typedef uint64_t pp_vk_image_view;
@@ -211,7 +214,8 @@ typedef struct pp_viewport {
 
 // ==== Formats and image states =======================================================================================
 
-// How an image stores its texels. The values are VkFormat's, so a Vulkan host passes its own.
+// How an image stores its texels. The values are VkFormat's, so a Vulkan host passes its own: any that has
+// one plane. OpenGL has those that are named here.
 typedef uint32_t pp_format;
 #define PP_FORMAT_NONE 0
 #define PP_FORMAT_RGBA8_UNORM 37
@@ -242,7 +246,8 @@ typedef struct pp_layer_format {
     uint32_t samples;
 } pp_layer_format;
 
-// How an image is laid out. The values are VkImageLayout's. OpenGL heeds only whether it is undefined.
+// How an image is laid out. The values are VkImageLayout's, and those of Vulkan 1.1 to 1.3 that have no name here may be
+// given too. With a layout of depth or of stencil alone, the other aspect is taken to be in its match. OpenGL heeds only whether it is undefined.
 typedef uint32_t pp_layout;
 #define PP_LAYOUT_UNDEFINED 0
 #define PP_LAYOUT_GENERAL 1
@@ -462,6 +467,65 @@ typedef struct pp_target {
 // itself once the frames so far, and an open one, are retired. Recording.
 pp_result pp_image_release(pp_context *ctx, pp_image image);
 
+// ==== An engine's own allocator and profiler, on Vulkan ==============================================================
+
+// One of a context's queues.
+typedef uint32_t pp_queue;
+// The one for graphics.
+#define PP_QUEUE_FIRST 0
+// The one for compute and transfers that may run beside it.
+#define PP_QUEUE_SECOND 1
+
+// Device memory that the library asks for. Images may be placed anywhere in it, or else buffers, but never both.
+typedef struct pp_memory_request {
+    uint32_t struct_size;
+    // With the next two, a VkMemoryRequirements.
+    uint32_t memory_type_bits;
+    uint64_t size;
+    uint64_t alignment;
+    // If it is not null, the allocation has to be dedicated to this image.
+    pp_vk_image dedicated_to;
+    // 1 if it has to stay mapped. All the types are then coherent.
+    uint32_t mapped;
+    // 1 if it has to be allocated with VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT.
+    uint32_t device_address;
+} pp_memory_request;
+
+// Part of a VkDeviceMemory that the host's allocator has given.
+typedef struct pp_memory {
+    pp_vk_device_memory memory;
+    uint64_t offset;
+    // The address of its first byte, if it was asked to be mapped.
+    void *mapped;
+    // The allocator's own, such as a VmaAllocation.
+    void *allocation;
+} pp_memory;
+
+// Fills in `memory`, and returns a VkResult. An error fails the frame that is being recorded, and nothing more.
+typedef int32_t (*pp_allocate_fn)(const pp_memory_request *request, pp_memory *memory, void *user);
+
+// Called once the frames that used the memory are retired.
+typedef void (*pp_free_fn)(const pp_memory *memory, void *user);
+
+// A step begins, outside any render pass. No other in the frame has its name, which lasts only as long as the callback.
+typedef void (*pp_step_begin_fn)(const char *name, pp_vk_command_buffer commands, pp_queue queue, void *user);
+
+// The step that began last in `commands` ends.
+typedef void (*pp_step_end_fn)(pp_vk_command_buffer commands, void *user);
+
+// Each pair is optional. They are called on any thread that is in a call on the context, until it is destroyed, and make
+// no call on it themselves.
+typedef struct pp_vulkan_hooks {
+    uint32_t struct_size;
+    // The library asks for a few large blocks, and places its images in them itself.
+    pp_allocate_fn allocate;
+    pp_free_fn free;
+    // They may record timestamps and labels. Passes that have become subpasses of one render pass are one step.
+    pp_step_begin_fn begin_step;
+    pp_step_end_fn end_step;
+    void *user;
+} pp_vulkan_hooks;
+
 // ==== Vulkan =========================================================================================================
 
 // What the host has enabled.
@@ -471,6 +535,14 @@ typedef uint32_t pp_vulkan_flags;
 #define PP_VULKAN_DYNAMIC_RENDERING 1
 // The instance has VK_EXT_debug_utils, which PP_CONTEXT_LABELS needs.
 #define PP_VULKAN_DEBUG_UTILS 2
+
+// What the host's device has for graphs.
+typedef uint64_t pp_vulkan_features;
+// A second queue, of `second_queue_family`, for PP_PASS_SECOND_QUEUE. The host's resources are then exclusive, and the
+// first queue's between graphs.
+#define PP_VULKAN_SECOND_QUEUE 1
+// The feature `bufferDeviceAddress`, which transient buffers with that usage need.
+#define PP_VULKAN_BUFFER_DEVICE_ADDRESS 2
 
 // A device of the host's, with Vulkan 1.1 or later. No extension or feature is needed. Its objects outlive the
 // context.
@@ -485,7 +557,7 @@ typedef struct pp_vulkan_desc {
     uint32_t root_subpass;
     // That subpass's attachments.
     pp_layer_format root_format;
-    // The family of the one graphics queue that frames are submitted to.
+    // The family of the graphics queue that frames are submitted to.
     uint32_t queue_family;
     uint32_t dependency_count;
     // Those of the render pass that the host's pipelines were made for, in its order. It has one subpass and one
@@ -496,13 +568,20 @@ typedef struct pp_vulkan_desc {
     pp_vk_instance instance;
     pp_vk_physical_device physical_device;
     pp_vk_device device;
+    pp_vulkan_features features;
+    // Optional, like the next; both are copied.
+    const pp_vulkan_hooks *hooks;
+    // For every Vulkan object that the library makes. Device memory is allocated without them, unless `hooks` see to that.
+    const pp_vk_allocation_callbacks *allocation_callbacks;
+    // One that can compute. It may be `queue_family`.
+    uint32_t second_queue_family;
 } pp_vulkan_desc;
 
-// A 2D image of the host's, with optimal tiling.
+// An image of the host's, with optimal tiling.
 typedef struct pp_vulkan_image_desc {
     uint32_t struct_size;
-    // PP_FORMAT_RGBA8_UNORM will do for any colour image that can be filtered, such as a compressed one, if it has a
-    // `view` and `usage` is only sampled.
+    // PP_FORMAT_RGBA8_UNORM will do for any colour image that can be filtered, such as one of several planes, if it has
+    // a `view` and `usage` is only sampled.
     pp_format format;
     pp_vk_image image;
     // A view of all of it. By default the library makes its own.
@@ -515,6 +594,10 @@ typedef struct pp_vulkan_image_desc {
     uint32_t samples;
     uint32_t mips;
     uint32_t layers;
+    // The slices of a 3D image. By default it is 2D.
+    uint32_t depth;
+    // The VkImageCreateFlags that it was created with. Views as a cube or in another format need them.
+    uint32_t flags;
 } pp_vulkan_image_desc;
 
 // Makes a context on the host's device. `desc` may be null.
@@ -1207,7 +1290,7 @@ typedef struct pp_resource {
     uint64_t id;
 } pp_resource;
 
-// A 2D image that the library makes.
+// An image that the library makes.
 typedef struct pp_graph_image_desc {
     uint32_t struct_size;
     pp_format format;
@@ -1221,6 +1304,11 @@ typedef struct pp_graph_image_desc {
     uint32_t layers;
     // For errors, debuggers and the plan.
     const char *name;
+    // The slices of a 3D image, which has one layer. By default it is 2D.
+    uint32_t depth;
+    // VkImageUsageFlags and VkImageCreateFlags beyond those that follow from its uses and their views.
+    uint32_t extra_usage;
+    uint32_t extra_flags;
 } pp_graph_image_desc;
 
 // How a pass touches a resource.
@@ -1255,6 +1343,22 @@ typedef uint32_t pp_access;
 #define PP_ACCESS_INDEX 14
 // Indirect arguments.
 #define PP_ACCESS_INDIRECT 15
+// The depth and stencil attachment, tested and not written, and sampled too.
+#define PP_ACCESS_DEPTH_SAMPLED 16
+// Receives the resolved samples of the depth and stencil attachment. `resolves` is a VkResolveModeFlagBits, by default
+// that for the first sample. It needs Vulkan 1.2, or VK_KHR_depth_stencil_resolve.
+#define PP_ACCESS_DEPTH_RESOLVE 17
+
+// What a shader takes an image for.
+typedef uint64_t pp_view_kind;
+// 3D if the image is; an array if the use has several layers; otherwise 2D.
+#define PP_VIEW_USUAL 0
+// An array, even of one layer.
+#define PP_VIEW_ARRAY 1
+// A cube, of six square layers.
+#define PP_VIEW_CUBE 2
+// An array of cubes.
+#define PP_VIEW_CUBE_ARRAY 3
 
 // What a pass wants to find in a colour or depth attachment.
 typedef uint32_t pp_load;
@@ -1283,8 +1387,11 @@ typedef struct pp_use {
     // overlap. Any bit but those of the vertex, fragment and compute shaders may widen a barrier to all stages.
     uint32_t stages;
     uint32_t resolves;
-    // An attachment is one level of one layer.
+    // An attachment is one level, and of a 3D image all its slices.
     pp_subresources range;
+    pp_view_kind kind;
+    // The format to see an image in, with texels of the same size. By default its own.
+    pp_format format;
 } pp_use;
 
 // Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
@@ -1293,6 +1400,13 @@ pp_result pp_graph_add_image(pp_context *ctx, const pp_graph_image_desc *desc, p
 
 // Declares a transient buffer of `size` bytes. Recording.
 pp_result pp_graph_add_buffer(pp_context *ctx, const char *name, uint64_t size, pp_resource *resource);
+
+// The same with VkBufferUsageFlags beyond those that follow from its uses, such as that for a device address. Recording.
+pp_result pp_graph_add_buffer_with(pp_context *ctx,
+                                   const char *name,
+                                   uint64_t size,
+                                   uint32_t extra_usage,
+                                   pp_resource *resource);
 
 // Brings an image of the host's into the graph, which finds it as `before` says and leaves it as `after` does.
 // Passes that write it are never culled, unless `after` is PP_LAYOUT_DISCARDED.
@@ -1335,13 +1449,13 @@ typedef struct pp_graph_desc {
     uint32_t height;
     pp_order order;
     uint32_t seed;
-    // Outside any render pass by pp_graph_end(), until when it is kept.
+    // Outside any render pass by pp_graph_end(), until when it is kept. pp_graph_end_in_ranges() needs none.
     pp_vulkan_commands vulkan;
 } pp_graph_desc;
 
 // What a pass records.
 typedef uint32_t pp_pass_kind;
-// Draws. Its render pass is begun, and a viewport and scissor are set that cover its attachments.
+// Draws. Its render pass is begun, and a viewport and scissor are set that cover its area.
 #define PP_PASS_GRAPHICS 0
 // Dispatches.
 #define PP_PASS_COMPUTE 1
@@ -1354,6 +1468,14 @@ typedef uint32_t pp_pass_flags;
 #define PP_PASS_KEEP 1
 // Near is 1 and far is 0, so a `clear_depth` of 0 is 0.
 #define PP_PASS_REVERSED_DEPTH 2
+// A graphics pass: each layer of its attachments is a view. The host has enabled the feature `multiview`.
+#define PP_PASS_MULTIVIEW 4
+// A graphics pass: its callback only executes secondary command buffers, which set their own viewports and scissors.
+// pp_layer_vulkan_inheritance() tells what they inherit.
+#define PP_PASS_SECONDARIES 8
+// A compute or transfer pass: it runs on the second queue if the context has one, and the graph ends with
+// pp_graph_end_in_ranges().
+#define PP_PASS_SECOND_QUEUE 16
 
 // A pass of the host's in one graph.
 typedef struct pp_pass {
@@ -1371,6 +1493,7 @@ typedef struct pp_pass_desc {
     // For errors, debuggers and the plan.
     const char *name;
     // For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
+    // An integer attachment gets the nearest integers.
     const float *clear_colors;
     uint32_t clear_color_count;
     // By default the far plane: 1, or 0 with PP_PASS_REVERSED_DEPTH.
@@ -1379,6 +1502,13 @@ typedef struct pp_pass_desc {
     // Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
     pp_draw_fn record;
     void *user;
+    // Like `clear_colors`, in their place, for integers that a float cannot hold. Other attachments ignore theirs.
+    const uint32_t *clear_integers;
+    uint32_t clear_integer_count;
+    // A graphics pass's render area, from the first pixel. By default all of its attachments, or if it has none, the
+    // graph's size. It may change in every frame at no cost. Outside it, an attachment that is cleared or discarded has no
+    // contents, unless it is imported.
+    uint32_t area[2];
 } pp_pass_desc;
 
 // A tree of chains and draws over images of a graph.
@@ -1393,6 +1523,9 @@ typedef struct pp_tree_desc {
     const pp_use *reads;
     // Optional: its time, clears, viewport, rotation, scale and layer format count, and nothing else of it.
     const pp_frame_desc *frame;
+    // For dynamic resolution: only this much of the images, from their first pixel, is drawn to, and it stands for the
+    // whole in all else. Layers are sized for the whole, so a change of it makes no plan or image anew.
+    uint32_t render_size[2];
 } pp_tree_desc;
 
 // Begins a graph, in place of pp_frame_begin(). A graph is declared anew in every frame, which allocates nothing;
@@ -1447,7 +1580,7 @@ typedef struct pp_vulkan_buffer_desc {
 typedef struct pp_vulkan_resource {
     uint32_t struct_size;
     // With `view`, for a descriptor: of an image that is sampled, or is storage or an input attachment. The view
-    // shows depth alone if the image has depth, and is an array if the use has several layers.
+    // shows depth alone if the image has depth, and has the use's format and kind.
     pp_layout layout;
     pp_vk_image_view view;
     // One of the two is null.
@@ -1457,6 +1590,21 @@ typedef struct pp_vulkan_resource {
     // views, or the buffer: a descriptor that was written for them needs no writing again.
     uint64_t serial;
 } pp_vulkan_resource;
+
+// What to begin a pass's secondary command buffers with.
+typedef struct pp_vulkan_inheritance {
+    uint32_t struct_size;
+    // With `render_pass`, for VkCommandBufferInheritanceInfo. If that is null, the pass is dynamic rendering, and the rest
+    // is for VkCommandBufferInheritanceRenderingInfo.
+    uint32_t subpass;
+    pp_vk_render_pass render_pass;
+    uint32_t view_mask;
+    uint32_t samples;
+    pp_format depth_format;
+    pp_format stencil_format;
+    pp_format color_formats[8];
+    uint32_t color_count;
+} pp_vulkan_inheritance;
 
 // Imports a buffer: once, and not every frame. It lives until the context is destroyed, or until it is released and
 // the frames so far are retired. Recording.
@@ -1489,15 +1637,76 @@ pp_result pp_graph_add_history(pp_context *ctx,
 // The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph first; then it may
 // be ended or discarded.
 //
-// The render pass lives until the next call on the context but this one. The pipelines suit every graph in which the
+// The render pass lives as long as the context, so pipelines can be made from it on any thread. They suit every graph in which the
 // same passes merge and have the same formats, whatever their sizes, loads and order. Under dynamic rendering the
 // render pass is null, unless it has input attachments. Recording.
-pp_result pp_graph_vulkan_subpass(pp_context *ctx, pp_pass pass, pp_vk_render_pass *render_pass, uint32_t *subpass);
+pp_result pp_graph_vulkan_subpass(pp_context *ctx,
+                                  pp_pass pass,
+                                  pp_vk_render_pass *render_pass,
+                                  uint32_t *subpass);
 
 // From a graph's callback, with the layer that it was given: the objects behind one of its pass's uses, or of its
 // tree's reads and attachments. Any other resource, access or range gives PP_ERROR_INVALID_ARGUMENT, since no barrier
 // covers it. Set `resource`'s size first. Any thread, until the callback returns.
 pp_result pp_layer_vulkan_resource(const pp_layer *layer, const pp_use *used, pp_vulkan_resource *resource);
+
+// From the callback of a pass with PP_PASS_SECONDARIES, with the layer that it was given. Set `inheritance`'s size first.
+// Any thread, until the callback returns.
+pp_result pp_layer_vulkan_inheritance(const pp_layer *layer,
+                                      pp_vulkan_inheritance *inheritance);
+
+// ==== Recording a graph on several threads, and for two queues =======================================================
+
+// A run of steps that the host submits to one queue.
+//
+// Give each queue a timeline semaphore that starts at 0, and submit in order. The first and the last submission are on the
+// first queue, and take the host's own semaphores and its fence. Each value is waited for at most once, and only after it
+// is submitted, so binary semaphores serve as well.
+typedef struct pp_submission {
+    uint32_t struct_size;
+    pp_queue queue;
+    // Its steps, in one command buffer or in several.
+    uint32_t first_step;
+    uint32_t step_count;
+    // The value of the other queue's semaphore that it waits for, in all its stages; 0 is no wait.
+    uint64_t wait;
+    // The value that it gives its own queue's semaphore. A context's values only grow.
+    uint64_t signal;
+} pp_submission;
+
+// A graph that is ready to be recorded. It lasts as long as the callback that is given it.
+typedef struct pp_steps {
+    uint32_t struct_size;
+    // 1 unless a pass is on the second queue.
+    uint32_t submission_count;
+    // The library's own.
+    const void *graph;
+} pp_steps;
+
+// Records each step once, with pp_steps_record(), and returns when all are recorded.
+typedef void (*pp_steps_fn)(const pp_steps *steps, void *user);
+
+// In place of pp_graph_end(), on Vulkan: makes the graph ready, and calls `record`. Only so do passes run on the second
+// queue.
+//
+// If a step is left out, that is an error, and none of the command buffers may be submitted. The frame then still has a
+// number, to be retired like any other. Recording.
+pp_result pp_graph_end_in_ranges(pp_context *ctx, pp_steps_fn record, void *user);
+
+// One of the submissions. Set its size first. Any thread.
+pp_result pp_steps_submission(const pp_steps *steps, uint32_t index, pp_submission *submission);
+
+// The step that a pass is in, for a host that knows which are dear to record. One that is culled gives PP_ERROR_GRAPH.
+// Any thread.
+pp_result pp_steps_find_pass(const pp_steps *steps, pp_pass pass, uint32_t *step);
+
+// Records `count` steps of one submission into a command buffer for its queue, which is outside any render pass, and calls
+// their passes and draws on this thread. Ranges may be recorded in any order, and at once. Their command buffers are
+// submitted in the order of their steps. Any thread.
+pp_result pp_steps_record(const pp_steps *steps,
+                          uint32_t first,
+                          uint32_t count,
+                          pp_vulkan_commands vulkan);
 
 // ==== Warming up =====================================================================================================
 
@@ -1555,6 +1764,15 @@ typedef struct pp_pass_timing {
     char name[56];
 } pp_pass_timing;
 
+// The same, with when and where it ran.
+typedef struct pp_pass_span {
+    // In nanoseconds after the first pass of its frame began.
+    uint64_t start;
+    uint64_t nanoseconds;
+    pp_queue queue;
+    char name[52];
+} pp_pass_span;
+
 // Two stages of which the second reads the first, and whether they became one shader. Names are cut to fit.
 typedef struct pp_fusion {
     // The chain's number, from 1, in the order that chains were begun.
@@ -1573,6 +1791,9 @@ pp_result pp_context_stats(pp_context *ctx, pp_stats *stats);
 // The passes of the latest retired frame, under PP_CONTEXT_TIMINGS. `count` gets how many there are, and at most
 // `capacity` are written. Recording.
 pp_result pp_context_timings(pp_context *ctx, pp_pass_timing *timings, uint32_t capacity, uint32_t *count);
+
+// The same with their start times. Recording.
+pp_result pp_context_spans(pp_context *ctx, pp_pass_span *spans, uint32_t capacity, uint32_t *count);
 
 // Which stages of the latest frame were fused, and why the others were not. `count` gets how many pairs there are,
 // and at most `capacity` are written. Not during a frame. Recording.

@@ -106,13 +106,13 @@ mod context;
 /// What a graph compiles to, as [`PlanView`] shows it.
 pub mod plan {
     pub use crate::graph::{
-        Attachment, AttachmentRef, Heap, PassId, Placement, Plan, PlannedResource, RenderPass, ResourceDesc,
-        ResourceId, Step, Subpass, Transition, Work,
+        Attachment, AttachmentRef, Heap, PassId, Placement, Plan, PlannedResource, PlannedSubmission,
+        RenderPass, ResourceDesc, ResourceId, Step, Subpass, Transition, Work,
     };
 }
 
 #[cfg(feature = "vulkan")]
-pub use context::Buffer;
+pub use context::{Buffer, Inheritance, Steps, Submission};
 pub use context::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, PlanView, Resource, Use};
 
 pub use backend::{Commands, Limits, PassTiming, Workarounds};
@@ -131,7 +131,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use format::{Format, LayerFormat};
 pub use geometry::{PixelRect, Rect, Sides, Transform, Viewport};
 pub use graph::{
-    Access, Accesses, ImageDesc, Layout, Load, Order, PassKind, Scope, Stages, State, Subresources, Usage,
+    Access, Accesses, ImageDesc, Layout, Load, Order, PassKind, Queue, ResolveMode, ResourceOptions, Scope,
+    Stages, State, Subresources, Usage, ViewKind,
 };
 pub use layer::Layer;
 pub use lut::{Lut, LutForm};

@@ -7,7 +7,8 @@ use ppgraph::{Accesses, Format, LayerFormat, Layout, Result, Stages, State};
 use crate::geometry::unless_zero;
 use crate::raw::{choose, error, require};
 
-/// How an image stores its texels. The values are VkFormat's, so a Vulkan host passes its own.
+/// How an image stores its texels. The values are VkFormat's, so a Vulkan host passes its own: any that has
+/// one plane. OpenGL has those that are named here.
 pub type pp_format = u32;
 pub const PP_FORMAT_NONE: pp_format = 0;
 pub const PP_FORMAT_RGBA8_UNORM: pp_format = 37;
@@ -40,7 +41,8 @@ pub struct pp_layer_format {
     samples: u32,
 }
 
-/// How an image is laid out. The values are VkImageLayout's. OpenGL heeds only whether it is undefined.
+/// How an image is laid out. The values are VkImageLayout's, and those of Vulkan 1.1 to 1.3 that have no name here may be
+/// given too. With a layout of depth or of stencil alone, the other aspect is taken to be in its match. OpenGL heeds only whether it is undefined.
 pub type pp_layout = u32;
 pub const PP_LAYOUT_UNDEFINED: pp_layout = 0;
 pub const PP_LAYOUT_GENERAL: pp_layout = 1;
@@ -66,27 +68,6 @@ pub struct pp_state {
     accesses: u32,
 }
 
-const FORMATS: &[(pp_format, Format)] = &[
-    (PP_FORMAT_RGBA8_UNORM, Format::Rgba8Unorm),
-    (PP_FORMAT_RGBA8_SRGB, Format::Rgba8Srgb),
-    (PP_FORMAT_BGRA8_UNORM, Format::Bgra8Unorm),
-    (PP_FORMAT_BGRA8_SRGB, Format::Bgra8Srgb),
-    (PP_FORMAT_RGBA16_FLOAT, Format::Rgba16Float),
-    (PP_FORMAT_RGB10A2_UNORM, Format::Rgb10A2Unorm),
-    (PP_FORMAT_RG11B10_FLOAT, Format::Rg11B10Float),
-    (PP_FORMAT_RGB8_UNORM, Format::Rgb8Unorm),
-    (PP_FORMAT_RGB565_UNORM, Format::Rgb565Unorm),
-    (PP_FORMAT_R8_UNORM, Format::R8Unorm),
-    (PP_FORMAT_RG16_FLOAT, Format::Rg16Float),
-    (PP_FORMAT_R32_FLOAT, Format::R32Float),
-    (PP_FORMAT_DEPTH16, Format::Depth16),
-    (PP_FORMAT_DEPTH24, Format::Depth24),
-    (PP_FORMAT_DEPTH32_FLOAT, Format::Depth32Float),
-    (PP_FORMAT_DEPTH24_STENCIL8, Format::Depth24Stencil8),
-    (PP_FORMAT_DEPTH32_FLOAT_STENCIL8, Format::Depth32FloatStencil8),
-    (PP_FORMAT_STENCIL8, Format::Stencil8),
-];
-
 const ANY_ACCESS: Accesses = Accesses::MEMORY_READ.union(Accesses::MEMORY_WRITE);
 
 /// Any shader may read an image in `layout`.
@@ -105,19 +86,23 @@ const STATES: &[(pp_layout, State)] = &[
     (PP_LAYOUT_TRANSFER_SOURCE, State::TRANSFER_SOURCE),
     (PP_LAYOUT_TRANSFER_DESTINATION, State::TRANSFER_DESTINATION),
     (PP_LAYOUT_PRESENT, State::PRESENT),
+    (1000117000, State::new(Layout::DepthReadStencilAttachment, Stages::ALL_COMMANDS, ANY_ACCESS)),
+    (1000117001, State::new(Layout::DepthAttachmentStencilRead, Stages::ALL_COMMANDS, ANY_ACCESS)),
+    (1000241000, State { layout: Layout::DepthOnly, ..State::DEPTH }),
+    (1000241001, readable(Layout::DepthOnlyRead)),
+    (1000241002, State { layout: Layout::StencilOnly, ..State::DEPTH }),
+    (1000241003, readable(Layout::StencilOnlyRead)),
+    (1000314000, readable(Layout::ReadOnly)),
+    (1000314001, State::new(Layout::Attachment, Stages::ALL_COMMANDS, ANY_ACCESS)),
 ];
 
 pub(crate) fn format(value: pp_format) -> Result<Format> {
-    choose("pp_format", value, FORMATS)
+    Format::from_vulkan_value(value).ok_or_else(|| error!(InvalidArgument, "{value} is not a pp_format"))
 }
 
 /// None for `PP_FORMAT_NONE`.
 pub(crate) fn optional_format(value: pp_format) -> Result<Option<Format>> {
     unless_zero(value).map(format).transpose()
-}
-
-fn format_value(format: Format) -> pp_format {
-    FORMATS.iter().find(|(_, known)| *known == format).map_or(PP_FORMAT_NONE, |(value, _)| *value)
 }
 
 /// A count of samples or levels, of which 0 means 1.
@@ -142,8 +127,8 @@ impl pp_layer_format {
 impl From<LayerFormat> for pp_layer_format {
     fn from(LayerFormat { color, depth, samples }: LayerFormat) -> Self {
         Self {
-            color: format_value(color),
-            depth: depth.map_or(PP_FORMAT_NONE, format_value),
+            color: color.vulkan_value(),
+            depth: depth.map_or(PP_FORMAT_NONE, Format::vulkan_value),
             samples: samples.into(),
         }
     }
@@ -195,7 +180,8 @@ impl pp_state {
 }
 
 fn is_read_only(layout: Layout) -> bool {
-    matches!(layout, Layout::ShaderRead | Layout::DepthRead | Layout::TransferSource)
+    use Layout::*;
+    matches!(layout, ShaderRead | DepthRead | TransferSource | DepthOnlyRead | StencilOnlyRead | ReadOnly)
 }
 
 impl From<State> for pp_state {
@@ -210,8 +196,11 @@ impl From<State> for pp_state {
 #[test]
 fn the_values_are_vulkan_s() {
     use ppgraph::vulkan::ash::vk;
-    for &(value, format) in FORMATS {
-        assert_eq!(vk::Format::from(format).as_raw() as u32, value);
+    let lines =
+        include_str!("formats.rs").lines().filter_map(|line| line.strip_prefix("pub const PP_FORMAT_"));
+    for (name, value) in lines.filter_map(|line| line.split_once(": pp_format = ")).skip(1) {
+        let found = format(value.trim_end_matches(';').parse().unwrap()).unwrap();
+        assert_eq!(format!("{found:?}").to_uppercase(), name.replace('_', ""));
     }
     for &(value, state) in STATES {
         assert_eq!(vk::ImageLayout::from(state.layout).as_raw() as u32, value);

@@ -2,9 +2,10 @@
 
 use std::ffi::{c_char, c_void};
 
-use ppgraph::{GraphDesc, Order, PassDesc, PassKind, Stages, Target};
+use ppgraph::{GraphDesc, Order, PassDesc, PassKind, Queue, Stages, Target, View};
 
 use crate::frame::{depth_and_stencil, pp_frame_desc};
+use crate::geometry::unless_zero;
 use crate::graph_resources::{pp_resource, pp_use, read_uses};
 use crate::layer::{Draw, pp_draw_fn, pp_vulkan_commands};
 use crate::raw::{self, choose, error, flags, require, tagged};
@@ -36,13 +37,13 @@ pub struct pp_graph_desc {
     height: u32,
     order: pp_order,
     seed: u32,
-    /// Outside any render pass by pp_graph_end(), until when it is kept.
+    /// Outside any render pass by pp_graph_end(), until when it is kept. pp_graph_end_in_ranges() needs none.
     vulkan: pp_vulkan_commands,
 }
 
 /// What a pass records.
 pub type pp_pass_kind = u32;
-/// Draws. Its render pass is begun, and a viewport and scissor are set that cover its attachments.
+/// Draws. Its render pass is begun, and a viewport and scissor are set that cover its area.
 pub const PP_PASS_GRAPHICS: pp_pass_kind = 0;
 /// Dispatches.
 pub const PP_PASS_COMPUTE: pp_pass_kind = 1;
@@ -55,6 +56,14 @@ pub type pp_pass_flags = u32;
 pub const PP_PASS_KEEP: pp_pass_flags = 0x1;
 /// Near is 1 and far is 0, so a `clear_depth` of 0 is 0.
 pub const PP_PASS_REVERSED_DEPTH: pp_pass_flags = 0x2;
+/// A graphics pass: each layer of its attachments is a view. The host has enabled the feature `multiview`.
+pub const PP_PASS_MULTIVIEW: pp_pass_flags = 0x4;
+/// A graphics pass: its callback only executes secondary command buffers, which set their own viewports and scissors.
+/// pp_layer_vulkan_inheritance() tells what they inherit.
+pub const PP_PASS_SECONDARIES: pp_pass_flags = 0x8;
+/// A compute or transfer pass: it runs on the second queue if the context has one, and the graph ends with
+/// pp_graph_end_in_ranges().
+pub const PP_PASS_SECOND_QUEUE: pp_pass_flags = 0x10;
 
 /// A pass of the host's in one graph.
 #[repr(C)]
@@ -76,6 +85,7 @@ pub struct pp_pass_desc {
     /// For errors, debuggers and the plan.
     name: *const c_char,
     /// For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
+    /// An integer attachment gets the nearest integers.
     clear_colors: *const f32,
     clear_color_count: u32,
     /// By default the far plane: 1, or 0 with PP_PASS_REVERSED_DEPTH.
@@ -84,6 +94,13 @@ pub struct pp_pass_desc {
     /// Called by pp_graph_end(), until when `user` is kept. A pass that only clears needs none.
     record: pp_draw_fn,
     user: *mut c_void,
+    /// Like `clear_colors`, in their place, for integers that a float cannot hold. Other attachments ignore theirs.
+    clear_integers: *const u32,
+    clear_integer_count: u32,
+    /// A graphics pass's render area, from the first pixel. By default all of its attachments, or if it has none, the
+    /// graph's size. It may change in every frame at no cost. Outside it, an attachment that is cleared or discarded has no
+    /// contents, unless it is imported.
+    area: [u32; 2],
 }
 
 /// A tree of chains and draws over images of a graph.
@@ -100,6 +117,9 @@ pub struct pp_tree_desc {
     reads: *const pp_use,
     /// Optional: its time, clears, viewport, rotation, scale and layer format count, and nothing else of it.
     frame: *const pp_frame_desc,
+    /// For dynamic resolution: only this much of the images, from their first pixel, is drawn to, and it stands for the
+    /// whole in all else. Layers are sized for the whole, so a change of it makes no plan or image anew.
+    render_size: [u32; 2],
 }
 
 tagged!(pp_graph_desc, pp_pass_desc, pp_tree_desc);
@@ -149,19 +169,35 @@ pub unsafe extern "C" fn pp_graph_add_pass(
     unsafe extern "C" fn nothing(_: *const crate::layer::pp_layer, _: *mut c_void) {}
     // SAFETY: the header's rules.
     unsafe {
-        let pass = raw::output("pass", pass, pp_pass::default()).ok();
+        let pass = raw::optional_output(pass, pp_pass::default());
         recording(ctx, "pp_graph_add_pass", |_, recorder| {
             let desc = raw::read(desc)?;
             let kind = choose("pp_pass_kind", desc.kind, KINDS)?;
-            let [keep, reversed] =
-                flags("pp_pass_flags", desc.flags, [PP_PASS_KEEP, PP_PASS_REVERSED_DEPTH])?;
+            let known = [
+                PP_PASS_KEEP,
+                PP_PASS_REVERSED_DEPTH,
+                PP_PASS_MULTIVIEW,
+                PP_PASS_SECONDARIES,
+                PP_PASS_SECOND_QUEUE,
+            ];
+            let [keep, reversed, multiview, secondaries, second_queue] =
+                flags("pp_pass_flags", desc.flags, known)?;
             let usual = if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::ALL_COMMANDS };
             read_uses("uses", (desc.uses, desc.use_count), usual, &mut recorder.uses)?;
             let name = raw::optional_text(desc.name).unwrap_or_default();
             let added = graph(&mut recorder.context)?.add_pass(&PassDesc {
                 clear_colors: raw::slice("clear colours", desc.clear_colors.cast(), desc.clear_color_count)?,
                 clear_depth: depth_and_stencil(desc.clear_depth, desc.clear_stencil, reversed),
+                clear_integers: raw::slice(
+                    "clear integers",
+                    desc.clear_integers.cast(),
+                    desc.clear_integer_count,
+                )?,
                 keep,
+                area: unless_zero(desc.area),
+                multiview,
+                secondaries,
+                queue: if second_queue { Queue::Second } else { Queue::First },
                 ..PassDesc::new(&name, kind, recorder.draws.len() as u64, &recorder.uses)
             })?;
             recorder.draws.push(Draw { callback: desc.record.unwrap_or(nothing), user: desc.user });
@@ -188,7 +224,8 @@ pub unsafe extern "C" fn pp_tree_begin(ctx: *mut pp_context, desc: *const pp_tre
                 ..Target::new(desc.color.into())
             };
             let mut graph = graph(&mut recorder.context)?;
-            graph.begin_tree(&frame.with_clears(target)?, &frame.view()?, &recorder.uses).map(drop)
+            let view = View { render_size: unless_zero(desc.render_size), ..frame.view()? };
+            graph.begin_tree(&frame.with_clears(target)?, &view, &recorder.uses).map(drop)
         })
     }
 }

@@ -2,9 +2,12 @@
 
 use std::ffi::c_char;
 
-use ppgraph::{Access, Attachment, GraphFrame, ImageDesc, Load, Resource, Result, Stages, Subresources, Use};
+use ppgraph::{
+    Access, Attachment, GraphFrame, ImageDesc, Load, ResolveMode, Resource, ResourceOptions, Result, Stages,
+    Subresources, Use, ViewKind,
+};
 
-use crate::formats::{count, format, pp_format, pp_state, stages};
+use crate::formats::{count, format, optional_format, pp_format, pp_state, stages};
 use crate::geometry::unless_zero;
 use crate::image::pp_image;
 use crate::raw::{self, choose, error, require, tagged};
@@ -18,7 +21,7 @@ pub struct pp_resource {
     pub(crate) id: u64,
 }
 
-/// A 2D image that the library makes.
+/// An image that the library makes.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pp_graph_image_desc {
@@ -34,6 +37,11 @@ pub struct pp_graph_image_desc {
     layers: u32,
     /// For errors, debuggers and the plan.
     pub(crate) name: *const c_char,
+    /// The slices of a 3D image, which has one layer. By default it is 2D.
+    depth: u32,
+    /// VkImageUsageFlags and VkImageCreateFlags beyond those that follow from its uses and their views.
+    extra_usage: u32,
+    extra_flags: u32,
 }
 
 tagged!(pp_graph_image_desc);
@@ -70,6 +78,22 @@ pub const PP_ACCESS_VERTEX: pp_access = 13;
 pub const PP_ACCESS_INDEX: pp_access = 14;
 /// Indirect arguments.
 pub const PP_ACCESS_INDIRECT: pp_access = 15;
+/// The depth and stencil attachment, tested and not written, and sampled too.
+pub const PP_ACCESS_DEPTH_SAMPLED: pp_access = 16;
+/// Receives the resolved samples of the depth and stencil attachment. `resolves` is a VkResolveModeFlagBits, by default
+/// that for the first sample. It needs Vulkan 1.2, or VK_KHR_depth_stencil_resolve.
+pub const PP_ACCESS_DEPTH_RESOLVE: pp_access = 17;
+
+/// What a shader takes an image for.
+pub type pp_view_kind = u64;
+/// 3D if the image is; an array if the use has several layers; otherwise 2D.
+pub const PP_VIEW_USUAL: pp_view_kind = 0;
+/// An array, even of one layer.
+pub const PP_VIEW_ARRAY: pp_view_kind = 1;
+/// A cube, of six square layers.
+pub const PP_VIEW_CUBE: pp_view_kind = 2;
+/// An array of cubes.
+pub const PP_VIEW_CUBE_ARRAY: pp_view_kind = 3;
 
 /// What a pass wants to find in a colour or depth attachment.
 pub type pp_load = u32;
@@ -102,8 +126,11 @@ pub struct pp_use {
     /// overlap. Any bit but those of the vertex, fragment and compute shaders may widen a barrier to all stages.
     stages: u32,
     resolves: u32,
-    /// An attachment is one level of one layer.
+    /// An attachment is one level, and of a 3D image all its slices.
     range: pp_subresources,
+    kind: pp_view_kind,
+    /// The format to see an image in, with texels of the same size. By default its own.
+    format: pp_format,
 }
 
 tagged!(pp_use);
@@ -120,7 +147,11 @@ pub unsafe extern "C" fn pp_graph_add_image(
     unsafe {
         declare(ctx, "pp_graph_add_image", resource, |_, graph| {
             let desc = raw::read(desc)?;
-            graph.add_image(&raw::optional_text(desc.name).unwrap_or_default(), desc.read(graph)?)
+            graph.add_image_with(
+                &raw::optional_text(desc.name).unwrap_or_default(),
+                desc.read(graph)?,
+                desc.options(),
+            )
         })
     }
 }
@@ -137,6 +168,24 @@ pub unsafe extern "C" fn pp_graph_add_buffer(
     unsafe {
         declare(ctx, "pp_graph_add_buffer", resource, |_, graph| {
             graph.add_buffer(&raw::optional_text(name).unwrap_or_default(), size)
+        })
+    }
+}
+
+/// The same with VkBufferUsageFlags beyond those that follow from its uses, such as that for a device address. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_graph_add_buffer_with(
+    ctx: *mut pp_context,
+    name: *const c_char,
+    size: u64,
+    extra_usage: u32,
+    resource: *mut pp_resource,
+) -> pp_result {
+    let options = ResourceOptions { vulkan_usage: extra_usage, ..Default::default() };
+    // SAFETY: the header's rules.
+    unsafe {
+        declare(ctx, "pp_graph_add_buffer_with", resource, |_, graph| {
+            graph.add_buffer_with(&raw::optional_text(name).unwrap_or_default(), size, options)
         })
     }
 }
@@ -219,6 +268,15 @@ impl From<pp_resource> for Resource {
 }
 
 impl pp_graph_image_desc {
+    pub(crate) fn options(&self) -> ResourceOptions {
+        ResourceOptions {
+            depth: self.depth,
+            vulkan_usage: self.extra_usage,
+            vulkan_flags: self.extra_flags,
+            ..Default::default()
+        }
+    }
+
     pub(crate) fn read(&self, graph: &GraphFrame<'_>) -> Result<ImageDesc> {
         let (format, scale, size) =
             (format(self.format)?, unless_zero(self.scale), [self.width, self.height]);
@@ -250,10 +308,14 @@ impl pp_subresources {
 
 impl pp_use {
     /// `usual` is the default of its stages.
+    #[inline(always)]
     pub(crate) fn read(&self, usual: Stages) -> Result<Use> {
-        let loads =
-            [(PP_LOAD_KEEP, Load::Keep), (PP_LOAD_CLEAR, Load::Clear), (PP_LOAD_DISCARD, Load::Discard)];
-        let load = choose("pp_load", self.load, &loads)?;
+        let load = match self.load {
+            PP_LOAD_KEEP => Load::Keep,
+            PP_LOAD_CLEAR => Load::Clear,
+            PP_LOAD_DISCARD => Load::Discard,
+            other => return Err(error!(InvalidArgument, "{other} is not a pp_load")),
+        };
         let stages = unless_zero(self.stages).map_or(usual, stages);
         let access = match self.access {
             PP_ACCESS_COLOR => Access::Color(load),
@@ -271,10 +333,28 @@ impl pp_use {
             PP_ACCESS_VERTEX => Access::Vertex,
             PP_ACCESS_INDEX => Access::Index,
             PP_ACCESS_INDIRECT => Access::Indirect,
+            PP_ACCESS_DEPTH_SAMPLED => Access::DepthSampled(stages),
+            PP_ACCESS_DEPTH_RESOLVE => {
+                use ResolveMode::*;
+                let modes = [(1, SampleZero), (2, Average), (4, Min), (8, Max)];
+                Access::DepthResolve(choose("VkResolveModeFlagBits", self.resolves.max(1), &modes)?)
+            }
             other => return Err(error!(InvalidArgument, "{other} is not a pp_access")),
         };
         let range = unless_zero(self.range).map(pp_subresources::read).transpose()?;
-        Ok(Use { range, ..Resource::from(self.resource).used(access) })
+        let kind = match self.kind {
+            PP_VIEW_USUAL => ViewKind::Usual,
+            PP_VIEW_ARRAY => ViewKind::Array,
+            PP_VIEW_CUBE => ViewKind::Cube,
+            PP_VIEW_CUBE_ARRAY => ViewKind::CubeArray,
+            other => return Err(error!(InvalidArgument, "{other} is not a pp_view_kind")),
+        };
+        Ok(Use {
+            range,
+            kind,
+            format: optional_format(self.format)?,
+            ..Resource::from(self.resource).used(access)
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use std::ffi::c_char;
 use ppgraph::vulkan::ash::vk::{self, Handle};
 use ppgraph::{Handles, Pass, Stages};
 
-use crate::formats::{pp_layout, pp_state};
+use crate::formats::{pp_format, pp_layout, pp_state};
 use crate::graph::pp_pass;
 use crate::graph_resources::{declare, pp_graph_image_desc, pp_resource, pp_use};
 use crate::layer::pp_layer;
@@ -42,7 +42,7 @@ pub struct pp_vulkan_buffer_desc {
 pub struct pp_vulkan_resource {
     struct_size: u32,
     /// With `view`, for a descriptor: of an image that is sampled, or is storage or an input attachment. The view
-    /// shows depth alone if the image has depth, and is an array if the use has several layers.
+    /// shows depth alone if the image has depth, and has the use's format and kind.
     layout: pp_layout,
     view: pp_vk_image_view,
     /// One of the two is null.
@@ -53,7 +53,24 @@ pub struct pp_vulkan_resource {
     serial: u64,
 }
 
-tagged!(pp_vulkan_buffer_desc, pp_vulkan_resource);
+/// What to begin a pass's secondary command buffers with.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_vulkan_inheritance {
+    struct_size: u32,
+    /// With `render_pass`, for VkCommandBufferInheritanceInfo. If that is null, the pass is dynamic rendering, and the rest
+    /// is for VkCommandBufferInheritanceRenderingInfo.
+    subpass: u32,
+    render_pass: pp_vk_render_pass,
+    view_mask: u32,
+    samples: u32,
+    depth_format: pp_format,
+    stencil_format: pp_format,
+    color_formats: [pp_format; 8],
+    color_count: u32,
+}
+
+tagged!(pp_vulkan_buffer_desc, pp_vulkan_resource, pp_vulkan_inheritance);
 
 /// Imports a buffer: once, and not every frame. It lives until the context is destroyed, or until it is released and
 /// the frames so far are retired. Recording.
@@ -142,8 +159,12 @@ pub unsafe extern "C" fn pp_graph_add_history(
             raw::with_feature!("vulkan", {
                 let (previous, desc) = (previous?, raw::read(desc)?);
                 let usage = vk::ImageUsageFlags::from_raw(usage).into();
-                let history =
-                    graph.add_history(&raw::text("history's name", desc.name)?, desc.read(graph)?, usage)?;
+                let history = graph.add_history_with(
+                    &raw::text("history's name", desc.name)?,
+                    desc.read(graph)?,
+                    usage,
+                    desc.options(),
+                )?;
                 previous.id = history.previous.map_or(0, ppgraph::Resource::to_bits);
                 Ok(history.current)
             })
@@ -154,7 +175,7 @@ pub unsafe extern "C" fn pp_graph_add_history(
 /// The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph first; then it may
 /// be ended or discarded.
 ///
-/// The render pass lives until the next call on the context but this one. The pipelines suit every graph in which the
+/// The render pass lives as long as the context, so pipelines can be made from it on any thread. They suit every graph in which the
 /// same passes merge and have the same formats, whatever their sizes, loads and order. Under dynamic rendering the
 /// render pass is null, unless it has input attachments. Recording.
 #[unsafe(no_mangle)]
@@ -191,8 +212,7 @@ pub unsafe extern "C" fn pp_layer_vulkan_resource(
     // SAFETY: the header's rules; a graph's layer points to its handles for as long as the callback.
     Log::NONE.guard("pp_layer_vulkan_resource", || unsafe {
         let emptied = raw::write(resource, pp_vulkan_resource::zeroed());
-        let handles = raw::read(layer)?.graph.cast::<Handles>().as_ref();
-        let handles = handles.ok_or_else(|| error!(InvalidState, "the layer is not a graph's"))?;
+        let handles = handles_of(layer)?;
         let used = raw::read(used)?.read(Stages::ALL_COMMANDS)?;
         emptied?;
         raw::with_feature!("vulkan", {
@@ -205,4 +225,46 @@ pub unsafe extern "C" fn pp_layer_vulkan_resource(
             raw::write(resource, pp_vulkan_resource { struct_size: 0, layout, view, image, buffer, serial })
         })
     })
+}
+
+/// From the callback of a pass with PP_PASS_SECONDARIES, with the layer that it was given. Set `inheritance`'s size first.
+/// Any thread, until the callback returns.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_layer_vulkan_inheritance(
+    layer: *const pp_layer,
+    inheritance: *mut pp_vulkan_inheritance,
+) -> pp_result {
+    // SAFETY: the header's rules, as for a layer's resources.
+    Log::NONE.guard("pp_layer_vulkan_inheritance", || unsafe {
+        raw::write(inheritance, pp_vulkan_inheritance::zeroed())?;
+        let handles = handles_of(layer)?;
+        raw::with_feature!("vulkan", {
+            let found = handles.vulkan_inheritance();
+            let found = found.ok_or_else(|| {
+                error!(InvalidState, "the layer is not that of a pass with PP_PASS_SECONDARIES")
+            })?;
+            let (colors, value) = (found.color_formats(), |format: vk::Format| format.as_raw() as u32);
+            let written = pp_vulkan_inheritance {
+                struct_size: 0,
+                subpass: found.subpass,
+                render_pass: found.render_pass.as_raw(),
+                view_mask: found.view_mask,
+                samples: found.samples.as_raw(),
+                depth_format: value(found.depth_format),
+                stencil_format: value(found.stencil_format),
+                color_formats: std::array::from_fn(|index| colors.get(index).copied().map_or(0, value)),
+                color_count: colors.len() as u32,
+            };
+            raw::write(inheritance, written)
+        })
+    })
+}
+
+/// # Safety
+///
+/// `layer` is null, or that of a callback which is running.
+unsafe fn handles_of<'a>(layer: *const pp_layer) -> ppgraph::Result<&'a Handles> {
+    // SAFETY: the caller's promise; a graph's layer points to its handles for as long as the callback.
+    let handles = unsafe { raw::read(layer)?.graph.cast::<Handles>().as_ref() };
+    handles.ok_or_else(|| error!(InvalidState, "the layer is not a graph's"))
 }

@@ -28,6 +28,8 @@ pub mod context;
 
 pub mod image;
 
+pub mod vulkan_hooks;
+
 pub mod vulkan;
 
 pub mod gl;
@@ -49,6 +51,8 @@ pub mod graph_resources;
 pub mod graph;
 
 pub mod graph_vulkan;
+
+pub mod graph_ranges;
 
 pub mod warm;
 

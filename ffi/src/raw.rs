@@ -87,14 +87,24 @@ unsafe fn size_tag<T: Tagged>(pointer: *const T) -> Result<usize> {
 /// # Safety
 ///
 /// `pointer` is null, or good for as many bytes as its tag says.
-#[inline]
+#[inline(always)]
 pub(crate) unsafe fn read<T: Tagged>(pointer: *const T) -> Result<T> {
+    // SAFETY: the caller's promise, and any bits are a `T`.
+    unsafe { if is_current(pointer) { Ok(pointer.read()) } else { read_other_version(pointer) } }
+}
+
+/// Whether the caller's struct is of this library's own header.
+#[inline(always)]
+unsafe fn is_current<T: Tagged>(pointer: *const T) -> bool {
+    // SAFETY: the caller's struct has its tag at least.
+    !pointer.is_null() && unsafe { pointer.cast::<u32>().read() } as usize == size_of::<T>()
+}
+
+#[inline(never)]
+unsafe fn read_other_version<T: Tagged>(pointer: *const T) -> Result<T> {
     // SAFETY: no more bytes are read than the tag says, and any bits are a `T`.
     unsafe {
         let (size, known) = (size_tag(pointer)?, size_of::<T>());
-        if size == known {
-            return Ok(pointer.read());
-        }
         let bytes = pointer.cast::<u8>();
         // A newer header's fields must all be zero.
         if let Some(offset) = (known..size).find(|&offset| bytes.add(offset).read() != 0) {
@@ -124,13 +134,22 @@ pub(crate) unsafe fn read_all<T: Tagged>(
 ) -> Result<impl Iterator<Item = Result<T>> + use<T>> {
     check_array(what, first, count)?;
     // SAFETY: the caller has `count` structs of one size.
-    Ok((0..count as usize).map(move |index| unsafe { read(first.byte_add(index * size_tag(first)?)) }))
+    unsafe {
+        let stride = if count == 0 || is_current(first) { size_of::<T>() } else { size_tag(first)? };
+        Ok((0..count as usize).map(move |index| read(first.byte_add(index * stride))))
+    }
 }
 
 /// Fills in a struct of any version. It keeps its tag, and fields that this library lacks become zero.
+#[inline(always)]
 pub(crate) unsafe fn write<T: Tagged>(pointer: *mut T, value: T) -> Result<()> {
     // SAFETY: no more bytes are written than the tag says.
     unsafe {
+        if is_current(pointer) {
+            pointer.write(value);
+            pointer.cast::<u32>().write(size_of::<T>() as u32);
+            return Ok(());
+        }
         let (size, bytes) = (size_tag(pointer)?, pointer.cast::<u8>());
         bytes.write_bytes(0, size);
         bytes.copy_from_nonoverlapping((&raw const value).cast(), size.min(size_of::<T>()));
@@ -141,12 +160,18 @@ pub(crate) unsafe fn write<T: Tagged>(pointer: *mut T, value: T) -> Result<()> {
 
 /// The place for a result, which holds `empty` until the call succeeds.
 pub(crate) unsafe fn output<'a, T>(what: &str, pointer: *mut T, empty: T) -> Result<&'a mut T> {
-    require!(!pointer.is_null(), InvalidArgument, "the pointer for the {what} is null");
+    // SAFETY: the caller's promise.
+    unsafe { optional_output(pointer, empty) }
+        .ok_or_else(|| error!(InvalidArgument, "the pointer for the {what} is null"))
+}
+
+/// [`output`], where null is allowed.
+pub(crate) unsafe fn optional_output<'a, T>(pointer: *mut T, empty: T) -> Option<&'a mut T> {
     // SAFETY: it points to a `T`, which is initialised before it is borrowed.
-    unsafe {
+    (!pointer.is_null()).then(|| unsafe {
         pointer.write(empty);
-        Ok(&mut *pointer)
-    }
+        &mut *pointer
+    })
 }
 
 /// A struct that never changes.

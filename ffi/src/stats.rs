@@ -7,6 +7,7 @@ use ppgraph::Result;
 use crate::raw::{self, tagged};
 use crate::state::{pp_context, recording};
 use crate::status::pp_result;
+use crate::vulkan_hooks::pp_queue;
 
 /// Counts of the latest frame.
 #[repr(C)]
@@ -46,6 +47,17 @@ tagged!(pp_stats);
 pub struct pp_pass_timing {
     nanoseconds: u64,
     name: [c_char; 56],
+}
+
+/// The same, with when and where it ran.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_pass_span {
+    /// In nanoseconds after the first pass of its frame began.
+    start: u64,
+    nanoseconds: u64,
+    queue: pp_queue,
+    name: [c_char; 52],
 }
 
 /// Two stages of which the second reads the first, and whether they became one shader. Names are cut to fit.
@@ -107,6 +119,28 @@ pub unsafe extern "C" fn pp_context_timings(
                 name: fit(pass.name()),
             });
             fill(timings, capacity, count, all)
+        })
+    }
+}
+
+/// The same with their start times. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_context_spans(
+    ctx: *mut pp_context,
+    spans: *mut pp_pass_span,
+    capacity: u32,
+    count: *mut u32,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_context_spans", |_, recorder| {
+            let all = recorder.context.timings().iter().map(|pass| pp_pass_span {
+                start: pass.start.as_nanos() as u64,
+                nanoseconds: pass.duration.as_nanos() as u64,
+                queue: pass.queue as pp_queue,
+                name: fit(pass.name()),
+            });
+            fill(spans, capacity, count, all)
         })
     }
 }

@@ -88,6 +88,8 @@ thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
     /// What the running call has logged. It waits here so that the host's callback runs under no lock.
     static NOTES: Cell<Vec<(pp_log_level, CString)>> = const { Cell::new(Vec::new()) };
+    /// Every call asks, and this is cheaper to reach, since it has no destructor.
+    static HAS_NOTES: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Takes the records of the `log` crate to the call that caused them. It holds nothing itself.
@@ -111,6 +113,7 @@ impl log::Log for Router {
                 notes.push((level, c_string(&record.args().to_string())));
             }
             waiting.set(notes);
+            HAS_NOTES.set(true);
         });
     }
 
@@ -140,10 +143,15 @@ impl Log {
     /// Runs the body of the C call `name`. No panic leaves it, and its messages and its error are reported.
     #[inline]
     pub fn guard(self, name: &str, body: impl FnOnce() -> Result<()>) -> pp_result {
-        self.report(name, catch_unwind(AssertUnwindSafe(body)))
+        match catch_unwind(AssertUnwindSafe(body)) {
+            Ok(Ok(())) if !HAS_NOTES.get() => PP_OK,
+            outcome => self.report(name, outcome),
+        }
     }
 
+    #[cold]
     fn report(self, name: &str, outcome: std::thread::Result<Result<()>>) -> pp_result {
+        HAS_NOTES.set(false);
         for (level, note) in NOTES.try_with(Cell::take).unwrap_or_default() {
             self.send(level, &note);
         }

@@ -9,7 +9,10 @@ use crate::raw::{self, tagged};
 use crate::state::{pp_context, recording};
 use crate::status::pp_result;
 use crate::vk::*;
+use crate::vulkan_hooks::pp_vulkan_hooks;
 
+#[cfg(feature = "vulkan")]
+mod hooks;
 #[cfg(feature = "vulkan")]
 mod native;
 
@@ -20,6 +23,14 @@ pub type pp_vulkan_flags = u32;
 pub const PP_VULKAN_DYNAMIC_RENDERING: pp_vulkan_flags = 0x1;
 /// The instance has VK_EXT_debug_utils, which PP_CONTEXT_LABELS needs.
 pub const PP_VULKAN_DEBUG_UTILS: pp_vulkan_flags = 0x2;
+
+/// What the host's device has for graphs.
+pub type pp_vulkan_features = u64;
+/// A second queue, of `second_queue_family`, for PP_PASS_SECOND_QUEUE. The host's resources are then exclusive, and the
+/// first queue's between graphs.
+pub const PP_VULKAN_SECOND_QUEUE: pp_vulkan_features = 0x1;
+/// The feature `bufferDeviceAddress`, which transient buffers with that usage need.
+pub const PP_VULKAN_BUFFER_DEVICE_ADDRESS: pp_vulkan_features = 0x2;
 
 /// A device of the host's, with Vulkan 1.1 or later. No extension or feature is needed. Its objects outlive the
 /// context.
@@ -36,7 +47,7 @@ pub struct pp_vulkan_desc {
     root_subpass: u32,
     /// That subpass's attachments.
     root_format: pp_layer_format,
-    /// The family of the one graphics queue that frames are submitted to.
+    /// The family of the graphics queue that frames are submitted to.
     queue_family: u32,
     dependency_count: u32,
     /// Those of the render pass that the host's pipelines were made for, in its order. It has one subpass and one
@@ -47,15 +58,22 @@ pub struct pp_vulkan_desc {
     instance: pp_vk_instance,
     physical_device: pp_vk_physical_device,
     device: pp_vk_device,
+    features: pp_vulkan_features,
+    /// Optional, like the next; both are copied.
+    hooks: *const pp_vulkan_hooks,
+    /// For every Vulkan object that the library makes. Device memory is allocated without them, unless `hooks` see to that.
+    allocation_callbacks: *const pp_vk_allocation_callbacks,
+    /// One that can compute. It may be `queue_family`.
+    second_queue_family: u32,
 }
 
-/// A 2D image of the host's, with optimal tiling.
+/// An image of the host's, with optimal tiling.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pp_vulkan_image_desc {
     struct_size: u32,
-    /// PP_FORMAT_RGBA8_UNORM will do for any colour image that can be filtered, such as a compressed one, if it has a
-    /// `view` and `usage` is only sampled.
+    /// PP_FORMAT_RGBA8_UNORM will do for any colour image that can be filtered, such as one of several planes, if it has
+    /// a `view` and `usage` is only sampled.
     format: pp_format,
     image: pp_vk_image,
     /// A view of all of it. By default the library makes its own.
@@ -68,6 +86,10 @@ pub struct pp_vulkan_image_desc {
     samples: u32,
     mips: u32,
     layers: u32,
+    /// The slices of a 3D image. By default it is 2D.
+    depth: u32,
+    /// The VkImageCreateFlags that it was created with. Views as a cube or in another format need them.
+    flags: u32,
 }
 
 tagged!(pp_vulkan_desc, pp_vulkan_image_desc);

@@ -30,7 +30,7 @@ impl Buffer {
 
     /// One of `size` bytes, for the GPU to copy to.
     pub fn readback(gpu: &Rc<Gpu>, size: u64) -> Result<Self> {
-        Self::new(gpu, size, Usage::TRANSFER_DESTINATION, MemoryLocation::GpuToCpu)
+        Self::new(gpu, size, Usage::TRANSFER_DESTINATION | Usage::STORAGE, MemoryLocation::GpuToCpu)
     }
 
     /// What it holds. The commands that write it must have run, and have made their writes visible to the host.

@@ -196,7 +196,7 @@ static void unknown_enums(void) {
     BAD_FRAME(frame.mode = 3, INVALID_ARGUMENT, "3 is not a pp_mode");
     BAD_FRAME(frame.rotation = 1, INVALID_ARGUMENT, "1 is not a pp_rotation");
     BAD_FRAME(frame.flags |= 0x80000000, INVALID_ARGUMENT, "0x80000000 is not among the pp_frame_flags");
-    BAD_FRAME(frame.layer_format.color = 1, INVALID_ARGUMENT, "1 is not a pp_format");
+    BAD_FRAME(frame.layer_format.color = 999, INVALID_ARGUMENT, "999 is not a pp_format");
     if (test.mode != PP_MODE_HOSTED) BAD_FRAME(frame.target.color.after.layout = 99, INVALID_ARGUMENT, "pp_layout");
     pp_effect effect;
     pp_effect_desc desc = PP_DESC(pp_effect_desc, .stages = &PP_DESC(pp_stage_desc, .kind = 9), .stage_count = 1);

@@ -26,6 +26,8 @@ pub struct Spy {
     pub images: Vec<(vk::ImageCreateFlags, vk::ImageUsageFlags)>,
     /// The longest side of any of them.
     pub longest_side: u32,
+    /// The source and destination stages of each barrier call.
+    pub barrier_stages: Vec<(u32, u32)>,
     /// The labels that were begun.
     pub labels: Vec<String>,
     /// The names that objects were given.
@@ -226,7 +228,8 @@ watched! {
             spy.memory.insert(*out, Allocation { bytes, holds_images: false, dedicated, lazy });
         }
         BindImageMemory(d: Pointer, image: u64, memory: vk::DeviceMemory, offset: u64) {
-            spy.memory.get_mut(&memory).expect("the library's own memory").holds_images = true;
+            // What a host's allocator gave is not listed.
+            spy.memory.entry(memory).and_modify(|allocation| allocation.holds_images = true);
         }
         CreateImage(d: Pointer, info: &vk::ImageCreateInfo, a: Pointer, out: Pointer) {
             made(spy);
@@ -308,6 +311,8 @@ watched! {
         CmdBeginRenderPass(commands: Pointer, info: Pointer, contents: i32) {}
         CmdDraw(commands: Pointer, vertices: u32, instances: u32, vertex: u32, instance: u32) {}
         CmdEndDebugUtilsLabelEXT(commands: Pointer) {}
-        CmdPipelineBarrier(c: Pointer, s: u32, d: u32, f: u32, l: u32, x: Pointer, m: u32, y: Pointer, n: u32, z: Pointer) {}
+        CmdPipelineBarrier(c: Pointer, s: u32, d: u32, f: u32, l: u32, x: Pointer, m: u32, y: Pointer, n: u32, z: Pointer) {
+            spy.barrier_stages.push((s, d));
+        }
     }
 }

@@ -27,6 +27,9 @@ pub struct Dump {
     resources: Vec<Resource>,
     passes: Vec<Pass>,
     steps: Vec<Step>,
+    /// None unless there are two queues.
+    #[serde(default)]
+    submissions: Vec<Submission>,
     exit_transitions: Vec<Transition>,
     fusions: Vec<Fusion>,
 }
@@ -75,8 +78,19 @@ struct Resource {
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Shape {
-    Image { width: u32, height: u32, format: Label, samples: u8, mips: u8, layers: u16 },
-    Buffer { size: u64 },
+    Image {
+        width: u32,
+        height: u32,
+        format: Label,
+        samples: u8,
+        mips: u8,
+        layers: u16,
+        #[serde(default)]
+        depth: u32,
+    },
+    Buffer {
+        size: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -107,6 +121,15 @@ struct Step {
     transitions: Vec<Transition>,
     passes: Vec<usize>,
     attachments: Vec<Attachment>,
+    queue: Option<Label>,
+    #[serde(default)]
+    releases: Vec<Transition>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Submission {
+    first_step: usize,
+    waits_for: Option<usize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -173,7 +196,11 @@ impl Dump {
         };
         let uses = self.passes.iter().flat_map(|pass| &pass.uses).map(|used| used.resource);
         let attached = self.steps.iter().flat_map(|step| &step.attachments).map(|attached| attached.resource);
-        let moved = self.calls().flatten().map(|transition| transition.resource);
+        let moved = self
+            .calls()
+            .flatten()
+            .chain(self.steps.iter().flat_map(|step| &step.releases))
+            .map(|transition| transition.resource);
         for resource in uses.chain(attached).chain(moved) {
             within("resource", resource, self.resources.len())?;
         }
@@ -200,6 +227,9 @@ impl Dump {
     }
 
     fn step_name(&self, step: &Step) -> String {
+        if step.passes.is_empty() {
+            return "(the queues meet)".into();
+        }
         join(step.passes.iter().map(|&pass| &self.passes[pass].name), " + ")
     }
 
@@ -267,9 +297,14 @@ impl fmt::Display for Shape {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Buffer { size } => write!(formatter, "buffer of {}", Bytes(size)),
-            Self::Image { width, height, ref format, samples, mips, layers } => {
+            Self::Image { width, height, ref format, samples, mips, layers, depth } => {
                 write!(formatter, "{width}x{height} {format}")?;
-                let counts = [(samples.into(), "samples"), (mips.into(), "levels"), (layers, "layers")];
+                let counts = [
+                    (samples.into(), "samples"),
+                    (mips.into(), "levels"),
+                    (layers.into(), "layers"),
+                    (depth, "slices"),
+                ];
                 let mut several = counts.into_iter().filter(|(count, _)| *count > 1);
                 several.try_for_each(|(count, what)| write!(formatter, ", {count} {what}"))
             }

@@ -10,19 +10,21 @@ pub struct Text<'a>(pub &'a Dump);
 impl fmt::Display for Text<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let dump = self.0;
-        let barrier = |out: &mut fmt::Formatter<'_>, transitions: &[Transition]| {
+        let barrier = |out: &mut fmt::Formatter<'_>, title: &str, transitions: &[Transition]| {
             transitions.iter().enumerate().try_for_each(|(index, transition)| {
-                writeln!(
-                    out,
-                    "      {:8} {}",
-                    if index == 0 { "barrier" } else { "" },
-                    dump.describe(transition)
-                )
+                writeln!(out, "      {:8} {}", if index == 0 { title } else { "" }, dump.describe(transition))
             })
         };
         writeln!(out, "{}\n\nSchedule", dump.summary().join("\n"))?;
+        let mut submissions = dump.submissions.iter().enumerate().peekable();
         for (index, step) in dump.steps.iter().enumerate() {
-            barrier(out, &step.transitions)?;
+            if let Some((number, submission)) = submissions.next_if(|(_, it)| it.first_step == index) {
+                let queue = step.queue.as_ref().map_or("first".into(), |queue| queue.0.to_lowercase());
+                let wait =
+                    submission.waits_for.map_or(String::new(), |other| format!(", after submission {other}"));
+                writeln!(out, "  submission {number}, to the {queue} queue{wait}")?;
+            }
+            barrier(out, "barrier", &step.transitions)?;
             let kind = step.passes.first().map_or("", |&pass| &dump.passes[pass].kind.0);
             writeln!(out, "{index:4}  {:8} {}", kind.to_lowercase(), dump.step_name(step))?;
             for attachment in &step.attachments {
@@ -31,8 +33,9 @@ impl fmt::Display for Text<'_> {
                 let store = if attachment.store { "stored" } else { "not stored" };
                 writeln!(out, "{:17}{name}: {load}, {store}", "")?;
             }
+            barrier(out, "release", &step.releases)?;
         }
-        barrier(out, &dump.exit_transitions)?;
+        barrier(out, "barrier", &dump.exit_transitions)?;
 
         let memory = dump.resources.iter().filter_map(|resource| {
             let Placement { heap, offset, size, first_step, last_step } = resource.placement?;

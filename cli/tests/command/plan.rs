@@ -37,6 +37,24 @@ fn a_dump_of_version_1_opens() {
 }
 
 #[test]
+fn it_shows_the_submissions_to_two_queues() {
+    let (folder, mut dump) = planned();
+    dump["submissions"] = json!([{"first_step": 0}, {"first_step": 1, "waits_for": 0}]);
+    dump["steps"][0]["releases"] = dump["steps"][1]["transitions"].clone();
+    dump["steps"][1]["queue"] = "Second".into();
+    dump["steps"][1]["passes"] = json!([]);
+    folder.write("plan.json", dump.to_string());
+    let shown = folder.succeed("plan plan.json");
+    assert!(
+        shown.contains("submission 1, to the second queue, after submission 0") && shown.contains("release "),
+        "{shown}"
+    );
+    for format in ["text", "svg"] {
+        assert!(folder.succeed(&format!("plan plan.json -f {format}")).contains("(the queues meet)"));
+    }
+}
+
+#[test]
 fn it_says_why_effects_were_not_fused() {
     let (folder, _) = planned();
     for format in ["text", "svg"] {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::workarounds::{Overrides, Workarounds};
 use crate::draw::{Draws, ImageKey, Limits, Pipeline, Subject};
 use crate::error::Result;
-use crate::graph::{ImageDesc, Memory, PassId, Plan, PlanId, Usage, Work};
+use crate::graph::{ImageDesc, Memory, PassId, Plan, PlanId, Queue, ResourceOptions, Usage, Work};
 
 /// Where a frame's commands go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,12 +58,16 @@ pub(crate) struct Counts {
 #[non_exhaustive]
 pub struct PassTiming {
     pub(crate) name: crate::draw::Name,
-    /// From the end of the step before to the end of this one.
+    /// When it began, after the first step of its frame did.
+    pub start: std::time::Duration,
+    /// From when all before it on its queue had ended, to its own end.
     pub duration: std::time::Duration,
+    /// Where it ran.
+    pub queue: Queue,
 }
 
 impl PassTiming {
-    /// The name of the step's first pass.
+    /// The name of the step's first pass. One that the frame has had already is numbered, as in "bloom (2)".
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -120,20 +124,38 @@ pub(crate) trait Device: Memory {
     fn has_one_channel_images(&self) -> bool {
         true
     }
+    fn has_second_queue(&self) -> bool {
+        false
+    }
+    /// Whether the host is told of each step's name as it is recorded.
+    fn has_pass_hook(&self) -> bool {
+        false
+    }
     fn workarounds(&self) -> Workarounds {
         Workarounds::empty()
     }
     fn compiler(&self) -> Arc<dyn Compiler>;
 
     /// Makes an image that outlives plans. It starts `Undefined`.
-    fn create_image(&mut self, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey>;
+    fn create_image(
+        &mut self,
+        desc: &ImageDesc,
+        usage: Usage,
+        options: ResourceOptions,
+        name: &str,
+    ) -> Result<ImageKey>;
     /// The shape of an image that was made or imported, and what it may be used for.
     fn image(&self, key: ImageKey) -> Option<(ImageDesc, Usage)>;
+    /// The slices of such an image, if it is 3D; otherwise 0.
+    fn image_depth(&self, _key: ImageKey) -> u32 {
+        0
+    }
     /// The key dies at once; the objects behind it, once the frames so far are retired.
     fn release_image(&mut self, key: ImageKey);
 
-    /// Starts the frame with this number, which is greater than all before it. On failure none is open.
-    fn begin_frame(&mut self, frame: u64, commands: Commands) -> Result<()>;
+    /// Starts the frame with this number, which is greater than all before it. On failure none is open. With no
+    /// `commands`, it is to be recorded in ranges.
+    fn begin_frame(&mut self, frame: u64, commands: Option<Commands>) -> Result<()>;
     /// Makes all that the walk needs, and records nothing. An earlier job's render pass may still be open.
     fn prepare(&mut self, job: Job<'_>) -> Result<()>;
     fn end_frame(&mut self);

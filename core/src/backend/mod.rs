@@ -21,3 +21,5 @@ pub use workarounds::Workarounds;
 pub(crate) use workarounds::{GraphicsApi, Overrides};
 
 pub use crate::draw::Limits;
+#[cfg(feature = "vulkan")]
+pub(crate) use walk::walk_step;

@@ -10,7 +10,8 @@ use crate::draw::{Copy, ImageKey, Limits, Pipeline, Quad, Subject};
 use crate::error::{Result, ensure};
 use crate::geometry::PixelRect;
 use crate::graph::{
-    ImageDesc, Memory, PassId, PlanId, RenderPass, Requirements, ResourceDesc, Transition, Usage,
+    ImageDesc, Memory, PassId, PlanId, RenderPass, Requirements, ResourceDesc, ResourceOptions, Transition,
+    Usage,
 };
 use crate::layer::Layer;
 
@@ -57,7 +58,7 @@ impl Compiler for AlwaysWarm {
 }
 
 impl Memory for Recording {
-    fn requirements(&mut self, desc: &ResourceDesc, _: Usage) -> Result<Requirements> {
+    fn requirements(&mut self, desc: &ResourceDesc, _: Usage, _: ResourceOptions) -> Result<Requirements> {
         let size = match desc {
             ResourceDesc::Image(image) => bytes_of(image),
             ResourceDesc::Buffer { size } => *size,
@@ -79,7 +80,13 @@ impl Device for Recording {
         Arc::new(AlwaysWarm)
     }
 
-    fn create_image(&mut self, desc: &ImageDesc, usage: Usage, _: &str) -> Result<ImageKey> {
+    fn create_image(
+        &mut self,
+        desc: &ImageDesc,
+        usage: Usage,
+        _: ResourceOptions,
+        _: &str,
+    ) -> Result<ImageKey> {
         Ok(self.images.insert((*desc, usage)))
     }
 
@@ -91,7 +98,7 @@ impl Device for Recording {
         assert!(self.images.remove(key).is_some(), "an image is released twice");
     }
 
-    fn begin_frame(&mut self, _: u64, _: Commands) -> Result<()> {
+    fn begin_frame(&mut self, _: u64, _: Option<Commands>) -> Result<()> {
         self.calls.clear();
         Ok(())
     }

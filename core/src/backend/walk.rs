@@ -5,7 +5,7 @@ use std::any::Any;
 use super::device::{Commands, Device, Job};
 use super::encoder::{Encoder, HostState};
 use crate::draw::{HostDraws, Item};
-use crate::graph::{PassId, Work};
+use crate::graph::{PassId, Step, Work};
 use crate::layer::Layer;
 
 /// Whatever has all three roles.
@@ -33,32 +33,49 @@ pub(crate) enum Stop {
     InLastPass,
 }
 
-fn walk_steps<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, stop: Stop, host: Host<'_>) {
+fn walk_steps<B: Encoder + HostState>(backend: &mut B, job: Job<'_>, stop: Stop, host: Host<'_>) {
+    let count = job.plan.steps.len();
     for (index, step) in job.plan.steps.iter().enumerate() {
-        backend.barrier(job, &step.transitions);
-        match &step.work {
-            Work::Render(render_pass) => {
-                backend.begin_render_pass(job, index, render_pass);
-                for (number, subpass) in render_pass.subpasses.iter().enumerate() {
-                    if number > 0 {
-                        backend.next_subpass(job, subpass.pass);
-                    }
-                    walk_pass(backend, job, subpass.pass, host);
-                }
-                if stop == Stop::InLastPass && index + 1 == job.plan.steps.len() {
-                    return;
-                }
-                backend.end_render_pass();
-            }
-            Work::Commands(pass) => {
-                backend.begin_commands(job, *pass);
-                walk_pass(backend, job, *pass, host);
-                backend.end_commands();
-            }
-            Work::External(_) => return,
+        if !walk_step(backend, job, (index, step), stop == Stop::InLastPass && index + 1 == count, host) {
+            return;
         }
     }
     backend.barrier(job, &job.plan.exit_transitions);
+}
+
+/// Records a step, and tells whether the walk goes on. It does not if a render pass `stays_open`.
+#[inline(always)]
+pub(crate) fn walk_step<B: Encoder + HostState>(
+    backend: &mut B,
+    job: Job<'_>,
+    (index, step): (usize, &Step),
+    stays_open: bool,
+    host: Host<'_>,
+) -> bool {
+    backend.barrier(job, &step.transitions);
+    match &step.work {
+        Work::Render(render_pass) => {
+            backend.begin_render_pass(job, index, render_pass);
+            for (number, subpass) in render_pass.subpasses.iter().enumerate() {
+                if number > 0 {
+                    backend.next_subpass(job, subpass.pass);
+                }
+                walk_pass(backend, job, subpass.pass, host);
+            }
+            if stays_open {
+                return false;
+            }
+            backend.end_render_pass();
+        }
+        Work::Commands(pass) => {
+            backend.begin_commands(job, *pass);
+            walk_pass(backend, job, *pass, host);
+            backend.end_commands();
+        }
+        Work::External(_) => return false,
+        Work::Junction => {}
+    }
+    true
 }
 
 /// Records all of the external pass of a job whose walk has stopped before it.
@@ -76,12 +93,20 @@ pub(crate) fn walk_part(backend: &mut dyn Backend, job: Job<'_>, items: &[Item],
 }
 
 #[inline(always)]
-fn walk_pass<B: Backend + ?Sized>(backend: &mut B, job: Job<'_>, pass: PassId, host: Host<'_>) {
-    walk_items(backend, job, job.draws.items_of(pass), job.draws.host, host);
+fn walk_pass<B: Encoder + HostState + ?Sized>(backend: &mut B, job: Job<'_>, pass: PassId, host: Host<'_>) {
+    match job.draws.items_of(pass) {
+        // That is all that a pass of the host's holds.
+        &[Item::Host { tag, layer }] => {
+            let layer = &job.draws.layers[layer as usize];
+            backend.yield_to_host(layer);
+            host(tag, layer);
+        }
+        items => walk_items(backend, job, items, job.draws.host, host),
+    }
 }
 
 #[inline(always)]
-fn walk_items<B: Backend + ?Sized>(
+fn walk_items<B: Encoder + HostState + ?Sized>(
     backend: &mut B,
     job: Job<'_>,
     items: &[Item],

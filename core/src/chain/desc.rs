@@ -199,6 +199,9 @@ pub enum Rotation {
 pub struct View {
     /// The viewport, just as the host gives it to its graphics API. None is the whole target.
     pub viewport: Option<Viewport>,
+    /// For dynamic resolution: only this much of the target, from its first pixel, is drawn to, and it stands for the whole
+    /// target in all else. Layers are sized for the whole, so a change of it makes no plan or image anew.
+    pub render_size: Option<[u32; 2]>,
     /// The pre-rotation.
     pub rotation: Rotation,
     /// Pixels in one of the frame's units, across and down the upright picture.
@@ -231,6 +234,7 @@ impl Default for View {
     fn default() -> Self {
         Self {
             viewport: None,
+            render_size: None,
             rotation: Rotation::None,
             scale: [1.0; 2],
             time: 0.0,

@@ -42,6 +42,13 @@ pub(crate) struct Screen {
 
 impl Screen {
     pub fn new(size: [u32; 2], format: LayerFormat, view: &View, bottom_up: bool) -> Result<Self> {
+        let (target, size) = (size, view.render_size.unwrap_or(size));
+        let fits = view.render_size.is_none() || (0..2).all(|axis| (1..=target[axis]).contains(&size[axis]));
+        ensure!(
+            fits,
+            InvalidArgument,
+            "the render size {size:?} is empty, or not within the target's {target:?}"
+        );
         let whole = Viewport { x: 0.0, y: 0.0, width: size[0] as f32, height: size[1] as f32 };
         let viewport = view.viewport.unwrap_or(whole);
         let Viewport { x, y, width, height } = viewport;

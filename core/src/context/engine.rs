@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::executor::Executor;
 use super::images::ImageStore;
+use super::names::DistinctNames;
 use super::options::Options;
 use crate::backend::{Backend, Commands, Compiler, Host, Job, Stop};
 use crate::chain::{
@@ -50,6 +51,8 @@ pub(super) struct Engine {
     pub output: Output,
     /// The plan of what `output` holds, once it is recorded.
     pub plan: Option<Arc<Plan>>,
+    /// Present if the host sees passes' names as they run.
+    names: Option<DistinctNames>,
     forbid_compiling: bool,
 }
 
@@ -62,6 +65,7 @@ impl Engine {
             textures: device.textures.min(wanted.textures),
             _non_exhaustive: (),
         };
+        let shows_names = options.labels || options.timings || backend.has_pass_hook();
         let settings = Settings {
             optimizations: options.optimizations,
             limits,
@@ -69,7 +73,7 @@ impl Engine {
             kept_budget: options.kept_budget,
             checks_versions: options.check_versions,
             has_half_floats: backend.has_half_float_layers(),
-            names_inline_passes: options.labels || options.timings || options.verify,
+            names_inline_passes: shows_names || options.verify,
             has_one_channel: backend.has_one_channel_images(),
         };
         Self {
@@ -84,6 +88,7 @@ impl Engine {
             ended_trees: 0,
             output: Output::default(),
             plan: None,
+            names: shows_names.then(DistinctNames::default),
             forbid_compiling: false,
         }
     }
@@ -148,6 +153,7 @@ impl Engine {
             "the target is {width}x{height}; the limit is {longest} a side"
         );
         self.store.clock.begin_frame(time);
+        self.names.iter_mut().for_each(DistinctNames::clear);
         self.output.begin_frame(is_inline);
         self.output.draws.host = HostDraws::default();
         self.planner.begin_frame(size, !is_inline);
@@ -173,14 +179,18 @@ impl Engine {
         work(&mut self.planner, &mut self.tree, &mut services)
     }
 
-    pub fn start_recording(&mut self, commands: Commands) -> Result<()> {
-        self.executor.begin_frame(&mut *self.store.backend, commands)?;
+    /// With no `commands`, the frame is to be recorded in ranges.
+    pub fn start_recording(&mut self, commands: impl Into<Option<Commands>>) -> Result<()> {
+        self.executor.begin_frame(&mut *self.store.backend, commands.into())?;
         self.phase = Phase::Walking;
         Ok(())
     }
 
     /// The plan of the output, made ready to walk. Nothing after this can fail.
     pub fn prepare(&mut self) -> Result<Arc<Plan>> {
+        if let Some(names) = &mut self.names {
+            self.output.draws.passes.iter_mut().for_each(|pass| names.make_distinct(&mut pass.name));
+        }
         let layer_bytes = self.store.layer_bytes();
         self.executor.prepare(&mut *self.store.backend, &self.output, layer_bytes)
     }

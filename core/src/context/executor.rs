@@ -31,7 +31,7 @@ impl Executor {
         Self { plans, frame: 0, is_recording: false, has_walked: false, stats: Stats::default() }
     }
 
-    pub fn begin_frame(&mut self, backend: &mut dyn Backend, commands: Commands) -> Result<()> {
+    pub fn begin_frame(&mut self, backend: &mut dyn Backend, commands: Option<Commands>) -> Result<()> {
         backend.begin_frame(self.frame + 1, commands)?;
         (self.frame, self.stats) = (self.frame + 1, Stats::default());
         (self.is_recording, self.has_walked) = (true, false);

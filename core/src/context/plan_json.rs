@@ -32,7 +32,7 @@ fn state(State { layout, scope }: State) -> Value {
 }
 
 fn transitions(transitions: &[Transition]) -> Value {
-    let each = |it: &Transition| json!({ "resource": it.resource.0, "range": range(it.range), "from": state(it.from), "to": state(it.to) });
+    let each = |it: &Transition| json!({ "resource": it.resource.0, "range": range(it.range), "from": state(it.from), "to": state(it.to), "acquires": it.acquires });
     transitions.iter().map(each).collect()
 }
 
@@ -46,6 +46,8 @@ fn step(step: &Step) -> Value {
         "transitions": transitions(&step.transitions),
         "passes": Value::from_iter(step.work.passes().map(|pass| pass.0)),
         "attachments": Value::from_iter(attachments),
+        "queue": word(step.queue),
+        "releases": transitions(&step.releases),
     })
 }
 
@@ -68,7 +70,7 @@ impl PlanView<'_> {
                 ResourceDesc::Buffer { size } => ("buffer", json!({ "size": size })),
                 ResourceDesc::Image(ImageDesc { width, height, format, samples, mips, layers }) => (
                     "image",
-                    json!({ "width": width, "height": height, "format": word(format), "samples": samples, "mips": mips, "layers": layers }),
+                    json!({ "width": width, "height": height, "format": word(format), "samples": samples, "mips": mips, "layers": layers, "depth": planned.options.depth }),
                 ),
             };
             let placement = planned.placement.map(|Placement { heap, offset, size, first_step, last_step, .. }| {
@@ -94,6 +96,9 @@ impl PlanView<'_> {
             json!({ "name": self.pass_name(id), "kind": word(pass.kind), "uses": Value::from_iter(uses) })
         });
         let heaps = self.heaps.iter().map(|heap| json!({ "size": heap.size, "lazy": heap.lazy }));
+        let submissions = self.submissions.iter().map(|it| {
+            json!({ "first_step": it.steps.start, "last_step": it.steps.end - 1, "waits_for": it.waits_for })
+        });
         let dump = json!({
             "ppgraph_plan": VERSION,
             "transient_bytes": self.transient_bytes(),
@@ -103,6 +108,7 @@ impl PlanView<'_> {
             "resources": Value::from_iter(resources),
             "passes": Value::from_iter(passes),
             "steps": Value::from_iter(self.steps.iter().map(step)),
+            "submissions": Value::from_iter(submissions),
             "exit_transitions": transitions(&self.exit_transitions),
             "fusions": Value::from_iter(self.engine.fusions().map(fusion)),
         });

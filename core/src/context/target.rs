@@ -109,7 +109,8 @@ impl Imported {
         {
             let (Some(attachment), Some(wanted)) = (attachment, wanted) else { continue };
             let (desc, usage) = store.describe(attachment.image)?;
-            let fits = usage.contains(needed) && desc.format.is_color() == (needed == Usage::COLOR);
+            let fits = usage.contains(needed)
+                && if needed == Usage::COLOR { desc.format.suits_layers() } else { !desc.format.is_color() };
             ensure!(
                 fits,
                 InvalidArgument,

@@ -47,7 +47,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
             "a downscale is {downscale}; the limit is {MAX_DOWNSCALE}"
         );
         ensure!(
-            stage.format.is_none_or(|format| format.is_color()),
+            stage.format.is_none_or(|format| format.suits_layers()),
             InvalidArgument,
             "a stage has a depth format"
         );

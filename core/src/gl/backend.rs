@@ -27,7 +27,8 @@ use crate::error::{Result, ensure};
 use crate::format::Format;
 use crate::geometry::{PixelRect, Viewport};
 use crate::graph::{
-    ImageDesc, Layout, Memory, PassId, PlanId, RenderPass, Requirements, ResourceDesc, Transition, Usage,
+    ImageDesc, Layout, Memory, PassId, PlanId, RenderPass, Requirements, ResourceDesc, ResourceOptions,
+    Transition, Usage,
 };
 use crate::layer::Layer;
 use crate::space::Area;
@@ -176,8 +177,23 @@ impl Drop for Gl {
     }
 }
 
+fn refuse_options(options: ResourceOptions) -> Result<()> {
+    ensure!(
+        options == ResourceOptions::default(),
+        Unsupported,
+        "the OpenGL backend has no 3D images, cubes, views or Vulkan flags"
+    );
+    Ok(())
+}
+
 impl Memory for Gl {
-    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements> {
+    fn requirements(
+        &mut self,
+        desc: &ResourceDesc,
+        usage: Usage,
+        options: ResourceOptions,
+    ) -> Result<Requirements> {
+        refuse_options(options)?;
         self.images.requirements(&self.api, desc, usage)
     }
 }
@@ -211,7 +227,14 @@ impl backend::Device for Gl {
         self.programs.translator.clone()
     }
 
-    fn create_image(&mut self, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
+    fn create_image(
+        &mut self,
+        desc: &ImageDesc,
+        usage: Usage,
+        options: ResourceOptions,
+        name: &str,
+    ) -> Result<ImageKey> {
+        refuse_options(options)?;
         self.images.create(&self.api, desc, usage, name)
     }
 
@@ -224,9 +247,9 @@ impl backend::Device for Gl {
         self.delete_released();
     }
 
-    fn begin_frame(&mut self, frame: u64, commands: Commands) -> Result<()> {
+    fn begin_frame(&mut self, frame: u64, commands: Option<Commands>) -> Result<()> {
         ensure!(
-            commands == Commands::Gl,
+            commands == Some(Commands::Gl),
             InvalidArgument,
             "an OpenGL context cannot record into {commands:?}"
         );

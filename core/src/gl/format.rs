@@ -4,7 +4,7 @@ use glow::HasContext;
 
 use super::api::Api;
 use super::state::is_enabled;
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::format::{Format, LayerFormat};
 
 /// What `glTexImage2D` takes. `sized` is also what a renderbuffer takes.
@@ -43,6 +43,7 @@ impl GlFormat {
                 (DEPTH32F_STENCIL8, DEPTH_STENCIL, FLOAT_32_UNSIGNED_INT_24_8_REV)
             }
             Format::Stencil8 => (STENCIL_INDEX8, STENCIL_INDEX, BYTE),
+            _ => return Err(error!(Unsupported, "the OpenGL backend has no images in {format:?}")),
         };
         ensure!(
             is_drawable(api, format),
@@ -68,7 +69,7 @@ pub(super) fn is_drawable(api: &Api, format: Format) -> bool {
         Format::Depth24 => (21, 30, &["GL_OES_depth24"]),
         Format::Depth24Stencil8 => (21, 30, &["GL_OES_packed_depth_stencil"]),
         Format::Depth32Float | Format::Depth32FloatStencil8 => (30, 30, &["GL_ARB_depth_buffer_float"]),
-        _ => return true,
+        _ => return format as u8 <= Format::Stencil8 as u8,
     };
     // In ES 2.0, being able to draw to a format does not mean that a texture can have it.
     let has_texture = !api.version.is_es2()

@@ -9,7 +9,7 @@ use crate::backend::{Job, Workarounds};
 use crate::draw::{Binding, BlendFactors, Draws, ImageKey, Item, Texture};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
-use crate::graph::{AttachmentRef, Layout, Load, PassId, RenderPass, Subresources, Work};
+use crate::graph::{Attachment, AttachmentRef, Layout, Load, PassId, RenderPass, Subresources, Work};
 
 impl Gl {
     pub(super) fn prepare_job(&mut self, job: Job<'_>) -> Result<()> {
@@ -47,6 +47,7 @@ impl Gl {
                     }
                     Pass::default()
                 }
+                Work::Junction => unreachable!("OpenGL has one queue"),
                 Work::External(_) => {
                     self.prepared.undefined.fill(false);
                     Pass::default()
@@ -116,6 +117,14 @@ impl Gl {
             render_pass.subpasses.len() == 1 && subpass.inputs.is_empty(),
             Unsupported,
             "the OpenGL backend has no input attachments, which pass `{name}` needs"
+        );
+        let is_usual =
+            |used: &Attachment| job.plan.resources[used.resource.index()].options == Default::default();
+        ensure!(
+            !(subpass.has_secondaries || render_pass.multiview || subpass.depth_resolve.is_some())
+                && render_pass.attachments.iter().all(is_usual),
+            Unsupported,
+            "the OpenGL backend has no secondary command buffers, multiview, depth resolve or views, which pass `{name}` needs"
         );
         let [color] = subpass.colors[..] else {
             return Err(error!(Unsupported, "pass `{name}` must have one colour attachment on OpenGL"));

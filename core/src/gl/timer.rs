@@ -65,12 +65,14 @@ impl Timer {
             {
                 self.frames.pop_front();
                 self.timings.clear();
-                let mut before = None;
+                let (mut first, mut before) = (None, None);
                 for (query, name) in self.stamps.drain(..count) {
                     let now = api.get_query_parameter_u64(query, glow::QUERY_RESULT);
+                    let first = *first.get_or_insert(now);
                     if let Some(before) = before.replace(now) {
                         let duration = Duration::from_nanos(now.saturating_sub(before));
-                        self.timings.push(PassTiming { name, duration });
+                        let start = Duration::from_nanos(before.saturating_sub(first));
+                        self.timings.push(PassTiming { name, start, duration, queue: Default::default() });
                     }
                     self.spare.push(query);
                 }

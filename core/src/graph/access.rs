@@ -2,6 +2,8 @@
 
 use bitflags::bitflags;
 
+use crate::format::Format;
+
 bitflags! {
     /// Pipeline stages. The bits are Vulkan's. For one that has no name here, such as a mesh shader, use
     /// `ALL_COMMANDS`.
@@ -121,6 +123,23 @@ pub enum Layout {
     TransferDestination,
     /// Ready to present.
     Present,
+    /// Depth that is read beside stencil that is an attachment. This and the rest are only for the states of imports.
+    DepthReadStencilAttachment,
+    /// Depth that is an attachment beside stencil that is read.
+    DepthAttachmentStencilRead,
+    /// Vulkan 1.2's layout of a depth attachment. With this and the next three, an image that has both depth and stencil is
+    /// taken to have the other aspect in its matching layout.
+    DepthOnly,
+    /// Vulkan 1.2's layout of depth that is read.
+    DepthOnlyRead,
+    /// Vulkan 1.2's layout of a stencil attachment.
+    StencilOnly,
+    /// Vulkan 1.2's layout of stencil that is read.
+    StencilOnlyRead,
+    /// Vulkan 1.3's layout of any image that is read.
+    ReadOnly,
+    /// Vulkan 1.3's layout of any attachment.
+    Attachment,
 }
 
 /// One side of a barrier.
@@ -246,4 +265,68 @@ pub enum Access {
     Index,
     /// Indirect arguments.
     Indirect,
+    /// The depth and stencil attachment, tested and not written, which these shader stages also sample.
+    DepthSampled(Stages),
+    /// Receives the resolved samples of the depth and stencil attachment. It needs Vulkan 1.2, or
+    /// `VK_KHR_depth_stencil_resolve`.
+    DepthResolve(ResolveMode),
+}
+
+/// How the samples of a depth become one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ResolveMode {
+    /// The first. Only this one is sure to be there.
+    #[default]
+    SampleZero,
+    /// Their mean.
+    Average,
+    /// The least.
+    Min,
+    /// The greatest.
+    Max,
+}
+
+/// What a shader takes an image for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ViewKind {
+    /// 3D if the image is; an array if the use has several layers; otherwise 2D.
+    #[default]
+    Usual,
+    /// An array, even of one layer.
+    Array,
+    /// A cube, of six square layers.
+    Cube,
+    /// An array of cubes.
+    CubeArray,
+}
+
+/// How a use sees an image.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+#[repr(C)]
+pub(crate) struct ViewDesc {
+    /// None is the image's own.
+    pub format: Option<Format>,
+    pub kind: ViewKind,
+}
+
+impl ViewDesc {
+    #[inline]
+    fn packed(self) -> u16 {
+        u16::from_le_bytes([self.format.map_or(Format::COUNT, |format| format as u8), self.kind as u8])
+    }
+}
+
+impl PartialEq for ViewDesc {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.packed() == other.packed()
+    }
+}
+
+impl std::hash::Hash for ViewDesc {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        hasher.write_u16(self.packed());
+    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use super::{Access, State};
+use super::{Access, State, ViewDesc};
 use crate::format::Format;
 
 /// An index into a graph's resources.
@@ -29,8 +29,9 @@ impl PassId {
     }
 }
 
-/// The shape of a 2D image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The shape of an image. [`ResourceOptions::depth`] makes it 3D.
+#[derive(Clone, Copy, Debug, Eq)]
+#[repr(C)]
 pub struct ImageDesc {
     /// The width in texels.
     pub width: u32,
@@ -61,6 +62,21 @@ impl ImageDesc {
     }
 }
 
+impl PartialEq for ImageDesc {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let packed = |&Self { width, height, format, samples, mips, layers }: &Self| {
+            (
+                u64::from(width) | u64::from(height) << 32,
+                u16::from_le_bytes([format as u8, samples]),
+                mips,
+                layers,
+            )
+        };
+        packed(self) == packed(other)
+    }
+}
+
 // This and the other hashes here pack their fields: a hasher takes as long over a byte as over a word.
 impl Hash for ImageDesc {
     #[inline]
@@ -72,6 +88,32 @@ impl Hash for ImageDesc {
 
 fn pack(fields: [u16; 4]) -> u64 {
     bytemuck::cast(fields)
+}
+
+/// What a resource is made with, beyond its shape and what follows from its uses. Only Vulkan has any of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ResourceOptions {
+    /// The slices of a 3D image, which has one layer; 0 is a 2D image.
+    pub depth: u32,
+    /// More `VkImageUsageFlags`, or `VkBufferUsageFlags` such as that for a device address.
+    pub vulkan_usage: u32,
+    /// More `VkImageCreateFlags`, or `VkBufferCreateFlags`.
+    pub vulkan_flags: u32,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
+}
+
+impl ResourceOptions {
+    pub(crate) const MUTABLE_FORMAT: u32 = 0x8;
+    pub(crate) const CUBE_COMPATIBLE: u32 = 0x10;
+    pub(crate) const ARRAY_COMPATIBLE: u32 = 0x20;
+    /// Sparse binding, residency and aliasing, of an image or a buffer.
+    pub(crate) const SPARSE: u32 = 0x7;
+
+    /// The slices of a mip level; 0 for a 2D image.
+    pub(crate) fn depth_at(&self, mip: u8) -> u32 {
+        if self.depth == 0 { 0 } else { (self.depth >> mip.min(31)).max(1) }
+    }
 }
 
 /// An image or a buffer.
@@ -160,14 +202,43 @@ pub enum PassKind {
     External,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+bitflags::bitflags! {
+    /// What few passes of the host's ask for.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct PassFlags: u8 {
+        /// Each layer of its attachments is a view.
+        const MULTIVIEW = 1;
+        /// Its contents are secondary command buffers.
+        const SECONDARIES = 1 << 1;
+        /// It runs on the second queue.
+        const SECOND_QUEUE = 1 << 2;
+        /// Its render area may be less than its attachments.
+        const HAS_AREA = 1 << 3;
+    }
+}
+
+#[derive(Clone, Debug, Eq)]
+#[repr(C)]
 pub(crate) struct Pass {
     pub kind: PassKind,
     /// It has an effect that the graph cannot see, so it is never culled.
     pub keep: bool,
     /// It is the host's own, and may become one subpass of several. A chain's never does: its pipelines are made for a pass of one.
     pub merges: bool,
+    pub flags: PassFlags,
     pub uses: Range<u32>,
+}
+
+// Each frame compares its whole graph, so the fields are packed in the order of their bytes.
+impl PartialEq for Pass {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let packed = |&Self { kind, keep, merges, flags, ref uses }: &Self| {
+            let small = u32::from_le_bytes([kind as u8, keep.into(), merges.into(), flags.bits()]);
+            (small, u64::from(uses.start) | u64::from(uses.end) << 32)
+        };
+        packed(self) == packed(other)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,6 +246,7 @@ pub(crate) struct Use {
     pub resource: ResourceId,
     pub range: Subresources,
     pub access: Access,
+    pub view: ViewDesc,
 }
 
 /// The order that passes run in. All give the same results.
@@ -197,11 +269,16 @@ pub(crate) struct Graph {
     pub passes: Vec<Pass>,
     pub uses: Vec<Use>,
     pub order: Order,
+    /// Those that are not the default, by resource. Kept apart, like the next, they cost other graphs nothing.
+    pub options: Vec<(ResourceId, ResourceOptions)>,
+    /// The size of each graphics pass that has no attachment, by pass.
+    pub bare_sizes: Vec<(PassId, [u32; 2])>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        Self { resources: Vec::new(), passes: Vec::new(), uses: Vec::new(), order: Order::Declared }
+        let (resources, passes, uses, options, bare_sizes) = Default::default();
+        Self { resources, passes, uses, order: Order::Declared, options, bare_sizes }
     }
 }
 
@@ -232,6 +309,8 @@ impl Graph {
         self.resources.clear();
         self.passes.clear();
         self.uses.clear();
+        self.options.clear();
+        self.bare_sizes.clear();
         self.order = Order::Declared;
     }
 
@@ -242,14 +321,37 @@ impl Graph {
 
     pub fn add_pass(&mut self, kind: PassKind, keep: bool) -> PassId {
         let start = self.uses.len() as u32;
-        self.passes.push(Pass { kind, keep, merges: false, uses: start..start });
+        self.passes.push(Pass { kind, keep, merges: false, flags: PassFlags::empty(), uses: start..start });
         PassId(self.passes.len() as u32 - 1)
     }
 
     /// Adds a use to the pass that was added last.
     pub fn add_use(&mut self, resource: ResourceId, range: Subresources, access: Access) {
-        self.uses.push(Use { resource, range, access });
+        self.uses.push(Use { resource, range, access, view: ViewDesc::default() });
         self.passes.last_mut().expect("a use belongs to a pass").uses.end += 1;
+    }
+
+    /// Gives the resource that was added last its options.
+    pub fn set_options(&mut self, options: ResourceOptions) {
+        if options != ResourceOptions::default() {
+            self.options.push((ResourceId(self.resources.len() as u32 - 1), options));
+        }
+    }
+
+    #[inline]
+    pub fn options_of(&self, resource: ResourceId) -> ResourceOptions {
+        let found = self.options.binary_search_by_key(&resource.0, |(id, _)| id.0);
+        found.map_or(ResourceOptions::default(), |index| self.options[index].1)
+    }
+
+    pub fn bare_size(&self, pass: PassId) -> Option<[u32; 2]> {
+        Some(self.bare_sizes[self.bare_sizes.binary_search_by_key(&pass.0, |(id, _)| id.0).ok()?].1)
+    }
+
+    /// The layers that an attachment draws to: those of its range, or all the slices of a 3D image.
+    #[inline]
+    pub fn layers_of(&self, used: &Use) -> u32 {
+        self.options_of(used.resource).depth_at(used.range.mip).max(used.range.layers.into())
     }
 
     pub fn uses_of(&self, pass: PassId) -> &[Use] {

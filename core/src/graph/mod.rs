@@ -30,5 +30,10 @@ pub(crate) struct CompileOptions {
 
 /// Where the compiler learns what a resource takes.
 pub(crate) trait Memory {
-    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements>;
+    fn requirements(
+        &mut self,
+        desc: &ResourceDesc,
+        usage: Usage,
+        options: ResourceOptions,
+    ) -> Result<Requirements>;
 }

@@ -1,8 +1,14 @@
 //! A compiled graph: plain data that a backend runs without deciding anything.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
-use super::{Layout, Load, PassId, ResourceDesc, ResourceId, Scope, State, Subresources, Usage};
+use super::{
+    Layout, Load, PassId, ResolveMode, ResourceDesc, ResourceId, ResourceOptions, Scope, State, Subresources,
+    Usage,
+};
+use crate::format::Format;
 
 slotmap::new_key_type! {
     /// Differs between any two plans of one context, so a backend can key its objects by it.
@@ -66,6 +72,8 @@ pub struct PlannedResource {
     pub desc: ResourceDesc,
     /// Empty if no pass that runs uses it.
     pub usage: Usage,
+    /// What was declared, with the flags that its views need.
+    pub options: ResourceOptions,
     /// None if it is imported or unused.
     pub placement: Option<Placement>,
     /// The state that an imported resource is left in: what the next graph must be told.
@@ -84,6 +92,8 @@ pub struct Transition {
     pub from: State,
     /// What waits.
     pub to: State,
+    /// It takes the contents over from the other queue, where [`Step::releases`] has the same transition.
+    pub acquires: bool,
 }
 
 /// An attachment of a render pass.
@@ -94,10 +104,14 @@ pub struct Attachment {
     pub resource: ResourceId,
     /// One mip level of it.
     pub range: Subresources,
+    /// The format that it is drawn to in.
+    pub format: Format,
     /// What it starts with.
     pub load: Load,
     /// Whether its contents are wanted after the render pass.
     pub store: bool,
+    /// Shaders sample it meanwhile. It is then always stored, or a tile that has ended could spoil what another reads.
+    pub(crate) is_sampled: bool,
     /// Its layout before the render pass, and in the first subpass that uses it.
     pub(crate) first_layout: Layout,
     /// Its layout in the last subpass that uses it, and after the render pass.
@@ -122,6 +136,10 @@ pub struct Subpass {
     pub pass: PassId,
     /// Its depth and stencil attachment.
     pub depth: Option<AttachmentRef>,
+    /// Where that is resolved to, and how.
+    pub depth_resolve: Option<(AttachmentRef, ResolveMode)>,
+    /// Its contents are secondary command buffers.
+    pub has_secondaries: bool,
     pub(crate) colors: Few<AttachmentRef>,
     pub(crate) resolves: Vec<Option<AttachmentRef>>,
     pub(crate) inputs: Vec<AttachmentRef>,
@@ -167,6 +185,10 @@ pub struct RenderPass {
     pub width: u32,
     /// Their height.
     pub height: u32,
+    /// Their layers.
+    pub layers: u32,
+    /// Each layer is a view.
+    pub multiview: bool,
     pub(crate) attachments: Few<Attachment>,
     pub(crate) subpasses: SmallVec<[Subpass; 1]>,
     /// Empty if there is one subpass: all other ordering is done by transitions.
@@ -174,6 +196,11 @@ pub struct RenderPass {
 }
 
 impl RenderPass {
+    /// A bit for each view; 0 without multiview.
+    pub fn view_mask(&self) -> u32 {
+        if self.multiview { u32::MAX >> (32 - self.layers) } else { 0 }
+    }
+
     /// By subpass, and within one: colours, depth, resolves, inputs.
     pub fn attachments(&self) -> &[Attachment] {
         &self.attachments
@@ -196,6 +223,8 @@ pub enum Work {
     Commands(PassId),
     /// A hosted frame's draws inside the host's own render pass. It is the last step.
     External(PassId),
+    /// No work. A plan for two queues starts and ends with one on the first, where it forks and joins.
+    Junction,
 }
 
 impl Work {
@@ -204,6 +233,7 @@ impl Work {
         let (subpasses, alone) = match self {
             Self::Render(render_pass) => (&render_pass.subpasses[..], None),
             Self::Commands(pass) | Self::External(pass) => (&[][..], Some(*pass)),
+            Self::Junction => (&[][..], None),
         };
         subpasses.iter().map(|subpass| subpass.pass).chain(alone)
     }
@@ -216,12 +246,41 @@ pub struct Step {
     pub(crate) transitions: Few<Transition>,
     /// The work.
     pub work: Work,
+    /// The queue that it runs on.
+    pub queue: Queue,
+    pub(crate) releases: Vec<Transition>,
+}
+
+/// One of a context's queues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Queue {
+    /// The one for graphics.
+    #[default]
+    First,
+    /// The one for compute and transfers that may run beside it.
+    Second,
+}
+
+/// A run of steps on one queue, which waits for the other queue only at its start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlannedSubmission {
+    /// Its steps.
+    pub steps: Range<u32>,
+    /// The index of an earlier submission on the other queue, which must have ended before any of this one starts.
+    pub waits_for: Option<u32>,
 }
 
 impl Step {
     /// The barrier call; none if this is empty.
     pub fn transitions(&self) -> &[Transition] {
         &self.transitions
+    }
+
+    /// What it hands over to the other queue, after its work.
+    pub fn releases(&self) -> &[Transition] {
+        &self.releases
     }
 }
 
@@ -246,6 +305,9 @@ pub struct Plan {
     pub(crate) traffic: Traffic,
     /// What is recorded, in order.
     pub steps: Vec<Step>,
+    /// Empty if all steps are on the first queue. Otherwise all steps, in runs. The second queue starts after the first
+    /// step and ends before the last, so that other frames need to know only of the first queue.
+    pub submissions: Vec<PlannedSubmission>,
     pub(crate) exit_transitions: Few<Transition>,
     /// One for each of the graph's resources.
     pub resources: Vec<PlannedResource>,
@@ -264,6 +326,11 @@ impl Plan {
     /// [`Work::External`]: nothing can follow that, so these are then among its own transitions.
     pub fn exit_transitions(&self) -> &[Transition] {
         &self.exit_transitions
+    }
+
+    /// The queue of the barrier call before the step with this index, or after the last.
+    pub(crate) fn queue_of(&self, step: usize) -> Queue {
+        self.steps.get(step).map_or(Queue::First, |step| step.queue)
     }
 
     /// What the heaps take, lazy memory aside.

@@ -1,17 +1,20 @@
 //! The [`Backend`] on a host's Vulkan device: frames, and when things are let go.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ash::vk::{self, Handle};
 
 use super::barriers::HeapOrder;
 use super::device::Device;
 use super::pipelines::VECTOR_BYTES;
-use super::prepare::Objects;
-use super::record::Recorder;
+use super::prepare::{Objects, Prepared};
+use super::ranges::{Ranges, Shared};
+use super::read_backs::ReadBacks;
+use super::record::{HeapWait, Recorder};
 use super::resources::Backing;
-use super::resources::Viewer;
+use super::timer::Timer;
 use super::uniforms::WINDOW;
+use super::views::{ViewKey, Viewer, usages_of};
 use super::{BufferInfo, DeviceInfo, ImageInfo};
 use crate::backend::{self, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming, Workarounds};
 use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad, Subject};
@@ -19,7 +22,7 @@ use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{
     ImageDesc, Memory, PassId, Plan, PlanId, RenderPass, Requirements, ResourceDesc, ResourceId,
-    Subresources, Transition, Usage,
+    ResourceOptions, Subresources, Transition, Usage, ViewDesc,
 };
 use crate::layer::Layer;
 use crate::shader::MAX_TEXTURES;
@@ -33,6 +36,14 @@ const TENANT_PERIOD: u32 = 8;
 pub(crate) struct VulkanBackend {
     objects: Objects,
     recorder: Recorder,
+    /// Those of the threads that have recorded ranges, idle.
+    more_recorders: Mutex<Vec<Recorder>>,
+    diagnostics: Diagnostics,
+    prepared: Prepared,
+    heap_wait: Option<HeapWait>,
+    read_backs: ReadBacks,
+    timer: Option<Arc<Mutex<Timer>>>,
+    timings: Vec<PassTiming>,
     heap_order: HeapOrder,
     /// The latest frame that was begun.
     frame: u64,
@@ -59,9 +70,21 @@ impl VulkanBackend {
         );
         // SAFETY: the caller's promise.
         let device = unsafe { Device::adopt(info, diagnostics)? };
+        let timer = diagnostics
+            .timings
+            .then(|| Timer::new(&device))
+            .flatten()
+            .map(|timer| Arc::new(Mutex::new(timer)));
         Ok(Self {
             objects: Objects::new(&device, info, diagnostics)?,
-            recorder: Recorder::new(&device, diagnostics),
+            recorder: Recorder::new(&device, diagnostics, timer.clone()),
+            more_recorders: Mutex::default(),
+            diagnostics,
+            prepared: Prepared::default(),
+            heap_wait: None,
+            read_backs: ReadBacks::default(),
+            timer,
+            timings: Vec::new(),
             heap_order: HeapOrder::default(),
             frame: 0,
             recording: false,
@@ -100,9 +123,9 @@ impl VulkanBackend {
         self.objects.pipelines.layer_pass(format)
     }
 
-    /// What one of a plan's render passes will run in; null under dynamic rendering.
+    /// What one of a plan's render passes will run in; null under dynamic rendering. It lives as long as the backend.
     pub fn render_pass_of(&mut self, plan: &Plan, pass: &RenderPass) -> Result<vk::RenderPass> {
-        Ok(self.objects.binder.render_passes.get(plan, pass)?.map(|pass| pass.raw()).unwrap_or_default())
+        self.objects.binder.render_passes.lend(plan, pass)
     }
 
     /// While it stays the same, the next three give what they gave before, but for imported resources.
@@ -118,12 +141,55 @@ impl VulkanBackend {
     }
 
     /// A view of part of an image of the prepared job, for a descriptor: of depth alone, if it has depth.
-    pub fn prepared_view(&mut self, resource: ResourceId, range: Subresources) -> Result<vk::ImageView> {
+    /// It is refused unless it can be used for `usage`.
+    pub fn prepared_view(
+        &mut self,
+        resource: ResourceId,
+        range: Subresources,
+        desc: ViewDesc,
+        usage: Usage,
+    ) -> Result<vk::ImageView> {
         let key = self.objects.binder.current.resources[resource.index()].key;
         let image = self.objects.resources.images.get_mut(key);
         let image =
             image.ok_or_else(|| error!(InvalidHandle, "the resource is no image that a pass uses"))?;
-        image.view(&self.objects.device, range, Viewer::Shader)
+        let (device, format) = (&self.objects.device, desc.format.unwrap_or(image.desc.format));
+        if image.options.vulkan_flags & ResourceOptions::MUTABLE_FORMAT != 0
+            && format.is_color()
+            && !usage.is_empty()
+        {
+            ensure!(
+                usages_of(device, format).contains(usage),
+                Unsupported,
+                "the device has no views in {format:?} for {usage:?}"
+            );
+        }
+        image.view(device, ViewKey { range, desc, viewer: Viewer::Shader })
+    }
+
+    /// Lets `record` record the prepared job in ranges, on any threads.
+    pub fn record_ranges<T>(&mut self, job: Job<'_>, record: impl FnOnce(&Ranges<'_>) -> T) -> T {
+        self.has_walked = true;
+        let Objects { device, binder, uniforms, .. } = &mut self.objects;
+        let new_recorder = || Recorder::new(device, self.diagnostics, self.timer.clone());
+        let shared = Shared {
+            prepared: &mut self.prepared,
+            ring: uniforms.ring.as_mut(),
+            read_backs: &mut self.read_backs,
+            counts: &mut self.recorder.counts,
+        };
+        record(&Ranges {
+            job,
+            bound: &binder.current,
+            heap_wait: self.heap_wait,
+            shared: Mutex::new(shared),
+            recorders: &self.more_recorders,
+            new_recorder: &new_recorder,
+        })
+    }
+
+    fn timer(&self) -> Option<MutexGuard<'_, Timer>> {
+        self.timer.as_ref().map(|timer| timer.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The render pass of a step of the prepared job; null if it has none, as under dynamic rendering.
@@ -141,8 +207,13 @@ fn command_buffer(commands: Commands) -> Option<vk::CommandBuffer> {
 }
 
 impl Memory for VulkanBackend {
-    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements> {
-        self.objects.binder.heaps.requirements(&self.objects.resources, desc, usage)
+    fn requirements(
+        &mut self,
+        desc: &ResourceDesc,
+        usage: Usage,
+        options: ResourceOptions,
+    ) -> Result<Requirements> {
+        self.objects.binder.heaps.requirements(&self.objects.resources, desc, usage, options)
     }
 }
 
@@ -164,6 +235,14 @@ impl backend::Device for VulkanBackend {
         !self.workarounds().contains(Workarounds::LLVMPIPE_TUNING)
     }
 
+    fn has_second_queue(&self) -> bool {
+        self.objects.device.has_second_queue
+    }
+
+    fn has_pass_hook(&self) -> bool {
+        self.objects.device.pass_hook.is_some()
+    }
+
     fn workarounds(&self) -> Workarounds {
         self.objects.device.workarounds
     }
@@ -172,13 +251,23 @@ impl backend::Device for VulkanBackend {
         self.objects.pipelines.clone()
     }
 
-    fn create_image(&mut self, desc: &ImageDesc, usage: Usage, name: &str) -> Result<ImageKey> {
-        self.objects.resources.create_image(desc, usage, Backing::Own, name)
+    fn create_image(
+        &mut self,
+        desc: &ImageDesc,
+        usage: Usage,
+        options: ResourceOptions,
+        name: &str,
+    ) -> Result<ImageKey> {
+        self.objects.resources.create_image(desc, usage, options, Backing::Own, name)
     }
 
     fn image(&self, key: ImageKey) -> Option<(ImageDesc, Usage)> {
         let image = self.objects.resources.images.get(key).filter(|image| !image.transient)?;
         Some((image.desc, image.usage))
+    }
+
+    fn image_depth(&self, key: ImageKey) -> u32 {
+        self.objects.resources.images.get(key).map_or(0, |image| image.options.depth)
     }
 
     fn release_image(&mut self, key: ImageKey) {
@@ -187,8 +276,9 @@ impl backend::Device for VulkanBackend {
         }
     }
 
-    fn begin_frame(&mut self, frame: u64, commands: Commands) -> Result<()> {
-        let commands = command_buffer(commands)
+    fn begin_frame(&mut self, frame: u64, commands: Option<Commands>) -> Result<()> {
+        let commands = commands
+            .map_or(Some(vk::CommandBuffer::null()), command_buffer)
             .ok_or_else(|| error!(InvalidHandle, "a Vulkan context needs a command buffer to record into"))?;
         let unretired = self.frame - self.retired;
         ensure!(
@@ -215,14 +305,16 @@ impl backend::Device for VulkanBackend {
     }
 
     fn prepare(&mut self, job: Job<'_>) -> Result<()> {
-        self.objects.prepare(job, self.frame, &mut self.recorder.prepared)?;
-        if let Some(timer) = &mut self.recorder.timer {
+        self.objects.prepare(job, self.frame, &mut self.prepared)?;
+        if let Some(mut timer) = self.timer() {
             timer.reserve(self.frame, job.plan.steps.len())?;
         }
         if !job.draws.read_backs.is_empty() {
-            self.recorder.read_backs.reserve(&self.objects.device, self.frame, &job.draws.read_backs)?;
+            self.read_backs.reserve(&self.objects.device, self.frame, &job.draws.read_backs)?;
         }
-        self.recorder.begin_job(self.heap_order.enter(job.plan, self.frame, self.retired));
+        let others = self.heap_order.enter(job.plan, self.frame, self.retired);
+        self.heap_wait = others.map(|others| HeapWait::new(job.plan, others));
+        self.recorder.begin_job(0, self.heap_wait);
         Ok(())
     }
 
@@ -241,11 +333,11 @@ impl backend::Device for VulkanBackend {
     }
 
     fn timings(&self) -> &[PassTiming] {
-        self.recorder.timer.as_ref().map_or(&[], |timer| &timer.timings)
+        &self.timings
     }
 
     fn pop_read_back(&mut self) -> Option<(Subject, Vec<u8>)> {
-        self.recorder.read_backs.arrived.pop_front()
+        self.read_backs.arrived.pop_front()
     }
 
     fn retire(&mut self, frame: u64) {
@@ -255,10 +347,10 @@ impl backend::Device for VulkanBackend {
             self.retired = frame;
             self.review.1 = self.review.1.saturating_add(1);
             self.uncounted = self.uncounted.saturating_add(1);
-            if let Some(timer) = &mut self.recorder.timer {
-                timer.retire(frame);
+            if let Some(timer) = &self.timer {
+                timer.lock().unwrap_or_else(PoisonError::into_inner).retire(frame, &mut self.timings);
             }
-            self.recorder.read_backs.retire(frame);
+            self.read_backs.retire(frame);
             self.objects.uniforms.retire(frame);
             self.objects.device.graveyard.retire(frame);
         }
@@ -274,7 +366,7 @@ impl backend::Device for VulkanBackend {
         if !self.recording {
             self.objects.uniforms.ring = None;
         }
-        if let Some(timer) = &mut self.recorder.timer {
+        if let Some(mut timer) = self.timer() {
             timer.trim();
         }
     }
@@ -321,7 +413,7 @@ impl backend::Encoder for VulkanBackend {
     fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]) {
         // There is a ring whenever the job has a quad.
         if let Some(ring) = &mut self.objects.uniforms.ring {
-            self.recorder.draw_quads(job, ring, quads);
+            self.recorder.draw_quads(job, &mut self.prepared, ring, quads);
         }
     }
 
@@ -330,7 +422,11 @@ impl backend::Encoder for VulkanBackend {
     }
 
     fn read_back(&mut self, job: Job<'_>, index: usize) {
-        self.recorder.read_back(&self.objects.binder.current, &job.draws.read_backs[index]);
+        self.recorder.read_back(
+            &self.objects.binder.current,
+            &mut self.read_backs,
+            &job.draws.read_backs[index],
+        );
     }
 }
 

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use ash::vk;
 
+use super::convert::layout_of_all_aspects;
 use super::device::Device;
-use super::resources::{Bound, subresource_range};
-use crate::graph::{Accesses, Layout, Plan, PlanId, Scope, State, Subresources, Transition};
+use super::resources::Bound;
+use crate::graph::{Accesses, Layout, Plan, PlanId, Queue, Scope, Stages, State, Subresources, Transition};
 
 const WRITES: Accesses = Accesses::SHADER_WRITE
     .union(Accesses::COLOR_WRITE)
@@ -46,12 +47,12 @@ impl Barrier {
             self.images.push(vk::ImageMemoryBarrier {
                 src_access_mask: source,
                 dst_access_mask: destination,
-                old_layout: from.layout.into(),
-                new_layout: to.layout.into(),
+                old_layout: layout_of_all_aspects(from.layout, resource.format),
+                new_layout: layout_of_all_aspects(to.layout, resource.format),
                 src_queue_family_index: vk::QUEUE_FAMILY_IGNORED,
                 dst_queue_family_index: vk::QUEUE_FAMILY_IGNORED,
                 image: resource.image,
-                subresource_range: subresource_range(resource.format, range),
+                subresource_range: resource.barrier_range(range),
                 ..Default::default()
             });
         } else {
@@ -67,17 +68,62 @@ impl Barrier {
         }
     }
 
+    /// Adds the half of a transfer between queues that `queue` does: the acquire if it is the one that gains the resource.
+    ///
+    /// Within one family a semaphore is all that is needed, so the acquire is a plain barrier and there is no release.
+    #[cold]
+    pub fn add_transfer(
+        &mut self,
+        resource: &Bound,
+        transition: &Transition,
+        families: [u32; 2],
+        queue: Queue,
+        acquires: bool,
+    ) {
+        let Transition { range, mut from, mut to, .. } = *transition;
+        let (own, other) = (families[queue as usize], families[1 - queue as usize]);
+        if acquires {
+            // It chains on to the semaphore's wait by its own stages, so it waits for no other work on its queue.
+            let stages = to.scope.stages - Stages::HOST;
+            from.scope = Scope {
+                stages: if stages.is_empty() { Stages::ALL_COMMANDS } else { stages },
+                ..Scope::default()
+            };
+        } else if own == other {
+            return;
+        } else {
+            to.scope = Scope::default();
+        }
+        self.add(resource, range, from, to);
+        if acquires {
+            self.chain_to_earlier_wait(resource);
+        }
+        if own != other {
+            let pair = if acquires { (other, own) } else { (own, other) };
+            match (self.images.last_mut(), self.buffers.last_mut()) {
+                (Some(it), _) if resource.buffer == vk::Buffer::null() => {
+                    (it.src_queue_family_index, it.dst_queue_family_index) = pair
+                }
+                (_, Some(it)) => (it.src_queue_family_index, it.dst_queue_family_index) = pair,
+                _ => unreachable!("a barrier was just added"),
+            }
+        }
+    }
+
+    /// Has the transition that was added last chain on to an earlier wait, for other plans or for the other queue. Its stages
+    /// do so already, but Debian's validation layer sees a chain only if the two share an access too. A read costs nothing.
+    pub fn chain_to_earlier_wait(&mut self, resource: &Bound) {
+        let accesses = match resource.buffer == vk::Buffer::null() {
+            true => self.images.last_mut().map(|it| &mut it.src_access_mask),
+            false => self.buffers.last_mut().map(|it| &mut it.src_access_mask),
+        };
+        *accesses.expect("a barrier was just added") |= vk::AccessFlags::MEMORY_READ;
+    }
+
     /// Adds a dependency on all memory.
     pub fn add_global(&mut self, from: Scope, to: Scope) {
         self.from = self.from | Scope { accesses: from.accesses & WRITES, ..from };
         self.to = self.to | to;
-    }
-
-    /// Adds what the first use of a transient resource needs beyond its transition: earlier tenants wrote through
-    /// other objects, which a barrier on this one does not cover.
-    pub fn add_handover(&mut self, resource: &Bound, from: Scope, to: Scope) {
-        let accesses = if resource.buffer == vk::Buffer::null() { Accesses::empty() } else { to.accesses };
-        self.add_global(from, Scope { accesses, ..to });
     }
 
     /// Ends the call that is being gathered. None if nothing was.
@@ -147,7 +193,7 @@ pub(super) struct PlanBarriers {
 
 impl PlanBarriers {
     /// Works the calls out the first time, and after that only gives them the resources' new handles.
-    pub fn update(&mut self, plan: &Plan, resources: &[Bound]) {
+    pub fn update(&mut self, plan: &Plan, resources: &[Bound], families: [u32; 2]) {
         let calls = plan.steps.iter().map(|step| &step.transitions).chain([&plan.exit_transitions]);
         let lists = &mut self.lists;
         if !self.calls.is_empty() {
@@ -166,10 +212,17 @@ impl PlanBarriers {
         for (step, transitions) in calls.enumerate() {
             for transition in transitions {
                 let resource = &resources[transition.resource.index()];
+                if transition.acquires {
+                    lists.add_transfer(resource, transition, families, plan.queue_of(step), true);
+                    continue;
+                }
                 if moves_in(plan, step, transition, resource) {
-                    lists.add_handover(resource, transition.from.scope, transition.to.scope);
+                    lists.add_global(transition.from.scope, transition.to.scope);
                 }
                 lists.add(resource, transition.range, transition.from, transition.to);
+                if !plan.submissions.is_empty() {
+                    lists.chain_to_earlier_wait(resource);
+                }
             }
             self.calls.push(lists.close());
         }
@@ -189,7 +242,8 @@ impl PlanBarriers {
     }
 }
 
-/// Whether a transition before `step` is the first of a transient resource, or of part of one.
+/// Whether a transition before `step` is the first of a transient resource, or of part of one. It needs a dependency on
+/// all memory too: earlier tenants wrote through other objects, which a barrier on this one does not cover.
 pub(super) fn moves_in(plan: &Plan, step: usize, transition: &Transition, resource: &Bound) -> bool {
     let placement = plan.resources[transition.resource.index()].placement;
     placement.is_some_and(|placement| match resource.buffer == vk::Buffer::null() {

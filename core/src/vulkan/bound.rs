@@ -10,18 +10,24 @@ use super::barriers::PlanBarriers;
 use super::device::Device;
 use super::heaps::{Heaps, Place};
 use super::passes::{Attached, Framebuffer, Framebuffers, RenderPasses, SharedPass};
-use super::resources::{Bound, Resources, Viewer};
+use super::resources::{Bound, Resources};
+use super::views::{ViewKey, Viewer, usages_of};
 use crate::backend::Job;
 use crate::draw::Binding;
 use crate::error::{Result, ensure, error};
-use crate::graph::{Load, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Work};
+use crate::graph::{
+    Load, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, ResourceOptions, Usage, ViewDesc, Work,
+};
 
 /// A step's render pass. The handles are null under dynamic rendering, and for a step of another kind.
 #[derive(Default)]
 pub(super) struct BoundStep {
     pub render_pass: vk::RenderPass,
     pub framebuffer: vk::Framebuffer,
-    pub layers: u32,
+    /// A bit for each subpass whose contents are secondary command buffers.
+    pub secondaries: u8,
+    /// For a depth resolve under dynamic rendering: the modes of depth and of stencil.
+    pub resolve_modes: [vk::ResolveModeFlags; 2],
     /// The index of its first pass.
     pub pass: u32,
     /// Where its attachments start in [`BoundPlan::views`].
@@ -132,10 +138,18 @@ impl Binder {
                 continue;
             };
             let shared = self.render_passes.get(plan, pass)?;
+            let resolve_modes = pass.subpasses[0].depth_resolve.map(|(used, mode)| {
+                self.device.resolve_modes(pass.attachments[used.index as usize].format, mode)
+            });
             steps.push(BoundStep {
                 render_pass: shared.as_ref().map(|shared| shared.raw()).unwrap_or_default(),
                 framebuffer: vk::Framebuffer::null(),
-                layers: pass.attachments.iter().map(|it| it.range.layers.into()).min().unwrap_or(1),
+                secondaries: pass
+                    .subpasses
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, it| bits << 1 | u8::from(it.has_secondaries)),
+                resolve_modes: resolve_modes.transpose()?.unwrap_or_default(),
                 pass: pass.subpasses[0].pass.0,
                 views,
                 clears: pass.attachments.iter().any(|it| it.load == Load::Clear),
@@ -194,6 +208,15 @@ impl Binder {
                 InvalidArgument,
                 "\"{name}\" needs {missing:?}, which it was not imported with"
             );
+            if let Binding::Image(key) = *now {
+                let missing = planned.options.vulkan_flags & !resources.images[key].options.vulkan_flags;
+                ensure!(
+                    missing == 0,
+                    InvalidArgument,
+                    "\"{name}\" needs the flags {:?}, which it was not imported with",
+                    vk::ImageCreateFlags::from_raw(missing)
+                );
+            }
             (*binding, bound.resources[resource.index()]) = (*now, found);
         }
 
@@ -207,7 +230,7 @@ impl Binder {
         } else {
             importing_steps.iter().try_for_each(|&index| attach(index as usize))?;
         }
-        bound.barriers.update(plan, &bound.resources);
+        bound.barriers.update(plan, &bound.resources, self.device.families);
         bound.generation = Some(self.generation());
         Ok(())
     }
@@ -226,7 +249,13 @@ impl Binder {
         for ((planned, (_, name)), bound) in job.plan.resources.iter().zip(&job.draws.resources).zip(out) {
             let Some(placement) = &planned.placement else { continue };
             let class = job.plan.heaps[placement.heap as usize].class;
-            let place = Place { desc: planned.desc, usage: planned.usage, class, offset: placement.offset };
+            let place = Place {
+                desc: planned.desc,
+                usage: planned.usage,
+                options: planned.options,
+                class,
+                offset: placement.offset,
+            };
             let tenant = self.heaps.tenant(resources, place, frame, name)?;
             *bound = find(resources, tenant).expect("a heap's tenants are alive").1;
         }
@@ -246,11 +275,24 @@ impl Binder {
         self.attached.clear();
         for (attachment, view) in pass.attachments.iter().zip(&mut *views) {
             let (image, range) = (found[attachment.resource.index()].key, attachment.range);
-            *view = resources.images[image].view(&self.device, range, Viewer::Attachment)?;
+            let (viewed, format) = (&mut resources.images[image], attachment.format);
+            if viewed.options.vulkan_flags & ResourceOptions::MUTABLE_FORMAT != 0 && format.is_color() {
+                ensure!(
+                    usages_of(&self.device, format).contains(Usage::COLOR),
+                    Unsupported,
+                    "the device cannot draw to {format:?}"
+                );
+            }
+            let desc = ViewDesc {
+                format: Some(format).filter(|&format| format != viewed.desc.format),
+                ..ViewDesc::default()
+            };
+            *view = viewed.view(&self.device, ViewKey { range, desc, viewer: Viewer::Attachment })?;
+            // The render pass stands for the format.
             self.attached.push(Attached { pass: step.render_pass, image, range });
         }
         if let Some(shared) = &step.shared {
-            let size = [pass.width, pass.height, step.layers];
+            let size = [pass.width, pass.height, if pass.multiview { 1 } else { pass.layers }];
             (step.framebuffer, step.claim) =
                 self.framebuffers.get(&self.device, shared, &self.attached, views, size)?;
         }
@@ -271,6 +313,7 @@ fn find(resources: &Resources, binding: Binding) -> Option<(ResourceDesc, Bound)
                     serial: key.data().as_ffi(),
                     format,
                     usage,
+                    is_3d: image.options.depth > 0,
                     ..Bound::default()
                 },
             )

@@ -5,30 +5,10 @@ use ash::vk;
 use crate::error::{Error, ErrorKind, Result, error};
 use crate::format::Format;
 use crate::geometry::{PixelRect, Viewport};
-use crate::graph::{Accesses, Layout, Stages, Usage};
+use crate::graph::{Accesses, Layout, ResolveMode, Stages, Usage};
 
-const FORMATS: [(Format, vk::Format); 18] = [
-    (Format::Rgba8Unorm, vk::Format::R8G8B8A8_UNORM),
-    (Format::Rgba8Srgb, vk::Format::R8G8B8A8_SRGB),
-    (Format::Bgra8Unorm, vk::Format::B8G8R8A8_UNORM),
-    (Format::Bgra8Srgb, vk::Format::B8G8R8A8_SRGB),
-    (Format::Rgba16Float, vk::Format::R16G16B16A16_SFLOAT),
-    (Format::Rgb10A2Unorm, vk::Format::A2B10G10R10_UNORM_PACK32),
-    (Format::Rg11B10Float, vk::Format::B10G11R11_UFLOAT_PACK32),
-    (Format::Rgb8Unorm, vk::Format::R8G8B8_UNORM),
-    (Format::Rgb565Unorm, vk::Format::R5G6B5_UNORM_PACK16),
-    (Format::R8Unorm, vk::Format::R8_UNORM),
-    (Format::Rg16Float, vk::Format::R16G16_SFLOAT),
-    (Format::R32Float, vk::Format::R32_SFLOAT),
-    (Format::Depth16, vk::Format::D16_UNORM),
-    (Format::Depth24, vk::Format::X8_D24_UNORM_PACK32),
-    (Format::Depth32Float, vk::Format::D32_SFLOAT),
-    (Format::Depth24Stencil8, vk::Format::D24_UNORM_S8_UINT),
-    (Format::Depth32FloatStencil8, vk::Format::D32_SFLOAT_S8_UINT),
-    (Format::Stencil8, vk::Format::S8_UINT),
-];
-
-const LAYOUTS: [(Layout, vk::ImageLayout); 9] = [
+/// In the order of the enum.
+const LAYOUTS: [(Layout, vk::ImageLayout); 17] = [
     (Layout::Undefined, vk::ImageLayout::UNDEFINED),
     (Layout::General, vk::ImageLayout::GENERAL),
     (Layout::Color, vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL),
@@ -38,6 +18,14 @@ const LAYOUTS: [(Layout, vk::ImageLayout); 9] = [
     (Layout::TransferSource, vk::ImageLayout::TRANSFER_SRC_OPTIMAL),
     (Layout::TransferDestination, vk::ImageLayout::TRANSFER_DST_OPTIMAL),
     (Layout::Present, vk::ImageLayout::PRESENT_SRC_KHR),
+    (Layout::DepthReadStencilAttachment, vk::ImageLayout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL),
+    (Layout::DepthAttachmentStencilRead, vk::ImageLayout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL),
+    (Layout::DepthOnly, vk::ImageLayout::DEPTH_ATTACHMENT_OPTIMAL),
+    (Layout::DepthOnlyRead, vk::ImageLayout::DEPTH_READ_ONLY_OPTIMAL),
+    (Layout::StencilOnly, vk::ImageLayout::STENCIL_ATTACHMENT_OPTIMAL),
+    (Layout::StencilOnlyRead, vk::ImageLayout::STENCIL_READ_ONLY_OPTIMAL),
+    (Layout::ReadOnly, vk::ImageLayout::READ_ONLY_OPTIMAL),
+    (Layout::Attachment, vk::ImageLayout::ATTACHMENT_OPTIMAL),
 ];
 
 const IMAGE_USAGES: [(Usage, vk::ImageUsageFlags); 8] = [
@@ -61,34 +49,6 @@ const BUFFER_USAGES: [(Usage, vk::BufferUsageFlags); 7] = [
     (Usage::INDIRECT, vk::BufferUsageFlags::INDIRECT_BUFFER),
 ];
 
-/// Converts both ways through a table that is in the order of the enum.
-macro_rules! enum_conversions {
-    ($ours:ty, $theirs:ty, $table:ident, $noun:literal) => {
-        const _: () = {
-            let mut index = 0;
-            while index < $table.len() {
-                assert!($table[index].0 as usize == index);
-                index += 1;
-            }
-        };
-
-        impl From<$ours> for $theirs {
-            fn from(value: $ours) -> Self {
-                $table[value as usize].1
-            }
-        }
-
-        impl TryFrom<$theirs> for $ours {
-            type Error = Error;
-
-            fn try_from(value: $theirs) -> Result<Self> {
-                let found = $table.iter().find(|(_, theirs)| *theirs == value).map(|(ours, _)| *ours);
-                found.ok_or_else(|| error!(Unsupported, "the {} {value:?} is not supported", $noun))
-            }
-        }
-    };
-}
-
 /// Converts both ways, dropping the flags that mean nothing on the other side.
 macro_rules! usage_conversions {
     ($theirs:ty, $table:ident) => {
@@ -107,10 +67,72 @@ macro_rules! usage_conversions {
     };
 }
 
-enum_conversions!(Format, vk::Format, FORMATS, "format");
-enum_conversions!(Layout, vk::ImageLayout, LAYOUTS, "layout");
 usage_conversions!(vk::ImageUsageFlags, IMAGE_USAGES);
 usage_conversions!(vk::BufferUsageFlags, BUFFER_USAGES);
+
+const _: () = {
+    let mut index = 0;
+    while index < LAYOUTS.len() {
+        assert!(LAYOUTS[index].0 as usize == index);
+        index += 1;
+    }
+};
+
+impl From<Layout> for vk::ImageLayout {
+    fn from(layout: Layout) -> Self {
+        LAYOUTS[layout as usize].1
+    }
+}
+
+impl TryFrom<vk::ImageLayout> for Layout {
+    type Error = Error;
+
+    fn try_from(value: vk::ImageLayout) -> Result<Self> {
+        let found = LAYOUTS.iter().find(|(_, theirs)| *theirs == value).map(|(ours, _)| *ours);
+        found.ok_or_else(|| error!(Unsupported, "the layout {value:?} is not supported"))
+    }
+}
+
+/// The layout for a barrier that names all aspects of an image. Vulkan defines each layout of depth with stencil as the
+/// layouts of the two together.
+pub(super) fn layout_of_all_aspects(layout: Layout, format: Format) -> vk::ImageLayout {
+    match layout {
+        Layout::DepthOnly | Layout::StencilOnly if format.has_depth() && format.has_stencil() => {
+            Layout::Depth
+        }
+        Layout::DepthOnlyRead | Layout::StencilOnlyRead if format.has_depth() && format.has_stencil() => {
+            Layout::DepthRead
+        }
+        _ => layout,
+    }
+    .into()
+}
+
+impl From<Format> for vk::Format {
+    fn from(format: Format) -> Self {
+        Self::from_raw(format.vulkan_value().cast_signed())
+    }
+}
+
+impl TryFrom<vk::Format> for Format {
+    type Error = Error;
+
+    fn try_from(value: vk::Format) -> Result<Self> {
+        let found = Self::from_vulkan_value(value.as_raw().cast_unsigned());
+        found.ok_or_else(|| error!(Unsupported, "the format {value:?} is not supported"))
+    }
+}
+
+impl From<ResolveMode> for vk::ResolveModeFlags {
+    fn from(mode: ResolveMode) -> Self {
+        match mode {
+            ResolveMode::SampleZero => Self::SAMPLE_ZERO,
+            ResolveMode::Average => Self::AVERAGE,
+            ResolveMode::Min => Self::MIN,
+            ResolveMode::Max => Self::MAX,
+        }
+    }
+}
 
 impl From<Stages> for vk::PipelineStageFlags {
     fn from(stages: Stages) -> Self {

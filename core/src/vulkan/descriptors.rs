@@ -11,7 +11,8 @@ use slotmap::Key;
 use super::convert::failed;
 use super::device::Device;
 use super::lifetime::Owned;
-use super::resources::{Resources, Viewer};
+use super::resources::Resources;
+use super::views::{ViewKey, Viewer};
 use crate::cache::LONGEST_TICK;
 use crate::draw::{Filter, ImageKey};
 use crate::error::{Result, ensure, error};
@@ -42,7 +43,7 @@ impl Layouts {
             }));
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             // SAFETY: every device has this many descriptors.
-            let made = unsafe { device.raw.create_descriptor_set_layout(&info, None) };
+            let made = unsafe { device.raw.create_descriptor_set_layout(&info, device.callbacks()) };
             Owned::new(device, "vkCreateDescriptorSetLayout", made)
         };
         let (vertex, fragment) = (vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT);
@@ -54,7 +55,7 @@ impl Layouts {
             let sets = [uniforms.raw(), set.raw()];
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets[..1 + count.min(1)]);
             // SAFETY: the set layouts are alive.
-            let made = unsafe { device.raw.create_pipeline_layout(&info, None) };
+            let made = unsafe { device.raw.create_pipeline_layout(&info, device.callbacks()) };
             pipelines.push(Owned::new(device, "vkCreatePipelineLayout", made)?);
             textures.push(set);
         }
@@ -71,7 +72,9 @@ pub(super) fn new_pool(
     let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: descriptors }];
     let info = vk::DescriptorPoolCreateInfo::default().max_sets(sets).pool_sizes(&sizes);
     // SAFETY: the counts are not zero.
-    Owned::new(device, "vkCreateDescriptorPool", unsafe { device.raw.create_descriptor_pool(&info, None) })
+    Owned::new(device, "vkCreateDescriptorPool", unsafe {
+        device.raw.create_descriptor_pool(&info, device.callbacks())
+    })
 }
 
 /// The set lives as long as `pool` does.
@@ -201,6 +204,7 @@ impl TextureSets {
             "an image in {format:?} with {} samples cannot be sampled by an effect",
             image.desc.samples
         );
+        ensure!(image.options.depth == 0, InvalidArgument, "a 3D image cannot be sampled by an effect");
         let filter = if format.is_color() { texture.filter } else { Filter::Nearest };
         ensure!(
             filter == Filter::Nearest
@@ -212,8 +216,11 @@ impl TextureSets {
             sampler: self.sampler(filter, texture.repeat, texture.mipmapped)?,
             image_view: image.view(
                 &self.device,
-                Subresources { layers: 1, ..image.whole() },
-                Viewer::Shader,
+                ViewKey {
+                    range: Subresources { layers: 1, ..image.whole() },
+                    desc: Default::default(),
+                    viewer: Viewer::Shader,
+                },
             )?,
             image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
         })
@@ -238,7 +245,7 @@ impl TextureSets {
             .address_mode_w(wrap)
             .max_lod(if mipmapped { vk::LOD_CLAMP_NONE } else { 0.0 });
         // SAFETY: it asks for no optional feature.
-        let made = unsafe { self.device.raw.create_sampler(&info, None) };
+        let made = unsafe { self.device.raw.create_sampler(&info, self.device.callbacks()) };
         let sampler = Owned::new(&self.device, "vkCreateSampler", made)?;
         Ok(self.samplers.entry((filter, repeat, mipmapped)).or_insert(sampler).raw())
     }

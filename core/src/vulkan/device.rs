@@ -8,11 +8,12 @@ use ash::{ext, vk};
 
 use super::convert::failed;
 use super::graveyard::Graveyard;
+use super::hooks::PassHook;
 use super::{DeviceInfo, Rendering};
 use crate::backend::{Diagnostics, GraphicsApi, Workarounds};
 use crate::error::{Result, ensure, error};
 use crate::format::Format;
-use crate::graph::{ImageDesc, Usage};
+use crate::graph::{ImageDesc, ResolveMode, ResourceOptions, Usage};
 
 /// Its PCI vendor id.
 const NVIDIA: u32 = 0x10DE;
@@ -30,7 +31,16 @@ pub(super) struct Device {
     pub physical: vk::PhysicalDevice,
     pub limits: vk::PhysicalDeviceLimits,
     pub memory: vk::PhysicalDeviceMemoryProperties,
-    pub timestamp_bits: u32,
+    /// By queue, like the next. Without a second queue, both are the first's.
+    pub families: [u32; 2],
+    pub timestamp_bits: [u32; 2],
+    pub has_second_queue: bool,
+    pub has_buffer_addresses: bool,
+    pub pass_hook: Option<Arc<dyn PassHook>>,
+    /// Present from Vulkan 1.2, or with its extension.
+    pub create_render_pass_2: Option<vk::PFN_vkCreateRenderPass2>,
+    /// It comes with Vulkan 1.3 and with `VK_KHR_dynamic_rendering`, whether that feature is on or not.
+    pub has_store_op_none: bool,
     pub workarounds: Workarounds,
     /// Present if layers are drawn that way.
     pub dynamic: Option<DynamicRendering>,
@@ -82,6 +92,25 @@ impl Device {
                 error!(InvalidArgument, "queue family {} is not for graphics", info.queue_family)
             })?;
 
+        let second_family = info.second_queue_family.unwrap_or(info.queue_family);
+        let second = families
+            .get(second_family as usize)
+            .filter(|family| {
+                info.second_queue_family.is_none() || family.queue_flags.contains(vk::QueueFlags::COMPUTE)
+            })
+            .ok_or_else(|| error!(InvalidArgument, "queue family {second_family} is not for compute"))?;
+        // SAFETY: the device is the instance's, and this is the type that Vulkan gives both names.
+        let create_render_pass_2 = unsafe {
+            [c"vkCreateRenderPass2KHR", c"vkCreateRenderPass2"]
+                .into_iter()
+                .find_map(|name| instance.get_device_proc_addr(info.device, name.as_ptr()))
+                .map(|function| {
+                    std::mem::transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateRenderPass2>(function)
+                })
+        };
+
+        // SAFETY: it only looks functions up.
+        let has_store_op_none = unsafe { DynamicRendering::load(&instance, info.device) }.is_ok();
         let (dynamic, dependencies) = match info.rendering {
             Rendering::Dynamic => {
                 // SAFETY: as above.
@@ -104,18 +133,54 @@ impl Device {
         };
         let debug = diagnostics.labels && info.debug_utils && load(c"vkCmdBeginDebugUtilsLabelEXT").is_some();
         Ok(Arc::new(Self {
-            graveyard: Graveyard::new(raw.clone()),
+            graveyard: Graveyard::new(raw.clone(), info),
             raw,
             instance,
             physical: info.physical_device,
             limits: properties.limits,
             memory,
-            timestamp_bits: family.timestamp_valid_bits,
+            families: [info.queue_family, second_family],
+            timestamp_bits: [family.timestamp_valid_bits, second.timestamp_valid_bits],
+            has_second_queue: info.second_queue_family.is_some(),
+            has_buffer_addresses: info.buffer_device_address,
+            pass_hook: info.pass_hook.cloned(),
+            create_render_pass_2,
+            has_store_op_none,
             workarounds: diagnostics.workarounds.applied_to(GraphicsApi::Vulkan, &name),
             dynamic,
             dependencies,
             debug: debug.then(|| ext::debug_utils::DeviceFn::load(address)),
         }))
+    }
+
+    /// What to create an object with.
+    pub fn callbacks(&self) -> Option<&vk::AllocationCallbacks<'static>> {
+        self.graveyard.callbacks.as_ref()
+    }
+
+    /// How depth and stencil in `format` are resolved when the host asks for `mode`. Stencil has no mean, so it takes the
+    /// first sample where the device lets it differ.
+    pub fn resolve_modes(&self, format: Format, mode: ResolveMode) -> Result<[vk::ResolveModeFlags; 2]> {
+        ensure!(
+            self.create_render_pass_2.is_some() || self.dynamic.is_some(),
+            Unsupported,
+            "resolving depth needs Vulkan 1.2 or VK_KHR_depth_stencil_resolve enabled"
+        );
+        let mut offered = vk::PhysicalDeviceDepthStencilResolveProperties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut offered);
+        // SAFETY: it only queries.
+        unsafe { self.instance.get_physical_device_properties2(self.physical, &mut properties) };
+        let depth = vk::ResolveModeFlags::from(mode);
+        let is_free = offered.independent_resolve == vk::TRUE && format.has_depth();
+        let stencil =
+            if is_free || !format.has_stencil() { vk::ResolveModeFlags::SAMPLE_ZERO } else { depth };
+        ensure!(
+            (!format.has_depth() || offered.supported_depth_resolve_modes.contains(depth))
+                && offered.supported_stencil_resolve_modes.contains(stencil),
+            Unsupported,
+            "the device cannot resolve {format:?} by {mode:?}"
+        );
+        Ok([depth, stencil])
     }
 
     /// The longest side of an image that can be drawn to and sampled.
@@ -134,16 +199,26 @@ impl Device {
     }
 
     /// Refuses an image that the device cannot have.
-    pub fn check_image(&self, desc: &ImageDesc, usage: Usage) -> Result<()> {
+    pub fn check_image(&self, desc: &ImageDesc, usage: Usage, options: ResourceOptions) -> Result<()> {
         let ImageDesc { width, height, format, samples, mips, layers } = *desc;
         ensure!(width > 0 && height > 0, InvalidArgument, "an image of {width}x{height} has no pixels");
-        let full_chain = width.max(height).ilog2() + 1;
+        let full_chain = width.max(height).max(options.depth).ilog2() + 1;
         ensure!(
             layers > 0 && (1..=if samples > 1 { 1 } else { full_chain }).contains(&mips.into()),
             InvalidArgument,
             "an image of {width}x{height} with {samples} samples cannot have {mips} mip levels and {layers} layers"
         );
-        let flags = vk::ImageUsageFlags::from(usage);
+        let flags = vk::ImageUsageFlags::from(usage) | vk::ImageUsageFlags::from_raw(options.vulkan_usage);
+        let (kind, create_flags) = image_kind(options);
+        let has_faces = width == height && layers >= 6 && samples == 1;
+        ensure!(
+            (has_faces || !create_flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE))
+                && (options.depth > 0
+                    || !create_flags.contains(vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE))
+                && (options.depth == 0 || (layers, samples) == (1, 1)),
+            InvalidArgument,
+            "{desc:?} cannot have {options:?}"
+        );
         let wrong_attachment = if format.is_color() { Usage::DEPTH } else { Usage::COLOR };
         ensure!(
             !flags.is_empty() && !usage.contains(wrong_attachment),
@@ -155,10 +230,10 @@ impl Device {
             self.instance.get_physical_device_image_format_properties(
                 self.physical,
                 format.into(),
-                vk::ImageType::TYPE_2D,
+                kind,
                 vk::ImageTiling::OPTIMAL,
                 flags,
-                vk::ImageCreateFlags::empty(),
+                create_flags,
             )
         }
         .map_err(|result| match result {
@@ -171,6 +246,13 @@ impl Device {
             samples.is_power_of_two() && most.sample_counts.contains(sample_count(samples)),
             Unsupported,
             "the device has no images in {format:?} with {samples} samples"
+        );
+        let most_slices = most.max_extent.depth;
+        ensure!(
+            options.depth <= most_slices,
+            Limit,
+            "an image of {} slices is past the device's limit of {most_slices}",
+            options.depth
         );
         let mut side = most.max_extent.width.min(most.max_extent.height);
         if usage.intersects(Usage::COLOR | Usage::DEPTH | Usage::INPUT) {
@@ -249,6 +331,15 @@ impl DynamicRendering {
         }
         Err(error!(Unsupported, "dynamic rendering needs Vulkan 1.3 or VK_KHR_dynamic_rendering enabled"))
     }
+}
+
+/// An image's type and flags. One whose views may have other formats may also have usages that only those formats allow.
+pub(super) fn image_kind(options: ResourceOptions) -> (vk::ImageType, vk::ImageCreateFlags) {
+    let mut flags = vk::ImageCreateFlags::from_raw(options.vulkan_flags);
+    if flags.contains(vk::ImageCreateFlags::MUTABLE_FORMAT) {
+        flags |= vk::ImageCreateFlags::EXTENDED_USAGE;
+    }
+    (if options.depth == 0 { vk::ImageType::TYPE_2D } else { vk::ImageType::TYPE_3D }, flags)
 }
 
 pub(super) fn sample_count(samples: u8) -> vk::SampleCountFlags {

@@ -7,7 +7,8 @@ use ash::vk;
 
 use super::barriers::Barrier;
 use super::device::Device;
-use super::resources::{Bound, subresource_range};
+use super::resources::Bound;
+use super::views::subresource_range;
 use crate::format::Format;
 use crate::graph::{Accesses, Layout, Stages, State, Subresources, Usage};
 
@@ -41,7 +42,7 @@ impl Garbage {
         from: State,
         to: State,
     ) {
-        if resource.usage.contains(Usage::TRANSFER_DESTINATION) {
+        if resource.usage.contains(Usage::TRANSFER_DESTINATION) && !resource.format.is_compressed() {
             barrier.add(resource, range, from, State::TRANSFER_DESTINATION);
             self.0.push((*resource, range, to));
         } else {

@@ -1,20 +1,28 @@
 //! Holds dropped objects and memory until the frames that may use them are retired, and then destroys them.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 use gpu_allocator::AllocationError;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, Allocator};
 
+use super::hooks::{HostMemory, MemoryAllocator, MemoryRequest};
+use super::host::DeviceInfo;
+
 pub(super) enum Remains {
     Object(vk::ObjectType, u64),
     Memory(Allocation),
+    /// With its size.
+    HostMemory(HostMemory, u64),
 }
 
 /// What has been dropped and may still be in use, and the allocator that it returns to.
 pub(super) struct Graveyard {
     device: ash::Device,
+    pub callbacks: Option<vk::AllocationCallbacks<'static>>,
+    host_allocator: Option<Arc<dyn MemoryAllocator>>,
     state: Mutex<State>,
 }
 
@@ -28,11 +36,18 @@ struct State {
     /// Dropped with its last allocation, since it would otherwise keep an empty block.
     allocator: Option<Allocator>,
     allocations: usize,
+    /// What the host's allocator has given.
+    host_bytes: u64,
 }
 
 impl Graveyard {
-    pub fn new(device: ash::Device) -> Self {
-        Self { device, state: Mutex::default() }
+    pub fn new(device: ash::Device, info: &DeviceInfo<'_>) -> Self {
+        Self {
+            device,
+            callbacks: info.allocation_callbacks.copied(),
+            host_allocator: info.allocator.cloned(),
+            state: Mutex::default(),
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -45,7 +60,17 @@ impl Graveyard {
     }
 
     pub fn allocated_bytes(&self) -> u64 {
-        self.lock().allocator.as_ref().map_or(0, Allocator::capacity)
+        let state = self.lock();
+        state.allocator.as_ref().map_or(0, Allocator::capacity) + state.host_bytes
+    }
+
+    /// Memory from the host's allocator, if it has one. It has to come back through [`Self::bury`].
+    pub fn allocate_from_host(
+        &self,
+        request: impl FnOnce() -> MemoryRequest,
+    ) -> Option<VkResult<HostMemory>> {
+        let (allocator, request) = (self.host_allocator.as_ref()?, request());
+        Some(allocator.allocate(&request).inspect(|_| self.lock().host_bytes += request.requirements.size))
     }
 
     /// Memory that has to come back through [`Self::bury`]. `new_allocator` is called if there is no allocator.
@@ -104,6 +129,10 @@ impl Graveyard {
     fn destroy(&self, state: &mut State, remains: Remains) {
         match remains {
             Remains::Object(kind, handle) => self.destroy_object(kind, handle),
+            Remains::HostMemory(memory, size) => {
+                self.host_allocator.iter().for_each(|allocator| allocator.free(memory));
+                state.host_bytes -= size;
+            }
             Remains::Memory(allocation) => {
                 if let Some(Err(cause)) = state.allocator.as_mut().map(|it| it.free(allocation)) {
                     log::error!("cannot free device memory: {cause}");
@@ -121,7 +150,7 @@ impl Graveyard {
             ($($kind:ident => $function:ident,)+) => {
                 match kind {
                     // SAFETY: its one owner has dropped it, and every frame that may use it is retired.
-                    $(vk::ObjectType::$kind => unsafe { self.device.$function(Handle::from_raw(handle), None) },)+
+                    $(vk::ObjectType::$kind => unsafe { self.device.$function(Handle::from_raw(handle), self.callbacks.as_ref()) },)+
                     _ => unreachable!("the library makes no {kind:?}"),
                 }
             };

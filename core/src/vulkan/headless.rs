@@ -15,6 +15,15 @@ const NO_DRIVER: &str = "no driver has Vulkan 1.1 with a graphics queue; on Debi
 /// `VK_KHR_dynamic_rendering`, with what it needs on Vulkan 1.1.
 const DYNAMIC_RENDERING: [&CStr; 3] =
     [khr::dynamic_rendering::NAME, khr::depth_stencil_resolve::NAME, khr::create_renderpass2::NAME];
+/// Those behind [`HeadlessOptions::graph_features`].
+const GRAPH_EXTENSIONS: [&CStr; 6] = [
+    khr::dynamic_rendering::NAME,
+    khr::create_renderpass2::NAME,
+    khr::depth_stencil_resolve::NAME,
+    khr::buffer_device_address::NAME,
+    khr::separate_depth_stencil_layouts::NAME,
+    khr::synchronization2::NAME,
+];
 /// A fault that recurs every frame must not fill the memory.
 const MAX_FINDINGS: usize = 100;
 
@@ -28,6 +37,9 @@ pub struct HeadlessOptions {
     pub validate: bool,
     /// Enable dynamic rendering, and tell contexts to use it.
     pub dynamic_rendering: bool,
+    /// Enable what graphs may ask for, as far as the device has it: multiview, depth resolve, buffers' addresses, the layouts
+    /// of Vulkan 1.2 and 1.3, and every feature of Vulkan 1.0 but robust access.
+    pub graph_features: bool,
     #[doc(hidden)]
     pub _non_exhaustive: (),
 }
@@ -41,6 +53,7 @@ pub struct Headless {
     queue: vk::Queue,
     queue_family: u32,
     dynamic_rendering: bool,
+    has_addresses: bool,
     instance: Instance,
 }
 
@@ -54,22 +67,43 @@ impl Headless {
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(queue_family).queue_priorities(&[1.0])];
         // A device that is layered on another API must be told that this is known.
-        let subset = khr::portability_subset::NAME;
-        let subset = has(&instance.extensions_of(physical_device), subset).then_some(subset);
-        let names: Vec<_> = extensions.iter().chain(&subset).map(|name| name.as_ptr()).collect();
+        let offered = instance.extensions_of(physical_device);
+        let wanted =
+            GRAPH_EXTENSIONS.into_iter().filter(|name| options.graph_features && !extensions.contains(name));
+        let optional = wanted.chain([khr::portability_subset::NAME]).filter(|name| has(&offered, name));
+        let names: Vec<_> = extensions.iter().copied().chain(optional).map(CStr::as_ptr).collect();
         let mut feature = vk::PhysicalDeviceDynamicRenderingFeatures::default().dynamic_rendering(true);
         let mut info =
             vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
         if options.dynamic_rendering {
             info = info.push_next(&mut feature);
         }
+        let (mut views, mut addresses, mut layouts, mut barriers) = Default::default();
+        let mut more = vk::PhysicalDeviceFeatures2::default();
+        if options.graph_features {
+            more = more.push_next::<vk::PhysicalDeviceMultiviewFeatures>(&mut views);
+            if has(&offered, khr::buffer_device_address::NAME) {
+                more = more.push_next::<vk::PhysicalDeviceBufferDeviceAddressFeatures>(&mut addresses);
+            }
+            if has(&offered, khr::separate_depth_stencil_layouts::NAME) {
+                more = more.push_next::<vk::PhysicalDeviceSeparateDepthStencilLayoutsFeatures>(&mut layouts);
+            }
+            if has(&offered, khr::synchronization2::NAME) {
+                more = more.push_next::<vk::PhysicalDeviceSynchronization2Features>(&mut barriers);
+            }
+            // SAFETY: it only queries, with structures that the device knows.
+            unsafe { instance.raw.get_physical_device_features2(physical_device, &mut more) };
+            more.features.robust_buffer_access = vk::FALSE;
+            info = info.push_next(&mut more);
+        }
         // SAFETY: the device has this family and these extensions, and the extension implies its feature.
         let device = unsafe { instance.raw.create_device(physical_device, &info, None) }
             .map_err(failed("vkCreateDevice"))?;
         // SAFETY: the device was made with this queue.
         let queue = unsafe { device.get_device_queue(queue_family, 0) };
-        let dynamic_rendering = options.dynamic_rendering;
-        Ok(Self { device, physical_device, queue, queue_family, dynamic_rendering, instance })
+        let (dynamic_rendering, has_addresses) =
+            (options.dynamic_rendering, addresses.buffer_device_address == vk::TRUE);
+        Ok(Self { device, physical_device, queue, queue_family, dynamic_rendering, has_addresses, instance })
     }
 
     /// What a context needs to run on this device.
@@ -78,6 +112,7 @@ impl Headless {
             (self.instance.entry.static_fn().get_instance_proc_addr, self.instance.raw.handle());
         DeviceInfo {
             debug_utils: self.instance.debug_utils,
+            buffer_device_address: self.has_addresses,
             rendering: if self.dynamic_rendering { Rendering::Dynamic } else { Rendering::default() },
             ..DeviceInfo::new(loader, instance, self.physical_device, self.device.handle(), self.queue_family)
         }

@@ -12,7 +12,7 @@ use super::resources::{Backing, Resources};
 use crate::backend::Workarounds;
 use crate::draw::Binding;
 use crate::error::{Result, error};
-use crate::graph::{self, Requirements, ResourceDesc, Usage};
+use crate::graph::{self, Requirements, ResourceDesc, ResourceOptions, Usage};
 
 const MAX_REQUIREMENTS: usize = 4096;
 /// Past this many transient resources, the idle ones do not wait for a review.
@@ -27,6 +27,7 @@ const DEDICATED_GROWTH: u64 = 32 << 20;
 pub(super) struct Place {
     pub desc: ResourceDesc,
     pub usage: Usage,
+    pub options: ResourceOptions,
     pub class: u32,
     pub offset: u64,
 }
@@ -76,7 +77,7 @@ pub(super) struct Heaps {
     device: Arc<Device>,
     by_class: HashMap<u32, Heap>,
     tenants: Tenants,
-    requirements: LruCache<(ResourceDesc, Usage), Requirements>,
+    requirements: LruCache<(ResourceDesc, Usage, ResourceOptions), Requirements>,
 }
 
 impl Heaps {
@@ -90,18 +91,19 @@ impl Heaps {
         resources: &Resources,
         desc: &ResourceDesc,
         usage: Usage,
+        options: ResourceOptions,
     ) -> Result<Requirements> {
-        if let Some(known) = self.requirements.get(&(*desc, usage)) {
+        if let Some(known) = self.requirements.get(&(*desc, usage, options)) {
             return Ok(*known);
         }
-        let raw = resources.measure(desc, usage)?;
+        let raw = resources.measure(desc, usage, options)?;
         let (memory_type, lazy) =
             choose_type(self.device.memory.memory_types_as_slice(), raw.memory_type_bits)
                 .ok_or_else(|| error!(Unsupported, "the device has no memory for {desc:?}"))?;
         // Buffers have heaps of their own, so `bufferImageGranularity` never matters.
         let class = memory_type * 2 + u32::from(matches!(desc, ResourceDesc::Buffer { .. }));
         let requirements = Requirements { size: raw.size, alignment: raw.alignment, class, lazy };
-        self.requirements.insert((*desc, usage), requirements);
+        self.requirements.insert((*desc, usage, options), requirements);
         Ok(requirements)
     }
 
@@ -146,17 +148,22 @@ impl Heaps {
         let block = || self.by_class[&place.class].block.as_ref().expect("the heap was reserved");
         let binding = match place.desc {
             ResourceDesc::Image(desc) if self.is_dedicated(place.class) => {
-                self.tenants.added_bytes += self.requirements(resources, &place.desc, place.usage)?.size;
+                self.tenants.added_bytes +=
+                    self.requirements(resources, &place.desc, place.usage, place.options)?.size;
                 let backing = Backing::Dedicated(place.class / 2);
-                Binding::Image(resources.create_image(&desc, place.usage, backing, name)?)
+                Binding::Image(resources.create_image(&desc, place.usage, place.options, backing, name)?)
             }
             ResourceDesc::Image(desc) => {
                 let backing = Backing::Heap(block(), place.offset);
-                Binding::Image(resources.create_image(&desc, place.usage, backing, name)?)
+                Binding::Image(resources.create_image(&desc, place.usage, place.options, backing, name)?)
             }
-            ResourceDesc::Buffer { size } => {
-                Binding::Buffer(resources.create_buffer(size, place.usage, (block(), place.offset), name)?)
-            }
+            ResourceDesc::Buffer { size } => Binding::Buffer(resources.create_buffer(
+                size,
+                place.usage,
+                place.options,
+                (block(), place.offset),
+                name,
+            )?),
         };
         self.tenants.by_place.insert(place, Tenant { binding, last_frame: frame });
         Ok(binding)

@@ -1,9 +1,12 @@
 //! What a host tells about the Vulkan objects that it owns.
 
+use std::sync::Arc;
+
 use ash::vk;
 
+use super::hooks::{MemoryAllocator, PassHook};
 use crate::format::LayerFormat;
-use crate::graph::{ImageDesc, Usage};
+use crate::graph::{ImageDesc, ResourceOptions, Usage};
 
 /// A device of the host's, with Vulkan 1.1 or later.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +19,7 @@ pub struct DeviceInfo<'a> {
     pub physical_device: vk::PhysicalDevice,
     /// The device.
     pub device: vk::Device,
-    /// The family of the one graphics queue that frames are submitted to.
+    /// The family of the graphics queue that frames are submitted to.
     pub queue_family: u32,
     /// Pipelines are made through it, unless it is null. The host loads, saves and destroys it.
     pub pipeline_cache: vk::PipelineCache,
@@ -26,6 +29,18 @@ pub struct DeviceInfo<'a> {
     pub rendering: Rendering<'a>,
     /// The pass that hosted frames end in, if pipelines made for `rendering` would not be compatible with it.
     pub root_pass: Option<RootPass>,
+    /// The family of a second queue that can compute, for [the passes that prefer it](crate::PassDesc::queue). It may be
+    /// the first queue's. The host's resources are then exclusive, and the first queue's between graphs.
+    pub second_queue_family: Option<u32>,
+    /// Whether the feature `bufferDeviceAddress` is enabled, which transient buffers with that usage need.
+    pub buffer_device_address: bool,
+    /// Where device memory comes from. By default the library allocates it.
+    pub allocator: Option<&'a Arc<dyn MemoryAllocator>>,
+    /// For every Vulkan object that the library makes. They are copied, and called on any thread. Device memory is
+    /// allocated without them, unless `allocator` sees to that.
+    pub allocation_callbacks: Option<&'a vk::AllocationCallbacks<'static>>,
+    /// Called around each step that is recorded.
+    pub pass_hook: Option<&'a Arc<dyn PassHook>>,
     #[doc(hidden)]
     pub _non_exhaustive: (),
 }
@@ -49,6 +64,11 @@ impl DeviceInfo<'_> {
             debug_utils: false,
             rendering: Rendering::default(),
             root_pass: None,
+            second_queue_family: None,
+            buffer_device_address: false,
+            allocator: None,
+            allocation_callbacks: None,
+            pass_hook: None,
             _non_exhaustive: (),
         }
     }
@@ -85,16 +105,18 @@ pub struct RootPass {
     pub format: LayerFormat,
 }
 
-/// A 2D image of the host's, with optimal tiling.
+/// An image of the host's, with optimal tiling.
 #[derive(Clone, Copy, Debug)]
 pub struct ImageInfo {
     /// The image.
     pub image: vk::Image,
     /// A view of all of it. If it is null, the library makes its own.
     pub view: vk::ImageView,
-    /// Its shape. `Rgba8Unorm` will do for any colour image that can be filtered, such as a compressed one, if it has
-    /// a `view` and `usage` is only sampled.
+    /// Its shape. `Rgba8Unorm` will do for any colour image that can be filtered, such as one of several planes, if it
+    /// has a `view` and `usage` is only sampled.
     pub desc: ImageDesc,
+    /// Its depth if it is 3D, and the flags that it was created with. Views as a cube or in another format need those.
+    pub options: ResourceOptions,
     /// What it was created for, as far as the library may use it.
     pub usage: Usage,
     #[doc(hidden)]
@@ -104,7 +126,14 @@ pub struct ImageInfo {
 impl ImageInfo {
     /// An image of which the library makes its own view.
     pub fn new(image: vk::Image, desc: ImageDesc, usage: Usage) -> Self {
-        Self { image, view: vk::ImageView::null(), desc, usage, _non_exhaustive: () }
+        Self {
+            image,
+            view: vk::ImageView::null(),
+            desc,
+            options: ResourceOptions::default(),
+            usage,
+            _non_exhaustive: (),
+        }
     }
 }
 

@@ -14,7 +14,8 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use super::convert::failed;
 use super::device::Device;
 use super::graveyard::Remains;
-use crate::error::{Error, Result, error};
+use super::hooks::{HostMemory, MemoryRequest};
+use crate::error::{Error, Result, ensure, error};
 
 /// The blocks that small images share: the least that the allocator allows.
 const SHARED_BLOCK_BYTES: u64 = 4 << 20;
@@ -44,8 +45,14 @@ impl<H: Handle + Copy> Drop for Owned<H> {
 
 /// Device memory that the library allocated.
 pub(super) struct Block {
-    allocation: Allocation,
+    source: Source,
+    size: u64,
     device: Arc<Device>,
+}
+
+enum Source {
+    Own(Allocation),
+    Host(HostMemory),
 }
 
 /// What a [`Block`] is for.
@@ -65,6 +72,21 @@ pub(super) enum Purpose {
 
 impl Block {
     pub fn new(device: &Arc<Device>, requirements: vk::MemoryRequirements, purpose: Purpose) -> Result<Self> {
+        let request = || request(device, requirements, purpose);
+        if let Some(given) = device.graveyard.allocate_from_host(request) {
+            let memory = given.map_err(failed("the host's allocator"))?;
+            let block =
+                Self { source: Source::Host(memory), size: requirements.size, device: Arc::clone(device) };
+            ensure!(
+                !memory.memory.is_null()
+                    && memory.offset % requirements.alignment == 0
+                    && !(request().mapped && memory.mapped.is_null()),
+                InvalidArgument,
+                "the host's allocator gave {memory:?} for {:?}",
+                request()
+            );
+            return Ok(block);
+        }
         // An allocation that is dedicated to no image is an ordinary one to Vulkan, and the only way to get
         // one of an exact size from the allocator.
         let exact = AllocationScheme::DedicatedImage(vk::Image::null());
@@ -81,28 +103,60 @@ impl Block {
         let refused = |cause| allocation_error(&cause, requirements.size);
 
         let allocation = device.graveyard.allocate(&desc, || new_allocator(device)).map_err(refused)?;
-        Ok(Self { allocation, device: Arc::clone(device) })
+        Ok(Self { size: allocation.size(), source: Source::Own(allocation), device: Arc::clone(device) })
     }
 
     /// The memory, and where in it the block starts.
     pub fn place(&self) -> (vk::DeviceMemory, u64) {
-        // SAFETY: callers only bind resources to it, within the block.
-        (unsafe { self.allocation.memory() }, self.allocation.offset())
+        match &self.source {
+            // SAFETY: callers only bind resources to it, within the block.
+            Source::Own(allocation) => (unsafe { allocation.memory() }, allocation.offset()),
+            Source::Host(given) => (given.memory, given.offset),
+        }
     }
 
     pub fn size(&self) -> u64 {
-        self.allocation.size()
+        self.size
     }
 
     /// The bytes of a block for [`Purpose::Upload`] or [`Purpose::Download`].
     pub fn bytes(&mut self) -> &mut [u8] {
-        self.allocation.mapped_slice_mut().expect("memory for the CPU is mapped")
+        match &mut self.source {
+            Source::Own(allocation) => allocation.mapped_slice_mut().expect("memory for the CPU is mapped"),
+            Source::Host(given) => {
+                assert!(!given.mapped.is_null(), "memory for the CPU is mapped");
+                // SAFETY: the host's allocator promises that many bytes, which nothing else uses.
+                unsafe { std::slice::from_raw_parts_mut(given.mapped, self.size as usize) }
+            }
+        }
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.device.graveyard.bury(Remains::Memory(std::mem::take(&mut self.allocation)));
+        self.device.graveyard.bury(match &mut self.source {
+            Source::Own(allocation) => Remains::Memory(std::mem::take(allocation)),
+            Source::Host(given) => Remains::HostMemory(*given, self.size),
+        });
+    }
+}
+
+/// What the host's allocator is asked. It is left only the memory types that suit the purpose.
+fn request(device: &Device, mut requirements: vk::MemoryRequirements, purpose: Purpose) -> MemoryRequest {
+    use vk::MemoryPropertyFlags as Flags;
+    let mapped = matches!(purpose, Purpose::Upload | Purpose::Download);
+    let wanted = if mapped { Flags::HOST_VISIBLE | Flags::HOST_COHERENT } else { Flags::DEVICE_LOCAL };
+    let types = (0..).zip(device.memory.memory_types_as_slice());
+    let suited: u32 = types.map(|(index, it)| u32::from(it.property_flags.contains(wanted)) << index).sum();
+    if requirements.memory_type_bits & suited != 0 {
+        requirements.memory_type_bits &= suited;
+    }
+    let dedicated_to = if let Purpose::Dedicated(image) = purpose { image } else { vk::Image::null() };
+    MemoryRequest {
+        requirements,
+        mapped,
+        device_address: device.has_buffer_addresses && purpose == Purpose::Heap,
+        dedicated_to,
     }
 }
 
@@ -112,7 +166,7 @@ fn new_allocator(device: &Device) -> Result<Allocator, AllocationError> {
         device: device.raw.clone(),
         physical_device: device.physical,
         debug_settings: Default::default(),
-        buffer_device_address: false,
+        buffer_device_address: device.has_buffer_addresses,
         allocation_sizes: AllocationSizes::new(SHARED_BLOCK_BYTES, SHARED_BLOCK_BYTES),
     })
 }

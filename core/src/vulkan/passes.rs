@@ -3,21 +3,27 @@
 use std::sync::{Arc, Weak};
 
 use ash::vk;
+use foldhash::HashMap;
 use hashlink::LruCache;
+use slotmap::Key;
 
-use super::device::{Device, sample_count};
 use super::lifetime::Owned;
 use super::resources::Resources;
+use super::{
+    device::{Device, sample_count},
+    render_pass_2,
+};
 use crate::cache::Cache;
 use crate::draw::ImageKey;
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::graph::{
-    AttachmentRef, Few, Layout, Load, Plan, RenderPass, ResourceDesc, Subpass, SubpassDependency,
-    Subresources,
+    AttachmentRef, Few, Layout, Load, Plan, RenderPass, ResolveMode, ResourceDesc, Subpass,
+    SubpassDependency, Subresources,
 };
 
 const MAX_RENDER_PASSES: usize = 256;
+const MAX_LENT: usize = 4096;
 const MAX_FRAMEBUFFERS: usize = 8192;
 
 pub(super) type SharedPass = Arc<Owned<vk::RenderPass>>;
@@ -37,6 +43,7 @@ struct SubpassShape {
     colors: Few<AttachmentRef>,
     resolves: Vec<Option<AttachmentRef>>,
     depth: Option<AttachmentRef>,
+    depth_resolve: Option<(AttachmentRef, ResolveMode)>,
     inputs: Vec<AttachmentRef>,
     preserves: Vec<u32>,
 }
@@ -47,21 +54,30 @@ struct Shape {
     attachments: Vec<AttachmentShape>,
     subpasses: Vec<SubpassShape>,
     dependencies: Vec<SubpassDependency>,
+    view_mask: u32,
 }
 
 fn attachment_shapes(plan: &Plan, pass: &RenderPass, garbage: bool) -> impl Iterator<Item = AttachmentShape> {
     (0..).zip(&pass.attachments).map(move |(index, attachment)| {
         // A resolve leaves no garbage, and validation refuses to clear its image if a later subpass reads it.
-        let resolves = || pass.subpasses.iter().flat_map(|subpass| subpass.resolves.iter().flatten());
+        let resolves = || {
+            pass.subpasses.iter().flat_map(|subpass| {
+                subpass.resolves.iter().flatten().chain(subpass.depth_resolve.iter().map(|it| &it.0))
+            })
+        };
         let garbage = garbage && !resolves().any(|resolve| resolve.index == index);
         let ResourceDesc::Image(desc) = plan.resources[attachment.resource.index()].desc else {
             unreachable!("a plan attaches only images")
         };
         AttachmentShape {
-            format: desc.format,
+            format: attachment.format,
             samples: desc.samples,
             load: load_op(attachment.load, garbage),
-            store: store_op(attachment.store),
+            store: if attachment.is_sampled {
+                vk::AttachmentStoreOp::NONE
+            } else {
+                store_op(attachment.store)
+            },
             first_layout: attachment.first_layout,
             last_layout: attachment.last_layout,
         }
@@ -71,14 +87,22 @@ fn attachment_shapes(plan: &Plan, pass: &RenderPass, garbage: bool) -> impl Iter
 impl Shape {
     fn is_that_of(&self, plan: &Plan, pass: &RenderPass, garbage: bool) -> bool {
         let same = |(shape, subpass): (&SubpassShape, &Subpass)| {
-            let SubpassShape { colors, resolves, depth, inputs, preserves } = shape;
-            (colors, resolves, depth, inputs, preserves)
-                == (&subpass.colors, &subpass.resolves, &subpass.depth, &subpass.inputs, &subpass.preserves)
+            let SubpassShape { colors, resolves, depth, depth_resolve, inputs, preserves } = shape;
+            *depth_resolve == subpass.depth_resolve
+                && (colors, resolves, depth, inputs, preserves)
+                    == (
+                        &subpass.colors,
+                        &subpass.resolves,
+                        &subpass.depth,
+                        &subpass.inputs,
+                        &subpass.preserves,
+                    )
         };
         (self.attachments.len(), self.subpasses.len()) == (pass.attachments.len(), pass.subpasses.len())
             && attachment_shapes(plan, pass, garbage).zip(&self.attachments).all(|(new, known)| new == *known)
             && self.subpasses.iter().zip(&pass.subpasses).all(same)
             && self.dependencies == pass.dependencies
+            && self.view_mask == pass.view_mask()
     }
 
     /// Becomes the shape of `pass`, in the memory that it has.
@@ -89,23 +113,27 @@ impl Shape {
         for (shape, subpass) in self.subpasses.iter_mut().zip(&pass.subpasses) {
             shape.colors.clone_from(&subpass.colors);
             shape.resolves.clone_from(&subpass.resolves);
-            shape.depth = subpass.depth;
+            (shape.depth, shape.depth_resolve) = (subpass.depth, subpass.depth_resolve);
             shape.inputs.clone_from(&subpass.inputs);
             shape.preserves.clone_from(&subpass.preserves);
         }
         self.dependencies.clone_from(&pass.dependencies);
+        self.view_mask = pass.view_mask();
     }
 
     fn create(&self, device: &Arc<Device>) -> Result<Owned<vk::RenderPass>> {
         let attachments = Vec::from_iter(self.attachments.iter().map(|shape| {
             let stencil = shape.format.has_stencil();
+            // Storing what has not changed is the nearest that an older device has to leaving it alone.
+            let is_missing = shape.store == vk::AttachmentStoreOp::NONE && !device.has_store_op_none;
+            let store = if is_missing { vk::AttachmentStoreOp::STORE } else { shape.store };
             vk::AttachmentDescription::default()
                 .format(shape.format.into())
                 .samples(sample_count(shape.samples))
                 .load_op(shape.load)
-                .store_op(shape.store)
+                .store_op(store)
                 .stencil_load_op(if stencil { shape.load } else { vk::AttachmentLoadOp::DONT_CARE })
-                .stencil_store_op(if stencil { shape.store } else { vk::AttachmentStoreOp::DONT_CARE })
+                .stencil_store_op(if stencil { store } else { vk::AttachmentStoreOp::DONT_CARE })
                 .initial_layout(shape.first_layout.into())
                 .final_layout(shape.last_layout.into())
         }));
@@ -133,6 +161,10 @@ impl Shape {
             });
         let subpasses = Vec::from_iter(subpasses);
 
+        let mut own_pixel = vk::DependencyFlags::BY_REGION;
+        if self.view_mask != 0 {
+            own_pixel |= vk::DependencyFlags::VIEW_LOCAL;
+        }
         let between = Vec::from_iter(self.dependencies.iter().map(|dependency| vk::SubpassDependency {
             src_subpass: dependency.from_subpass,
             dst_subpass: dependency.to_subpass,
@@ -140,14 +172,35 @@ impl Shape {
             dst_stage_mask: dependency.to.stages.into(),
             src_access_mask: dependency.from.accesses.into(),
             dst_access_mask: dependency.to.accesses.into(),
-            dependency_flags: vk::DependencyFlags::BY_REGION,
+            dependency_flags: own_pixel,
         }));
-        let info = vk::RenderPassCreateInfo::default()
+        let mut info = vk::RenderPassCreateInfo::default()
             .attachments(&attachments)
             .subpasses(&subpasses)
             .dependencies(if subpasses.len() == 1 { &device.dependencies } else { &between });
+        if self.subpasses.iter().any(|shape| shape.depth_resolve.is_some()) {
+            let mut resolves = Vec::new();
+            for shape in &self.subpasses {
+                let resolve = |(used, mode): (AttachmentRef, _)| -> Result<_> {
+                    Ok((
+                        reference(Some(used)),
+                        device.resolve_modes(self.attachments[used.index as usize].format, mode)?,
+                    ))
+                };
+                resolves.push(shape.depth_resolve.map(resolve).transpose()?);
+            }
+            // SAFETY: as below; and there is one entry for each subpass.
+            return unsafe { render_pass_2::create(device, &info, &resolves, self.view_mask) };
+        }
+        let masks = vec![self.view_mask; subpasses.len()];
+        let mut views = vk::RenderPassMultiviewCreateInfo::default().view_masks(&masks);
+        if self.view_mask != 0 {
+            info = info.push_next(&mut views);
+        }
         // SAFETY: all that `info` points to is alive, and its attachments' formats were checked.
-        Owned::new(device, "vkCreateRenderPass", unsafe { device.raw.create_render_pass(&info, None) })
+        Owned::new(device, "vkCreateRenderPass", unsafe {
+            device.raw.create_render_pass(&info, device.callbacks())
+        })
     }
 }
 
@@ -182,7 +235,7 @@ pub(super) fn layer_pass(device: &Arc<Device>, format: LayerFormat) -> Result<Ow
         depth: format.depth.map(|_| AttachmentRef { index: 1, layout: Layout::Depth }),
         ..Default::default()
     };
-    Shape { attachments, subpasses: vec![subpass], dependencies: Vec::new() }.create(device)
+    Shape { attachments, subpasses: vec![subpass], dependencies: Vec::new(), view_mask: 0 }.create(device)
 }
 
 /// The render passes that plans have asked for.
@@ -190,6 +243,8 @@ pub(super) struct RenderPasses {
     device: Arc<Device>,
     garbage: bool,
     by_shape: LruCache<Shape, SharedPass>,
+    /// Those that the host has been given, to make pipelines from on any thread. They stay as long as the backend.
+    lent: HashMap<Shape, SharedPass>,
     /// Scratch.
     shape: Shape,
 }
@@ -197,7 +252,13 @@ pub(super) struct RenderPasses {
 impl RenderPasses {
     pub fn new(device: &Arc<Device>, garbage: bool) -> Self {
         let by_shape = LruCache::new(MAX_RENDER_PASSES);
-        Self { device: Arc::clone(device), garbage, by_shape, shape: Shape::default() }
+        Self {
+            device: Arc::clone(device),
+            garbage,
+            by_shape,
+            lent: HashMap::default(),
+            shape: Shape::default(),
+        }
     }
 
     /// None if it needs no `VkRenderPass`.
@@ -210,6 +271,13 @@ impl RenderPasses {
                 "{colors} colour attachments are past the device's limit of {most}"
             );
         }
+        let most = self.device.limits.max_framebuffer_layers;
+        ensure!(
+            pass.layers <= most,
+            Limit,
+            "an attachment of {} layers is past the device's limit of {most}",
+            pass.layers
+        );
         if self.device.dynamic.is_some() && matches!(&pass.subpasses[..], [only] if only.inputs.is_empty()) {
             return Ok(None);
         }
@@ -223,13 +291,31 @@ impl RenderPasses {
         if let Some(known) = self.by_shape.get(&self.shape) {
             return Ok(Some(Arc::clone(known)));
         }
-        let made = Arc::new(self.shape.create(&self.device)?);
+        let made = match self.lent.get(&self.shape) {
+            Some(lent) => Arc::clone(lent),
+            None => Arc::new(self.shape.create(&self.device)?),
+        };
         self.by_shape.insert(self.shape.clone(), Arc::clone(&made));
         Ok(Some(made))
     }
 
+    /// As [`Self::get`], but it is never destroyed before the backend.
+    pub fn lend(&mut self, plan: &Plan, pass: &RenderPass) -> Result<vk::RenderPass> {
+        let Some(found) = self.get(plan, pass)? else { return Ok(vk::RenderPass::null()) };
+        self.shape.take_on(plan, pass, self.garbage);
+        if !self.lent.contains_key(&self.shape) {
+            ensure!(
+                self.lent.len() < MAX_LENT,
+                Limit,
+                "{MAX_LENT} different render passes have been asked for, which is the limit"
+            );
+            self.lent.insert(self.shape.clone(), Arc::clone(&found));
+        }
+        Ok(found.raw())
+    }
+
     pub fn trim(&mut self) {
-        *self = Self::new(&self.device, self.garbage);
+        *self = Self { lent: std::mem::take(&mut self.lent), ..Self::new(&self.device, self.garbage) };
     }
 }
 
@@ -239,6 +325,14 @@ pub(super) struct Attached {
     pub pass: vk::RenderPass,
     pub image: ImageKey,
     pub range: Subresources,
+}
+
+impl Attached {
+    /// Stands for the attachments of a pass that has none, whose sides are powers of two or the device's limit.
+    fn nothing(pass: vk::RenderPass, size: [u32; 2]) -> Self {
+        let [mip, mips] = size.map(|side| side.next_power_of_two().ilog2() as u8);
+        Self { pass, image: ImageKey::null(), range: Subresources { mip, mips, ..Subresources::FIRST } }
+    }
 }
 
 /// It holds its render pass, so that the handle in its key stays that pass's.
@@ -263,6 +357,8 @@ impl Framebuffers {
         [width, height, layers]: [u32; 3],
     ) -> Result<(vk::Framebuffer, Weak<Framebuffer>)> {
         let found = |framebuffer: &Arc<Framebuffer>| (framebuffer.raw.raw(), Arc::downgrade(framebuffer));
+        let bare = attached.is_empty().then(|| Attached::nothing(pass.raw(), [width, height]));
+        let attached = bare.as_ref().map_or(attached, std::slice::from_ref);
         if let Some(framebuffer) = self.0.get(attached) {
             return Ok(found(framebuffer));
         }
@@ -273,8 +369,9 @@ impl Framebuffers {
             .height(height)
             .layers(layers);
         // SAFETY: the views are alive, and the pass was made from their descriptions.
-        let raw =
-            Owned::new(device, "vkCreateFramebuffer", unsafe { device.raw.create_framebuffer(&info, None) })?;
+        let raw = Owned::new(device, "vkCreateFramebuffer", unsafe {
+            device.raw.create_framebuffer(&info, device.callbacks())
+        })?;
         let made = Arc::new(Framebuffer { raw, _pass: Arc::clone(pass) });
         self.0.insert(attached.into(), Arc::clone(&made));
         Ok(found(&made))
@@ -289,6 +386,8 @@ impl Framebuffers {
 
     /// Drops those that have lost an image.
     pub fn sweep(&mut self, resources: &Resources) {
-        self.0.retain(|attached, _| attached.iter().all(|it| resources.images.contains_key(it.image)));
+        self.0.retain(|attached, _| {
+            attached.iter().all(|it| it.image.is_null() || resources.images.contains_key(it.image))
+        });
     }
 }

@@ -201,7 +201,11 @@ impl Factory {
 
     fn check_format(&self, LayerFormat { color, depth, samples }: LayerFormat) -> Result<()> {
         let check = |format, usage| {
-            self.device.check_image(&ImageDesc { samples, ..ImageDesc::new(1, 1, format) }, usage)
+            self.device.check_image(
+                &ImageDesc { samples, ..ImageDesc::new(1, 1, format) },
+                usage,
+                Default::default(),
+            )
         };
         check(color, Usage::COLOR)?;
         depth.map_or(Ok(()), |depth| check(depth, Usage::DEPTH))
@@ -232,7 +236,7 @@ impl Factory {
             let info = vk::ShaderModuleCreateInfo::default().code(code);
             // SAFETY: the linker writes valid SPIR-V.
             Owned::new(device, "vkCreateShaderModule", unsafe {
-                device.raw.create_shader_module(&info, None)
+                device.raw.create_shader_module(&info, device.callbacks())
             })
         });
         let (vertex, fragment) = (vertex?, fragment?);
@@ -336,7 +340,9 @@ impl Factory {
             info = info.push_next(&mut rendering);
         }
         // SAFETY: all that `info` points to is alive, and a pipeline cache synchronizes itself.
-        let made = unsafe { self.device.raw.create_graphics_pipelines(self.cache, &[info], None) };
+        let made = unsafe {
+            self.device.raw.create_graphics_pipelines(self.cache, &[info], self.device.callbacks())
+        };
         let made = made.map(|pipelines| pipelines[0]).map_err(|(_, result)| result);
         let made = Owned::new(&self.device, "vkCreateGraphicsPipelines", made)?;
         self.device.name(made.raw(), &program.name);

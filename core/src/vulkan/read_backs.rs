@@ -34,7 +34,7 @@ impl ReadBacks {
     #[cold]
     pub fn reserve(&mut self, device: &Arc<Device>, frame: u64, read_backs: &[ReadBack]) -> Result<()> {
         let size = read_backs.iter().map(|read_back| read_back.bytes() as u64).sum();
-        let buffer = new_buffer(device, size, Usage::TRANSFER_DESTINATION)?;
+        let buffer = new_buffer(device, size, Usage::TRANSFER_DESTINATION, Default::default())?;
         // SAFETY: it only queries.
         let requirements = unsafe { device.raw.get_buffer_memory_requirements(buffer.raw()) };
         let memory = Block::new(device, requirements, Purpose::Download)?;

@@ -3,7 +3,7 @@
 //! All `unsafe` here rests on one promise, made by whoever begins a frame: the command buffer is recording, and
 //! is left as the library expects it. The walk's order sees to what is inside a render pass and what is not.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
 
@@ -16,12 +16,14 @@ use super::prepare::Prepared;
 use super::quads::QuadRecorder;
 use super::read_backs::ReadBacks;
 use super::resources::Bound;
-use super::timer::Timer;
+use super::timer::{OpenStep, Timer};
 use super::uniforms::Ring;
 use crate::backend::{Counts, Diagnostics, Job};
 use crate::draw::{Copy, Name, Quad, ReadBack};
 use crate::geometry::PixelRect;
-use crate::graph::{AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Scope, Subresources, Transition};
+use crate::graph::{
+    AttachmentRef, Layout, Load, PassId, Plan, Queue, RenderPass, Scope, Subresources, Transition,
+};
 use crate::layer::Layer;
 
 /// What the command buffer is inside of.
@@ -33,15 +35,37 @@ enum Inside {
     HostsPass,
 }
 
+/// What a job waits for before it touches the heaps, and the step whose barrier does that.
+#[derive(Clone, Copy)]
+pub(super) struct HeapWait {
+    others: Scope,
+    step: usize,
+}
+
+impl HeapWait {
+    /// It comes as late as it can, since an inline frame may have a render pass open before then. With two queues it comes
+    /// before they fork.
+    pub fn new(plan: &Plan, others: Scope) -> Self {
+        let first_use =
+            plan.resources.iter().flat_map(|it| it.placement).map(|it| it.first_step as usize).min();
+        let first_call = plan.steps.iter().position(|step| !step.transitions.is_empty());
+        let step = first_use.into_iter().chain(first_call).min().filter(|_| plan.submissions.is_empty());
+        Self { others, step: step.unwrap_or(0) }
+    }
+}
+
 pub(super) struct Recorder {
     device: Arc<Device>,
     commands: vk::CommandBuffer,
     inside: Inside,
-    pub prepared: Prepared,
+    /// The queue of the step that is being recorded.
+    pub queue: Queue,
+    /// From the lowest bit: whether this subpass and each after it has secondary command buffers.
+    secondaries: u8,
     pub counts: Counts,
-    pub timer: Option<Timer>,
-    pub read_backs: ReadBacks,
-    /// Whether steps are timed or labelled.
+    /// The recorders of a frame's ranges share it.
+    timer: Option<Arc<Mutex<Timer>>>,
+    /// Whether steps are timed, labelled or hooked.
     marks_steps: bool,
     /// The widest and the highest that a viewport may be.
     viewport_size: [f32; 2],
@@ -49,11 +73,9 @@ pub(super) struct Recorder {
     allowed: u128,
     /// The step that the next barrier comes before.
     step: usize,
-    step_name: Name,
-    /// What other plans did to the heaps, until a barrier has waited for it.
-    heap_wait: Option<Scope>,
-    /// Whether this job has had such a wait.
-    follows_other_plan: bool,
+    timed: Option<OpenStep>,
+    /// What other plans did to the heaps, if the job has to wait for any.
+    heap_wait: Option<HeapWait>,
     quads: QuadRecorder,
     barrier: Barrier,
     garbage: Option<Garbage>,
@@ -64,22 +86,21 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(device: &Arc<Device>, diagnostics: Diagnostics) -> Self {
+    pub fn new(device: &Arc<Device>, diagnostics: Diagnostics, timer: Option<Arc<Mutex<Timer>>>) -> Self {
         Self {
             device: Arc::clone(device),
             commands: vk::CommandBuffer::null(),
             inside: Inside::Nothing,
-            prepared: Prepared::default(),
+            queue: Queue::First,
+            secondaries: 0,
             counts: Counts::default(),
-            timer: diagnostics.timings.then(|| Timer::new(device)).flatten(),
-            read_backs: ReadBacks::default(),
-            marks_steps: diagnostics.timings || diagnostics.labels,
+            timer,
+            marks_steps: diagnostics.timings || diagnostics.labels || device.pass_hook.is_some(),
             viewport_size: device.limits.max_viewport_dimensions.map(|side| side as f32),
             allowed: bytemuck::cast([0.0f32, 0.0, 1.0, 1.0]),
             step: 0,
-            step_name: Name::new(),
+            timed: None,
             heap_wait: None,
-            follows_other_plan: false,
             quads: QuadRecorder::default(),
             barrier: Barrier::default(),
             garbage: diagnostics.garbage.then(Garbage::default),
@@ -91,10 +112,12 @@ impl Recorder {
 
     pub fn begin_frame(&mut self, commands: vk::CommandBuffer) {
         (self.commands, self.inside, self.counts) = (commands, Inside::Nothing, Counts::default());
+        self.secondaries = 0;
     }
 
-    pub fn begin_job(&mut self, heap_wait: Option<Scope>) {
-        (self.step, self.heap_wait, self.follows_other_plan) = (0, heap_wait, heap_wait.is_some());
+    /// The next barrier is the one before `step`.
+    pub fn begin_job(&mut self, step: usize, heap_wait: Option<HeapWait>) {
+        (self.step, self.heap_wait) = (step, heap_wait);
         self.quads.forget_state();
     }
 
@@ -110,7 +133,7 @@ impl Recorder {
     pub fn barrier(&mut self, plan: &Plan, bound: &BoundPlan, transitions: &[Transition]) {
         let step = self.step;
         self.step += 1;
-        let recorded = if self.follows_other_plan || self.garbage.is_some() {
+        let recorded = if self.heap_wait.is_some() || self.garbage.is_some() {
             self.amended_barrier(plan, &bound.resources, step, transitions)
         } else {
             // SAFETY: see the module's note.
@@ -128,35 +151,44 @@ impl Recorder {
         step: usize,
         transitions: &[Transition],
     ) -> bool {
-        let uses_heaps =
-            || plan.resources.iter().flat_map(|it| it.placement).any(|it| it.first_step as usize <= step);
-        let heap_wait = self.heap_wait.take_if(|_| !transitions.is_empty() || uses_heaps());
+        let heap_wait = self.heap_wait.filter(|wait| wait.step == step).map(|wait| wait.others);
         if let Some(others) = heap_wait {
             self.barrier.add_global(others, plan.heap_scope);
         }
         for transition in transitions {
             let Transition { range, mut from, to, .. } = *transition;
             let resource = &resources[transition.resource.index()];
+            if transition.acquires {
+                self.barrier.add_transfer(resource, transition, self.device.families, self.queue, true);
+                continue;
+            }
             let is_buffer = resource.buffer != vk::Buffer::null();
             let moves_in = moves_in(plan, step, transition, resource);
             if moves_in {
-                if let Some(others) = heap_wait {
-                    from.scope = from.scope | others;
-                } else if self.follows_other_plan {
-                    // A change of layout is in no stage, so it has to chain on to the earlier wait. Debian's
-                    // validation layer sees the chain only if the two share an access too.
-                    from.scope = from.scope | plan.heap_scope;
-                }
-                self.barrier.add_handover(resource, from.scope, to.scope);
+                from.scope = from.scope | heap_wait.unwrap_or_default();
+                self.barrier.add_global(from.scope, to.scope);
             }
-            match &mut self.garbage {
+            // Only a queue for graphics can clear depth.
+            match self.garbage.as_mut().filter(|_| self.queue == Queue::First || resource.format.is_color()) {
                 Some(garbage) if moves_in || !is_buffer && from.layout == Layout::Undefined => {
                     garbage.add(&mut self.barrier, resource, range, from, to);
                 }
                 _ => self.barrier.add(resource, range, from, to),
             }
+            if moves_in && self.heap_wait.is_some() || !plan.submissions.is_empty() {
+                self.barrier.chain_to_earlier_wait(resource);
+            }
         }
         self.flush_barrier()
+    }
+
+    /// Hands resources over to the other queue.
+    pub fn release(&mut self, bound: &BoundPlan, transitions: &[Transition]) {
+        for transition in transitions {
+            let resource = &bound.resources[transition.resource.index()];
+            self.barrier.add_transfer(resource, transition, self.device.families, self.queue, false);
+        }
+        self.counts.barrier_calls += u32::from(self.flush_barrier());
     }
 
     fn flush_barrier(&mut self) -> bool {
@@ -186,11 +218,15 @@ impl Recorder {
 
     #[cold]
     fn mark_start(&mut self, name: &Name) {
+        self.device.pass_hook.iter().for_each(|hook| hook.begin(name, self.commands, self.queue));
         // SAFETY: see the module's note.
         unsafe {
-            if let Some(timer) = &mut self.timer {
-                timer.begin_step(self.commands);
-                self.step_name = *name;
+            if let Some(timer) = &self.timer {
+                self.timed = timer.lock().unwrap_or_else(PoisonError::into_inner).begin_step(
+                    self.commands,
+                    *name,
+                    self.queue,
+                );
             }
             self.device.begin_label(self.commands, name);
         }
@@ -201,10 +237,18 @@ impl Recorder {
         // SAFETY: see the module's note.
         unsafe {
             self.device.end_label(self.commands);
-            if let Some(timer) = &mut self.timer {
-                timer.end_step(self.commands, self.step_name);
+            if let Some(timed) = self.timed.take() {
+                timed.end(&self.device, self.commands);
             }
         }
+        self.device.pass_hook.iter().for_each(|hook| hook.end(self.commands));
+    }
+
+    /// What the subpass that begins holds.
+    #[inline(always)]
+    fn contents(&self) -> vk::SubpassContents {
+        const _: () = assert!(vk::SubpassContents::SECONDARY_COMMAND_BUFFERS.as_raw() == 1);
+        vk::SubpassContents::from_raw((self.secondaries & 1).into())
     }
 
     #[inline(always)]
@@ -216,7 +260,9 @@ impl Recorder {
         if step.clears || self.garbage.is_some() {
             self.choose_clears(job, &bound.resources, pass);
         }
-        let area = render_area(draws.area, pass);
+        let area =
+            render_area(if pass.subpasses.len() == 1 { draws.area } else { merged_area(job, pass) }, pass);
+        self.secondaries = step.secondaries;
         match self.device.dynamic {
             Some(dynamic) if step.render_pass == vk::RenderPass::null() => {
                 self.begin_rendering(dynamic, bound, step, pass, area)
@@ -228,9 +274,7 @@ impl Recorder {
                     .render_area(area)
                     .clear_values(&self.clears);
                 // SAFETY: see the module's note.
-                unsafe {
-                    self.device.raw.cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE)
-                };
+                unsafe { self.device.raw.cmd_begin_render_pass(self.commands, &info, self.contents()) };
                 self.inside = Inside::RenderPass;
             }
         }
@@ -247,7 +291,7 @@ impl Recorder {
             let (user, number) = first_user(pass, index);
             let clear = &job.draws.passes[user.index()].clear;
             self.clears.push(match attachment.load {
-                Load::Discard => garbage::value(resource.format),
+                Load::Discard => garbage::value(attachment.format),
                 _ if resource.format.is_color() => vk::ClearValue {
                     color: vk::ClearColorValue { float32: job.draws.clear_color(user, number) },
                 },
@@ -280,31 +324,51 @@ impl Recorder {
                 .image_view(views[index])
                 .image_layout(used.layout.into())
                 .load_op(load_op(pass.attachments[index].load, self.garbage.is_some()))
-                .store_op(store_op(pass.attachments[index].store))
+                .store_op(match used.layout {
+                    // A store counts as a write, which would race with sampling.
+                    Layout::DepthRead => vk::AttachmentStoreOp::NONE,
+                    _ => store_op(pass.attachments[index].store),
+                })
                 .clear_value(self.clears.get(index).copied().unwrap_or_default())
         };
         self.colors.clear();
         self.colors.extend(subpass.colors.iter().copied().map(describe));
         for (color, resolve) in self.colors.iter_mut().zip(&subpass.resolves) {
             if let Some(resolve) = resolve {
-                color.resolve_mode = vk::ResolveModeFlags::AVERAGE;
+                let is_integer = pass.attachments[resolve.index as usize].format.is_integer();
+                color.resolve_mode = if is_integer {
+                    vk::ResolveModeFlags::SAMPLE_ZERO
+                } else {
+                    vk::ResolveModeFlags::AVERAGE
+                };
                 color.resolve_image_view = views[resolve.index as usize];
                 color.resolve_image_layout = resolve.layout.into();
             }
         }
         let mut info = vk::RenderingInfo::default()
             .render_area(area)
-            .layer_count(step.layers)
+            .layer_count(pass.layers)
+            .view_mask(pass.view_mask())
             .color_attachments(&self.colors);
-        let depth =
-            subpass.depth.map(|used| (describe(used), pass.attachments[used.index as usize].resource));
-        if let Some((depth, resource)) = &depth {
-            let format = bound.resources[resource.index()].format;
+        if subpass.has_secondaries {
+            info.flags = vk::RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS;
+        }
+        let aspects = subpass.depth.map(|used| {
+            let resolved = |mode| match subpass.depth_resolve {
+                Some((to, _)) => describe(used)
+                    .resolve_mode(mode)
+                    .resolve_image_view(views[to.index as usize])
+                    .resolve_image_layout(to.layout.into()),
+                None => describe(used),
+            };
+            (step.resolve_modes.map(resolved), pass.attachments[used.index as usize].format)
+        });
+        if let Some(([depth, stencil], format)) = &aspects {
             if format.has_depth() {
                 info = info.depth_attachment(depth);
             }
             if format.has_stencil() {
-                info = info.stencil_attachment(depth);
+                info = info.stencil_attachment(stencil);
             }
         }
         // SAFETY: see the module's note.
@@ -315,9 +379,13 @@ impl Recorder {
     pub fn next_subpass(&mut self, name: &Name) {
         // SAFETY: see the module's note.
         unsafe {
-            self.device.raw.cmd_next_subpass(self.commands, vk::SubpassContents::INLINE);
-            self.device.end_label(self.commands);
-            self.device.begin_label(self.commands, name);
+            self.secondaries >>= 1;
+            self.device.raw.cmd_next_subpass(self.commands, self.contents());
+            // A subpass of secondary command buffers takes no other command.
+            if self.secondaries & 1 == 0 {
+                self.device.end_label(self.commands);
+                self.device.begin_label(self.commands, name);
+            }
         }
         self.quads.forget_state();
     }
@@ -349,11 +417,10 @@ impl Recorder {
         }
     }
 
-    pub fn draw_quads(&mut self, job: Job<'_>, ring: &mut Ring, quads: &[Quad]) {
+    pub fn draw_quads(&mut self, job: Job<'_>, prepared: &mut Prepared, ring: &mut Ring, quads: &[Quad]) {
         // SAFETY: see the module's note; the walk passes only runs of the job that was prepared.
-        self.counts.draws += unsafe {
-            self.quads.draw(&self.device, self.commands, &mut self.prepared, ring, job.draws, quads)
-        };
+        self.counts.draws +=
+            unsafe { self.quads.draw(&self.device, self.commands, prepared, ring, job.draws, quads) };
     }
 
     pub fn copy(&mut self, bound: &BoundPlan, copy: &Copy) {
@@ -383,17 +450,17 @@ impl Recorder {
         }
     }
 
-    pub fn read_back(&mut self, bound: &BoundPlan, read_back: &ReadBack) {
+    pub fn read_back(&mut self, bound: &BoundPlan, read_backs: &mut ReadBacks, read_back: &ReadBack) {
         let image = bound.resources[read_back.from.index()].image;
         // SAFETY: see the module's note; the pass declares the image, so it is in that layout.
-        unsafe { self.read_backs.record(&self.device, self.commands, image, read_back) };
+        unsafe { read_backs.record(&self.device, self.commands, image, read_back) };
     }
 
     /// An empty scissor is set too, so that a host which draws regardless spoils nothing.
     #[inline(always)]
     pub fn yield_to_host(&mut self, layer: &Layer) {
         self.quads.forget_state();
-        if self.inside == Inside::Nothing {
+        if self.inside == Inside::Nothing || self.secondaries & 1 == 1 {
             return;
         }
         let mut viewport = vk::Viewport::from(layer.viewport);
@@ -428,8 +495,14 @@ impl Recorder {
     }
 }
 
-/// `area` is the first subpass's. Only the host's passes merge, and those cover their attachments.
-///
+/// What holds the areas of all subpasses. Only the host's passes merge, and their areas start at the corner.
+fn merged_area(job: Job<'_>, pass: &RenderPass) -> PixelRect {
+    let areas = pass.subpasses.iter().map(|subpass| job.draws.passes[subpass.pass.index()].area);
+    areas.fold(PixelRect::default(), |all, area| {
+        PixelRect::new(0, 0, all.width.max(area.width), all.height.max(area.height))
+    })
+}
+
 /// A render area past the framebuffer could crash the GPU, so it is cut, though no scheduler asks for one.
 fn render_area(area: PixelRect, pass: &RenderPass) -> vk::Rect2D {
     let (x, y) = ((area.x as u32).min(pass.width), (area.y as u32).min(pass.height));

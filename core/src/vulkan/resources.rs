@@ -6,14 +6,15 @@ use ash::vk::{self, Handle};
 use slotmap::SlotMap;
 
 use super::convert::failed;
-use super::device::{Device, sample_count};
+use super::device::{Device, image_kind, sample_count};
 use super::lifetime::{Block, Owned, Purpose};
+use super::views::{ViewKey, Viewed, Views};
 use super::{BufferInfo, ImageInfo};
 use crate::backend::Workarounds;
 use crate::draw::{Binding, BufferKey, ImageKey};
 use crate::error::{Result, ensure};
 use crate::format::Format;
-use crate::graph::{ImageDesc, ResourceDesc, Subresources, Usage};
+use crate::graph::{ImageDesc, ResourceDesc, ResourceOptions, Subresources, Usage};
 
 /// One of a plan's resources. The handle of the other kind is null; both are, if it is unused.
 #[derive(Clone, Copy, Default)]
@@ -25,13 +26,15 @@ pub(super) struct Bound {
     pub serial: u64,
     pub format: Format,
     pub usage: Usage,
+    pub is_3d: bool,
 }
 
-/// What a view is made for. A shader can see only one aspect of an image.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Viewer {
-    Attachment,
-    Shader,
+impl Bound {
+    /// With `VK_KHR_maintenance9` a 3D image's one layer would mean only its first slice.
+    pub fn barrier_range(&self, range: Subresources) -> vk::ImageSubresourceRange {
+        let range = super::views::subresource_range(self.format, range);
+        if self.is_3d { range.layer_count(vk::REMAINING_ARRAY_LAYERS) } else { range }
+    }
 }
 
 /// The memory of an image that the library makes.
@@ -50,60 +53,21 @@ pub(super) struct Image {
     pub desc: ImageDesc,
     pub usage: Usage,
     pub transient: bool,
-    host_view: vk::ImageView,
-    views: Vec<(Subresources, vk::ImageAspectFlags, Owned<vk::ImageView>)>,
+    pub options: ResourceOptions,
+    views: Views,
     _owned: Option<Owned<vk::Image>>,
     _memory: Option<Block>,
 }
 
 impl Image {
     pub fn whole(&self) -> Subresources {
-        Subresources { mip: 0, mips: self.desc.mips, layer: 0, layers: self.desc.layers }
+        ResourceDesc::Image(self.desc).whole()
     }
 
     #[inline]
-    pub fn view(
-        &mut self,
-        device: &Arc<Device>,
-        range: Subresources,
-        viewer: Viewer,
-    ) -> Result<vk::ImageView> {
-        let format = self.desc.format;
-        let all = vk::ImageAspectFlags::from(format);
-        let aspects =
-            if viewer == Viewer::Shader && format.has_depth() { vk::ImageAspectFlags::DEPTH } else { all };
-        if !self.host_view.is_null() && aspects == all && range == self.whole() {
-            return Ok(self.host_view);
-        }
-        if let Some((.., view)) = self.views.iter().find(|view| (view.0, view.1) == (range, aspects)) {
-            return Ok(view.raw());
-        }
-        self.create_view(device, range, aspects)
-    }
-
-    #[cold]
-    fn create_view(
-        &mut self,
-        device: &Arc<Device>,
-        range: Subresources,
-        aspects: vk::ImageAspectFlags,
-    ) -> Result<vk::ImageView> {
-        let format = self.desc.format;
-        let info = vk::ImageViewCreateInfo::default()
-            .image(self.raw)
-            .view_type(if range.layers > 1 {
-                vk::ImageViewType::TYPE_2D_ARRAY
-            } else {
-                vk::ImageViewType::TYPE_2D
-            })
-            .format(format.into())
-            .subresource_range(subresource_range(format, range).aspect_mask(aspects));
-        // SAFETY: the image is alive and bound, and the range lies within it.
-        let view =
-            Owned::new(device, "vkCreateImageView", unsafe { device.raw.create_image_view(&info, None) })?;
-        let raw = view.raw();
-        self.views.push((range, aspects, view));
-        Ok(raw)
+    pub fn view(&mut self, device: &Arc<Device>, key: ViewKey) -> Result<vk::ImageView> {
+        let Self { raw, desc, usage, options, views, .. } = self;
+        views.get(device, Viewed { raw: *raw, desc, usage: *usage, options }, key)
     }
 }
 
@@ -131,14 +95,14 @@ impl Resources {
 
     pub fn import_image(&mut self, info: &ImageInfo) -> Result<ImageKey> {
         ensure!(!info.image.is_null(), InvalidHandle, "the image to import is null");
-        self.device.check_image(&info.desc, info.usage)?;
+        self.device.check_image(&info.desc, info.usage, info.options)?;
         Ok(self.images.insert(Image {
             raw: info.image,
             desc: info.desc,
             usage: info.usage,
             transient: false,
-            host_view: info.view,
-            views: Vec::new(),
+            options: info.options,
+            views: Views::new(info.view),
             _owned: None,
             _memory: None,
         }))
@@ -154,11 +118,12 @@ impl Resources {
         &mut self,
         desc: &ImageDesc,
         usage: Usage,
+        options: ResourceOptions,
         backing: Backing<'_>,
         name: &str,
     ) -> Result<ImageKey> {
         let (device, usage) = (&self.device, self.full_usage(usage));
-        let image = new_image(device, desc, usage)?;
+        let image = new_image(device, desc, usage, options)?;
         let allocate = |types: u32, purpose| {
             // SAFETY: it only queries.
             let needed = unsafe { device.raw.get_image_memory_requirements(image.raw()) };
@@ -186,8 +151,8 @@ impl Resources {
             desc: *desc,
             usage,
             transient: !matches!(backing, Backing::Own),
-            host_view: vk::ImageView::null(),
-            views: Vec::new(),
+            options,
+            views: Views::new(vk::ImageView::null()),
             _owned: Some(image),
             _memory: own_memory,
         }))
@@ -197,11 +162,12 @@ impl Resources {
         &mut self,
         size: u64,
         usage: Usage,
+        options: ResourceOptions,
         heap: (&Block, u64),
         name: &str,
     ) -> Result<BufferKey> {
         let usage = self.full_usage(usage);
-        let buffer = new_buffer(&self.device, size, usage)?;
+        let buffer = new_buffer(&self.device, size, usage, options)?;
         bind_buffer(&self.device, &buffer, heap.0, heap.1)?;
         self.device.name(buffer.raw(), name);
         Ok(self.buffers.insert(Buffer { raw: buffer.raw(), size, usage, _owned: Some(buffer) }))
@@ -225,16 +191,21 @@ impl Resources {
     }
 
     /// What a resource would take. Vulkan 1.1 tells only of one that exists.
-    pub fn measure(&self, desc: &ResourceDesc, usage: Usage) -> Result<vk::MemoryRequirements> {
+    pub fn measure(
+        &self,
+        desc: &ResourceDesc,
+        usage: Usage,
+        options: ResourceOptions,
+    ) -> Result<vk::MemoryRequirements> {
         let (device, usage) = (&self.device, self.full_usage(usage));
         match desc {
             ResourceDesc::Image(desc) => {
-                let image = new_image(device, desc, usage)?;
+                let image = new_image(device, desc, usage, options)?;
                 // SAFETY: it only queries.
                 Ok(unsafe { device.raw.get_image_memory_requirements(image.raw()) })
             }
             ResourceDesc::Buffer { size } => {
-                let buffer = new_buffer(device, *size, usage)?;
+                let buffer = new_buffer(device, *size, usage, options)?;
                 // SAFETY: it only queries.
                 Ok(unsafe { device.raw.get_buffer_memory_requirements(buffer.raw()) })
             }
@@ -247,25 +218,45 @@ impl Resources {
     }
 }
 
-fn new_image(device: &Arc<Device>, desc: &ImageDesc, usage: Usage) -> Result<Owned<vk::Image>> {
-    device.check_image(desc, usage)?;
+fn new_image(
+    device: &Arc<Device>,
+    desc: &ImageDesc,
+    usage: Usage,
+    options: ResourceOptions,
+) -> Result<Owned<vk::Image>> {
+    device.check_image(desc, usage, options)?;
+    let (kind, flags) = image_kind(options);
     let info = vk::ImageCreateInfo::default()
-        .image_type(vk::ImageType::TYPE_2D)
+        .flags(flags)
+        .image_type(kind)
         .format(desc.format.into())
-        .extent(vk::Extent3D { width: desc.width, height: desc.height, depth: 1 })
+        .extent(vk::Extent3D { width: desc.width, height: desc.height, depth: options.depth.max(1) })
         .mip_levels(desc.mips.into())
         .array_layers(desc.layers.into())
         .samples(sample_count(desc.samples))
-        .usage(usage.into());
+        .usage(vk::ImageUsageFlags::from(usage) | vk::ImageUsageFlags::from_raw(options.vulkan_usage));
     // SAFETY: the device has just said that it can have this image.
-    Owned::new(device, "vkCreateImage", unsafe { device.raw.create_image(&info, None) })
+    Owned::new(device, "vkCreateImage", unsafe { device.raw.create_image(&info, device.callbacks()) })
 }
 
-pub(super) fn new_buffer(device: &Arc<Device>, size: u64, usage: Usage) -> Result<Owned<vk::Buffer>> {
-    let info = vk::BufferCreateInfo::default().size(size).usage(usage.into());
+pub(super) fn new_buffer(
+    device: &Arc<Device>,
+    size: u64,
+    usage: Usage,
+    options: ResourceOptions,
+) -> Result<Owned<vk::Buffer>> {
+    let info = vk::BufferCreateInfo::default()
+        .flags(vk::BufferCreateFlags::from_raw(options.vulkan_flags))
+        .size(size)
+        .usage(vk::BufferUsageFlags::from(usage) | vk::BufferUsageFlags::from_raw(options.vulkan_usage));
+    ensure!(
+        device.has_buffer_addresses || !info.usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS),
+        InvalidArgument,
+        "a buffer can have an address only if the context was told that the device has that feature"
+    );
     ensure!(size > 0 && !info.usage.is_empty(), InvalidArgument, "a buffer needs a size and a use");
-    // SAFETY: any size and usage but none are valid.
-    Owned::new(device, "vkCreateBuffer", unsafe { device.raw.create_buffer(&info, None) })
+    // SAFETY: any size and usage but none are valid, and the host vouches for its own options.
+    Owned::new(device, "vkCreateBuffer", unsafe { device.raw.create_buffer(&info, device.callbacks()) })
 }
 
 pub(super) fn bind_buffer(
@@ -278,14 +269,4 @@ pub(super) fn bind_buffer(
     // SAFETY: the place was chosen by the requirements of this buffer, or of one just like it.
     unsafe { device.raw.bind_buffer_memory(buffer.raw(), memory, start + offset) }
         .map_err(failed("vkBindBufferMemory"))
-}
-
-pub(super) fn subresource_range(format: Format, range: Subresources) -> vk::ImageSubresourceRange {
-    vk::ImageSubresourceRange {
-        aspect_mask: format.into(),
-        base_mip_level: range.mip.into(),
-        level_count: range.mips.into(),
-        base_array_layer: range.layer.into(),
-        layer_count: range.layers.into(),
-    }
 }

@@ -32,7 +32,7 @@ pub(super) struct Ring {
 impl Ring {
     fn new(device: &Arc<Device>, layouts: &Layouts, capacity: u64) -> Result<Self> {
         let size = RING_START + capacity + u64::from(WINDOW);
-        let buffer = new_buffer(device, size, Usage::UNIFORM | Usage::VERTEX)?;
+        let buffer = new_buffer(device, size, Usage::UNIFORM | Usage::VERTEX, Default::default())?;
         // SAFETY: it only queries.
         let requirements = unsafe { device.raw.get_buffer_memory_requirements(buffer.raw()) };
         let mut memory = Block::new(device, requirements, Purpose::Upload)?;

@@ -4,9 +4,12 @@ use std::ffi::c_void;
 
 use ppgraph::vulkan::ash::vk::{self, Handle};
 use ppgraph::vulkan::{DeviceInfo, ImageInfo, Rendering, RootPass};
-use ppgraph::{Context, ImageDesc, Options, Result};
+use ppgraph::{Context, ImageDesc, Options, ResourceOptions, Result};
 
-use super::{PP_VULKAN_DEBUG_UTILS, PP_VULKAN_DYNAMIC_RENDERING, pp_vulkan_desc, pp_vulkan_image_desc};
+use super::{
+    PP_VULKAN_BUFFER_DEVICE_ADDRESS, PP_VULKAN_DEBUG_UTILS, PP_VULKAN_DYNAMIC_RENDERING,
+    PP_VULKAN_SECOND_QUEUE, hooks, pp_vulkan_desc, pp_vulkan_image_desc,
+};
 use crate::formats::{count, format};
 use crate::raw::{self, error, flags, require};
 use crate::state::Api;
@@ -41,7 +44,20 @@ pub(super) unsafe fn create(desc: &pp_vulkan_desc, options: &Options) -> Result<
         let render_pass = vk::RenderPass::from_raw(desc.root_pass);
         desc.root_format.read().map(|format| RootPass { render_pass, subpass: desc.root_subpass, format })
     };
+    let unknown = desc.features & !(PP_VULKAN_SECOND_QUEUE | PP_VULKAN_BUFFER_DEVICE_ADDRESS);
+    require!(unknown == 0, InvalidArgument, "{unknown:#x} is not among the pp_vulkan_features");
+    // SAFETY: the caller's promise.
+    let ((allocator, pass_hook), allocation_callbacks) = unsafe {
+        let hooks = raw::read_optional(desc.hooks)?.unwrap_or_else(raw::Tagged::zeroed);
+        (hooks::adopt(hooks)?, desc.allocation_callbacks.cast::<vk::AllocationCallbacks<'_>>().as_ref())
+    };
     let info = DeviceInfo {
+        second_queue_family: (desc.features & PP_VULKAN_SECOND_QUEUE != 0)
+            .then_some(desc.second_queue_family),
+        buffer_device_address: desc.features & PP_VULKAN_BUFFER_DEVICE_ADDRESS != 0,
+        allocator: allocator.as_ref(),
+        pass_hook: pass_hook.as_ref(),
+        allocation_callbacks,
         pipeline_cache: vk::PipelineCache::from_raw(desc.pipeline_cache),
         debug_utils,
         rendering: if dynamic { Rendering::Dynamic } else { Rendering::RenderPass { dependencies } },
@@ -66,5 +82,6 @@ pub(super) fn image(desc: &pp_vulkan_image_desc) -> Result<ImageInfo> {
         ..ImageDesc::new(desc.width, desc.height, format(desc.format)?)
     };
     let (image, usage) = (vk::Image::from_raw(desc.image), vk::ImageUsageFlags::from_raw(desc.usage).into());
-    Ok(ImageInfo { view: vk::ImageView::from_raw(desc.view), ..ImageInfo::new(image, shape, usage) })
+    let options = ResourceOptions { depth: desc.depth, vulkan_flags: desc.flags, ..Default::default() };
+    Ok(ImageInfo { view: vk::ImageView::from_raw(desc.view), options, ..ImageInfo::new(image, shape, usage) })
 }

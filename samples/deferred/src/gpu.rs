@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use ash::vk;
-use ppgraph::vulkan::HeadlessOptions;
+use ppgraph::vulkan::{DeviceInfo, HeadlessOptions};
 use ppgraph::{Accesses, Context, Layout, Options, Stages, State};
 use ppgraph_host::{Buffer, CommandBuffer, Owned};
 
@@ -49,15 +49,34 @@ impl Gpu {
         self.host.device()
     }
 
+    /// The device with its queue.
+    pub fn host(&self) -> &Rc<ppgraph_host::Gpu> {
+        &self.host
+    }
+
     /// A context on the device, and its handle to the readback buffer.
     ///
     /// # Safety
     ///
     /// The context is dropped before the device, and records only within [`Gpu::run`].
     pub unsafe fn context(&self, options: &Options) -> Result<(Context, ppgraph::Buffer)> {
+        // SAFETY: the caller's promise.
+        unsafe { self.context_from(&self.host.info(), options) }
+    }
+
+    /// The same from a description of the device that says more.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Gpu::context`], and `info` is true.
+    pub unsafe fn context_from(
+        &self,
+        info: &DeviceInfo<'_>,
+        options: &Options,
+    ) -> Result<(Context, ppgraph::Buffer)> {
         // SAFETY: the device and the buffer are as described, and `run` waits for all that it submits.
         unsafe {
-            let mut context = Context::vulkan(&self.host.info(), options)?;
+            let mut context = Context::vulkan(info, options)?;
             let readback = context.import_vulkan_buffer(&self.readback.info)?;
             Ok((context, readback))
         }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use ash::vk::{self, Handle};
-use ppgraph::{Access, Handles, Load, ShaderSource, ShaderStage, Use, compile_glsl};
+use ppgraph::{Access, Handles, LayerFormat, Load, ShaderSource, ShaderStage, Use, compile_glsl};
 use ppgraph_host::{GraphicsDesc, Output, Owned, source_over};
 
 use crate::Gpu;
@@ -18,8 +18,8 @@ pub enum Program<'a> {
         shaders: [ShaderSource<'a>; 2],
         /// What the graph gives for the pass.
         subpass: (vk::RenderPass, u32),
-        /// The attachments' samples.
-        samples: u8,
+        /// The attachments' samples; under dynamic rendering, their formats too.
+        format: LayerFormat,
     },
 }
 
@@ -35,7 +35,7 @@ pub struct Pipeline<'a> {
 fn descriptor(access: Access, is_buffer: bool) -> Option<vk::DescriptorType> {
     use vk::DescriptorType as Type;
     match access {
-        Access::Sampled(_) => Some(Type::COMBINED_IMAGE_SAMPLER),
+        Access::Sampled(_) | Access::DepthSampled(_) => Some(Type::COMBINED_IMAGE_SAMPLER),
         Access::Input => Some(Type::INPUT_ATTACHMENT),
         Access::Uniform(_) => Some(Type::UNIFORM_BUFFER),
         Access::StorageRead(_) | Access::StorageWrite(_) | Access::StorageReadWrite(_) => {
@@ -70,7 +70,7 @@ impl<'a> Pipeline<'a> {
                 // SAFETY: the compiler gives valid SPIR-V, which the caller promises to match the layout.
                 unsafe { gpu.host.compute_pipeline(&shader, *layout) }?
             }
-            Program::Graphics { shaders: [vertex, fragment], subpass: (render_pass, subpass), samples } => {
+            Program::Graphics { shaders: [vertex, fragment], subpass: (render_pass, subpass), format } => {
                 let vertex = compile_glsl(vertex, ShaderStage::Vertex)?;
                 let fragment = compile_glsl(fragment, ShaderStage::Fragment)?;
                 let straight_over = source_over().src_color_blend_factor(vk::BlendFactor::SRC_ALPHA);
@@ -87,7 +87,10 @@ impl<'a> Pipeline<'a> {
                         .depth_write_enable(uses.iter().any(|used| matches!(used.access, Access::Depth(_))))
                         .depth_compare_op(vk::CompareOp::LESS_OR_EQUAL),
                     blends: &blends,
-                    output: Output::Subpass { render_pass, subpass, samples },
+                    output: match render_pass.is_null() {
+                        true => Output::Dynamic(format),
+                        false => Output::Subpass { render_pass, subpass, samples: format.samples },
+                    },
                 };
                 // SAFETY: as above. The graph sets the viewport and the scissor before it calls a pass.
                 unsafe { gpu.host.graphics_pipeline(&desc) }?

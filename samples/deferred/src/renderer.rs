@@ -185,7 +185,11 @@ impl<'a> Renderer<'a> {
         let mut pipelines = Vec::new();
         for (tag, (pass, uses)) in (0..READ_BACK).zip(&declared.passes) {
             let mut draw = |shaders| {
-                graph.vulkan_subpass(*pass).map(|subpass| Program::Graphics { shaders, subpass, samples: 1 })
+                graph.vulkan_subpass(*pass).map(|subpass| Program::Graphics {
+                    shaders,
+                    subpass,
+                    format: Default::default(),
+                })
             };
             let program = match tag {
                 LIGHTS => Program::Compute(shader!("lights.comp")),

@@ -44,6 +44,7 @@ fn check_picture(what: &str, picture: &Picture, images: &dyn Images) -> Result<(
     let (desc, usage) = images.describe(picture.image)?;
     let sampled = usage.contains(Usage::SAMPLED) && desc.samples == 1 && desc.layers == 1;
     ensure!(sampled, InvalidArgument, "{what} is not a single-sampled image of one layer with sampled usage");
+    ensure!(!desc.format.is_integer(), InvalidArgument, "{what} has the integer format {:?}", desc.format);
     ensure!(!images.is_target(picture.image), InvalidArgument, "{what} is the frame's own target");
     if let Some(part) = picture.part {
         let (width, height, area) = (desc.width, desc.height, Area::from(part));
@@ -118,7 +119,7 @@ pub(super) fn check_chain(
         );
     }
 
-    let valid = format.color.is_color()
+    let valid = format.color.suits_layers()
         && format.depth.is_none_or(|depth| !depth.is_color())
         && format.samples.is_power_of_two()
         && format.samples <= 64;

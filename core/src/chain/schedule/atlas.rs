@@ -94,16 +94,36 @@ pub(in crate::chain) struct PageSizes {
     longest: u32,
     /// Small graphs are best off with sizes that depend on nothing but their own need.
     remembers: bool,
+    /// While a frame draws to part of its target: that part's size, and the target's.
+    partial: Option<([u32; 2], [u32; 2])>,
 }
 
 impl PageSizes {
     pub fn begin_frame(&mut self, target: [u32; 2], longest: u32, remembers: bool) {
         (self.next, self.target, self.longest, self.remembers) = (0, target, longest, remembers);
+        self.partial = None;
+    }
+
+    /// Has pages sized as they would be if all of the target were drawn to.
+    pub(super) fn set_render_size(&mut self, size: [u32; 2], target: [u32; 2]) {
+        self.partial = (size != target).then_some((size, target));
+    }
+
+    /// What a size would be then.
+    #[inline]
+    pub(super) fn at_full_size(&self, size: [u32; 2]) -> [u32; 2] {
+        let Some((part, whole)) = self.partial else { return size };
+        let scaled =
+            |axis: usize| (u64::from(size[axis]) * u64::from(whole[axis])).div_ceil(part[axis].into());
+        [0, 1].map(|axis| scaled(axis).min(self.longest.max(size[axis]).into()) as u32)
     }
 
     /// Shelves for the next page, if it is shared by slots of this area and greatest width.
     pub(super) fn shelves(&self, area: u64, widest: u32) -> Shelves {
         let side = PAGE_SIDE.min(self.longest);
+        let area =
+            self.partial.map_or(area, |(part, whole)| area.saturating_mul(texels(whole)) / texels(part));
+        let widest = self.at_full_size([widest; 2])[0].min(side);
         let square = (area + area / 4).isqrt().min(side.into()) as u32;
         let fresh = quantize([square.max(widest); 2], [side; 2], side)[0];
         let before = self.pages.get(self.next).filter(|page| self.remembers && Page::suits(page.size, area));
@@ -114,7 +134,10 @@ impl PageSizes {
     /// The size of the next page, which those shelves have filled.
     pub(super) fn size_for_shelves(&mut self, shelves: &Shelves) -> [u32; 2] {
         let height = shelves.used[1];
-        let roomy = (height + height / 8).min(shelves.max_height);
+        let full = self.partial.map_or(height, |(part, whole)| {
+            (u64::from(height) * texels(whole) / texels(part)).min(PAGE_SIDE.into()) as u32
+        });
+        let roomy = (full + full / 8).min(shelves.max_height);
         self.settle(
             [shelves.width, height],
             [shelves.width, quantize([roomy; 2], [shelves.max_height; 2], 0)[1]],
@@ -123,7 +146,7 @@ impl PageSizes {
 
     /// The size of the next page, which has one stage of this size.
     pub(super) fn size_for_one(&mut self, size: [u32; 2]) -> [u32; 2] {
-        self.settle(size, quantize(size, self.target, self.longest))
+        self.settle(size, quantize(self.at_full_size(size), self.target, self.longest))
     }
 
     fn settle(&mut self, needed: [u32; 2], fresh: [u32; 2]) -> [u32; 2] {
@@ -138,9 +161,12 @@ impl PageSizes {
         let grown =
             [0, 1].map(|axis| if needed[axis] > page.size[axis] { fresh[axis] } else { page.size[axis] });
         let oversized = texels(grown) > SMALL.min(texels(self.target)).max(texels(fresh) * 3 / 2);
-        page.oversized = if oversized { page.oversized + 1 } else { 0 };
-        page.size =
-            if Page::suits(grown, texels(fresh)) && page.oversized < PATIENCE { grown } else { fresh };
+        // A smaller render size is no reason to shrink: the host will come back from it.
+        let stays =
+            self.partial.is_some() && (0..2).all(|axis| grown[axis] <= fresh[axis].max(self.target[axis]));
+        page.oversized = if oversized && !stays { page.oversized + 1 } else { 0 };
+        let suits = stays || (Page::suits(grown, texels(fresh)) && page.oversized < PATIENCE);
+        page.size = if suits { grown } else { fresh };
         page.size
     }
 }

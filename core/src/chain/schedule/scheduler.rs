@@ -72,7 +72,9 @@ impl<'a> Scheduler<'a> {
         let surface = self.add_surface(Backing::Given(target));
         self.schedule.root = Slot { surface, zero: [0; 2] };
         add_entries(self.tree, &mut self.schedule.items, ROOT, [0; 2]);
-        let area = Area::of_size(target.size);
+        let size = self.tree.screen().size;
+        self.pages.set_render_size(size, target.size);
+        let area = Area::of_size(size);
         let destination = Destination { surface, format: target.format, area, label: Label::Layer(ROOT) };
         let budget = if is_hosted { u64::MAX } else { self.settings.budget };
         self.segments(destination, start, 0, self.cost(ROOT).is_read, budget);
@@ -233,7 +235,7 @@ impl<'a> Scheduler<'a> {
                 _ => (PageKind::Drawn, stage.history.is_some()),
             };
             let shares = self.settings.has(Optimizations::ATLAS)
-                && shares_pages(need.sides(), self.settings.limits.image_size);
+                && shares_pages(self.pages.at_full_size(need.sides()), self.settings.limits.image_size);
             let request = SlotRequest::new(
                 id,
                 level + image.level,

@@ -43,9 +43,7 @@ impl Canvas {
     fn holding(region: Region, layer: Format, input: Format, has_half_floats: bool) -> Self {
         let float = layer.is_float() || input.is_float();
         let format = match layer {
-            _ if float || (has_half_floats && [layer, input].contains(&Format::Rgb10A2Unorm)) => {
-                Format::Rgba16Float
-            }
+            _ if float || (has_half_floats && (layer.is_deep() || input.is_deep())) => Format::Rgba16Float,
             _ if input.is_srgb() && !layer.is_srgb() => Format::Rgba8Srgb,
             _ if layer.has_alpha() => layer,
             _ => Format::Rgba8Unorm,

@@ -13,7 +13,7 @@ use crate::backend::Backend;
 use crate::chain::HistoryPlace;
 use crate::effect::Identity;
 use crate::error::{Result, ensure};
-use crate::graph::{ImageDesc, Layout, Plan, ResourceId, State, Usage};
+use crate::graph::{ImageDesc, Layout, Plan, ResourceId, ResourceOptions, State, Usage};
 
 /// An effect's history is forgotten once it has not been written for this many ticks.
 const IDLE_TICKS: u64 = 16;
@@ -104,17 +104,20 @@ impl Histories {
         name: &str,
         desc: ImageDesc,
         usage: Usage,
+        options: ResourceOptions,
         backend: &mut dyn Backend,
     ) -> Result<[&mut Version; 2]> {
         let known = self.named.get(name).and_then(|history| history.next);
         ensure!(known.is_none_or(|next| next.resource.is_none()), Graph, "it is declared twice in one graph");
-        if known.is_none_or(|next| (next.image.desc, next.image.usage) != (desc, usage)) {
+        if known.is_none_or(|next| {
+            (next.image.desc, next.image.usage, next.image.options) != (desc, usage, options)
+        }) {
             self.named.remove(name).inspect(|history| history.release(backend));
             let count = self.named.len() + 1;
             ensure!(count <= MAX_NAMED, Limit, "it is history number {count}; the limit is {MAX_NAMED}");
-            let first = Pooled::new(desc, usage, name, backend)?;
-            let second =
-                Pooled::new(desc, usage, name, backend).inspect_err(|_| backend.release_image(first.key))?;
+            let first = Pooled::new(desc, usage, options, name, backend)?;
+            let second = Pooled::new(desc, usage, options, name, backend)
+                .inspect_err(|_| backend.release_image(first.key))?;
             let [next, last] =
                 [first, second].map(|image| Some(Version::new(image, HistoryPlace::of_size([0; 2]))));
             self.named.insert(name.into(), History { last, next, used: 0 });

@@ -5,7 +5,7 @@ use crate::backend::Backend;
 use crate::cache::{LAST_FRAMES, Peak};
 use crate::draw::ImageKey;
 use crate::error::Result;
-use crate::graph::{ImageDesc, ResourceDesc, Usage};
+use crate::graph::{ImageDesc, ResourceDesc, ResourceOptions, Usage};
 
 /// An image that has been free for this many frames is let go, unless the frames of the last two moments of the host's
 /// time used it.
@@ -20,15 +20,29 @@ pub(in crate::context) struct Pooled {
     pub key: ImageKey,
     pub desc: ImageDesc,
     pub(super) usage: Usage,
+    pub(super) options: ResourceOptions,
     pub bytes: u64,
     last_used: u64,
 }
 
 impl Pooled {
     /// A new image.
-    pub(super) fn new(desc: ImageDesc, usage: Usage, name: &str, backend: &mut dyn Backend) -> Result<Self> {
-        let bytes = backend.requirements(&ResourceDesc::Image(desc), usage)?.size;
-        Ok(Self { key: backend.create_image(&desc, usage, name)?, desc, usage, bytes, last_used: 0 })
+    pub(super) fn new(
+        desc: ImageDesc,
+        usage: Usage,
+        options: ResourceOptions,
+        name: &str,
+        backend: &mut dyn Backend,
+    ) -> Result<Self> {
+        let bytes = backend.requirements(&ResourceDesc::Image(desc), usage, options)?.size;
+        Ok(Self {
+            key: backend.create_image(&desc, usage, options, name)?,
+            desc,
+            usage,
+            options,
+            bytes,
+            last_used: 0,
+        })
     }
 }
 

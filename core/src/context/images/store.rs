@@ -8,7 +8,7 @@ use crate::chain::{HistoryImage, HistoryPlace, Images};
 use crate::draw::ImageKey;
 use crate::effect::Identity;
 use crate::error::{Result, ensure, error};
-use crate::graph::{ImageDesc, Plan, ResourceDesc, ResourceId, Usage};
+use crate::graph::{ImageDesc, Plan, ResourceDesc, ResourceId, ResourceOptions, Usage};
 use crate::picture::Image;
 
 /// The resources of the host's open graph.
@@ -69,9 +69,10 @@ impl ImageStore {
 
     /// An image that can stand for `desc`. Unless `exact`, it may be larger.
     fn acquire(&mut self, desc: ImageDesc, usage: Usage, exact: bool, name: &str) -> Result<Pooled> {
-        self.pool
-            .take(desc, usage, exact)
-            .map_or_else(|| Pooled::new(desc, usage, name, &mut *self.backend), Ok)
+        self.pool.take(desc, usage, exact).map_or_else(
+            || Pooled::new(desc, usage, ResourceOptions::default(), name, &mut *self.backend),
+            Ok,
+        )
     }
 
     pub fn acquire_layer(&mut self, desc: ImageDesc, usage: Usage, exact: bool) -> Result<Pooled> {
@@ -91,8 +92,14 @@ impl ImageStore {
     }
 
     /// The images that the open graph writes and reads under a name.
-    pub fn named_history(&mut self, name: &str, desc: ImageDesc, usage: Usage) -> Result<[&mut Version; 2]> {
-        self.histories.named(name, desc, usage, &mut *self.backend)
+    pub fn named_history(
+        &mut self,
+        name: &str,
+        desc: ImageDesc,
+        usage: Usage,
+        options: ResourceOptions,
+    ) -> Result<[&mut Version; 2]> {
+        self.histories.named(name, desc, usage, options, &mut *self.backend)
     }
 
     /// One of an inline frame's graphs is recorded, or has failed.
@@ -151,6 +158,7 @@ impl Images for ImageStore {
         self.backend.create_image(
             desc,
             Usage::COLOR | Usage::SAMPLED | Usage::TRANSFER_DESTINATION,
+            ResourceOptions::default(),
             "kept results",
         )
     }

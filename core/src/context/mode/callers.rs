@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::graph::{self, Access, ResourceId, Subresources};
+use crate::graph::{self, PassId, ResourceId};
 
 /// A pass of the host's, or a draw of its own in a tree.
 #[derive(Clone, Debug, Default)]
@@ -10,7 +10,8 @@ struct Caller {
     tag: u64,
     /// Among the graph's uses, or the trees'.
     uses: Range<u32>,
-    in_tree: bool,
+    /// None for a draw in a tree.
+    pass: Option<PassId>,
 }
 
 /// The draws of a graph carry an index into this in place of the host's tag.
@@ -22,7 +23,6 @@ pub(in crate::context) struct Callers {
     tree_uses: Vec<graph::Use>,
     /// Where those of the latest tree start.
     open_tree: u32,
-    running: usize,
 }
 
 impl Callers {
@@ -33,8 +33,8 @@ impl Callers {
 
     /// Gives the index to carry.
     #[inline]
-    pub fn add_pass(&mut self, tag: u64, uses: Range<u32>) -> u64 {
-        self.all.push(Caller { tag, uses, in_tree: false });
+    pub fn add_pass(&mut self, tag: u64, uses: Range<u32>, pass: PassId) -> u64 {
+        self.all.push(Caller { tag, uses, pass: Some(pass) });
         self.all.len() as u64 - 1
     }
 
@@ -46,26 +46,32 @@ impl Callers {
     /// Adds a draw to the open tree, if `add` takes the index to carry.
     pub fn add_draw<E>(&mut self, tag: u64, add: impl FnOnce(u64) -> Result<(), E>) -> Result<(), E> {
         add(self.all.len() as u64)?;
-        self.all.push(Caller { tag, uses: self.open_tree..self.tree_uses.len() as u32, in_tree: true });
+        self.all.push(Caller { tag, uses: self.open_tree..self.tree_uses.len() as u32, pass: None });
         Ok(())
     }
 
-    /// Notes whose callback runs next, and gives the host's tag for it.
+    /// The host's tag for the caller with this index.
     #[inline]
-    pub fn enter(&mut self, index: u64) -> u64 {
-        self.running = index as usize;
-        self.all[self.running].tag
+    pub fn tag(&self, index: usize) -> u64 {
+        self.all[index].tag
     }
 
-    /// What the running callback has declared of a resource. `uses` are the graph's.
+    #[cfg(feature = "vulkan")]
+    pub fn pass(&self, index: usize) -> Option<PassId> {
+        self.all[index].pass
+    }
+
+    /// What a caller has declared of a resource. `uses` are the graph's.
     #[cfg_attr(not(feature = "vulkan"), allow(dead_code, reason = "only Vulkan has handles to ask for"))]
     pub fn declared<'a>(
         &'a self,
+        index: usize,
         uses: &'a [graph::Use],
         resource: ResourceId,
-    ) -> impl Iterator<Item = (Access, Subresources)> + 'a {
-        let Caller { uses: range, in_tree, .. } = &self.all[self.running];
-        let uses = &(if *in_tree { &self.tree_uses } else { uses })[range.start as usize..range.end as usize];
-        uses.iter().filter(move |used| used.resource == resource).map(|used| (used.access, used.range))
+    ) -> impl Iterator<Item = &'a graph::Use> {
+        let Caller { uses: range, pass, .. } = &self.all[index];
+        let uses =
+            &(if pass.is_some() { uses } else { &self.tree_uses })[range.start as usize..range.end as usize];
+        uses.iter().filter(move |used| used.resource == resource)
     }
 }

@@ -6,9 +6,9 @@ mod hosted;
 mod inline;
 mod planned;
 
-#[cfg(feature = "vulkan")]
-pub use graph::Buffer;
 pub(super) use graph::GraphState;
+#[cfg(feature = "vulkan")]
+pub use graph::{Buffer, Inheritance, Steps, Submission};
 pub use graph::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, Resource, Use};
 pub(super) use hosted::{Portion, record_root};
 pub use inline::InlineFrame;

@@ -35,7 +35,9 @@ impl Host {
     fn with(options: Options) -> Self {
         let mut backend = Recording::default();
         let usage = Usage::COLOR | Usage::TRANSFER_SOURCE;
-        let key = backend.create_image(&ImageDesc::new(1280, 720, Format::Rgba8Unorm), usage, "").unwrap();
+        let key = backend
+            .create_image(&ImageDesc::new(1280, 720, Format::Rgba8Unorm), usage, Default::default(), "")
+            .unwrap();
         let context = Context::new(Box::new(backend), &Options { verify: true, ..options });
         let color = Attachment {
             image: context.engine.store.handle(key),

@@ -7,11 +7,14 @@ use super::batch::{self, Pending};
 use super::place;
 use super::tables::{Cells, WRITES};
 use super::work::attachment_scope;
-use crate::graph::{Accesses, Graph, Plan, ResourceId, Scope, Stages, State, Subresources, Transition, Work};
+use crate::graph::{
+    Accesses, Graph, Plan, Queue, ResourceId, Scope, Stages, State, Subresources, Transition, Work,
+};
 
 /// What one step does with one cell.
 struct Touch {
     step: u32,
+    queue: Queue,
     cell: u32,
     resource: ResourceId,
     range: Subresources,
@@ -25,6 +28,8 @@ struct Cell {
     state: State,
     /// One more than the latest step that touched it.
     ready: u32,
+    /// That step's.
+    queue: Queue,
 }
 
 fn writes(state: State) -> bool {
@@ -59,23 +64,28 @@ pub fn synchronize(graph: &Graph, cells: &Cells, placed: &[u32], plan: &mut Plan
     }
 
     let mut pending: Vec<Pending> = Vec::with_capacity(touches.len() + 1);
-    for &Touch { step, cell, resource, range, enter, leave } in &touches {
-        let Cell { state, ready } = tracked[cell as usize];
+    for &Touch { step, queue, cell, resource, range, enter, leave } in &touches {
+        let Cell { state, ready, queue: owner } = tracked[cell as usize];
         // The first touch within a step stands for the others.
         if ready == step + 1 {
             continue;
         }
         let transient = graph.resources[resource.index()].import.is_none();
         let mut next = state;
-        if !serves(state, enter) {
-            let opens = transient && ready == 0;
-            if opens || state.layout != enter.layout || !state.scope.stages.is_empty() {
-                let transition = Transition { resource, range, from: state, to: enter };
-                batch::push(&mut pending, Pending { transition, ready, due: step, opens });
+        let opens = transient && ready == 0;
+        let crosses = owner != queue && !opens;
+        if crosses || !serves(state, enter) {
+            if crosses || opens || state.layout != enter.layout || !state.scope.stages.is_empty() {
+                let acquires = crosses && graph.resources[resource.index()].desc.is_defined_in(state);
+                let from =
+                    if crosses && !acquires { State { scope: after_wait(enter), ..state } } else { state };
+                let transition = Transition { resource, range, from, to: enter, acquires };
+                let release = ready.saturating_sub(1);
+                batch::push(&mut pending, Pending { transition, ready, due: step, opens, release });
             }
             next = leave.unwrap_or(enter);
         }
-        tracked[cell as usize] = Cell { state: next, ready: step + 1 };
+        tracked[cell as usize] = Cell { state: next, ready: step + 1, queue };
         if transient {
             plan.heap_scope = plan.heap_scope | next.scope;
         } else {
@@ -101,26 +111,45 @@ pub fn synchronize(graph: &Graph, cells: &Cells, placed: &[u32], plan: &mut Plan
         let to = wanted.unwrap_or(planned.exit);
         planned.exit = to;
         cells.each(resource, whole, |cell, range| {
-            let Cell { state, ready } = tracked[cell];
+            let Cell { state, ready, queue } = tracked[cell];
             let settled = (wanted.is_none() && state == to)
                 || (serves(state, to) && has_stages(to.scope.stages, state.scope.stages))
                 || (state.layout == to.layout && state.scope.stages.is_empty());
-            if !settled {
-                let transition = Transition { resource, range, from: state, to };
-                batch::push(&mut pending, Pending { transition, ready, due, opens: false });
+            let acquires = queue == Queue::Second;
+            if acquires || !settled {
+                let transition = Transition { resource, range, from: state, to, acquires };
+                let release = ready.saturating_sub(1);
+                batch::push(&mut pending, Pending { transition, ready, due, opens: false, release });
             }
         });
     }
 
     let handovers = place::handovers(&plan.resources, placed, &leaving);
-    for Pending { transition, ready, opens, .. } in &mut pending {
+    for Pending { transition, ready, opens, due, .. } in &mut pending {
         if *opens {
             let handover = handovers[transition.resource.index()];
             (transition.from.scope, *ready) = (handover.scope, handover.ready);
+            if plan.steps[*due as usize].queue == Queue::Second {
+                transition.from.scope = on_second_queue(handover.scope) | after_wait(transition.to);
+            }
         }
         transition.from.scope.accesses &= WRITES;
     }
     batch::distribute(graph, &pending, plan);
+}
+
+/// What a transition to `to` waits for on its own queue, when a semaphore has waited for all that matters.
+fn after_wait(to: State) -> Scope {
+    Scope { stages: to.scope.stages, accesses: Accesses::empty() }
+}
+
+/// The part of a scope that a queue without graphics can name. The rest was on the first queue, and has been waited for.
+fn on_second_queue(Scope { stages, accesses }: Scope) -> Scope {
+    let stages =
+        stages & (Stages::COMPUTE_SHADER | Stages::DRAW_INDIRECT | Stages::TRANSFER | Stages::ALL_COMMANDS);
+    let mut possible = Accesses::TRANSFER_WRITE | Accesses::MEMORY_WRITE;
+    possible.set(Accesses::SHADER_WRITE, stages.intersects(Stages::COMPUTE_SHADER | Stages::ALL_COMMANDS));
+    Scope { stages, accesses: accesses & possible }
 }
 
 /// The state that each import must reach by the last barrier call. What the external pass reads counts here.
@@ -145,17 +174,17 @@ fn wanted_exits(graph: &Graph, plan: &Plan) -> Vec<Option<State>> {
 
 fn touches(graph: &Graph, cells: &Cells, plan: &Plan) -> Vec<Touch> {
     let mut touches = Vec::with_capacity(graph.uses.len());
-    for (step, work) in (0..).zip(plan.steps.iter().map(|step| &step.work)) {
+    for (step, (work, queue)) in (0..).zip(plan.steps.iter().map(|step| (&step.work, step.queue))) {
         let mut add = |resource, range, enter, leave| {
             cells.each(resource, range, |cell, range| {
-                touches.push(Touch { step, cell: cell as u32, resource, range, enter, leave });
+                touches.push(Touch { step, queue, cell: cell as u32, resource, range, enter, leave });
             });
         };
         if let Work::Render(render_pass) = work {
             for attachment in &render_pass.attachments {
                 let (mut first, mut all) = (Scope::default(), Scope::default());
                 for subpass in &render_pass.subpasses {
-                    all = all | attachment_scope(graph, subpass.pass, attachment);
+                    all = all | attachment_scope(graph, subpass, attachment);
                     if first.stages.is_empty() {
                         first = all;
                     }
@@ -177,22 +206,26 @@ fn touches(graph: &Graph, cells: &Cells, plan: &Plan) -> Vec<Touch> {
     touches
 }
 
-/// Lets the first of a run of reads in one layout stand for them all, so that one barrier serves the run.
+/// Lets the first of a run of reads, in one layout and on one queue, stand for them all, so that one barrier serves the run.
 fn widen_reads(graph: &Graph, cells: &Cells, exits: &[Option<State>], touches: &mut [Touch]) {
-    let mut ahead: Vec<Option<State>> = vec![None; cells.count];
+    let mut ahead: Vec<Option<(State, Queue)>> = vec![None; cells.count];
     for ((resource, declared), exit) in (0..).map(ResourceId).zip(&graph.resources).zip(exits) {
         if exit.is_some_and(|exit| !writes(exit)) {
-            cells.each(resource, declared.desc.whole(), |cell, _| ahead[cell] = *exit);
+            cells.each(resource, declared.desc.whole(), |cell, _| {
+                ahead[cell] = exit.map(|exit| (exit, Queue::First))
+            });
         }
     }
     for touch in touches.iter_mut().rev() {
         let ahead = &mut ahead[touch.cell as usize];
         let next = ahead.take();
         if touch.leave.is_none() {
-            if let Some(next) = next.filter(|next| next.layout == touch.enter.layout) {
+            if let Some((next, _)) =
+                next.filter(|&(next, queue)| (next.layout, queue) == (touch.enter.layout, touch.queue))
+            {
                 touch.enter.scope = touch.enter.scope | next.scope;
             }
-            *ahead = Some(touch.enter);
+            *ahead = Some((touch.enter, touch.queue));
         }
     }
 }

@@ -10,13 +10,22 @@ pub struct Pending {
     pub due: u32,
     /// It is a transient cell's first, which waits for the memory's earlier tenants.
     pub opens: bool,
+    /// If it acquires: the step after which the other queue releases.
+    pub release: u32,
 }
 
 /// Adds one cell's transition, joining it to the last where the two make a rectangle of levels and layers.
 pub fn push(list: &mut Vec<Pending>, mut next: Pending) {
     while let Some(last) = list.last() {
-        let key = |Pending { transition, due, opens, .. }: &Pending| {
-            (transition.resource, *due, *opens, transition.from, transition.to)
+        let key = |Pending { transition, due, opens, release, .. }: &Pending| {
+            (
+                transition.resource,
+                *due,
+                *opens,
+                transition.acquires.then_some(*release),
+                transition.from,
+                transition.to,
+            )
         };
         if last.transition.resource != next.transition.resource || key(last) != key(&next) {
             break;
@@ -71,6 +80,9 @@ pub fn distribute(graph: &Graph, pending: &[Pending], plan: &mut Plan) {
             to |= pending.transition.to.scope.stages;
             ready = ready.max(pending.ready);
         }
+        // An earlier submission may be on the other queue, or not have waited for it.
+        let begun = plan.submissions.partition_point(|submission| submission.steps.start <= due);
+        ready = ready.max(plan.submissions[..begun].last().map_or(0, |submission| submission.steps.start));
         let (from, to) = (units(from), units(to));
         let mut busy = Stages::empty();
         for step in &plan.steps[counted..due as usize] {
@@ -80,6 +92,7 @@ pub fn distribute(graph: &Graph, pending: &[Pending], plan: &mut Plan) {
                 }
                 Work::Commands(_) => Stages::COMPUTE_SHADER | Stages::DRAW_INDIRECT,
                 Work::Render(_) | Work::External(_) => GEOMETRY | PIXELS,
+                Work::Junction => Stages::empty(),
             };
         }
         counted = due as usize;
@@ -99,6 +112,9 @@ pub fn distribute(graph: &Graph, pending: &[Pending], plan: &mut Plan) {
             .get_mut(call.index as usize)
             .map_or(&mut plan.exit_transitions, |step| &mut step.transitions);
         batch.iter().for_each(|pending| transitions.push(pending.transition));
+        for pending in batch.iter().filter(|pending| pending.transition.acquires) {
+            plan.steps[pending.release as usize].releases.push(pending.transition);
+        }
         latest = Some(call);
     }
 }

@@ -5,13 +5,16 @@ use arrayvec::ArrayVec;
 use super::tables::{Cells, NONE, WRITES};
 use crate::error::{Result, ensure};
 use crate::graph::{
-    Access, Graph, ImageDesc, Names, PassId, PassKind, ResourceDesc, ResourceId, Stages, Subresources, Use,
+    Access, Graph, ImageDesc, Names, PassFlags, PassId, PassKind, ResourceDesc, ResourceId, ResourceOptions,
+    Stages, Subresources, Use, ViewDesc, ViewKind,
 };
 
 /// Passes in a graph, and resources.
 pub(crate) const MAX_ITEMS: usize = 1 << 20;
 /// Colour attachments of a pass, and input attachments.
 const MAX_ATTACHMENTS: usize = 8;
+/// Layers of a pass with multiview: a mask has a bit for each.
+const MAX_VIEWS: u32 = 32;
 /// Bytes of one resource.
 pub(super) const MAX_BYTES: u64 = 1 << 40;
 const MAX_SIDE: u32 = 1 << 16;
@@ -26,7 +29,8 @@ pub fn check(graph: &Graph, names: &dyn Names) -> Result<Cells> {
     let area = |range: Subresources| usize::from(range.mips) * usize::from(range.layers);
     let mut total = graph.uses.iter().map(|used| area(used.range) as u64).sum::<u64>();
     for (index, resource) in graph.resources.iter().enumerate() {
-        check_desc(&resource.desc, || names.resource(ResourceId(index as u32)).to_string())?;
+        let id = ResourceId(index as u32);
+        check_desc(&resource.desc, graph.options_of(id), || names.resource(id).to_string())?;
         total += area(resource.desc.whole()) as u64;
     }
     let mut checker = Checker { graph, names, pass: PassId(0) };
@@ -46,7 +50,11 @@ pub fn check(graph: &Graph, names: &dyn Names) -> Result<Cells> {
 
 /// Checks the shape of a resource.
 #[inline]
-pub(crate) fn check_desc(desc: &ResourceDesc, name: impl Fn() -> String) -> Result<()> {
+pub(crate) fn check_desc(
+    desc: &ResourceDesc,
+    options: ResourceOptions,
+    name: impl Fn() -> String,
+) -> Result<()> {
     let is_plain = matches!(
         desc,
         ResourceDesc::Image(ImageDesc {
@@ -58,10 +66,24 @@ pub(crate) fn check_desc(desc: &ResourceDesc, name: impl Fn() -> String) -> Resu
             ..
         })
     );
-    if is_plain { Ok(()) } else { check_any_desc(desc, &name) }
+    if is_plain && options == ResourceOptions::default() {
+        Ok(())
+    } else {
+        check_any_desc(desc, options, &name)
+    }
 }
 
-fn check_any_desc(desc: &ResourceDesc, name: &dyn Fn() -> String) -> Result<()> {
+fn check_any_desc(desc: &ResourceDesc, options: ResourceOptions, name: &dyn Fn() -> String) -> Result<()> {
+    let ResourceOptions { depth, vulkan_flags, .. } = options;
+    ensure!(vulkan_flags & ResourceOptions::SPARSE == 0, Unsupported, "`{}` cannot be sparse", name());
+    let may_be_3d = matches!(desc, ResourceDesc::Image(ImageDesc { samples: 1, layers: 1, .. }));
+    ensure!(
+        depth == 0 || may_be_3d,
+        Graph,
+        "`{}` has a depth, so it must be an image of one layer and one sample",
+        name()
+    );
+    ensure!(depth <= MAX_SIDE, Limit, "image `{}` has {depth} slices, and the limit is {MAX_SIDE}", name());
     match *desc {
         ResourceDesc::Buffer { size } => {
             ensure!(size > 0, Graph, "buffer `{}` has no bytes", name());
@@ -98,7 +120,7 @@ fn check_any_desc(desc: &ResourceDesc, name: &dyn Fn() -> String) -> Result<()> 
                 "image `{}` has {samples} samples, which is no power of two from 1 to 64",
                 name()
             );
-            let most = if samples > 1 { 1 } else { side.ilog2() + 1 };
+            let most = if samples > 1 { 1 } else { side.max(depth).ilog2() + 1 };
             ensure!(
                 u32::from(mips) <= most,
                 Graph,
@@ -142,6 +164,9 @@ impl Checker<'_> {
             );
             self.suits_pass(used, kind)?;
             self.suits_resource(used)?;
+            if used.view != ViewDesc::default() {
+                self.suits_view(used)?;
+            }
         }
         match kind {
             PassKind::Graphics => self.attachments(),
@@ -155,8 +180,12 @@ impl Checker<'_> {
         let draws = matches!(kind, PassKind::Graphics | PassKind::External);
         let suits = match used.access {
             access if kind == PassKind::External && access.writes() => false,
-            Color(_) | Resolve(_) | Depth(_) | DepthRead | Input => kind == PassKind::Graphics,
-            Sampled(stages)
+            Color(_) | Resolve(_) | Depth(_) | DepthRead | DepthResolve(_) | Input => {
+                kind == PassKind::Graphics
+            }
+            DepthSampled(_) if kind != PassKind::Graphics => false,
+            DepthSampled(stages)
+            | Sampled(stages)
             | StorageRead(stages)
             | StorageWrite(stages)
             | StorageReadWrite(stages)
@@ -199,7 +228,7 @@ impl Checker<'_> {
         };
         let suits = match access {
             Color(_) | Resolve(_) => image.format.is_color(),
-            Depth(_) | DepthRead => !image.format.is_color(),
+            Depth(_) | DepthRead | DepthResolve(_) | DepthSampled(_) => !image.format.is_color(),
             StorageRead(_) | StorageWrite(_) | StorageReadWrite(_) => {
                 image.format.is_color() && image.samples == 1
             }
@@ -216,8 +245,43 @@ impl Checker<'_> {
         require!(
             self,
             used,
-            !access.is_attachment() || (mips == 1 && layers == 1),
-            "an attachment is one mip level of one layer, not {mips} levels of {layers} layers"
+            !access.is_attachment() || mips == 1,
+            "an attachment is one mip level, not {mips}"
+        );
+        Ok(())
+    }
+
+    #[cold]
+    fn suits_view(&self, used: &Use) -> Result<()> {
+        let ViewDesc { format, kind } = used.view;
+        let ResourceDesc::Image(image) = self.graph.desc_of(used) else {
+            require!(self, used, false, "a buffer has no views");
+            return Ok(());
+        };
+        if let Some(format) = format {
+            require!(
+                self,
+                used,
+                image.format.can_be_seen_as(format),
+                "it is {:?}, which cannot be seen as {format:?}",
+                image.format
+            );
+        }
+        let (layers, is_3d) = (used.range.layers, self.graph.options_of(used.resource).depth > 0);
+        let has_faces = image.width == image.height && image.samples == 1;
+        let fits = match kind {
+            ViewKind::Usual => true,
+            _ if is_3d => false,
+            ViewKind::Array => true,
+            ViewKind::Cube => has_faces && layers == 6,
+            ViewKind::CubeArray => has_faces && layers % 6 == 0,
+        };
+        let (width, height) = (image.width, image.height);
+        require!(
+            self,
+            used,
+            fits,
+            "{layers} layers of this {width}x{height} image cannot be seen as {kind:?}"
         );
         Ok(())
     }
@@ -232,7 +296,7 @@ impl Checker<'_> {
             })
         };
         let mut colors = ArrayVec::<_, MAX_ATTACHMENTS>::new();
-        let (mut first, mut drawn_to, mut has_depth, mut inputs) = (None, None, false, 0);
+        let (mut first, mut drawn_to, mut depth, mut inputs) = (None, None, None, 0);
         for (used, image) in attachments() {
             let first = *first.get_or_insert(used);
             let ([width, height], [first_width, first_height]) = (graph.size_of(used), graph.size_of(first));
@@ -243,16 +307,24 @@ impl Checker<'_> {
                 "size mismatch: it is {width}x{height}, and attachment `{}` is {first_width}x{first_height}",
                 names.resource(first.resource)
             );
+            let (layers, first_layers) = (graph.layers_of(used), graph.layers_of(first));
+            require!(
+                self,
+                used,
+                layers == first_layers,
+                "it has {layers} layers, and attachment `{}` has {first_layers}",
+                names.resource(first.resource)
+            );
             let fits = match used.access {
-                Access::Resolve(_) => continue,
+                Access::Resolve(_) | Access::DepthResolve(_) => continue,
                 Access::Color(_) => colors.try_push((used, image, false)).is_ok(),
                 Access::Input => {
                     inputs += 1;
                     inputs <= MAX_ATTACHMENTS
                 }
                 _ => {
-                    require!(self, used, !has_depth, "the pass already has a depth attachment");
-                    has_depth = true;
+                    require!(self, used, depth.is_none(), "the pass already has a depth attachment");
+                    depth = Some((used, image, false));
                     true
                 }
             };
@@ -276,12 +348,37 @@ impl Checker<'_> {
                 );
             }
         }
-        ensure!(first.is_some(), Graph, "graphics pass `{}` has no attachment", names.pass(pass));
+        let has_size = first.is_some() || graph.bare_size(pass).is_some();
+        ensure!(has_size, Graph, "graphics pass `{}` has no attachment, and no area", names.pass(pass));
+        if graph.passes[pass.index()].flags.contains(PassFlags::MULTIVIEW) {
+            let views = first.map_or(1, |first| graph.layers_of(first));
+            ensure!(
+                views <= MAX_VIEWS,
+                Limit,
+                "pass `{}` has {views} views, and the limit is {MAX_VIEWS}",
+                names.pass(pass)
+            );
+        }
         for (used, image) in attachments() {
-            let Access::Resolve(number) = used.access else { continue };
-            let number = usize::from(number);
-            require!(self, used, number < colors.len(), "there is no colour attachment {number} to resolve");
-            let (color, source, resolved) = &mut colors[number];
+            let (color, source, resolved) = match used.access {
+                Access::Resolve(number) => {
+                    let number = usize::from(number);
+                    require!(
+                        self,
+                        used,
+                        number < colors.len(),
+                        "there is no colour attachment {number} to resolve"
+                    );
+                    &mut colors[number]
+                }
+                Access::DepthResolve(_) => {
+                    require!(self, used, depth.is_some(), "there is no depth attachment to resolve");
+                    depth.as_mut().expect("it was just required")
+                }
+                _ => continue,
+            };
+            let [from, to] = [(*color, *source), (used, image)]
+                .map(|(used, image)| used.view.format.unwrap_or(image.format));
             let name = || names.resource(color.resource);
             require!(self, used, !*resolved, "`{}` is already resolved to another image", name());
             require!(
@@ -296,11 +393,9 @@ impl Checker<'_> {
             require!(
                 self,
                 used,
-                source.format == image.format,
-                "format mismatch: it is {:?}, and `{}`, which is resolved to it, is {:?}",
-                image.format,
-                name(),
-                source.format
+                from == to,
+                "format mismatch: it is {to:?}, and `{}`, which is resolved to it, is {from:?}",
+                name()
             );
             *resolved = true;
         }
@@ -362,12 +457,16 @@ impl Checker<'_> {
                 if let Some(other) = clash {
                     let loops =
                         other.writes() != used.access.writes() || other.reads() != used.access.reads();
+                    let is_soft = [(other, used.access), (used.access, other)]
+                        .iter()
+                        .any(|pair| matches!(pair, (Access::DepthRead, Access::Sampled(_))));
+                    let hint = if is_soft { "; to do both, use it once, as DepthSampled" } else { "" };
                     let fault = if loops { "feedback loop" } else { "conflict" };
                     require!(
                         self,
                         used,
                         false,
-                        "{fault}: it is used as both {other:?} and {:?}",
+                        "{fault}: it is used as both {other:?} and {:?}{hint}",
                         used.access
                     );
                 }
@@ -396,6 +495,9 @@ fn go_together(graph: &Graph, a: &Use, b: &Use) -> bool {
     if a.access.writes() || b.access.writes() {
         return a.access == b.access && !a.access.is_attachment();
     }
+    // A render pass has an attachment once, with one range and one format.
+    let is_one_attachment = (a.range, a.view.format) == (b.range, b.view.format);
     a.access.is_attachment() == b.access.is_attachment()
+        && (is_one_attachment || !a.access.is_attachment())
         && graph.state_of(a).layout == graph.state_of(b).layout
 }

@@ -1,7 +1,7 @@
 //! From passes to the units of scheduling: culling, dependencies, and merging into subpasses.
 
 use super::tables::{Cells, Lists, NONE, sort_by};
-use crate::graph::{Access, Graph, Load, PassId, PassKind, ResourceId, Subresources, Use};
+use crate::graph::{Access, Graph, Load, PassFlags, PassId, PassKind, Queue, ResourceId, Subresources, Use};
 
 /// Passes in one render pass. A longer run starts another.
 pub const MAX_SUBPASSES: usize = 8;
@@ -14,6 +14,20 @@ pub struct Groups {
 }
 
 impl Groups {
+    /// Adds a group of no passes, once the order is chosen.
+    pub fn add_empty(&mut self) -> u32 {
+        self.passes.close();
+        self.passes.len() as u32 - 1
+    }
+
+    /// Only a compute or transfer pass can be on the second queue, and such a pass is a group by itself.
+    pub fn queue(&self, graph: &Graph, group: u32) -> Queue {
+        match self.passes.get(group) {
+            &[pass] if graph.passes[pass as usize].flags.contains(PassFlags::SECOND_QUEUE) => Queue::Second,
+            _ => Queue::First,
+        }
+    }
+
     pub fn uses<'a>(&'a self, graph: &'a Graph, group: u32) -> impl Iterator<Item = &'a Use> {
         self.passes.get(group).iter().flat_map(|&pass| graph.uses_of(PassId(pass)))
     }
@@ -136,7 +150,7 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
             // Either the pass moves up to the draft, or the draft moves down to the pass.
             joined = earlier()
                 .filter(|&draft| Some(draft) == latest || !drafts[draft].pinned)
-                .filter(|&draft| can_join(graph, &drafts[draft], uses))
+                .filter(|&draft| can_join(graph, &drafts[draft], PassId(pass)))
                 .max_by_key(position);
         }
         let own = joined.unwrap_or_else(|| {
@@ -181,8 +195,10 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
 }
 
 /// Whether a pass takes an input attachment from the draft, and needs nothing that only a barrier can give.
-fn can_join(graph: &Graph, draft: &Draft, uses: &[Use]) -> bool {
-    if draft.passes.is_full() || !graph.passes[draft.passes[0] as usize].merges {
+fn can_join(graph: &Graph, draft: &Draft, pass: PassId) -> bool {
+    let (first, uses) = (&graph.passes[draft.passes[0] as usize], graph.uses_of(pass));
+    let differ = first.flags ^ graph.passes[pass.index()].flags;
+    if draft.passes.is_full() || !first.merges || differ.contains(PassFlags::MULTIVIEW) {
         return false;
     }
     let mut takes_input = false;
@@ -190,8 +206,13 @@ fn can_join(graph: &Graph, draft: &Draft, uses: &[Use]) -> bool {
         for later in uses.iter().filter(|later| overlap(earlier, later)) {
             let (a, b) = (earlier.access, later.access);
             let fits = match (a.is_attachment(), b.load()) {
+                // Sampling may read any pixel, and a subpass dependency covers only a pixel's own.
+                _ if matches!(a, Access::DepthSampled(_)) || matches!(b, Access::DepthSampled(_)) => false,
                 // A render pass clears an attachment only before its first subpass.
-                (true, Some(load)) => load != Load::Clear,
+                (true, Some(load)) => {
+                    load != Load::Clear
+                        && (earlier.range, earlier.view.format) == (later.range, later.view.format)
+                }
                 (false, None) => {
                     !a.writes()
                         && !b.writes()

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use super::group::Groups;
 use super::tables::{Lists, NONE, sort_by};
-use crate::graph::{Graph, Order};
+use crate::graph::{Graph, Order, Queue};
 
 /// How far ahead to look for a step that needs no barrier.
 const WINDOW: usize = 16;
@@ -23,6 +23,12 @@ pub fn order(graph: &Graph, groups: &Groups, bytes: &[u64], order: Order) -> Vec
         Order::Random(seed) => {
             let (hasher, last) = (foldhash::quality::FixedState::with_seed(seed), declared.len() - 1);
             sort_by(&mut declared[..last], |group| hasher.hash_one(group));
+            on_demand(groups, &declared)
+        }
+        // The second queue's work, and what it needs, come as early as they can, so that the most is left to run beside it.
+        Order::Best if declared.iter().any(|&group| groups.queue(graph, group) == Queue::Second) => {
+            let last = declared.len() - 1;
+            sort_by(&mut declared[..last], |&group| u64::from(groups.queue(graph, group) == Queue::First));
             on_demand(groups, &declared)
         }
         Order::Best => {

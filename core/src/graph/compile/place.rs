@@ -8,8 +8,8 @@ use super::pack::{self, Block};
 use super::tables::{NONE, sort_by};
 use crate::error::{Error, Result, ensure};
 use crate::graph::{
-    Graph, Heap, Memory, Names, Placement, Plan, PlannedResource, Requirements, ResourceId, Scope, State,
-    Usage,
+    Graph, Heap, Memory, Names, Placement, Plan, PlannedResource, Requirements, ResourceId, ResourceOptions,
+    Scope, State, Usage, Use, ViewKind,
 };
 
 /// Derives each resource's usage, and asks what the transient ones take.
@@ -19,9 +19,10 @@ pub fn requirements(
     groups: &Groups,
     memory: &mut dyn Memory,
 ) -> Result<(Vec<PlannedResource>, Vec<Option<Requirements>>)> {
-    let mut planned: Vec<_> = (graph.resources.iter())
-        .map(|resource| PlannedResource {
+    let mut planned: Vec<_> = ((0..).map(ResourceId).zip(&graph.resources))
+        .map(|(id, resource)| PlannedResource {
             desc: resource.desc,
+            options: graph.options_of(id),
             usage: Usage::empty(),
             placement: None,
             exit: State::default(),
@@ -30,7 +31,9 @@ pub fn requirements(
     let mut spans = vec![(NONE, NONE); planned.len()];
     for group in 0..groups.passes.len() as u32 {
         for used in groups.uses(graph, group) {
-            planned[used.resource.index()].usage |= used.access.usage();
+            let resource = &mut planned[used.resource.index()];
+            resource.usage |= used.access.usage();
+            resource.options.vulkan_flags |= flags_for(used, resource.options);
             let span = &mut spans[used.resource.index()];
             *span = (span.0.min(group), group);
         }
@@ -44,16 +47,17 @@ pub fn requirements(
         }
         if spans[index].0 == spans[index].1
             && (Usage::COLOR | Usage::DEPTH | Usage::INPUT).contains(resource.usage)
+            && resource.options == ResourceOptions::default()
         {
             resource.usage |= Usage::TILE_ONLY;
         }
         let name = || names.resource(ResourceId(index as u32));
         let need = match last {
-            Some((desc, usage, need)) if (desc, usage) == (resource.desc, resource.usage) => need,
-            _ => (memory.requirements(&resource.desc, resource.usage))
+            Some((known, need)) if known == (resource.desc, resource.usage, resource.options) => need,
+            _ => (memory.requirements(&resource.desc, resource.usage, resource.options))
                 .map_err(|error| Error::new(error.kind(), format!("resource `{}`: {error}", name())))?,
         };
-        last = Some((resource.desc, resource.usage, need));
+        last = Some(((resource.desc, resource.usage, resource.options), need));
         let size = need.size;
         ensure!(
             size <= MAX_BYTES,
@@ -67,32 +71,52 @@ pub fn requirements(
     Ok((planned, needs))
 }
 
+/// What an image must be created with for a use's view.
+#[inline]
+fn flags_for(used: &Use, options: ResourceOptions) -> u32 {
+    let when = |needed: bool, flag: u32| if needed { flag } else { 0 };
+    when(used.view.format.is_some(), ResourceOptions::MUTABLE_FORMAT)
+        | when(
+            matches!(used.view.kind, ViewKind::Cube | ViewKind::CubeArray),
+            ResourceOptions::CUBE_COMPATIBLE,
+        )
+        | when(options.depth > 0 && used.access.is_attachment(), ResourceOptions::ARRAY_COMPATIBLE)
+}
+
 /// Fills in the plan's placements, heaps and byte counts. Returns the placed resources by heap and first step.
+///
+/// With two queues, `spans` has the steps that each step may run beside. A resource holds its memory through all of those,
+/// so that sharing memory never makes one queue wait for the other.
 pub fn place(
     graph: &Graph,
     groups: &Groups,
-    order: &[u32],
+    (order, spans): (&[u32], &[[u32; 2]]),
     needs: &[Option<Requirements>],
     alias: bool,
     plan: &mut Plan,
 ) -> Vec<u32> {
-    let mut placed: Vec<(u32, Requirements, Block)> = Vec::with_capacity(needs.len());
+    let mut placed: Vec<(u32, Requirements, Block, [u32; 2])> = Vec::with_capacity(needs.len());
     let mut slot_of = vec![NONE; needs.len()];
     for (step, &group) in (0..).zip(order) {
+        let [first, last] = spans.get(step as usize).copied().unwrap_or([step; 2]);
         for resource in groups.uses(graph, group).map(|used| used.resource) {
             let Some(need) = needs[resource.index()] else { continue };
             let slot = &mut slot_of[resource.index()];
             if *slot == NONE {
                 *slot = placed.len() as u32;
-                let block = Block { size: need.size, alignment: need.alignment, first: step, last: step };
-                placed.push((resource.0, need, block));
+                let block = Block { size: need.size, alignment: need.alignment, first, last };
+                placed.push((resource.0, need, block, [step; 2]));
             }
-            placed[*slot as usize].2.last = step;
+            let (_, _, block, used) = &mut placed[*slot as usize];
+            (block.first, block.last, used[1]) = (block.first.min(first), block.last.max(last), step);
         }
+    }
+    if !spans.is_empty() {
+        sort_by(&mut placed, |entry| entry.2.first.into());
     }
 
     let mut changes = vec![0i64; order.len() + 1];
-    for (_, _, block) in placed.iter().filter(|(_, need, _)| !need.lazy) {
+    for (_, _, block, _) in placed.iter().filter(|(_, need, ..)| !need.lazy) {
         changes[block.first as usize] += block.size as i64;
         changes[block.last as usize + 1] -= block.size as i64;
     }
@@ -102,7 +126,7 @@ pub fn place(
         plan.peak_live_bytes = plan.peak_live_bytes.max(alive as u64);
     }
 
-    sort_by(&mut placed, |(_, need, _)| need.class.into());
+    sort_by(&mut placed, |(_, need, ..)| need.class.into());
     for class in placed.chunk_by(|a, b| a.1.class == b.1.class) {
         let blocks: Vec<Block> = class.iter().map(|entry| entry.2).collect();
         let mut offsets = pack::side_by_side(&blocks);
@@ -115,14 +139,14 @@ pub fn place(
             }
         }
         let heap = plan.heaps.len() as u32;
-        for (&(resource, _, block), &offset) in class.iter().zip(&offsets) {
+        for (&(resource, _, block, [first_step, last_step]), &offset) in class.iter().zip(&offsets) {
             plan.resources[resource as usize].placement = Some(Placement {
                 heap,
                 offset,
                 size: block.size,
                 alignment: block.alignment,
-                first_step: block.first,
-                last_step: block.last,
+                first_step,
+                last_step,
             });
         }
         let Requirements { class, lazy, .. } = class[0].1;

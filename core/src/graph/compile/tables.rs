@@ -25,7 +25,13 @@ impl Access {
         use Access::*;
         matches!(
             self,
-            Color(_) | Resolve(_) | Depth(_) | StorageWrite(_) | StorageReadWrite(_) | TransferWrite
+            Color(_)
+                | Resolve(_)
+                | Depth(_)
+                | DepthResolve(_)
+                | StorageWrite(_)
+                | StorageReadWrite(_)
+                | TransferWrite
         )
     }
 
@@ -38,10 +44,15 @@ impl Access {
     pub(crate) fn load(self) -> Option<Load> {
         match self {
             Self::Color(load) | Self::Depth(load) => Some(load),
-            Self::Resolve(_) => Some(Load::Discard),
-            Self::DepthRead | Self::Input => Some(Load::Keep),
+            Self::Resolve(_) | Self::DepthResolve(_) => Some(Load::Discard),
+            Self::DepthRead | Self::DepthSampled(_) | Self::Input => Some(Load::Keep),
             _ => None,
         }
+    }
+
+    /// Whether it is the attachment that fragments are tested against.
+    pub(crate) fn tests_depth(self) -> bool {
+        matches!(self, Self::Depth(_) | Self::DepthRead | Self::DepthSampled(_))
     }
 
     pub(super) fn is_attachment(self) -> bool {
@@ -51,7 +62,8 @@ impl Access {
     pub(crate) fn usage(self) -> Usage {
         match self {
             Self::Color(_) | Self::Resolve(_) => Usage::COLOR,
-            Self::Depth(_) | Self::DepthRead => Usage::DEPTH,
+            Self::Depth(_) | Self::DepthRead | Self::DepthResolve(_) => Usage::DEPTH,
+            Self::DepthSampled(_) => Usage::DEPTH | Usage::SAMPLED,
             Self::Input => Usage::INPUT,
             Self::Sampled(_) => Usage::SAMPLED,
             Self::StorageRead(_) | Self::StorageWrite(_) | Self::StorageReadWrite(_) => Usage::STORAGE,
@@ -77,6 +89,12 @@ impl Access {
             Self::Color(_) | Self::Resolve(_) => State::COLOR,
             Self::Depth(_) => State::DEPTH,
             Self::DepthRead => State { layout: Layout::DepthRead, ..State::DEPTH },
+            Self::DepthSampled(stages) => State {
+                layout: Layout::DepthRead,
+                scope: State::DEPTH.scope | Scope { stages, accesses: Accesses::SHADER_READ },
+            },
+            // Vulkan resolves depth where it writes colour, and loads and stores it where it tests.
+            Self::DepthResolve(_) => State { scope: State::DEPTH.scope | State::COLOR.scope, ..State::DEPTH },
             Self::Input if matches!(desc, ResourceDesc::Image(image) if image.format.is_color()) => {
                 State { layout: Layout::ShaderRead, scope: State::COLOR.scope | input }
             }

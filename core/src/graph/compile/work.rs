@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::group::{Demand, Groups};
 use super::tables::{Cells, WRITES, sort_by};
 use crate::graph::{
-    Access, Attachment, AttachmentRef, Few, Graph, Load, PassId, PassKind, RenderPass, Scope, Step, Subpass,
-    SubpassDependency, Traffic, Use, Work,
+    Access, Accesses, Attachment, AttachmentRef, Few, Graph, Load, PassFlags, PassId, PassKind, RenderPass,
+    ResourceDesc, Scope, Stages, Step, Subpass, SubpassDependency, Traffic, Use, Work,
 };
 
 /// The steps, as yet without transitions.
@@ -15,13 +15,17 @@ pub fn steps(graph: &Graph, cells: &Cells, groups: &Groups, order: &[u32]) -> Ve
     let mut steps = Vec::with_capacity(order.len());
     for &group in order.iter().rev() {
         let passes = groups.passes.get(group);
-        let first = PassId(passes[0]);
-        let work = match graph.passes[first.index()].kind {
+        let work = passes.first().map_or(Work::Junction, |&first| match graph.passes[first as usize].kind {
             PassKind::Graphics => Work::Render(render_pass(graph, passes, &demand)),
-            PassKind::Compute | PassKind::Transfer => Work::Commands(first),
-            PassKind::External => Work::External(first),
-        };
-        steps.push(Step { transitions: Few::new(), work });
+            PassKind::Compute | PassKind::Transfer => Work::Commands(PassId(first)),
+            PassKind::External => Work::External(PassId(first)),
+        });
+        steps.push(Step {
+            transitions: Few::new(),
+            work,
+            queue: groups.queue(graph, group),
+            releases: Vec::new(),
+        });
         passes.iter().rev().for_each(|&pass| demand.step_back(PassId(pass)));
     }
     steps.reverse();
@@ -36,12 +40,14 @@ pub fn traffic(graph: &Graph, steps: &[Step]) -> Traffic {
             Work::Render(render_pass) => {
                 let (mut loaded, mut stored) = (0, 0);
                 for attachment in &render_pass.attachments {
-                    let bytes = graph.resources[attachment.resource.index()].desc.pixel_bytes();
+                    let bytes =
+                        graph.resources[attachment.resource.index()].desc.pixel_bytes() * render_pass.layers;
                     loaded += if attachment.load == Load::Keep { bytes } else { 0 };
                     stored += if attachment.store { bytes } else { 0 };
                 }
                 let pass = render_pass.subpasses[0].pass;
-                if graph.passes[pass.index()].merges {
+                let declared = &graph.passes[pass.index()];
+                if declared.merges && !declared.flags.contains(PassFlags::HAS_AREA) {
                     let pixels = u64::from(render_pass.width) * u64::from(render_pass.height);
                     traffic.whole[0] += pixels * u64::from(loaded);
                     traffic.whole[1] += pixels * u64::from(stored);
@@ -52,7 +58,7 @@ pub fn traffic(graph: &Graph, steps: &[Step]) -> Traffic {
             Work::Commands(pass) if graph.passes[pass.index()].kind == PassKind::Transfer => {
                 traffic.transfers.push(*pass)
             }
-            Work::Commands(_) | Work::External(_) => {}
+            Work::Commands(_) | Work::External(_) | Work::Junction => {}
         }
     }
     traffic
@@ -60,20 +66,26 @@ pub fn traffic(graph: &Graph, steps: &[Step]) -> Traffic {
 
 fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass {
     let mut attachments = Few::<Attachment>::new();
-    let mut size = [0; 2];
+    let (mut size, mut layers) = (graph.bare_size(PassId(passes[0])).unwrap_or_default(), 1);
     let mut subpasses = SmallVec::new();
     for pass in passes.iter().map(|&pass| PassId(pass)) {
         let mut attach = |used: &Use| {
-            let (Use { resource, range, access }, layout) = (*used, graph.state_of(used).layout);
+            let (Use { resource, range, access, view }, layout) = (*used, graph.state_of(used).layout);
             let known =
                 attachments.iter().position(|known| known.resource == resource && known.range == range);
             let index = known.unwrap_or_else(|| {
-                size = graph.size_of(used);
+                let ResourceDesc::Image(image) = graph.desc_of(used) else {
+                    unreachable!("only images are attached")
+                };
+                (size, layers) = (image.size_at(range.mip), graph.layers_of(used));
+                let is_sampled = matches!(access, Access::DepthSampled(_));
                 attachments.push(Attachment {
                     resource,
                     range,
+                    format: view.format.unwrap_or(image.format),
                     load: access.load().expect("it is an attachment"),
-                    store: after.wants(resource, range),
+                    store: is_sampled || after.wants(resource, range),
+                    is_sampled,
                     first_layout: layout,
                     last_layout: layout,
                 });
@@ -84,10 +96,12 @@ fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass 
         };
         let uses = graph.uses_of(pass);
         let (mut colors, mut depth, mut resolved, mut inputs) = (Few::new(), None, false, Vec::new());
+        let mut depth_resolve = None;
         for used in uses {
             match used.access {
                 Access::Color(_) => colors.push(attach(used)),
-                Access::Depth(_) | Access::DepthRead => depth = Some(used),
+                Access::Depth(_) | Access::DepthRead | Access::DepthSampled(_) => depth = Some(used),
+                Access::DepthResolve(mode) => depth_resolve = Some((used, mode)),
                 Access::Resolve(_) => resolved = true,
                 _ => {}
             }
@@ -99,24 +113,44 @@ fn render_pass(graph: &Graph, passes: &[u32], after: &Demand<'_>) -> RenderPass 
                 |number| uses.iter().find(|used| used.access == Access::Resolve(number)).map(&mut attach);
             resolves.extend((0..colors.len() as u8).map(resolve));
         }
+        let depth_resolve = depth_resolve.map(|(used, mode)| (attach(used), mode));
         for used in uses.iter().filter(|used| used.access == Access::Input) {
             inputs.push(attach(used));
         }
-        subpasses.push(Subpass { pass, colors, resolves, depth, inputs, preserves: Vec::new() });
+        let has_secondaries = graph.passes[pass.index()].flags.contains(PassFlags::SECONDARIES);
+        subpasses.push(Subpass {
+            pass,
+            colors,
+            resolves,
+            depth,
+            depth_resolve,
+            has_secondaries,
+            inputs,
+            preserves: Vec::new(),
+        });
     }
     let [width, height] = size;
-    let mut render_pass = RenderPass { width, height, attachments, subpasses, dependencies: Vec::new() };
+    let multiview = graph.passes[passes[0] as usize].flags.contains(PassFlags::MULTIVIEW);
+    let mut render_pass =
+        RenderPass { width, height, layers, multiview, attachments, subpasses, dependencies: Vec::new() };
     if passes.len() > 1 {
         link_subpasses(graph, &mut render_pass);
     }
     render_pass
 }
 
-/// How `pass` uses an attachment; empty if it does not.
-pub fn attachment_scope(graph: &Graph, pass: PassId, attachment: &Attachment) -> Scope {
-    let uses = graph.uses_of(pass).iter();
-    uses.filter(|used| used.resource == attachment.resource && used.range == attachment.range)
-        .fold(Scope::default(), |scope, used| scope | graph.state_of(used).scope)
+/// How a subpass uses an attachment; empty if it does not.
+pub fn attachment_scope(graph: &Graph, subpass: &Subpass, attachment: &Attachment) -> Scope {
+    let uses = graph.uses_of(subpass.pass).iter();
+    let own = uses.filter(|used| used.resource == attachment.resource && used.range == attachment.range);
+    own.fold(Scope::default(), |scope, used| {
+        let scope = scope | graph.state_of(used).scope;
+        // Vulkan reads the depth that it resolves as if that were colour.
+        match subpass.depth_resolve.is_some() && used.access.tests_depth() {
+            true => scope | Scope { stages: Stages::COLOR_OUTPUT, accesses: Accesses::COLOR_READ },
+            false => scope,
+        }
+    })
 }
 
 /// Each use of an attachment follows the one before it, and the subpasses between preserve it.
@@ -125,7 +159,7 @@ fn link_subpasses(graph: &Graph, render_pass: &mut RenderPass) {
     for (index, attachment) in (0..).zip(&*attachments) {
         let mut previous: Option<(usize, Scope)> = None;
         for number in 0..subpasses.len() {
-            let to = attachment_scope(graph, subpasses[number].pass, attachment);
+            let to = attachment_scope(graph, &subpasses[number], attachment);
             if to.stages.is_empty() {
                 continue;
             }

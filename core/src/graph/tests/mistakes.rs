@@ -65,7 +65,8 @@ fn attachments_that_do_not_match() {
         "format mismatch",
     );
     assert_clash(CLEAR, RGBA, Access::Resolve(1), "no colour attachment 1");
-    assert_clash(CLEAR, ImageDesc { layers: 2, ..RGBA }, CLEAR, "one mip level of one layer");
+    assert_clash(CLEAR, ImageDesc { layers: 2, ..RGBA }, CLEAR, "it has 2 layers");
+    assert_clash(CLEAR, ImageDesc { mips: 2, ..RGBA }, CLEAR, "one mip level");
 }
 
 #[test]

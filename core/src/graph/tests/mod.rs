@@ -3,6 +3,7 @@
 mod mistakes;
 mod mutations;
 mod packing;
+mod queues;
 mod random;
 mod schedules;
 
@@ -31,7 +32,12 @@ enum Device {
 }
 
 impl Memory for Device {
-    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements> {
+    fn requirements(
+        &mut self,
+        desc: &ResourceDesc,
+        usage: Usage,
+        options: ResourceOptions,
+    ) -> Result<Requirements> {
         use std::hash::BuildHasher;
         let (bytes, kind) = match desc {
             ResourceDesc::Buffer { size } => (*size, 1),
@@ -41,7 +47,12 @@ impl Memory for Device {
                 };
                 let texel = u64::from(image.format.texel_bytes()) * u64::from(image.samples);
                 let kind = if image.format.is_color() { 0 } else { 2 };
-                ((0..image.mips).map(level).sum::<u64>() * texel * u64::from(image.layers), kind)
+                (
+                    (0..image.mips).map(level).sum::<u64>()
+                        * texel
+                        * u64::from(options.depth.max(image.layers.into())),
+                    kind,
+                )
             }
         };
         let lazy = matches!(self, Self::Tiler) && usage.contains(Usage::TILE_ONLY);
@@ -50,7 +61,7 @@ impl Memory for Device {
             Self::Desktop if bytes < 1 << 14 => (bytes, 256, kind),
             Self::Desktop => (bytes.next_multiple_of(1 << 16), 1 << 16, kind),
             Self::Tiler => (bytes.next_multiple_of(4096), 4096, if lazy { 2 } else { kind & 1 }),
-            Self::Gl => (bytes, 1, foldhash::quality::FixedState::default().hash_one(desc) as u32),
+            Self::Gl => (bytes, 1, foldhash::quality::FixedState::default().hash_one((desc, options)) as u32),
         };
         Ok(Requirements { size, alignment, class, lazy })
     }

@@ -145,8 +145,13 @@ fn same_size_reuse(plan: &Plan) -> u64 {
 struct Paged;
 
 impl Memory for Paged {
-    fn requirements(&mut self, desc: &ResourceDesc, usage: Usage) -> Result<Requirements> {
-        Ok(Requirements { class: 0, ..Device::Desktop.requirements(desc, usage)? })
+    fn requirements(
+        &mut self,
+        desc: &ResourceDesc,
+        usage: Usage,
+        options: ResourceOptions,
+    ) -> Result<Requirements> {
+        Ok(Requirements { class: 0, ..Device::Desktop.requirements(desc, usage, options)? })
     }
 }
 

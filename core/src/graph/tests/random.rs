@@ -15,6 +15,7 @@ struct Generator {
     written: HashSet<Cell>,
     /// What the pass being made uses.
     taken: HashSet<Cell>,
+    has_two_queues: bool,
 }
 
 fn cells(resource: ResourceId, range: Subresources) -> impl Iterator<Item = Cell> {
@@ -42,6 +43,8 @@ impl Generator {
             State::new(Layout::ShaderRead, Stages::ALL_COMMANDS, Accesses::MEMORY_READ),
             State::new(Layout::ShaderRead, Stages::empty(), Accesses::empty()),
             State::new(Layout::General, Stages::COMPUTE_SHADER, Accesses::SHADER_WRITE),
+            State::new(Layout::ReadOnly, both, Accesses::SHADER_READ),
+            State { layout: Layout::Attachment, ..State::COLOR },
             State::new(Layout::General, Stages::HOST, Accesses::HOST_READ),
         ])
     }
@@ -52,15 +55,17 @@ impl Generator {
             Format::Rgba8Unorm,
             Format::Rgba8Unorm,
             Format::Rgba16Float,
+            Format::R32Uint,
+            Format::Depth24Stencil8,
             Format::Depth24Stencil8,
         ]);
         let image = ImageDesc::new(side, side, format);
-        let desc = match self.rng.u32(..8) {
+        let desc = match self.rng.u32(..9) {
             0 | 1 => ResourceDesc::Buffer { size: self.rng.u64(1..100_000) },
             2 => ResourceDesc::Image(ImageDesc { samples: 4, ..image }),
             3 => ResourceDesc::Image(ImageDesc {
                 mips: self.rng.u8(1..4),
-                layers: self.rng.u16(1..4),
+                layers: self.pick(&[1, 2, 3, 6]),
                 ..image
             }),
             _ => ResourceDesc::Image(image),
@@ -71,12 +76,18 @@ impl Generator {
             preserve: self.rng.u32(..4) > 0,
         });
         let id = self.sketch.add_resource(&format!("r{}", self.sketch.resources.len()), desc, import);
+        if self.rng.u32(..8) == 0 {
+            let may_be_3d = matches!(desc, ResourceDesc::Image(ImageDesc { samples: 1, layers: 1, .. }));
+            let options =
+                ResourceOptions { depth: 2 * u32::from(may_be_3d), vulkan_usage: 1, ..Default::default() };
+            self.sketch.graph.set_options(options);
+        }
         if import.is_some_and(|import| import.before.layout != Layout::Undefined) {
             self.written.extend(cells(id, desc.whole()));
         }
     }
 
-    /// Adds a use of some resource that `fits`, at the size of the mip level in use, if one is found.
+    /// Adds a use of some resource that `fits`, at the size of the mip level in use and with the layers in use, if one is found.
     fn try_use(&mut self, access: Access, fits: impl Fn(Option<ImageDesc>) -> bool) -> Option<Use> {
         let reads = !access.writes()
             || matches!(access, KEEP | Access::Depth(Load::Keep) | Access::StorageReadWrite(_));
@@ -94,61 +105,99 @@ impl Generator {
                 (range.mips, range.layers) =
                     (self.rng.u8(1..=whole.mips - mip), self.rng.u16(1..=whole.layers - layer));
             }
+            if self.rng.u32(..3) == 0 {
+                (range.layer, range.layers) = (0, whole.layers);
+            }
+            let mut used = Use { resource, range, access, view: ViewDesc::default() };
             let level = match desc {
-                ResourceDesc::Image(image) => Some(ImageDesc { width: image.width >> mip, ..image }),
+                ResourceDesc::Image(image) => {
+                    if image.format == Format::Rgba8Unorm && self.rng.u32(..8) == 0 {
+                        used.view.format = Some(Format::R32Uint);
+                    }
+                    if range.layers == 6 && access.load().is_none() {
+                        used.view.kind = ViewKind::Cube;
+                    }
+                    let (format, layers) =
+                        (used.view.format.unwrap_or(image.format), graph.layers_of(&used) as u16);
+                    Some(ImageDesc { width: image.width >> mip, format, layers, ..image })
+                }
                 ResourceDesc::Buffer { .. } => None,
             };
             let usable = |cell| !self.taken.contains(&cell) && (!reads || self.written.contains(&cell));
             if fits(level) && cells(resource, range).all(usable) {
                 self.taken.extend(cells(resource, range));
                 self.sketch.graph.add_use(resource, range, access);
-                return Some(Use { resource, range, access });
+                *self.sketch.graph.uses.last_mut().unwrap() = used;
+                return Some(used);
             }
         }
         None
     }
 
+    /// The image that a use attaches, with a twin of one sample to resolve it to.
+    fn add_resolve(&mut self, of: Use, access: Access) {
+        let ResourceDesc::Image(image) = self.sketch.graph.resources[of.resource.index()].desc else {
+            return;
+        };
+        let format = of.view.format.unwrap_or(image.format);
+        let fits = |other: Option<ImageDesc>| {
+            other.is_some_and(|i| (i.width, i.samples, i.format, i.layers) == (image.width, 1, format, 1))
+        };
+        if image.samples > 1 && self.try_use(access, fits).is_none() && self.rng.bool() {
+            let twin = self.sketch.image("resolved", ImageDesc { samples: 1, format, ..image });
+            self.sketch.graph.add_use(twin, Subresources::FIRST, access);
+            self.taken.insert((twin, 0, 0));
+        }
+    }
+
     fn add_attachments(&mut self) {
-        let (side, samples) = (self.pick(&[64, 128, 128]), self.pick(&[1, 1, 1, 4]));
+        let (side, samples, layers) =
+            self.pick(&[(64, 1, 1), (128, 1, 1), (128, 1, 1), (128, 1, 1), (128, 4, 1), (128, 1, 2)]);
+        let has_size = move |image: ImageDesc| (image.width, image.layers) == (side, layers);
         let fits = |color: bool| {
             move |image: Option<ImageDesc>| {
-                image.is_some_and(|i| (i.width, i.samples, i.format.is_color()) == (side, samples, color))
+                image.is_some_and(|i| has_size(i) && (i.samples, i.format.is_color()) == (samples, color))
             }
         };
         let loads = [Load::Clear, Load::Keep, Load::Discard];
         for _ in 0..self.rng.u32(..3) {
-            self.try_use(Access::Input, |image| image.is_some_and(|image| image.width == side));
+            self.try_use(Access::Input, |image| image.is_some_and(has_size));
         }
         let mut number = 0;
         for _ in 0..self.rng.u32(..4) {
             let access = Access::Color(self.pick(&loads));
             let Some(color) = self.try_use(access, fits(true)) else { continue };
-            if let (ResourceDesc::Image(source), 4) =
-                (self.sketch.graph.resources[color.resource.index()].desc, samples)
-            {
-                self.try_use(Access::Resolve(number), |image| {
-                    image.is_some_and(|i| (i.width, i.samples, i.format) == (side, 1, source.format))
-                });
-            }
+            self.add_resolve(color, Access::Resolve(number));
             number += 1;
         }
-        let load = self.pick(&loads);
-        let depth = self.pick(&[Access::Depth(load), Access::DepthRead]);
-        if let Some(used) =
-            self.try_use(depth, fits(false)).filter(|_| depth == Access::DepthRead && side == 64)
-        {
+        let (load, sampled) = (self.pick(&loads), Access::DepthSampled(Stages::FRAGMENT_SHADER));
+        let depth = self.pick(&[Access::Depth(load), Access::Depth(load), Access::DepthRead, sampled]);
+        let Some(used) = self.try_use(depth, fits(false)) else { return };
+        if depth == Access::DepthRead && side == 64 {
             self.sketch.graph.add_use(used.resource, used.range, Access::Input);
         }
+        self.add_resolve(used, Access::DepthResolve(ResolveMode::SampleZero));
     }
 
     fn add_pass(&mut self, kind: PassKind) {
         use Access::*;
         let pass = self.sketch.add_pass(&format!("p{}", self.sketch.passes.len()), kind, &[]);
         self.sketch.graph.passes[pass.index()].keep = self.rng.u32(..6) == 0;
+        if self.has_two_queues
+            && matches!(kind, PassKind::Compute | PassKind::Transfer)
+            && self.rng.u32(..3) > 0
+        {
+            self.sketch.graph.passes[pass.index()].flags = PassFlags::SECOND_QUEUE;
+        }
         self.taken.clear();
         if kind == PassKind::Graphics {
             self.add_attachments();
-            if self.taken.is_empty() {
+            let flags = &mut self.sketch.graph.passes[pass.index()].flags;
+            flags.set(PassFlags::MULTIVIEW, self.rng.u32(..8) == 0);
+            flags.set(PassFlags::SECONDARIES, self.rng.u32(..8) == 0);
+            if self.taken.is_empty() && self.rng.u32(..4) == 0 {
+                self.sketch.graph.bare_sizes.push((pass, [64; 2]));
+            } else if self.taken.is_empty() {
                 let image = self.sketch.image("spare", RGBA);
                 self.sketch.graph.add_use(image, Subresources::FIRST, CLEAR);
                 self.taken.insert((image, 0, 0));
@@ -202,8 +251,13 @@ impl Generator {
 }
 
 pub fn random_graph(seed: u64) -> Sketch {
+    random_graph_for(seed, false)
+}
+
+pub fn random_graph_for(seed: u64, has_two_queues: bool) -> Sketch {
     let (written, taken) = Default::default();
-    let mut generator = Generator { rng: Rng::with_seed(seed), sketch: Sketch::default(), written, taken };
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), sketch: Sketch::default(), written, taken, has_two_queues };
     for _ in 0..generator.rng.u32(1..20) {
         generator.add_resource();
     }
@@ -212,7 +266,7 @@ pub fn random_graph(seed: u64) -> Sketch {
             generator.pick(&[PassKind::Graphics, PassKind::Graphics, PassKind::Compute, PassKind::Transfer]);
         generator.add_pass(kind);
     }
-    if generator.rng.u32(..5) == 0 {
+    if generator.rng.u32(..5) == 0 && !has_two_queues {
         generator.add_pass(PassKind::External);
     }
     generator.sketch
@@ -223,8 +277,9 @@ pub const DEVICES: [Device; 4] = [Device::Software, Device::Desktop, Device::Til
 #[test]
 fn random_graphs_pass_the_verifier() {
     let (mut usages, mut merged, mut saved) = (Usage::empty(), 0, 0);
-    for seed in 0..3000 {
-        let (mut sketch, mut device) = (random_graph(seed), DEVICES[seed as usize % 4]);
+    let mut rarities = [0; 7];
+    for seed in 0..5000 {
+        let (mut sketch, mut device) = (random_graph_for(seed, seed >= 3000), DEVICES[seed as usize % 4]);
         let mut rng = Rng::with_seed(!seed);
         sketch.graph.order = [Order::Declared, Order::Best, Order::Random(seed)][seed as usize % 3];
         let mut mostly = || rng.u32(..4) > 0;
@@ -238,7 +293,7 @@ fn random_graphs_pass_the_verifier() {
             usages |= resource.usage;
             let Some(placement) = resource.placement else { continue };
             let (need, heap) = (
-                device.requirements(&resource.desc, resource.usage).unwrap(),
+                device.requirements(&resource.desc, resource.usage, resource.options).unwrap(),
                 plan.heaps[placement.heap as usize],
             );
             assert_eq!(
@@ -257,10 +312,31 @@ fn random_graphs_pass_the_verifier() {
             "seed {seed}"
         );
         assert!(options.alias || plan.transient_bytes() == plan.unaliased_bytes, "seed {seed}");
+        let has_flag = |flag: u32| plan.resources.iter().any(|it| it.options.vulkan_flags & flag != 0);
+        let flags = [
+            ResourceOptions::MUTABLE_FORMAT,
+            ResourceOptions::CUBE_COMPATIBLE,
+            ResourceOptions::ARRAY_COMPATIBLE,
+        ];
+        let ([other_format, cube, slices], two_queues) = (flags.map(has_flag), !plan.submissions.is_empty());
+        for pass in render_passes(&mut plan) {
+            let resolves = pass.subpasses.iter().any(|it| it.depth_resolve.is_some());
+            let found = [
+                other_format,
+                cube,
+                slices,
+                two_queues,
+                resolves,
+                pass.view_mask() > 1,
+                pass.attachments.is_empty(),
+            ];
+            rarities.iter_mut().zip(found).for_each(|(count, found)| *count += u32::from(found));
+        }
         saved += u32::from(plan.transient_bytes() < plan.unaliased_bytes);
         merged += render_passes(&mut plan).filter(|render_pass| render_pass.subpasses.len() > 1).count();
     }
     assert_eq!(usages, Usage::all());
+    assert!(rarities.iter().all(|&count| count > 20), "{rarities:?}");
     assert!(merged > 500 && saved > 500, "{merged} merged render passes, {saved} plans that share memory");
 }
 

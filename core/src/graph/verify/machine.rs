@@ -9,7 +9,8 @@ use super::shape::references;
 use super::sync::{Sync, Verdict};
 use crate::error::{Result, error};
 use crate::graph::{
-    Layout, Load, PassId, RenderPass, ResourceDesc, ResourceId, Scope, Subresources, Transition, Work,
+    Access, Layout, Load, PassId, Queue, RenderPass, ResourceDesc, ResourceId, Scope, Subresources,
+    Transition, Use, Work,
 };
 
 /// Contents, as a digest of the writes that made them.
@@ -33,6 +34,18 @@ struct Subresource {
     contents: Contents,
     /// The number of the latest barrier call that named it since its resource took its memory; 0 if none did.
     call: usize,
+    /// The queue that it belongs to, and the latest step that touched it there. None until it is first named.
+    owner: Option<(Queue, u32)>,
+    /// What its owner has released it with, until the other queue acquires it.
+    released: Option<Transition>,
+}
+
+/// What earlier tenants of some memory have left under way on one queue.
+#[derive(Clone, Copy, Default)]
+struct Debt {
+    scope: Scope,
+    /// The latest step, if it is of this frame. Earlier frames have ended on the second queue, and precede it on the first.
+    step: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +56,7 @@ enum Tenancy {
     Evicted {
         frame: u32,
         by: ResourceId,
-        debt: Scope,
+        debt: [Debt; 2],
     },
     Never,
 }
@@ -60,7 +73,13 @@ pub struct Machine<'a> {
     expected: Vec<Vec<Contents>>,
     /// What they leave.
     results: Vec<Contents>,
+    /// For each resource, what its memory's earlier tenants left on each queue.
+    inherited: Vec<[Debt; 2]>,
+    /// For each step, the latest one on the other queue that has ended before it.
+    ended: Vec<Option<u32>>,
     frame: u32,
+    step: u32,
+    queue: Queue,
     call: usize,
 }
 
@@ -72,7 +91,7 @@ fn extent(desc: &ResourceDesc) -> (usize, usize) {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(subject: Subject<'a>) -> Self {
+    pub fn new(subject: Subject<'a>, ended: Vec<Option<u32>>) -> Self {
         let graph = subject.graph;
         let mut starts = vec![0];
         for (index, resource) in graph.resources.iter().enumerate() {
@@ -87,7 +106,11 @@ impl<'a> Machine<'a> {
             owners: BTreeMap::new(),
             expected: Vec::new(),
             results: Vec::new(),
+            inherited: vec![Default::default(); graph.resources.len()],
+            ended,
             frame: 0,
+            step: 0,
+            queue: Queue::First,
             call: 0,
         };
         machine.import();
@@ -131,7 +154,8 @@ impl<'a> Machine<'a> {
                 layout,
                 sync: Sync::entering(import.before.scope),
                 contents,
-                call: 0,
+                owner: Some((Queue::First, 0)),
+                ..Subresource::default()
             });
         }
     }
@@ -173,11 +197,17 @@ impl<'a> Machine<'a> {
     pub fn run_frame(&mut self) -> Result<()> {
         self.frame += 1;
         self.import();
-        for step in &self.subject.plan.steps {
+        for (index, step) in (0..).zip(&self.subject.plan.steps) {
+            (self.step, self.queue) = (index, step.queue);
             self.barrier(step.work.passes().next(), &step.transitions)?;
             match &step.work {
                 Work::Render(render_pass) => self.render(render_pass)?,
                 Work::Commands(pass) | Work::External(pass) => self.run_pass(*pass, Vec::new())?,
+                Work::Junction => {}
+            }
+            for transition in &step.releases {
+                let verdict = self.release(transition);
+                self.judge(step.work.passes().next(), transition.resource, verdict)?;
             }
         }
         self.barrier(None, &self.subject.plan.exit_transitions)?;
@@ -197,7 +227,67 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn transition(&mut self, &Transition { resource, range, from, to }: &Transition) -> Verdict {
+    fn release(&mut self, transition: &Transition) -> Verdict {
+        self.holds_memory(transition.resource)?;
+        for at in self.part(transition.resource, transition.range) {
+            self.touch(at)?;
+            self.subresources[at].sync.barrier(transition.from.scope, Scope::default())?;
+            self.subresources[at].released = Some(*transition);
+        }
+        Ok(())
+    }
+
+    /// Notes that this step touches a subresource, which must be its queue's.
+    fn touch(&mut self, at: usize) -> Verdict {
+        let Subresource { owner, released, .. } = &mut self.subresources[at];
+        match owner.replace((self.queue, self.step)) {
+            Some((queue, _)) if queue == self.queue && released.is_none() => Ok(()),
+            _ => Err("a transfer is missing: it does not belong to this queue".into()),
+        }
+    }
+
+    /// Fails unless this step of the other queue has ended.
+    fn has_waited_for(&self, step: Option<u32>, what: &str) -> Verdict {
+        match step.is_none() || step <= self.ended[self.step as usize] {
+            true => Ok(()),
+            false => Err(format!("a wait is missing: the other queue may still be using {what}")),
+        }
+    }
+
+    /// Brings a subresource that a transition names to this queue.
+    fn arrive(&mut self, at: usize, transition: &Transition) -> Verdict {
+        let Subresource { owner, released, .. } = self.subresources[at];
+        let sync = match owner {
+            Some((queue, _)) if queue == self.queue && !transition.acquires => return self.touch(at),
+            Some((queue, _)) if queue == self.queue => {
+                return Err("it is acquired by the queue that has it".into());
+            }
+            Some((_, step)) => {
+                self.has_waited_for(Some(step), "it")?;
+                let discards = rules::is_image(self.desc(transition.resource))
+                    && transition.from.layout == Layout::Undefined;
+                if !discards && !(transition.acquires && released == Some(*transition)) {
+                    return Err(
+                        "a transfer is missing: the two queues do not release and acquire it alike".into()
+                    );
+                }
+                // A semaphore's wait leaves nothing under way, and all visible.
+                Sync::entering(Scope::default())
+            }
+            None => {
+                let debts = self.inherited[transition.resource.index()];
+                self.has_waited_for(debts[1 - self.queue as usize].step, "its memory")?;
+                Sync::inherited(debts[self.queue as usize].scope)
+            }
+        };
+        let subresource = &mut self.subresources[at];
+        (subresource.sync, subresource.owner, subresource.released) =
+            (sync, Some((self.queue, self.step)), None);
+        Ok(())
+    }
+
+    fn transition(&mut self, transition: &Transition) -> Verdict {
+        let Transition { resource, range, from, to, .. } = *transition;
         let (is_image, (mips, layers)) = (rules::is_image(self.desc(resource)), extent(self.desc(resource)));
         if usize::from(range.mip) + usize::from(range.mips) > mips
             || usize::from(range.layer) + usize::from(range.layers) > layers
@@ -213,6 +303,7 @@ impl<'a> Machine<'a> {
         }
         self.holds_memory(resource)?;
         for at in self.part(resource, range) {
+            self.arrive(at, transition)?;
             let subresource = &mut self.subresources[at];
             if std::mem::replace(&mut subresource.call, self.call) == self.call {
                 return Err("one barrier call names it twice".into());
@@ -232,16 +323,21 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn debt(&self, resource: ResourceId) -> Scope {
-        let named = self.subresources[self.all(resource)].iter().filter(|subresource| subresource.call > 0);
-        named.fold(Scope::default(), |debt, subresource| debt | subresource.sync.debt())
+    fn debt(&self, resource: ResourceId) -> [Debt; 2] {
+        let mut debts = [Debt::default(); 2];
+        for Subresource { sync, owner, .. } in &self.subresources[self.all(resource)] {
+            let Some((queue, step)) = *owner else { continue };
+            let debt = &mut debts[queue as usize];
+            *debt = Debt { scope: debt.scope | sync.debt(), step: debt.step.max(Some(step)) };
+        }
+        debts
     }
 
     /// Evicts whoever has a transient resource's bytes, and passes their debts on to it.
     fn take_memory(&mut self, resource: ResourceId) {
         let Some(placement) = self.subject.plan.resources[resource.index()].placement else { return };
         let (heap, start, end) = (placement.heap, placement.offset, placement.offset + placement.size);
-        let mut inherited = Scope::default();
+        let mut inherited = [Debt::default(); 2];
         while let Some((&(_, first), &(past, owner))) =
             self.owners.range((heap, 0)..(heap, end)).next_back().filter(|(_, (past, _))| *past > start)
         {
@@ -255,15 +351,20 @@ impl<'a> Machine<'a> {
                 self.tenancies[owner.index()] =
                     Tenancy::Evicted { frame, by: resource, debt: self.debt(owner) };
             }
-            if let Tenancy::Evicted { debt, .. } = self.tenancies[owner.index()] {
-                inherited = inherited | debt;
+            if let Tenancy::Evicted { debt, frame, .. } = self.tenancies[owner.index()] {
+                for (all, Debt { scope, step }) in inherited.iter_mut().zip(debt) {
+                    *all = Debt {
+                        scope: all.scope | scope,
+                        step: all.step.max(step.filter(|_| frame == self.frame)),
+                    };
+                }
             }
         }
         self.owners.insert((heap, start), (end, resource));
         self.tenancies[resource.index()] = Tenancy::Holds(self.frame);
         let all = self.all(resource);
-        self.subresources[all]
-            .fill(Subresource { sync: Sync::inherited(inherited), ..Subresource::default() });
+        self.subresources[all].fill(Subresource::default());
+        self.inherited[resource.index()] = inherited;
     }
 
     fn holds_memory(&self, resource: ResourceId) -> Verdict {
@@ -284,6 +385,8 @@ impl<'a> Machine<'a> {
             self.judge(Some(pass), used.resource, self.holds_memory(used.resource))?;
             let rule = rule(used.access, self.desc(used.resource));
             for at in self.part(used.resource, used.range) {
+                let verdict = self.touch(at);
+                self.judge(Some(pass), used.resource, verdict)?;
                 let layout = self.subresources[at].layout;
                 if layout != rule.layout {
                     return self.judge(
@@ -345,10 +448,25 @@ impl<'a> Machine<'a> {
                             subresource.contents = GARBAGE;
                         }
                     }
+                    if subpass.depth_resolve.is_some() && subpass.depth == Some(*reference) {
+                        operations.push((resource, at, rules::DEPTH_RESOLVE));
+                    }
                     if is_last {
                         operations.push((resource, at, rules::store_operation(desc)));
                         dropped.extend((!attachment.store).then_some(at));
                     }
+                }
+                let mut uses = self.subject.graph.uses_of(subpass.pass).iter();
+                let samples = |it: &Use| {
+                    (it.resource, it.range) == (resource, attachment.range)
+                        && matches!(it.access, Access::DepthSampled(_))
+                };
+                if !attachment.store && uses.any(samples) {
+                    self.judge(
+                        Some(subpass.pass),
+                        resource,
+                        Err("it is discarded while it is sampled".into()),
+                    )?;
                 }
             }
             self.run_pass(subpass.pass, operations)?;
@@ -363,7 +481,10 @@ impl<'a> Machine<'a> {
         let (desc, exit) = (self.desc(resource), self.subject.plan.resources[resource.index()].exit);
         let after = import.after.filter(|after| !rules::is_image(desc) || after.layout != Layout::Undefined);
         for at in self.all(resource) {
-            let Subresource { layout, sync, contents, .. } = self.subresources[at];
+            let Subresource { layout, sync, contents, owner, released, .. } = self.subresources[at];
+            if released.is_some() || owner.is_some_and(|(queue, _)| queue != Queue::First) {
+                return Err("a transfer is missing: it is not left with the first queue".into());
+            }
             for state in after.iter().chain([&exit]) {
                 if rules::layout_of(desc, state.layout) != layout {
                     return Err(format!("it is left in layout {layout:?}, not {:?}", state.layout));

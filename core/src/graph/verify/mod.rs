@@ -1,6 +1,7 @@
 //! An independent check of plans. It shares the graph's and the plan's types with the compiler, and no logic.
 
 mod machine;
+mod queues;
 mod rules;
 mod shape;
 mod sync;
@@ -13,7 +14,7 @@ use crate::error::{Result, ensure};
 pub(crate) fn verify(graph: &Graph, names: &dyn Names, plan: &Plan) -> Result<()> {
     let subject = Subject { graph, names, plan };
     subject.check_shape()?;
-    let mut machine = machine::Machine::new(subject);
+    let mut machine = machine::Machine::new(subject, subject.check_queues()?);
     // Each frame leaves the heaps as the first does, so the second stands for all later ones.
     machine.run_frame()?;
     machine.run_frame()

@@ -32,6 +32,10 @@ pub fn rule(access: Access, desc: &ResourceDesc) -> Rule {
         Access::Resolve(_) => (S::COLOR_OUTPUT, A::COLOR_WRITE, L::Color, U::COLOR, Replace),
         Access::Depth(load) => (tests, A::DEPTH_READ | A::DEPTH_WRITE, L::Depth, U::DEPTH, drawn(load)),
         Access::DepthRead => (tests, A::DEPTH_READ, L::DepthRead, U::DEPTH, Read),
+        Access::DepthSampled(stages) => {
+            (tests | stages, A::DEPTH_READ | A::SHADER_READ, L::DepthRead, U::DEPTH | U::SAMPLED, Read)
+        }
+        Access::DepthResolve(_) => (S::COLOR_OUTPUT, A::COLOR_WRITE, L::Depth, U::DEPTH, Replace),
         Access::Input => (S::FRAGMENT_SHADER, A::INPUT_READ, input, U::INPUT, Read),
         Access::Sampled(stages) => (stages, A::SHADER_READ, L::ShaderRead, U::SAMPLED, Read),
         Access::StorageRead(stages) => (stages, A::SHADER_READ, L::General, U::STORAGE, Read),
@@ -72,6 +76,9 @@ pub fn load_operation(desc: &ResourceDesc, load: Load) -> Scope {
     };
     Scope { stages, accesses }
 }
+
+/// How a resolve reads the samples of a depth.
+pub const DEPTH_RESOLVE: Scope = Scope { stages: Stages::COLOR_OUTPUT, accesses: Accesses::COLOR_READ };
 
 /// Storing and discarding both count as writes.
 pub fn store_operation(desc: &ResourceDesc) -> Scope {

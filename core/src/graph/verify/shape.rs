@@ -4,8 +4,8 @@ use super::Subject;
 use super::rules::{self, rule};
 use crate::error::Result;
 use crate::graph::{
-    Access, AttachmentRef, Load, PassId, PassKind, RenderPass, ResourceDesc, ResourceId, Subpass, Usage, Use,
-    Work,
+    Access, AttachmentRef, Load, PassId, PassKind, RenderPass, ResourceDesc, ResourceId, ResourceOptions,
+    Subpass, Usage, Use, ViewKind, Work,
 };
 
 impl Subject<'_> {
@@ -23,6 +23,7 @@ impl Subject<'_> {
                 let is_kind = match step.work {
                     Work::Render(_) => declared.kind == PassKind::Graphics,
                     Work::Commands(_) => matches!(declared.kind, PassKind::Compute | PassKind::Transfer),
+                    Work::Junction => false,
                     Work::External(_) => {
                         let is_last =
                             index as usize + 1 == plan.steps.len() && plan.exit_transitions.is_empty();
@@ -39,6 +40,11 @@ impl Subject<'_> {
                     let planned = &plan.resources[used.resource.index()];
                     let allowed = planned.usage.contains(rule(used.access, &planned.desc).usage);
                     self.of_resource(used.resource, allowed, "it is not created for one of its uses")?;
+                    let is_cube = matches!(used.view.kind, ViewKind::Cube | ViewKind::CubeArray);
+                    let has = |flag: u32| planned.options.vulkan_flags & flag != 0;
+                    let allowed = (used.view.format.is_none() || has(ResourceOptions::MUTABLE_FORMAT))
+                        && (!is_cube || has(ResourceOptions::CUBE_COMPATIBLE));
+                    self.of_resource(used.resource, allowed, "it is not created for one of its views")?;
                     spans[used.resource.index()].get_or_insert((index, index)).1 = index;
                 }
             }
@@ -85,7 +91,7 @@ impl Subject<'_> {
     }
 
     fn check_render_pass(&self, render_pass: &RenderPass) -> Result<()> {
-        let RenderPass { width, height, attachments, subpasses, dependencies } = render_pass;
+        let RenderPass { width, height, layers, attachments, subpasses, dependencies, .. } = render_pass;
         self.of_plan(!subpasses.is_empty(), "a render pass has no subpass")?;
         let forward = dependencies
             .iter()
@@ -110,7 +116,11 @@ impl Subject<'_> {
             let planned = &self.plan.resources[attachment.resource.index()];
             let at_level = |side: u32| (side >> attachment.range.mip).max(1);
             let fills = matches!(planned.desc, ResourceDesc::Image(image) if (at_level(image.width), at_level(image.height)) == (*width, *height));
-            require(fills, "it is not the size of its render pass")?;
+            let own_layers = match planned.options.depth {
+                0 => attachment.range.layers.into(),
+                depth => at_level(depth),
+            };
+            require(fills && own_layers == *layers, "it is not the size of its render pass")?;
             require(
                 !attachment.store || !planned.usage.contains(Usage::TILE_ONLY),
                 "it is for the tile only, and is stored",
@@ -140,11 +150,14 @@ impl Subject<'_> {
     /// A subpass must attach just what its pass declares. `seen` tells which attachments earlier subpasses use.
     fn check_subpass(&self, render_pass: &RenderPass, subpass: &Subpass, seen: &[bool]) -> Result<()> {
         let (mut colors, mut inputs, mut count) = (subpass.colors.iter(), subpass.inputs.iter(), 0);
-        for &Use { resource, range, access } in self.graph.uses_of(subpass.pass) {
+        for &Use { resource, range, access, view } in self.graph.uses_of(subpass.pass) {
             let reference = match access {
                 Access::Color(_) => colors.next(),
                 Access::Input => inputs.next(),
-                Access::Depth(_) | Access::DepthRead => subpass.depth.as_ref(),
+                Access::Depth(_) | Access::DepthRead | Access::DepthSampled(_) => subpass.depth.as_ref(),
+                Access::DepthResolve(mode) => {
+                    subpass.depth_resolve.as_ref().filter(|it| it.1 == mode).map(|it| &it.0)
+                }
                 Access::Resolve(number) => subpass.resolves.get(usize::from(number)).and_then(Option::as_ref),
                 _ => continue,
             };
@@ -152,7 +165,11 @@ impl Subject<'_> {
             let layout = rules::rule(access, &self.graph.resources[resource.index()].desc).layout;
             let found = reference.filter(|reference| reference.layout == layout).and_then(|reference| {
                 let attachment = render_pass.attachments.get(reference.index as usize)?;
-                ((attachment.resource, attachment.range) == (resource, range))
+                let ResourceDesc::Image(image) = self.graph.resources[resource.index()].desc else {
+                    return None;
+                };
+                ((attachment.resource, attachment.range, attachment.format)
+                    == (resource, range, view.format.unwrap_or(image.format)))
                     .then(|| (attachment.load, seen[reference.index as usize]))
             });
             self.of_resource(resource, found.is_some(), "it is not attached as it is declared")?;
@@ -178,5 +195,6 @@ pub fn references(subpass: &Subpass) -> impl Iterator<Item = &AttachmentRef> {
         .iter()
         .chain(subpass.resolves.iter().flatten())
         .chain(&subpass.depth)
+        .chain(subpass.depth_resolve.iter().map(|(reference, _)| reference))
         .chain(&subpass.inputs)
 }

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use ppgraph::Access::*;
 use ppgraph::{
-    Access, Buffer, ChainDesc, Format, GraphFrame, ImageDesc, Load, Pass, PassDesc, PassKind, Picture, Rect,
-    Resource, Stages, State, Target, Usage, Use, View,
+    Access, Buffer, ChainDesc, Format, GraphFrame, ImageDesc, Load, Pass, PassDesc, PassKind, Picture, Queue,
+    Rect, Resource, Stages, State, Target, Usage, Use, View,
 };
 use ppgraph_deferred::Gpu;
 
@@ -126,7 +126,15 @@ impl Generator<'_, '_> {
         let (cells, uses): (Vec<_>, Vec<_>) = self
             .uses
             .drain(..)
-            .map(|(cell, access)| (cell, cell.resource.level(cell.level.0, cell.level.1, access)))
+            .map(|(cell, access)| {
+                // A history is made with no flags, so it has no such views.
+                let reads_srgb = matches!(access, Sampled(_))
+                    && cell.kind == Kind::Color
+                    && !cell.whole
+                    && self.rng.bool();
+                let format = reads_srgb.then_some(Format::Rgba8Srgb);
+                (cell, Use { format, ..cell.resource.level(cell.level.0, cell.level.1, access) })
+            })
             .unzip();
         let kind = match action {
             Action::Draw => PassKind::Graphics,
@@ -137,6 +145,7 @@ impl Generator<'_, '_> {
         let desc = PassDesc {
             clear_colors,
             clear_depth: (0.6, 0),
+            queue: if kind != PassKind::Graphics && self.rng.bool() { Queue::Second } else { Queue::First },
             ..PassDesc::new("pass", kind, self.jobs.len() as u64, &uses)
         };
         let pass = self.graph.add_pass(&desc).unwrap();
@@ -186,7 +195,13 @@ impl Generator<'_, '_> {
         if has_depth {
             let (depth, has_contents) = self.output(Kind::Depth, side, 1);
             let old = if style == 1 { Depth(Load::Keep) } else { DepthRead };
-            self.uses.push((depth, if has_contents { old } else { Depth(Load::Clear) }));
+            let old =
+                if old == DepthRead && self.rng.bool() { DepthSampled(Stages::FRAGMENT_SHADER) } else { old };
+            // Bindings are numbered by the uses, so one that may be sampled comes before any that is not.
+            self.uses.insert(0, (depth, if has_contents { old } else { Depth(Load::Clear) }));
+            if !matches!(self.uses[0].1, DepthSampled(_)) {
+                self.uses.rotate_left(1);
+            }
         }
         self.finish(Action::Draw);
         self.written.retain(|cell| {

@@ -3,9 +3,16 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod bench;
 mod deferred;
 mod generator;
+mod hooks;
+mod images;
+mod jobs;
+mod queues;
 mod random;
+mod resolution;
+mod threads;
 mod uses;
 
 use ash::vk;
@@ -14,7 +21,7 @@ use ppgraph::{Options, Subresources};
 use ppgraph_deferred::Gpu;
 
 fn validated_gpu(readback_size: u64) -> Gpu {
-    Gpu::new(HeadlessOptions { validate: true, ..Default::default() }, readback_size)
+    Gpu::new(HeadlessOptions { validate: true, graph_features: true, ..Default::default() }, readback_size)
         .expect("a device with validation")
 }
 

@@ -1,6 +1,7 @@
 //! What a host says to declare a graph, and the handles that it gets.
 
-use crate::graph::{Access, Order, PassId, PassKind, ResourceId, Subresources};
+use crate::format::Format;
+use crate::graph::{Access, Order, PassId, PassKind, Queue, ResourceId, Subresources, ViewKind};
 use crate::picture::Image;
 
 /// How a graph is begun.
@@ -86,8 +87,12 @@ pub struct Use {
     pub resource: Resource,
     /// What is done with it.
     pub access: Access,
-    /// The part of an image; none is all of it. An attachment is one level of one layer.
+    /// The part of an image; none is all of it. An attachment is one level, and of a 3D image all its slices.
     pub range: Option<Subresources>,
+    /// The format to see an image in, with texels of the same size. None is its own.
+    pub format: Option<Format>,
+    /// What a shader takes the image for.
+    pub kind: ViewKind,
     #[doc(hidden)]
     pub _non_exhaustive: (),
 }
@@ -95,7 +100,7 @@ pub struct Use {
 impl Resource {
     /// A use of all of it.
     pub fn used(self, access: Access) -> Use {
-        Use { resource: self, access, range: None, _non_exhaustive: () }
+        Use { resource: self, access, range: None, format: None, kind: ViewKind::Usual, _non_exhaustive: () }
     }
 
     /// A use of one mip level of one layer.
@@ -115,12 +120,27 @@ pub struct PassDesc<'a> {
     pub tag: u64,
     /// All that it reads and writes. A read sees the writes of the passes that were added before.
     pub uses: &'a [Use],
-    /// By the number of the colour attachment; those past the end clear to zero.
+    /// By the number of the colour attachment; those past the end clear to zero. An integer attachment gets the nearest
+    /// integers.
     pub clear_colors: &'a [[f32; 4]],
+    /// Likewise, in their place, for integers that a float cannot hold. Entries for other attachments are ignored.
+    pub clear_integers: &'a [[u32; 4]],
     /// Depth and stencil.
     pub clear_depth: (f32, u8),
     /// It has an effect that the graph cannot see. Such passes are never culled, and stay in their order.
     pub keep: bool,
+    /// For a graphics pass: its render area, from the first pixel. None is all of its attachments, or if it has none, the
+    /// graph's size. It may change in every frame at no cost. Outside it, an attachment that is cleared or discarded has no
+    /// contents, unless it is imported.
+    pub area: Option<[u32; 2]>,
+    /// For a graphics pass: each layer of its attachments is a view. The host has enabled the feature `multiview`.
+    pub multiview: bool,
+    /// For a graphics pass: its callback only executes secondary command buffers, which set their own viewports and
+    /// scissors.
+    pub secondaries: bool,
+    /// For a compute or transfer pass: where it prefers to run. It gets the second queue if the context has one, and the
+    /// graph is recorded in ranges.
+    pub queue: Queue,
     #[doc(hidden)]
     pub _non_exhaustive: (),
 }
@@ -134,8 +154,13 @@ impl<'a> PassDesc<'a> {
             tag,
             uses,
             clear_colors: &[],
+            clear_integers: &[],
             clear_depth: (1.0, 0),
             keep: false,
+            area: None,
+            multiview: false,
+            secondaries: false,
+            queue: Queue::First,
             _non_exhaustive: (),
         }
     }

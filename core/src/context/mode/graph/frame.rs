@@ -8,19 +8,30 @@ use super::uses::{about, resolve};
 use crate::backend::{Commands, Stop};
 use crate::chain::{Surface, Tree, View};
 use crate::context::engine::{Engine, Phase};
+use crate::context::mode::callers::Callers;
 use crate::context::mode::planned::Frame;
 use crate::context::plan_view::PlanView;
 use crate::context::target::{Attachment, Imported, Target};
 use crate::draw::TextureImage;
-use crate::error::{Result, ensure, error};
-use crate::graph::{self, Access, Load, Plan, State, Subresources};
+use crate::error::{Error, Result, ensure, error};
+use crate::graph::{self, Access, Load, PassFlags, Plan, State, Subresources};
 use crate::layer::Layer;
 
 /// What a context holds for the graphs of its host.
 #[derive(Debug, Default)]
 pub(in crate::context) struct GraphState {
     pub(super) size: [u32; 2],
+    pub(super) callers: Callers,
     pub(super) handles: Handles,
+    /// Whether any pass of the open graph is meant for the second queue.
+    pub(super) has_second_queue: bool,
+    /// Whether the latest layer is that of a pass, and not of a draw in a tree.
+    pub(super) ends_with_pass: bool,
+    /// The latest graph that each of the host's buffers was in.
+    #[cfg(feature = "vulkan")]
+    pub(super) importers: slotmap::SecondaryMap<crate::draw::BufferKey, u32>,
+    #[cfg(feature = "vulkan")]
+    pub(super) submissions: super::ranges::Submissions,
     /// Scratch.
     uses: Vec<graph::Use>,
 }
@@ -28,7 +39,7 @@ pub(in crate::context) struct GraphState {
 impl GraphState {
     /// The tree that the engine is describing.
     pub fn tree<'a>(&'a mut self, engine: &'a mut Engine) -> Frame<'a> {
-        Frame::resume(engine, Some(&mut self.handles.callers))
+        Frame::resume(engine, Some(&mut self.callers))
     }
 }
 
@@ -73,7 +84,8 @@ impl<'a> GraphFrame<'a> {
         engine.start_frame(desc.size, 0.0, desc.forbid_compiling, false)?;
         engine.tree.forget_fusions();
         engine.store.declared.begin_graph();
-        state.handles.callers.clear();
+        state.callers.clear();
+        (state.has_second_queue, state.ends_with_pass) = (false, false);
         (engine.output.graph.order, engine.phase, state.size) = (desc.order, Phase::Graph(None), desc.size);
         Ok(Self::resume(engine, state))
     }
@@ -85,10 +97,14 @@ impl<'a> GraphFrame<'a> {
 
     #[inline]
     pub(super) fn check_no_tree(&self) -> Result<()> {
+        if matches!(self.engine.phase, Phase::Graph(None)) { Ok(()) } else { Err(self.why_closed()) }
+    }
+
+    #[cold]
+    fn why_closed(&self) -> Error {
         match self.engine.phase {
-            Phase::Graph(None) => Ok(()),
-            Phase::Graph(Some(_)) => Err(error!(InvalidState, "a tree is still open; end it first")),
-            _ => Err(error!(InvalidState, "the graph has ended, with an error")),
+            Phase::Graph(_) => error!(InvalidState, "a tree is still open; end it first"),
+            _ => error!(InvalidState, "the graph has ended, with an error"),
         }
     }
 
@@ -98,7 +114,7 @@ impl<'a> GraphFrame<'a> {
     /// Its chains can read the graph's images as pictures. `reads` are what the host's own draws in it read.
     pub fn begin_tree(&mut self, target: &Target<Resource>, view: &View, reads: &[Use]) -> Result<Frame<'_>> {
         self.check_no_tree()?;
-        let (engine, GraphState { uses, handles, .. }) = (&mut *self.engine, &mut *self.state);
+        let (engine, GraphState { uses, callers, .. }) = (&mut *self.engine, &mut *self.state);
         uses.clear();
         for (number, used) in reads.iter().enumerate() {
             let resolved = resolve(&engine.store.declared, &engine.output.draws, number, used);
@@ -134,9 +150,14 @@ impl<'a> GraphFrame<'a> {
         let accesses = [Access::Color(Load::Keep), Access::Depth(Load::Keep), Access::Resolve(0)];
         let attachments =
             [color, depth, resolve].into_iter().zip(accesses).filter_map(|(resource, access)| {
-                Some(graph::Use { resource: resource?, range: Subresources::FIRST, access })
+                Some(graph::Use {
+                    resource: resource?,
+                    range: Subresources::FIRST,
+                    access,
+                    view: Default::default(),
+                })
             });
-        handles.callers.begin_tree(attachments.chain(uses.iter().copied()));
+        callers.begin_tree(attachments.chain(uses.iter().copied()));
         let surface = Surface { color, depth, resolve, ..Surface::bare(checked.size, checked.format) };
         engine.phase = Phase::Graph(Some((surface, start)));
         Ok(self.state.tree(self.engine))
@@ -158,6 +179,7 @@ impl<'a> GraphFrame<'a> {
             })?;
         std::mem::swap(&mut engine.tree, &mut engine.graph_trees[engine.ended_trees]);
         engine.ended_trees += 1;
+        self.state.ends_with_pass = false;
         (engine.store.targets, engine.phase) = ([None; 3], Phase::Graph(None));
         Ok(())
     }
@@ -176,8 +198,8 @@ impl<'a> GraphFrame<'a> {
 
     /// Records the graph, and calls `record` with the tag of each pass and of each draw in its trees.
     ///
-    /// A graphics pass finds its render pass begun, and a viewport and scissor set that cover its attachments.
-    /// Each image is in the layout of its access. On an error nothing is recorded.
+    /// A graphics pass finds its render pass begun, and a viewport and scissor set that cover its area.
+    /// Each image is in the layout of its access. All of it is for the first queue. On an error nothing is recorded.
     ///
     /// # Safety
     ///
@@ -194,6 +216,20 @@ impl<'a> GraphFrame<'a> {
     }
 
     fn walk(&mut self, commands: Commands, record: &mut dyn FnMut(u64, &Layer, &Handles)) -> Result<()> {
+        if self.state.has_second_queue {
+            self.engine.output.graph.passes.iter_mut().for_each(|pass| pass.flags -= PassFlags::SECOND_QUEUE);
+        }
+        let plan = self.prepare(Some(commands))?;
+        let GraphState { callers, handles, .. } = self.state;
+        handles.swap_callers(callers);
+        self.engine
+            .walk(&plan, Stop::AtEnd, &mut |index, layer| record(handles.enter(index), layer, handles));
+        handles.swap_callers(callers);
+        Ok(())
+    }
+
+    /// Begins the backend's frame, and does all that can fail before the walk.
+    pub(super) fn prepare(&mut self, commands: Option<Commands>) -> Result<Arc<Plan>> {
         self.check_no_tree()?;
         let engine = &mut *self.engine;
         for texture in &engine.output.draws.textures {
@@ -207,12 +243,13 @@ impl<'a> GraphFrame<'a> {
         engine.start_recording(commands)?;
         let plan = engine.prepare()?;
         engine.plan = Some(plan.clone());
-        let handles = &mut self.state.handles;
         #[cfg(feature = "vulkan")]
-        handles.vulkan.look_up(engine, &plan).inspect_err(|_| engine.executor.has_walked = false)?;
-        engine.walk(&plan, Stop::AtEnd, &mut |index, layer| {
-            record(handles.callers.enter(index), layer, handles)
-        });
-        Ok(())
+        self.state
+            .handles
+            .tables_mut()
+            .vulkan
+            .look_up(engine, &plan)
+            .inspect_err(|_| engine.executor.has_walked = false)?;
+        Ok(plan)
     }
 }

@@ -3,21 +3,56 @@
 #[cfg(feature = "vulkan")]
 use {
     super::desc::{Pass, Resource, Use},
-    super::vulkan_table::{Object, Table},
+    super::uses::view_of,
+    super::vulkan_table::{Inheritance, Object, Table},
     crate::error::{Result, error},
     crate::graph::{self, Subresources},
     ash::vk,
     std::mem::discriminant,
 };
 
+use std::sync::Arc;
+
 use crate::context::mode::callers::Callers;
 
 /// The graphics API's objects behind a graph's resources and passes, while it is recorded.
 #[derive(Debug, Default)]
 pub struct Handles {
-    pub(super) callers: Callers,
+    /// Shared only while a graph is recorded in ranges.
+    tables: Arc<Tables>,
+    /// The index of the caller whose callback is running.
+    running: usize,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tables {
+    /// Lent for as long as the walk.
+    callers: Callers,
     #[cfg(feature = "vulkan")]
-    pub(super) vulkan: Table,
+    pub vulkan: Table,
+}
+
+impl Handles {
+    pub(super) fn tables_mut(&mut self) -> &mut Tables {
+        Arc::get_mut(&mut self.tables).expect("no range is being recorded")
+    }
+
+    pub(super) fn swap_callers(&mut self, callers: &mut Callers) {
+        std::mem::swap(&mut self.tables_mut().callers, callers);
+    }
+
+    /// The same handles, for another thread.
+    #[cfg(feature = "vulkan")]
+    pub(super) fn share(&self) -> Self {
+        Self { tables: Arc::clone(&self.tables), running: 0 }
+    }
+
+    /// Notes whose callback runs next, and gives the host's tag for it.
+    #[inline]
+    pub(super) fn enter(&mut self, index: u64) -> u64 {
+        self.running = index as usize;
+        self.tables.callers.tag(self.running)
+    }
 }
 
 /// Each gives null for a stale handle, and for what the graph does not use in that way. What they give is good for
@@ -26,7 +61,11 @@ pub struct Handles {
 #[cfg(feature = "vulkan")]
 impl Handles {
     fn object(&self, resource: Resource) -> Option<&Object> {
-        self.vulkan.objects.get(resource.id.index()).filter(|_| resource.graph == self.vulkan.graph)
+        self.tables
+            .vulkan
+            .objects
+            .get(resource.id.index())
+            .filter(|_| resource.graph == self.tables.vulkan.graph)
     }
 
     /// Fails unless the pass that is being recorded has declared this use, or the tree whose draw is. The stages and
@@ -36,19 +75,34 @@ impl Handles {
         let object = object
             .ok_or_else(|| error!(InvalidHandle, "the handle is stale: the resource is of another graph"))?;
         let (asked, part) = (used.access, used.range.unwrap_or_else(|| object.desc.whole()));
-        let declared = || self.callers.declared(&self.vulkan.uses, used.resource.id);
-        if declared().any(|(access, range)| discriminant(&access) == discriminant(&asked) && range == part) {
+        let wanted = graph::Use {
+            resource: used.resource.id,
+            range: part,
+            access: asked,
+            view: view_of(used, &object.desc),
+        };
+        let declared =
+            || self.tables.callers.declared(self.running, &self.tables.vulkan.uses, used.resource.id);
+        if declared().any(|it| {
+            discriminant(&it.access) == discriminant(&asked) && (it.range, it.view) == (part, wanted.view)
+        }) {
             return Ok(());
         }
-        let describe = |(access, Subresources { mip, mips, layer, layers }): (graph::Access, _)| {
-            format!("{access:?} ({mips} mip levels from {mip}, {layers} layers from {layer})")
+        let describe = |&graph::Use {
+                            access,
+                            range: Subresources { mip, mips, layer, layers },
+                            view,
+                            ..
+                        }: &graph::Use| {
+            let view = if view == Default::default() { String::new() } else { format!(", {view:?}") };
+            format!("{access:?} ({mips} mip levels from {mip}, {layers} layers from {layer}{view})")
         };
         let others = Vec::from_iter(declared().map(describe)).join(" and ");
         Err(error!(
             InvalidArgument,
             "the pass or tree has not declared resource {} as {}; it has declared {}",
             used.resource.id.index(),
-            describe((asked, part)),
+            describe(&wanted),
             if others.is_empty() { "no use of it" } else { &others }
         ))
     }
@@ -71,13 +125,14 @@ impl Handles {
     }
 
     /// The view and the layout for a descriptor, of an image that a pass samples, or uses as storage or as an
-    /// input attachment. It shows depth alone if the image has depth, and is an array if the use has several layers.
+    /// input attachment. It shows depth alone if the image has depth, and has the use's format and kind.
     #[inline]
     pub fn vulkan_view(&self, used: &Use) -> (vk::ImageView, vk::ImageLayout) {
         let found = self.object(used.resource).and_then(|Object { desc, view, .. }| {
-            let view = match used.range.filter(|range| *range != desc.whole()) {
-                Some(part) => self.vulkan.views.get(&(used.resource.id, part))?,
-                None => view,
+            let (range, seen_as) = (used.range.unwrap_or(desc.whole()), view_of(used, desc));
+            let view = match (range, seen_as) == (desc.whole(), Default::default()) {
+                true => view,
+                false => self.tables.vulkan.views.get(&(used.resource.id, range, seen_as))?,
             };
             view.usage
                 .contains(used.access.usage())
@@ -86,9 +141,21 @@ impl Handles {
         found.unwrap_or_default()
     }
 
+    /// What the secondary command buffers of the pass that is being recorded inherit. None unless it has
+    /// [those](crate::PassDesc::secondaries).
+    pub fn vulkan_inheritance(&self) -> Option<&Inheritance> {
+        let (pass, all) = (self.tables.callers.pass(self.running)?, &self.tables.vulkan.inheritances);
+        all.iter().find(|(known, _)| *known == pass).map(|(_, inheritance)| inheritance)
+    }
+
     /// As [`GraphFrame::vulkan_subpass`](crate::GraphFrame::vulkan_subpass), for a host that makes its pipelines when it first needs them.
     pub fn vulkan_subpass(&self, pass: Pass) -> (vk::RenderPass, u32) {
-        let found = self.vulkan.subpasses.get(pass.id.index()).filter(|_| pass.graph == self.vulkan.graph);
+        let found = self
+            .tables
+            .vulkan
+            .subpasses
+            .get(pass.id.index())
+            .filter(|_| pass.graph == self.tables.vulkan.graph);
         found.copied().unwrap_or_default()
     }
 }

@@ -1,9 +1,12 @@
 //! The render graph, open to the host: its own passes and its trees of chains, as one plan.
 
-mod declare;
 mod desc;
 mod frame;
 mod handles;
+mod passes;
+#[cfg(feature = "vulkan")]
+mod ranges;
+mod resources;
 mod uses;
 #[cfg(feature = "vulkan")]
 mod vulkan;
@@ -16,3 +19,8 @@ pub(in crate::context) use frame::GraphState;
 pub use handles::Handles;
 #[cfg(feature = "vulkan")]
 pub use vulkan::Buffer;
+#[cfg(feature = "vulkan")]
+pub use {
+    ranges::{Steps, Submission},
+    vulkan_table::Inheritance,
+};

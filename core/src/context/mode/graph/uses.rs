@@ -4,7 +4,7 @@ use super::desc::{Resource, Use};
 use crate::context::images::Declared;
 use crate::draw::Draws;
 use crate::error::{Error, Result, error};
-use crate::graph::{self, ResourceDesc};
+use crate::graph::{self, ResourceDesc, ViewDesc};
 
 /// Puts what an error is about before its message.
 pub(super) fn about<'a>(what: &'a str, name: &'a str) -> impl Fn(Error) -> Error + 'a {
@@ -23,10 +23,17 @@ pub(super) fn resolve<'a>(
     match declared.resources.get(id.index()) {
         Some(Some((desc, usage))) if graph == declared.graph && usage.contains(used.access.usage()) => {
             let range = used.range.unwrap_or_else(|| desc.whole());
-            Ok((graph::Use { resource: id, range, access: used.access }, desc))
+            Ok((graph::Use { resource: id, range, access: used.access, view: view_of(used, desc) }, desc))
         }
         _ => Err(refusal(declared, draws, number, used)),
     }
+}
+
+/// How a use sees a resource. An image's own format is left unsaid, so that it asks for nothing.
+#[inline(always)]
+pub(super) fn view_of(used: &Use, desc: &ResourceDesc) -> ViewDesc {
+    let is_own = |format| matches!(desc, ResourceDesc::Image(image) if image.format == format);
+    ViewDesc { format: used.format.filter(|&format| !is_own(format)), kind: used.kind }
 }
 
 /// Why [`resolve`] fails.

@@ -39,9 +39,9 @@ impl GraphFrame<'_> {
     ) -> Result<Resource> {
         let (size, usage) = buffer.describe(self.engine).map_err(about("buffer", name))?;
         let (desc, binding) = (ResourceDesc::Buffer { size }, Binding::Buffer(buffer.key));
-        self.check_resource(name, &desc)?;
+        self.check_resource(name, &desc, Default::default())?;
         let Engine { output, store, .. } = self.engine;
-        let earlier = self.state.handles.vulkan.importers.insert(buffer.key, store.declared.graph);
+        let earlier = self.state.importers.insert(buffer.key, store.declared.graph);
         ensure!(earlier != Some(store.declared.graph), Graph, "buffer `{name}` is already in the graph");
         let [before, after] = [before, after].map(|state| state.or(State::any(Layout::Undefined)));
         let import = Import { before, after: Some(after), preserve: true };
@@ -52,7 +52,7 @@ impl GraphFrame<'_> {
     /// The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph, ask, and
     /// drop the graph: nothing needs recording.
     ///
-    /// The render pass lives until the next call on the context. The pipelines suit every graph in which the same
+    /// The render pass lives as long as the context, so pipelines can be made from it on any thread. They suit every graph in which the same
     /// passes merge and have the same formats, whatever their sizes, loads and order. Under dynamic rendering the
     /// render pass is null, unless it has input attachments.
     pub fn vulkan_subpass(&mut self, pass: Pass) -> Result<(vk::RenderPass, u32)> {

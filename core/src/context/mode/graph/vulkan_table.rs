@@ -2,13 +2,16 @@
 
 use std::any::Any;
 
+use arrayvec::ArrayVec;
 use ash::vk;
 use foldhash::HashMap;
 
 use crate::context::engine::Engine;
-use crate::draw::BufferKey;
 use crate::error::Result;
-use crate::graph::{self, Graph, Plan, PlanId, ResourceDesc, ResourceId, Subresources, Usage, Work};
+use crate::graph::{
+    self, Graph, PassId, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Subpass, Subresources, Usage,
+    ViewDesc, Work,
+};
 use crate::vulkan::VulkanBackend;
 
 #[derive(Debug)]
@@ -28,6 +31,57 @@ pub(super) struct View {
     pub usage: Usage,
 }
 
+/// What to begin a pass's secondary command buffers with.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inheritance {
+    /// For `VkCommandBufferInheritanceInfo`, like the next. If it is null, the pass is dynamic rendering, and the rest is for
+    /// `VkCommandBufferInheritanceRenderingInfo`.
+    pub render_pass: vk::RenderPass,
+    /// The subpass's index.
+    pub subpass: u32,
+    /// A bit for each view; 0 without multiview.
+    pub view_mask: u32,
+    /// The attachments' samples.
+    pub samples: vk::SampleCountFlags,
+    /// Undefined if there is no depth.
+    pub depth_format: vk::Format,
+    /// Undefined if there is no stencil.
+    pub stencil_format: vk::Format,
+    colors: ArrayVec<vk::Format, 8>,
+}
+
+impl Inheritance {
+    /// Those of the colour attachments.
+    pub fn color_formats(&self) -> &[vk::Format] {
+        &self.colors
+    }
+
+    fn new(
+        plan: &Plan,
+        pass: &RenderPass,
+        subpass: &Subpass,
+        (render_pass, index): (vk::RenderPass, u32),
+    ) -> Self {
+        let attachment = |used: &graph::AttachmentRef| &pass.attachments[used.index as usize];
+        let depth = subpass.depth.as_ref().map(|used| attachment(used).format);
+        let first = subpass.colors.iter().chain(&subpass.depth).next();
+        let samples = match first.map(|used| plan.resources[attachment(used).resource.index()].desc) {
+            Some(ResourceDesc::Image(image)) => image.samples,
+            _ => 1,
+        };
+        Self {
+            render_pass,
+            subpass: index,
+            view_mask: pass.view_mask(),
+            samples: vk::SampleCountFlags::from_raw(samples.into()),
+            depth_format: depth.filter(|format| format.has_depth()).map(Into::into).unwrap_or_default(),
+            stencil_format: depth.filter(|format| format.has_stencil()).map(Into::into).unwrap_or_default(),
+            colors: subpass.colors.iter().map(|used| attachment(used).format.into()).collect(),
+        }
+    }
+}
+
 /// Looked up before the walk, which has the backend to itself and cannot fail.
 #[derive(Debug, Default)]
 pub(super) struct Table {
@@ -39,13 +93,13 @@ pub(super) struct Table {
     /// Those that a pass uses.
     imports: Vec<ResourceId>,
     /// The parts of imports that shaders see.
-    imported_views: Vec<(ResourceId, Subresources)>,
+    imported_views: Vec<(ResourceId, Subresources, ViewDesc)>,
     /// By resource.
     pub objects: Vec<Object>,
-    /// Those of parts of images.
-    pub views: HashMap<(ResourceId, Subresources), View>,
-    /// The latest graph that each of the host's buffers was in.
-    pub importers: slotmap::SecondaryMap<BufferKey, u32>,
+    /// Those of parts of images, and of images seen in another way.
+    pub views: HashMap<(ResourceId, Subresources, ViewDesc), View>,
+    /// Those of the passes that have secondary command buffers.
+    pub inheritances: Vec<(PassId, Inheritance)>,
     /// By pass.
     pub subpasses: Vec<(vk::RenderPass, u32)>,
 }
@@ -61,8 +115,9 @@ impl Table {
                 (object.image, object.buffer, object.serial) = backend.prepared_resource(id);
             }
             for index in 0..self.imported_views.len() {
-                let (id, range) = self.imported_views[index];
-                self.view_mut(id, range).raw = backend.prepared_view(id, range)?;
+                let (id, range, seen_as) = self.imported_views[index];
+                self.view_mut(id, range, seen_as).raw =
+                    backend.prepared_view(id, range, seen_as, Usage::empty())?;
             }
         } else {
             self.fill(backend, &engine.output.graph, plan)?;
@@ -88,24 +143,31 @@ impl Table {
         self.views.clear();
         self.imported_views.clear();
         self.subpasses.clear();
+        self.inheritances.clear();
         self.subpasses.resize(graph.passes.len(), Default::default());
         for (index, step) in plan.steps.iter().enumerate() {
             let Work::Render(render_pass) = &step.work else { continue };
             for (number, subpass) in (0..).zip(&render_pass.subpasses) {
                 self.subpasses[subpass.pass.index()] = (backend.prepared_render_pass(index), number);
+                if subpass.has_secondaries {
+                    let raw = self.subpasses[subpass.pass.index()];
+                    self.inheritances.push((subpass.pass, Inheritance::new(plan, render_pass, subpass, raw)));
+                }
             }
         }
         for &pass in &plan.passes {
-            for &graph::Use { resource: id, range, access } in graph.uses_of(pass) {
+            for &graph::Use { resource: id, range, access, view: seen_as } in graph.uses_of(pass) {
                 let resource = &graph.resources[id.index()];
                 if access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
                     && matches!(resource.desc, ResourceDesc::Image(_))
                 {
-                    let view = self.view_mut(id, range);
-                    *view =
-                        View { raw: backend.prepared_view(id, range)?, usage: view.usage | access.usage() };
+                    let view = self.view_mut(id, range, seen_as);
+                    *view = View {
+                        raw: backend.prepared_view(id, range, seen_as, access.usage())?,
+                        usage: view.usage | access.usage(),
+                    };
                     if resource.import.is_some() {
-                        self.imported_views.push((id, range));
+                        self.imported_views.push((id, range, seen_as));
                     }
                 }
             }
@@ -113,12 +175,12 @@ impl Table {
         Ok(())
     }
 
-    fn view_mut(&mut self, id: ResourceId, range: Subresources) -> &mut View {
+    fn view_mut(&mut self, id: ResourceId, range: Subresources, seen_as: ViewDesc) -> &mut View {
         let object = &mut self.objects[id.index()];
-        if range == object.desc.whole() {
+        if (range, seen_as) == (object.desc.whole(), ViewDesc::default()) {
             &mut object.view
         } else {
-            self.views.entry((id, range)).or_default()
+            self.views.entry((id, range, seen_as)).or_default()
         }
     }
 }
