@@ -28,6 +28,7 @@ pub use frame_cost::{FrameCost, steady_stats};
 /// | `full-screen` | a workload of colour effects | draws it by hand, with full-screen targets |
 /// | `floor` | a number of passes | draws them by hand |
 /// | `graph`, `fresh-graph` | the same | draws them as a graph, which is the last frame's or a new one |
+/// | `c-graph`, `fresh-c-graph` | the same | the same through the C library |
 /// | `record-graph`, `record-fresh-graph` | the same | declares and records that graph, and submits nothing |
 pub fn with_contender<T>(
     kind: &str,
@@ -50,6 +51,9 @@ pub fn with_contender<T>(
         }
         "full-screen" => return visit(&mut by_hand::FullScreen::new(&Workload::named(subject)?, options)?),
         "floor" => return visit(&mut by_hand::Floor::new(passes()?, options)?),
+        "c-graph" | "fresh-c-graph" => {
+            return visit(&mut passes::CPasses::new(passes()?, kind != "c-graph", options)?);
+        }
         "graph" | "fresh-graph" | "record-graph" | "record-fresh-graph" => {
             let mut graph = passes::Passes::new(passes()?, options)?;
             (graph.fresh, graph.submits) = (kind.contains("fresh"), !kind.contains("record"));

@@ -22,7 +22,8 @@ pub struct Profile {
 impl Profile {
     /// `text` has its names and positions uncompressed. Every count is divided by `units`.
     ///
-    /// What a function of `program` has the C library do, such as copying or allocating, counts as its own.
+    /// `libppgraph.so` counts as part of `program`. What their functions have the C library do, such as copying or
+    /// allocating, counts as their own.
     pub fn parse(text: &str, program: &str, units: f64) -> Self {
         let (mut object, mut function, mut callee_object, mut callee, mut in_call) = ("", "", "", "", false);
         let (mut profile, mut costs) = (Self::default(), HashMap::<&str, f64>::new());
@@ -38,12 +39,13 @@ impl Profile {
                         line.split(' ').nth(1).and_then(|cost| cost.parse().ok()).unwrap_or(0.0) / units;
                     let is_c_library =
                         ["/libc.so", "/libm.so"].iter().any(|name| callee_object.contains(name));
+                    let is_own = object == program || object.contains("/libppgraph.so");
                     if !in_call {
                         profile.total += cost;
-                    } else if object != program && is_c_library && ALLOCATOR.contains(&callee) {
+                    } else if !is_own && is_c_library && ALLOCATOR.contains(&callee) {
                         profile.total -= cost;
                     }
-                    if object == program && (!in_call || is_c_library) {
+                    if is_own && (!in_call || is_c_library) {
                         *costs.entry(function).or_default() += cost;
                     }
                     (callee_object, in_call) = ("", false);

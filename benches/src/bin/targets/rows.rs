@@ -63,6 +63,8 @@ pub enum Row {
     KeptInstructions,
     /// Instructions per pass above the floor, with the graph unchanged.
     Passes,
+    /// The same through the C library, unchanged and compiled afresh.
+    PassesC,
     /// The same, compiled afresh.
     Fresh,
     /// The same for vk-graph and libplacebo.
@@ -136,6 +138,11 @@ impl Bench {
                 self.kept_instructions(["record-inline", "record-inline-retained"], "inline")
             }
             Row::Passes => self.per_pass("graph", "graph unchanged", Some(1000.0)),
+            Row::PassesC => {
+                self.runner.build_c_host()?;
+                self.per_pass("c-graph", "graph unchanged, through C", Some(1000.0))?;
+                self.per_pass("fresh-c-graph", "compiled afresh, through C", Some(8000.0))
+            }
             Row::Fresh => self.per_pass("fresh-graph", "compiled afresh", Some(8000.0)),
             Row::Peers => {
                 self.per_pass("vk-graph", "vk-graph", None)?;

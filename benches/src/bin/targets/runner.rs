@@ -131,11 +131,27 @@ impl Runner {
 
     /// The bytes of the C library, stripped, with Vulkan and nothing else.
     pub fn library_size(&self) -> Result<u64> {
-        let features = ["-p", "ppgraph-ffi", "--no-default-features", "--features", "vulkan"];
-        let library = self.build("../Cargo.toml", "size", &features)?.join("libppgraph.so");
+        let library = self.build_library()?;
         let stripped = self.folder.join("libppgraph.so");
         run(Command::new("strip").arg("-o").arg(&stripped).arg(library))?;
         Ok(fs::metadata(stripped)?.len())
+    }
+
+    fn build_library(&self) -> Result<PathBuf> {
+        let features = ["-p", "ppgraph-ffi", "--no-default-features", "--features", "vulkan"];
+        Ok(self.build("../Cargo.toml", "size", &features)?.join("libppgraph.so"))
+    }
+
+    /// Builds the host in C, where contenders will find it, beside that library.
+    pub fn build_c_host(&self) -> Result<()> {
+        let (benches, folder) = (Path::new(BENCHES), self.folder.join("c"));
+        fs::create_dir_all(&folder)?;
+        fs::copy(self.build_library()?, folder.join("libppgraph.so.1"))?;
+        let mut cc = Command::new("cc");
+        cc.args(["-O2", "-shared", "-fPIC", "-I"])
+            .arg(benches.join("../include"))
+            .arg(benches.join("c/passes.c"));
+        run(cc.current_dir(folder).args(["-o", "libpasses.so", "libppgraph.so.1"])).map(drop)
     }
 
     /// Builds into a folder of its own, and returns where the results are.
@@ -183,6 +199,7 @@ impl Runner {
 
     fn serve(&self, mut command: Command, task: &str, case: &Case) -> Result<Vec<u8>> {
         eprintln!("{task}: {case}");
+        command.env("LD_LIBRARY_PATH", self.folder.join("c"));
         command.args(["--serve", task, case.0, &case.1]).stdin(File::open(self.folder.join("card.rgba"))?);
         run(&mut command).with_context(|| format!("{task}: {case}"))
     }
