@@ -1,4 +1,4 @@
-// Owners and scopes for ppgraph.h. C++11; nothing here throws or allocates.
+// Owners and scopes for ppgraph.h, with the builder of ppgraph_graph.hpp. C++11; nothing here throws or allocates.
 // SPDX-License-Identifier: MIT OR Apache-2.0
 //
 //     pp::Instance blur = pp::Effect::builtin(ctx, "blur").instance();
@@ -23,6 +23,7 @@
 #include <utility>
 
 #include "ppgraph.h"
+#include "ppgraph_graph.hpp"
 
 namespace pp {
 
@@ -268,7 +269,7 @@ public:
     Frame(pp_context *ctx, const pp_frame_desc &desc) noexcept : Scope(ctx, pp_frame_begin(ctx, &desc), false) {}
 };
 
-// A graph, which is recorded as it ends, like a planned frame.
+// A graph, which is recorded as it ends, like a planned frame. GraphBuilder is the same with lambdas.
 class Graph : public Scope<pp_graph_end> {
 public:
     Graph(pp_context *ctx, const pp_graph_desc &desc) noexcept : Scope(ctx, pp_graph_begin(ctx, &desc), false) {}

@@ -21,6 +21,16 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+find_package(Threads REQUIRED)
+add_library(frame_renderer STATIC frame/renderer.cpp frame/pipelines.cpp)
+foreach(shader box.vert box.frag sky.comp)
+  embed_shader(frame_renderer ${PROJECT_SOURCE_DIR}/frame/shaders/${shader} frame/shaders/world.glsl)
+endforeach()
+target_include_directories(frame_renderer PUBLIC frame)
+target_link_libraries(frame_renderer PUBLIC host ppgraph::ppgraph Threads::Threads)
+add_executable(frame frame/main.cpp)
+target_link_libraries(frame frame_renderer)
+
 # Debian's libimgui-dev has the backends as source.
 find_package(PkgConfig)
 pkg_check_modules(IMGUI IMPORTED_TARGET GLOBAL imgui)

@@ -80,16 +80,26 @@ static void create_device(host *self) {
     while (self->queue_family + 1 < count && !(families[self->queue_family].queueFlags & VK_QUEUE_GRAPHICS_BIT))
         self->queue_family++;
 
-    VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = self->queue_family,
-                                     .queueCount = 1, .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo device = {TYPE(DEVICE_CREATE_INFO), .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
-    VkPhysicalDeviceVulkan13Features features = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .dynamicRendering = VK_TRUE};
+    const VkQueueFlags kinds = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
+    uint32_t second = 0;
+    while (second < count && (families[second].queueFlags & kinds) != VK_QUEUE_COMPUTE_BIT) second++;
+
+    VkDeviceQueueCreateInfo queues[2] = {{TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = self->queue_family,
+                                          .queueCount = 1, .pQueuePriorities = &(float){1}}};
+    queues[1] = queues[0];
+    queues[1].queueFamilyIndex = second;
+    VkDeviceCreateInfo device = {TYPE(DEVICE_CREATE_INFO), .queueCreateInfoCount = second < count ? 2 : 1,
+                                 .pQueueCreateInfos = queues};
+    VkPhysicalDeviceVulkan12Features timelines = {TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .timelineSemaphore = VK_TRUE};
+    VkPhysicalDeviceVulkan13Features features = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &timelines,
+                                                 .dynamicRendering = VK_TRUE};
     if (self->dynamic_rendering) device.pNext = &features;
     const char *subset = "VK_KHR_portability_subset";
     device.enabledExtensionCount = offers(self->physical_device, subset) ? 1 : 0;
     device.ppEnabledExtensionNames = &subset;
     VK(vkCreateDevice(self->physical_device, &device, NULL, &self->device));
     vkGetDeviceQueue(self->device, self->queue_family, 0, &self->queue);
+    if (second < count) vkGetDeviceQueue(self->device, self->second_queue_family = second, 0, &self->second_queue);
 
     VkCommandPoolCreateInfo pool = {TYPE(COMMAND_POOL_CREATE_INFO), .queueFamilyIndex = self->queue_family};
     VK(vkCreateCommandPool(self->device, &pool, NULL, &self->pool));
@@ -207,18 +217,21 @@ static void create_pipeline(host *self) {
     for (int index = 0; index < 2; index++) vkDestroyShaderModule(self->device, stages[index].module, NULL);
 }
 
-static void create_readback(host *self) {
-    VkBufferCreateInfo info = {TYPE(BUFFER_CREATE_INFO), .size = 4 * (VkDeviceSize)self->width * self->height,
-                               .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    VK(vkCreateBuffer(self->device, &info, NULL, &self->readback));
+host_buffer host_create_buffer(const host *self, VkDeviceSize size) {
+    host_buffer made;
+    VkBufferCreateInfo info = {TYPE(BUFFER_CREATE_INFO), .size = size, .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    VK(vkCreateBuffer(self->device, &info, NULL, &made.buffer));
     VkMemoryRequirements needs;
-    vkGetBufferMemoryRequirements(self->device, self->readback, &needs);
-    self->readback_memory =
-        allocate(self, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
-    VK(vkBindBufferMemory(self->device, self->readback, self->readback_memory, 0));
-    void *mapped;
-    VK(vkMapMemory(self->device, self->readback_memory, 0, VK_WHOLE_SIZE, 0, &mapped));
-    self->pixels = mapped;
+    vkGetBufferMemoryRequirements(self->device, made.buffer, &needs);
+    made.memory = allocate(self, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    VK(vkBindBufferMemory(self->device, made.buffer, made.memory, 0));
+    VK(vkMapMemory(self->device, made.memory, 0, VK_WHOLE_SIZE, 0, &made.mapped));
+    return made;
+}
+
+void host_destroy_buffer(const host *self, host_buffer buffer) {
+    vkDestroyBuffer(self->device, buffer.buffer, NULL);
+    vkFreeMemory(self->device, buffer.memory, NULL);
 }
 
 static void create(host *self) {
@@ -226,7 +239,8 @@ static void create(host *self) {
     create_device(self);
     create_pass(self);
     create_pipeline(self);
-    create_readback(self);
+    self->readback = host_create_buffer(self, 4 * (VkDeviceSize)self->width * self->height);
+    self->pixels = self->readback.mapped;
 }
 
 void host_create(host *self, uint32_t width, uint32_t height) {
@@ -240,8 +254,7 @@ void host_create_dynamic(host *self, uint32_t width, uint32_t height) {
 }
 
 void host_destroy(host *self) {
-    vkDestroyBuffer(self->device, self->readback, NULL);
-    vkFreeMemory(self->device, self->readback_memory, NULL);
+    host_destroy_buffer(self, self->readback);
     vkDestroyPipeline(self->device, self->pipeline, NULL);
     vkDestroyPipelineLayout(self->device, self->layout, NULL);
     vkDestroyFramebuffer(self->device, self->framebuffer, NULL);
@@ -282,8 +295,8 @@ void host_draw_rect(VkCommandBuffer commands, const host_rect *rect) {
 void host_read_back(host *self) {
     VkBufferImageCopy all = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                              .imageExtent = {self->width, self->height, 1}};
-    vkCmdCopyImageToBuffer(self->commands, self->target.image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, self->readback,
-                           1, &all);
+    vkCmdCopyImageToBuffer(self->commands, self->target.image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+                           self->readback.buffer, 1, &all);
     VkMemoryBarrier to_host = {TYPE(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                                .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
     vkCmdPipelineBarrier(self->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host,

@@ -21,6 +21,13 @@ typedef struct host_image {
     VkImageUsageFlags usage;
 } host_image;
 
+// A buffer that transfers write and the CPU reads.
+typedef struct host_buffer {
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    void *mapped;
+} host_buffer;
+
 typedef struct host {
     uint32_t width, height;
     bool dynamic_rendering;
@@ -30,6 +37,8 @@ typedef struct host {
     VkDevice device;
     uint32_t queue_family;
     VkQueue queue;
+    uint32_t second_queue_family;
+    VkQueue second_queue; // of a family for compute alone; null if there is none
     VkCommandPool pool;
     VkCommandBuffer commands;
 
@@ -41,8 +50,7 @@ typedef struct host {
     host_image target;
     VkFramebuffer framebuffer;
 
-    VkBuffer readback;
-    VkDeviceMemory readback_memory;
+    host_buffer readback;
     const uint8_t *pixels;
 } host;
 
@@ -54,7 +62,7 @@ typedef struct host_rect {
 } host_rect;
 
 void host_create(host *self, uint32_t width, uint32_t height);
-// The same on Vulkan 1.3, with `pipeline` made for dynamic rendering and not for `render_pass`.
+// The same on Vulkan 1.3, with timeline semaphores, and with `pipeline` made for dynamic rendering and not for `render_pass`.
 void host_create_dynamic(host *self, uint32_t width, uint32_t height);
 void host_destroy(host *self);
 void host_check(VkResult result, const char *what);
@@ -62,6 +70,8 @@ void host_check(VkResult result, const char *what);
 // An image as large as the target.
 host_image host_create_image(const host *self, VkFormat format, VkSampleCountFlagBits samples, VkImageUsageFlags usage);
 void host_destroy_image(const host *self, host_image image);
+host_buffer host_create_buffer(const host *self, VkDeviceSize size);
+void host_destroy_buffer(const host *self, host_buffer buffer);
 
 // Begins `commands`.
 void host_begin(host *self);

@@ -59,6 +59,33 @@ static void play(rig *test, const pp_instance effects[2], int frame) {
     rig_end(test);
 }
 
+static void record_all(const pp_steps *steps, void *commands) {
+    pp_submission all = PP_INIT(pp_submission);
+    OK(pp_steps_submission(steps, 0, &all));
+    OK(pp_steps_record(steps, all.first_step, all.step_count, (pp_vulkan_commands){commands}));
+}
+
+// A pass and a tree at a render size that changes, recorded whole and in ranges by turns.
+static void play_graph(rig *test, pp_instance blur, int frame) {
+    const uint32_t side = RIG_SIDE - (uint32_t)frame;
+    host_begin(&test->host);
+    OK(pp_graph_begin(test->ctx, &PP_DESC(pp_graph_desc, .width = RIG_SIDE, .height = RIG_SIDE, .vulkan = {test->host.commands})));
+    pp_use scene = PP_DESC(pp_use, .access = PP_ACCESS_COLOR, .load = PP_LOAD_CLEAR);
+    OK(pp_graph_add_image(test->ctx, &PP_DESC(pp_graph_image_desc, .name = "scene", .format = PP_FORMAT_RGBA8_UNORM), &scene.resource));
+    OK(pp_graph_add_pass(test->ctx, &PP_DESC(pp_pass_desc, .name = "scene", .uses = &scene, .use_count = 1, .area = {side, side}), NULL));
+
+    pp_tree_desc tree = PP_DESC(pp_tree_desc, .frame = &PP_DESC(pp_frame_desc, .flags = PP_FRAME_CLEAR_COLOR), .render_size = {side, side});
+    pp_picture source = PP_DESC(pp_picture, .part = {0, 0, side, side});
+    OK(pp_graph_import_image(test->ctx, "target", test->target, (pp_state){0}, (pp_state){0}, &tree.color));
+    OK(pp_resource_as_image(test->ctx, scene.resource, &source.image));
+    OK(pp_tree_begin(test->ctx, &tree));
+    OK(pp_chain_begin(test->ctx, &PP_DESC(pp_chain_desc, .source = &source, .effects = &blur, .effect_count = 1), 1));
+    OK(pp_chain_end(test->ctx));
+    OK(pp_tree_end(test->ctx));
+    OK(frame % 2 ? pp_graph_end(test->ctx) : pp_graph_end_in_ranges(test->ctx, record_all, test->host.commands));
+    rig_submit(test);
+}
+
 int main(void) {
     rig test;
     dl_iterate_phdr(find_library, NULL);
@@ -73,6 +100,11 @@ int main(void) {
         printf("mode %u: %d allocations\n", test.mode, allocations), fflush(stdout);
         CHECK(allocations == 0);
     }
+    for (int frame = 0; frame < 24; frame++) {
+        if (frame == 8) allocations = 0;
+        play_graph(&test, effects[1], frame);
+    }
+    CHECK(allocations == 0);
     rig_destroy(&test);
     return 0;
 }

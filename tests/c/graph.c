@@ -295,7 +295,7 @@ int main(void) {
     create_painter(test.host.device);
     pp_instance invert = rig_instance(&test, "invert", NULL, 0);
     pp_buffer buffer;
-    OK(pp_buffer_import_vulkan(test.ctx, &PP_DESC(pp_vulkan_buffer_desc, .buffer = test.host.readback,
+    OK(pp_buffer_import_vulkan(test.ctx, &PP_DESC(pp_vulkan_buffer_desc, .buffer = test.host.readback.buffer,
                                                   .size = 4 * RIG_SIDE * RIG_SIDE, .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT), &buffer));
     render_passes_come_ahead_of_time();
     for (int frame = 0; frame < 2; frame++) compute_then_chain(invert, buffer);

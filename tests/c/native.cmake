@@ -5,6 +5,13 @@ set_tests_properties(leak PROPERTIES PASS_REGULAR_EXPRESSION "LeakSanitizer: det
 # It takes the place of malloc, as a sanitizer would.
 pp_program(allocations allocations.c rig.c LINK host ppgraph::ppgraph)
 
+# `make bench` runs it.
+add_library(bench_passes OBJECT ../../benches/c/passes.c)
+target_link_libraries(bench_passes ppgraph::ppgraph)
+
+pp_run(frame frame frame.ppm)
+pp_test(frame_pixels.cpp frame_renderer)
+
 find_file(FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts TTF)
 add_executable(sfml_pixels sfml_pixels.cpp)
 target_link_libraries(sfml_pixels sfml-graphics)

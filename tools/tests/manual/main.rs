@@ -24,6 +24,7 @@ fn each_listing_is_in_a_source_that_is_compiled() {
         ("docs/guide.md", "cpp", "samples/imgui/main.cpp"),
         ("docs/opengl.md", "c", "tests/c/gl.c"),
         ("docs/graph.md", "rust", "tools/tests/manual/listings.rs"),
+        ("docs/graph.md", "cpp", "tests/c/builder.cpp"),
         ("docs/writing-effects.md", "rust", "tools/tests/manual/listings.rs"),
     ] {
         let (code, listings) = (unindented(&read(source)), listings(page, language));
