@@ -5,7 +5,7 @@ use std::any::Any;
 use super::device::{Commands, Device, Job};
 use super::encoder::{Encoder, HostState};
 use crate::draw::{HostDraws, Item};
-use crate::graph::{PassId, Step, Work};
+use crate::graph::{PassId, Step, Subpass, Work};
 use crate::layer::Layer;
 
 /// Whatever has all three roles.
@@ -56,11 +56,9 @@ pub(crate) fn walk_step<B: Encoder + HostState>(
     match &step.work {
         Work::Render(render_pass) => {
             backend.begin_render_pass(job, index, render_pass);
-            for (number, subpass) in render_pass.subpasses.iter().enumerate() {
-                if number > 0 {
-                    backend.next_subpass(job, subpass.pass);
-                }
-                walk_pass(backend, job, subpass.pass, host);
+            match &render_pass.subpasses[..] {
+                [only] => walk_pass(backend, job, only.pass, host),
+                several => walk_subpasses(backend, job, several, host),
             }
             if stays_open {
                 return false;
@@ -76,6 +74,22 @@ pub(crate) fn walk_step<B: Encoder + HostState>(
         Work::Junction => {}
     }
     true
+}
+
+// This and `walk_items` are kept out of the loop over the steps, which then holds its values in registers.
+#[inline(never)]
+fn walk_subpasses<B: Encoder + HostState>(
+    backend: &mut B,
+    job: Job<'_>,
+    subpasses: &[Subpass],
+    host: Host<'_>,
+) {
+    for (number, subpass) in subpasses.iter().enumerate() {
+        if number > 0 {
+            backend.next_subpass(job, subpass.pass);
+        }
+        walk_pass(backend, job, subpass.pass, host);
+    }
 }
 
 /// Records all of the external pass of a job whose walk has stopped before it.
@@ -105,7 +119,7 @@ fn walk_pass<B: Encoder + HostState + ?Sized>(backend: &mut B, job: Job<'_>, pas
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn walk_items<B: Encoder + HostState + ?Sized>(
     backend: &mut B,
     job: Job<'_>,

@@ -25,8 +25,6 @@ pub(in crate::context) struct GraphState {
     pub(super) handles: Handles,
     /// Whether any pass of the open graph is meant for the second queue.
     pub(super) has_second_queue: bool,
-    /// Whether the latest layer is that of a pass, and not of a draw in a tree.
-    pub(super) ends_with_pass: bool,
     /// The latest graph that each of the host's buffers was in.
     #[cfg(feature = "vulkan")]
     pub(super) importers: slotmap::SecondaryMap<crate::draw::BufferKey, u32>,
@@ -85,7 +83,7 @@ impl<'a> GraphFrame<'a> {
         engine.tree.forget_fusions();
         engine.store.declared.begin_graph();
         state.callers.clear();
-        (state.has_second_queue, state.ends_with_pass) = (false, false);
+        state.has_second_queue = false;
         (engine.output.graph.order, engine.phase, state.size) = (desc.order, Phase::Graph(None), desc.size);
         Ok(Self::resume(engine, state))
     }
@@ -179,7 +177,6 @@ impl<'a> GraphFrame<'a> {
             })?;
         std::mem::swap(&mut engine.tree, &mut engine.graph_trees[engine.ended_trees]);
         engine.ended_trees += 1;
-        self.state.ends_with_pass = false;
         (engine.store.targets, engine.phase) = ([None; 3], Phase::Graph(None));
         Ok(())
     }

@@ -88,15 +88,9 @@ impl GraphFrame<'_> {
         let clear = Clear { color: color(0), depth, stencil };
         draws.passes.push(PassDraws { name: Name::new(), area, size, clear, items: item..item + 1 });
         set_name(&mut draws.passes.last_mut().expect("it was just added").name, desc.name);
-        // Neighbours are often alike, and a layer is large.
-        let is_like =
-            |last: &Layer| (last.scissor, last.image_size, last.format) == (area, size, attached.format);
-        if !self.state.ends_with_pass || !draws.layers.last().is_some_and(is_like) {
-            let viewport = Viewport { x: 0.0, y: 0.0, width: area.width as f32, height: area.height as f32 };
-            draws.layers.push(Layer::whole(viewport, area, size, attached.format));
-            self.state.ends_with_pass = true;
-        }
-        draws.items.push(Item::Host { tag, layer: draws.layers.len() as u32 - 1 });
+        let viewport = Viewport { x: 0.0, y: 0.0, width: area.width as f32, height: area.height as f32 };
+        draws.items.push(Item::Host { tag, layer: draws.layers.len() as u32 });
+        draws.layers.push(Layer::whole(viewport, area, size, attached.format));
         Ok(Pass { id, graph: store.declared.graph })
     }
 }
