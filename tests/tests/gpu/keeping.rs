@@ -157,7 +157,12 @@ fn changes() -> Vec<(String, Value)> {
     let image = json!({"nodes": [], "image": "assets/orb.png", "bounds": [8, 8, 24, 24]});
     let moved = |x: f64| json!([1, 0, 0, 1, x, 0]);
     let centred = json!({"bounds": [-18, -18, 36, 36], "transform": [1, 0, 0, 1, 30, 23]});
+    let shaped = |image: &str| json!([{"shader": "reports/assets/origin-second-texture.fsh", "textures": {"u_shape": image}}]);
     changes.extend([
+        (
+            badge.into(),
+            json!({"before": {"effects": shaped("assets/orb.png")}, "effects": shaped("assets/card.png")}),
+        ),
         (badge.into(), json!({"before": image, "image": "assets/card.png"})),
         (badge.into(), json!({"before": {"clip": [0, 0, 30, 30]}, "clip": [0, 0, 20, 20]})),
         (badge.into(), json!({"before": {"bounds": [12, 12, 16, 16]}, "transform": moved(3.0)})),
