@@ -329,6 +329,7 @@ impl Plan {
     }
 
     /// The queue of the barrier call before the step with this index, or after the last.
+    #[cfg(feature = "vulkan")]
     pub(crate) fn queue_of(&self, step: usize) -> Queue {
         self.steps.get(step).map_or(Queue::First, |step| step.queue)
     }

@@ -266,7 +266,8 @@ impl<'a> Machine<'a> {
                 self.has_waited_for(Some(step), "it")?;
                 let discards = rules::is_image(self.desc(transition.resource))
                     && transition.from.layout == Layout::Undefined;
-                if !discards && !(transition.acquires && released == Some(*transition)) {
+                let is_transferred = transition.acquires && released == Some(*transition);
+                if !discards && !is_transferred {
                     return Err(
                         "a transfer is missing: the two queues do not release and acquire it alike".into()
                     );

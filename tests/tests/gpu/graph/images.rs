@@ -180,7 +180,7 @@ fn imports_come_and_go_in_the_layouts_of_vulkan_1_2_and_1_3() {
             // SAFETY: the image is in the first layout, or the validation layer says that it is not.
             unsafe {
                 gpu.run(|commands| {
-                    Ok(gpu.device().cmd_pipeline_barrier(
+                    gpu.device().cmd_pipeline_barrier(
                         commands,
                         all,
                         all,
@@ -188,7 +188,8 @@ fn imports_come_and_go_in_the_layouts_of_vulkan_1_2_and_1_3() {
                         &[],
                         &[],
                         &each_aspect(layouts),
-                    ))
+                    );
+                    Ok(())
                 })
             }
             .unwrap()

@@ -80,7 +80,9 @@ fn a_changing_render_size_compiles_and_makes_nothing() {
         let scale = if number < 3 { 100 } else { 50 + number * 37 % 51 };
         let mut has_history = false;
         bench
-            .run(|it| Ok(has_history = frame(it, whole, whole.map(|side| side * scale / 100), &effects)?))
+            .run(|it| {
+                frame(it, whole, whole.map(|side| side * scale / 100), &effects).map(|has| has_history = has)
+            })
             .unwrap();
         let made = spy(|spy| spy.calls("CreateImage"));
         if number >= 3 {

@@ -135,8 +135,8 @@ fn each_step_is_recorded_once_or_the_frame_fails() {
     let buffer = CommandBuffer::new(bench.gpu.host()).unwrap();
     let commands = buffer.begin().unwrap();
     let ended = graph.record_in_ranges(|steps| {
-        // SAFETY: the command buffer is recording, and is never submitted.
         let record = |range, commands| {
+            // SAFETY: the command buffer is recording, and is never submitted.
             unsafe { steps.record(range, commands, |_, _, _| {}) }.map_err(|error| error.kind())
         };
         let end = steps.submissions()[0].steps.end;

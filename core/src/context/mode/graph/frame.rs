@@ -29,7 +29,7 @@ pub(in crate::context) struct GraphState {
     #[cfg(feature = "vulkan")]
     pub(super) importers: slotmap::SecondaryMap<crate::draw::BufferKey, u32>,
     #[cfg(feature = "vulkan")]
-    pub(super) submissions: super::ranges::Submissions,
+    pub(super) submissions: super::submissions::Submissions,
     /// Scratch.
     uses: Vec<graph::Use>,
 }

@@ -7,6 +7,8 @@ mod passes;
 #[cfg(feature = "vulkan")]
 mod ranges;
 mod resources;
+#[cfg(feature = "vulkan")]
+mod submissions;
 mod uses;
 #[cfg(feature = "vulkan")]
 mod vulkan;
@@ -20,7 +22,4 @@ pub use handles::Handles;
 #[cfg(feature = "vulkan")]
 pub use vulkan::Buffer;
 #[cfg(feature = "vulkan")]
-pub use {
-    ranges::{Steps, Submission},
-    vulkan_table::Inheritance,
-};
+pub use {ranges::Steps, submissions::Submission, vulkan_table::Inheritance};

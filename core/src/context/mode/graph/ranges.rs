@@ -4,70 +4,20 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::PoisonError;
 
 use ash::vk::{self, Handle};
 
 use super::desc::Pass;
 use super::frame::{GraphFrame, GraphState};
 use super::handles::Handles;
+use super::submissions::{Submission, Submissions};
 use crate::backend::{Host, Job};
 use crate::context::engine::Engine;
 use crate::error::{Result, ensure, error};
-use crate::graph::{Plan, Queue};
+use crate::graph::Plan;
 use crate::layer::Layer;
 use crate::vulkan::VulkanBackend;
-
-/// A run of steps that the host submits to one queue.
-///
-/// Give each queue a timeline semaphore that starts at 0, and submit in this order. The first and the last submission are
-/// on the first queue, and take the host's own semaphores and its fence.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Submission {
-    /// The queue.
-    pub queue: Queue,
-    /// Its steps, in one command buffer or in several.
-    pub steps: Range<u32>,
-    /// The value of the other queue's semaphore that all its commands wait for; 0 is no wait.
-    pub wait: u64,
-    /// The value that it gives its own queue's semaphore. The context's values only grow.
-    pub signal: u64,
-}
-
-/// What a context keeps so that a steady frame allocates nothing.
-#[derive(Debug, Default)]
-pub(super) struct Submissions {
-    list: Vec<Submission>,
-    /// The latest value that was given out.
-    signal: u64,
-    /// For each step, whether it has been recorded.
-    recorded: Mutex<Vec<bool>>,
-}
-
-impl Submissions {
-    fn begin(&mut self, plan: &Plan) {
-        let count = plan.steps.len() as u32 + 1;
-        let value = |index: u32| self.signal + 1 + u64::from(index);
-        self.list.clear();
-        self.list.extend((0..).zip(&plan.submissions).map(|(index, planned)| Submission {
-            queue: plan.queue_of(planned.steps.start as usize),
-            steps: planned.steps.clone(),
-            wait: planned.waits_for.map_or(0, value),
-            signal: value(index),
-        }));
-        match self.list.last_mut() {
-            Some(last) => last.steps.end = count,
-            None => {
-                self.list.push(Submission { queue: Queue::First, steps: 0..count, wait: 0, signal: value(0) })
-            }
-        }
-        self.signal += self.list.len() as u64;
-        let recorded = self.recorded.get_mut().unwrap_or_else(PoisonError::into_inner);
-        recorded.clear();
-        recorded.resize(count as usize, false);
-    }
-}
 
 /// The steps of a graph that is ready to be recorded. Any threads may share it.
 pub struct Steps<'a> {
