@@ -127,7 +127,10 @@ int main(void) {
     check_spans(&hooked, &self);
 
     OK(pp_context_destroy(hooked.ctx));
-    CHECK(self.blocks == 0 && self.allocations > 0 && self.live_allocations == 0);
+    CHECK(self.blocks == 0 && self.live_allocations == 0);
+#ifndef _WIN32 // Wine passes no callbacks on to the driver
+    CHECK(self.allocations > 0);
+#endif
     rig_destroy(&test);
     return 0;
 }
