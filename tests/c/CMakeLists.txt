@@ -48,6 +48,8 @@ function(pp_test file)
 endfunction()
 
 pp_test(random.c)
+set(RANDOM_SEQUENCES 100 CACHE STRING "How many sequences of calls the test `random` makes")
+target_compile_definitions(random PRIVATE SEQUENCES=${RANDOM_SEQUENCES})
 pp_test(frames.c)
 pp_test(keeping.c)
 pp_test(effects.c)

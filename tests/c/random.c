@@ -291,7 +291,7 @@ static void reset(void) {
 }
 
 int main(int argc, char **argv) {
-    uint64_t count = argc > 1 ? strtoull(argv[1], NULL, 10) : 100, first = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
+    uint64_t count = argc > 1 ? strtoull(argv[1], NULL, 10) : SEQUENCES, first = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
     rig_create(&test, PP_CONTEXT_VERIFY);
     for (seed = first; seed < first + count; seed++) {
         // Validation ends the program, and the last line then says where.
