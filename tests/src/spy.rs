@@ -26,8 +26,8 @@ pub struct Spy {
     pub images: Vec<(vk::ImageCreateFlags, vk::ImageUsageFlags)>,
     /// The longest side of any of them.
     pub longest_side: u32,
-    /// The source and destination stages of each barrier call.
-    pub barrier_stages: Vec<(u32, u32)>,
+    /// The source and destination stages of each barrier call, once a test puts a list here. Others count allocations.
+    pub barrier_stages: Option<Vec<(u32, u32)>>,
     /// The labels that were begun.
     pub labels: Vec<String>,
     /// The names that objects were given.
@@ -312,7 +312,7 @@ watched! {
         CmdDraw(commands: Pointer, vertices: u32, instances: u32, vertex: u32, instance: u32) {}
         CmdEndDebugUtilsLabelEXT(commands: Pointer) {}
         CmdPipelineBarrier(c: Pointer, s: u32, d: u32, f: u32, l: u32, x: Pointer, m: u32, y: Pointer, n: u32, z: Pointer) {
-            spy.barrier_stages.push((s, d));
+            spy.barrier_stages.iter_mut().for_each(|stages| stages.push((s, d)));
         }
     }
 }

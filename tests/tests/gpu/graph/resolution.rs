@@ -102,16 +102,16 @@ fn barriers_keep_their_stages_after_a_resize() {
     // Until a frame is retired it may still be running, which is what the next plan has to wait for.
     bench.retires = false;
     let mut stages_at = |size| {
-        spy(|spy| spy.barrier_stages.clear());
+        spy(|spy| spy.barrier_stages = Some(Vec::new()));
         bench.run(|it| frame(it, size, size, &effects).map(drop)).unwrap();
-        spy(|spy| spy.barrier_stages.clone())
+        spy(|spy| spy.barrier_stages.take().unwrap())
     };
     stages_at([200, 120]);
     let resized = stages_at([190, 110]);
     bench.context.retire(bench.context.frame_number());
-    spy(|spy| spy.barrier_stages.clear());
+    spy(|spy| spy.barrier_stages = Some(Vec::new()));
     bench.run(|it| frame(it, [190, 110], [190, 110], &effects).map(drop)).unwrap();
-    let settled = spy(|spy| spy.barrier_stages.clone());
+    let settled = spy(|spy| spy.barrier_stages.take().unwrap());
     assert!(
         resized.len() > 10 && resized[0] != settled[0],
         "only the first barrier waits for the other plan"
