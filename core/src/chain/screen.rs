@@ -24,6 +24,8 @@ pub(crate) struct Screen {
     pub time: f64,
     /// What layers' depth is cleared to.
     pub(super) far_depth: f32,
+    /// Whether the host gave a render size, which may differ in each frame and must then change no graph.
+    pub(super) is_dynamic: bool,
     /// The part of the target that the viewport covers.
     pub area: Area,
     /// The pixels that a host's own projection reaches; all, if it draws off screen.
@@ -88,6 +90,7 @@ impl Screen {
             layer_format: view.layer_format.unwrap_or(format),
             time: view.time,
             far_depth: if view.reversed_depth { 0.0 } else { 1.0 },
+            is_dynamic: view.render_size.is_some(),
             area: covered.round_out().intersect(Area::of_size(size)),
             reached: if view.draws_off_screen { Area::EVERYWHERE } else { covered.round(&to_pixels) },
             to_pixels,
@@ -143,6 +146,7 @@ impl Screen {
             layer_format: _,
             time: _,
             far_depth,
+            is_dynamic: _,
             area: _,
             reached,
             to_pixels,

@@ -78,7 +78,8 @@ impl<'a> Emitter<'a> {
                 Opening::ReadBacks => self.output.begin_read_backs(&surface, pass.area, label),
                 Opening::Draws(start) => self.output.begin_pass(&surface, pass.area, start, label),
                 Opening::OneQuad(size) => {
-                    let color = if surface.size == size { Load::Discard } else { Load::Clear };
+                    let fills = surface.size == size && !self.tree.screen().is_dynamic;
+                    let color = if fills { Load::Discard } else { Load::Clear };
                     self.output.begin_pass(&surface, pass.area, Start { color, ..Start::CLEARED }, label);
                 }
             }
