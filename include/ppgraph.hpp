@@ -1,4 +1,4 @@
-// Owners and scopes for ppgraph.h, with the builder of ppgraph_graph.hpp. C++11; nothing here throws or allocates.
+// Owners and scopes for ppgraph.h. C++11; none throws or allocates. It also brings in the builder of ppgraph_graph.hpp.
 // SPDX-License-Identifier: MIT OR Apache-2.0
 //
 //     pp::Instance blur = pp::Effect::builtin(ctx, "blur").instance();
