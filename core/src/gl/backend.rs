@@ -7,7 +7,7 @@ use glow::HasContext;
 
 use super::api::{Api, Loader};
 use super::copies::Copies;
-use super::filtering::{Variants, is_left_to_program};
+use super::filtering::{self, is_left_to_program};
 use super::format::{has_half_float_layers, is_drawable};
 use super::framebuffers::Framebuffers;
 use super::images::Images;
@@ -40,12 +40,11 @@ pub(crate) struct Gl {
     pub(super) programs: Programs,
     pub(super) prepared: Prepared,
     pub(super) frame: u64,
-    pub(super) variants: Variants,
     pub(super) copies: Copies,
     pub(super) quads: Quads,
     pub(super) state: HostState,
-    /// Room to put a variant's fragment vectors together.
-    variant_vectors: Vec<f32>,
+    /// Room to put a filtering form's fragment vectors together.
+    filtering_vectors: Vec<f32>,
     timer: Timer,
     read_backs: VecDeque<(Subject, Vec<u8>)>,
     diagnostics: Diagnostics,
@@ -76,9 +75,8 @@ impl Gl {
             programs: Programs::new(&api, diagnostics),
             prepared: Prepared::default(),
             frame: 0,
-            variants: Variants::default(),
             copies: Copies::default(),
-            variant_vectors: Vec::new(),
+            filtering_vectors: Vec::new(),
             read_backs: VecDeque::new(),
             quads: Quads::new(&api)?,
             state: HostState::default(),
@@ -302,7 +300,6 @@ impl backend::Device for Gl {
         self.delete_released();
         self.framebuffers.trim(&self.api);
         self.copies = Copies::default();
-        self.variants.sweep();
         self.programs.sweep(&self.api);
         std::mem::take(&mut self.timer).delete(&self.api);
     }
@@ -371,15 +368,16 @@ impl backend::Encoder for Gl {
     }
 
     fn draw_quads(&mut self, job: Job<'_>, run: &[Quad]) {
-        let Self { api, state, quads, images, prepared, pass, variant_vectors, counts, inherited, .. } = self;
+        let Self { api, state, quads, images, prepared, pass, filtering_vectors, counts, inherited, .. } =
+            self;
         quads.begin(api, state);
         let (mut rest, mut last_pipeline) = (run, None);
         while let Some(first) = rest.first() {
             let pipeline = &job.draws.pipelines[first.pipeline as usize];
             let (program, fixed) = (&*pipeline.program, &pipeline.state);
             let textures = job.draws.textures_of(first, program.textures);
-            let has_variants = !prepared.variants.is_empty();
-            let units = if has_variants { prepared.units_left_to_program(api, images, textures) } else { 0 };
+            let filtering_form = prepared.filtering.get(first.pipeline as usize).copied().flatten();
+            let filtering_form = filtering_form.filter(|_| prepared.needs_filtering(api, images, textures));
             if last_pipeline.replace(first.pipeline) != Some(first.pipeline) {
                 passes::write_plainly(api, state, fixed.format.color);
                 if fixed.format.samples > 1 {
@@ -407,9 +405,9 @@ impl backend::Encoder for Gl {
             let mut alike;
             (alike, rest) = rest.split_at(job.draws.count_alike(rest, textures));
             let forms = &prepared.programs[first.pipeline as usize];
-            // A variant has only a plain form.
-            let (plain, instanced) = match prepared.variant(first.pipeline, units) {
-                Some(variant) => (Some(variant), None),
+            // It draws one quad at a time.
+            let (plain, instanced) = match filtering_form {
+                Some(_) => (filtering_form, None),
                 None => (forms.plain, forms.instanced.as_ref()),
             };
             while let Some(quad) = alike.first() {
@@ -418,17 +416,13 @@ impl backend::Encoder for Gl {
                 let mut fragment = &floats[..4 * program.fragment_vectors as usize];
                 let count = instanced.map_or(1, |(_, form)| job.draws.count_instances(alike, &form.layout));
                 if let Some(linked) = plain.filter(|_| count == 1) {
-                    if units != 0 {
-                        fragment.clone_into(variant_vectors);
-                        for (_, image) in prepared.left_to_program(api, images, textures) {
-                            variant_vectors.extend([
-                                image.desc.width as f32,
-                                image.desc.height as f32,
-                                0.0,
-                                0.0,
-                            ]);
+                    if filtering_form.is_some() {
+                        fragment.clone_into(filtering_vectors);
+                        for texture in textures {
+                            filtering_vectors
+                                .extend(filtering::vector(prepared.left_to_program(api, images, texture)));
                         }
-                        fragment = variant_vectors;
+                        fragment = filtering_vectors;
                     }
                     quads.use_program(api, state, &linked);
                     quads::draw(api, &linked, [vertex, fragment]);

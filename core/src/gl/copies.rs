@@ -13,6 +13,7 @@ use glow::HasContext;
 
 use super::Gl;
 use super::api::Api;
+use super::copy_program;
 use super::format::{self, GlFormat, is_srgb};
 use super::images::{Image, Storage};
 use super::passes::{self, Surface};
@@ -24,15 +25,13 @@ use crate::draw::{BlendFactors, Copy, Filter, ImageKey, PipelineState};
 use crate::error::{Result, ensure, error};
 use crate::geometry::PixelRect;
 use crate::graph::{ImageDesc, Usage};
-use crate::shader::{self, Boundary, Program, Recipe, Value};
+use crate::shader::Program;
 
 /// What copies keep between calls.
 #[derive(Default)]
 pub(super) struct Copies {
     /// The host's framebuffer that was last looked at in this frame, by its name.
     inspected: Option<(u32, Attached)>,
-    /// Draws a texture as it is.
-    program: Option<Arc<Program>>,
 }
 
 /// The colour attachment of a framebuffer of the host's, in ES.
@@ -110,7 +109,7 @@ impl Gl {
                          read an sRGB framebuffer of {version} only if its colour attachment is a texture"
                     )
                 })?;
-                let program = self.copies.program()?;
+                let program = self.programs.translator.copy_program()?;
                 let linked = self.programs.get(&self.api, &program)?;
                 Call::Draw { source, to: self.surface(to)?, program, linked }
             }
@@ -209,7 +208,7 @@ impl Gl {
                 image
                     .into_iter()
                     .for_each(|image| quads.bind(api, state, 0, (Filter::Nearest, false), image));
-                let vertex = vertex_vectors(&program, fraction(area, from.size), fraction(place, to.size));
+                let vertex = copy_program::vertex_vectors(&program, [(area, from.size), (place, to.size)]);
                 quads::draw(api, &linked, [&vertex, &[]]);
             }
         }
@@ -220,29 +219,6 @@ impl Copies {
     pub fn begin_frame(&mut self) {
         self.inspected = None;
     }
-
-    fn program(&mut self) -> Result<Arc<Program>> {
-        if let Some(program) = &self.program {
-            return Ok(program.clone());
-        }
-        let recipe = Recipe { textures: [Boundary::Open].into_iter().collect(), ..Recipe::default() };
-        Ok(self.program.insert(Arc::new(shader::link(&recipe)?)).clone())
-    }
-}
-
-/// A rectangle as x, y, width and height, in fractions of an image.
-fn fraction(area: PixelRect, size: [u32; 2]) -> [f32; 4] {
-    let [width, height] = size.map(|side| side as f32);
-    [area.x as f32 / width, area.y as f32 / height, area.width as f32 / width, area.height as f32 / height]
-}
-
-/// The two values that the program of a plain copy reads, in its order.
-fn vertex_vectors(program: &Program, from: [f32; 4], to: [f32; 4]) -> [f32; 12] {
-    let quad = [2.0 * to[0] - 1.0, 2.0 * to[1] - 1.0, 2.0 * to[2], 2.0 * to[3]];
-    let to_texture = [from[2], 0.0, 0.0, from[3], from[0], from[1]];
-    let values = program.vertex_values.iter();
-    let mut floats = values.flat_map(|value| if *value == Value::Quad { &quad[..] } else { &to_texture });
-    std::array::from_fn(|_| floats.next().copied().unwrap_or(0.0))
 }
 
 impl Attached {

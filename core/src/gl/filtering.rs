@@ -1,11 +1,8 @@
 //! Linear filtering of float textures that the context cannot filter.
 //!
 //! OpenGL ES takes such a texture for incomplete, and reads it as black, unless both its filters are `GL_NEAREST`.
-//! So it is bound with those, and a variant of the program does the filtering.
-
-use std::sync::{Arc, Weak};
-
-use foldhash::HashMap;
+//! So it is bound with those, and the *filtering form* of the program does the work. A draw tells that form which of its
+//! textures to filter, so a program has only one, and a warm-up can make it without knowing the textures.
 
 use super::api::Api;
 use super::images::Image;
@@ -19,37 +16,23 @@ pub(super) fn is_left_to_program(api: &Api, texture: &Texture, image: &Image) ->
     texture.filter == Filter::Linear && image.float_bits > api.has.filtered_float_bits
 }
 
-#[derive(Default)]
-pub(super) struct Variants {
-    /// By the original's address and the units that are filtered. The `Weak` keeps that address from being reused.
-    programs: HashMap<(usize, u8), (Weak<Program>, Arc<Program>)>,
+/// After the program's own fragment vectors, its filtering form takes the [`vector`] of each texture in turn.
+pub(super) fn filtering_form(program: &Program) -> Result<Program> {
+    let mut editor = Editor::new(&program.fragment)?;
+    bilinear::filter(&mut editor, program.textures, program.fragment_vectors);
+    Ok(Program {
+        name: format!("{} with its own filtering", program.name),
+        vertex: program.vertex.clone(),
+        fragment: editor.finish(),
+        fragment_vectors: program.fragment_vectors + program.textures,
+        ..program.without_code()
+    })
 }
 
-impl Variants {
-    /// Drops those whose originals are gone.
-    pub fn sweep(&mut self) {
-        self.programs.retain(|_, (original, _)| original.strong_count() > 0);
-    }
-
-    /// `program`, made to filter the textures whose bits are set in `units`. After its own fragment vectors it takes
-    /// one for each of them in turn, which starts with the texture's width and height.
-    pub fn get(&mut self, program: &Arc<Program>, units: u8) -> Result<Arc<Program>> {
-        let key = (Arc::as_ptr(program).addr(), units);
-        if let Some((_, variant)) = self.programs.get(&key) {
-            return Ok(variant.clone());
-        }
-        self.sweep();
-
-        let mut editor = Editor::new(&program.fragment)?;
-        bilinear::filter(&mut editor, units, program.fragment_vectors);
-        let variant = Arc::new(Program {
-            name: format!("{} with its own filtering", program.name),
-            vertex: program.vertex.clone(),
-            fragment: editor.finish(),
-            fragment_vectors: program.fragment_vectors + units.count_ones(),
-            ..program.without_code()
-        });
-        self.programs.insert(key, (Arc::downgrade(program), variant.clone()));
-        Ok(variant)
+/// What the filtering form is told of a texture: the image that it has to filter, or none if the context does that.
+pub(super) fn vector(left_to_program: Option<&Image>) -> [f32; 4] {
+    match left_to_program {
+        Some(Image { desc, .. }) => [desc.width as f32, desc.height as f32, 1.0, 0.0],
+        None => [1.0, 1.0, 0.0, 0.0],
     }
 }

@@ -8,6 +8,7 @@
 mod api;
 mod backend;
 mod copies;
+mod copy_program;
 mod filtering;
 mod format;
 mod framebuffers;

@@ -4,7 +4,6 @@ use super::Gl;
 use super::filtering::is_left_to_program;
 use super::images::{Image, Storage, image_desc};
 use super::passes::{Pass, Surface, Treatment};
-use super::prepared::Variant;
 use crate::backend::{Job, Workarounds};
 use crate::draw::{Binding, BlendFactors, Draws, ImageKey, Item, Texture};
 use crate::error::{Result, ensure, error};
@@ -69,25 +68,28 @@ impl Gl {
         for (pipeline, &repeated) in job.draws.pipelines.iter().zip(&self.prepared.repeated) {
             self.prepared.programs.push(self.programs.forms(&self.api, &pipeline.program, repeated)?);
         }
-        self.prepared.variants.clear();
-        let mut needs_variants = false;
+        self.prepared.filtering.clear();
+        let mut needs_filtering = false;
         for texture in &job.draws.textures {
             let image = self.images.get(self.prepared.texture(texture))?;
             self.check_texture(texture, image)?;
-            needs_variants |= is_left_to_program(&self.api, texture, image);
+            needs_filtering |= is_left_to_program(&self.api, texture, image);
         }
-        if needs_variants { self.prepare_variants(job.draws) } else { Ok(()) }
+        if needs_filtering { self.prepare_filtering(job.draws) } else { Ok(()) }
     }
 
-    /// Links each variant that a job's quads need.
-    fn prepare_variants(&mut self, draws: &Draws) -> Result<()> {
+    /// Links each filtering form that a job's quads need.
+    fn prepare_filtering(&mut self, draws: &Draws) -> Result<()> {
+        let Self { api, images, programs, prepared, .. } = self;
+        prepared.filtering.resize(draws.pipelines.len(), None);
         for quad in &draws.quads {
-            let (pipeline, program) = (quad.pipeline, &draws.pipelines[quad.pipeline as usize].program);
-            let textures = draws.textures_of(quad, program.textures);
-            let units = self.prepared.units_left_to_program(&self.api, &self.images, textures);
-            if units != 0 && self.prepared.variant(pipeline, units).is_none() {
-                let linked = self.programs.get(&self.api, &self.variants.get(program, units)?)?;
-                self.prepared.variants.push(Variant { pipeline, units, linked });
+            let (pipeline, program) =
+                (quad.pipeline as usize, &draws.pipelines[quad.pipeline as usize].program);
+            if prepared.filtering[pipeline].is_none()
+                && prepared.needs_filtering(api, images, draws.textures_of(quad, program.textures))
+            {
+                let form = programs.translator.filtering(program)?;
+                prepared.filtering[pipeline] = Some(programs.get(api, &form)?);
             }
         }
         Ok(())

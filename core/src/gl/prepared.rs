@@ -7,14 +7,6 @@ use super::passes::Pass;
 use super::programs::{Linked, LinkedForms};
 use crate::draw::{ImageKey, Texture, TextureImage};
 
-/// The variant of one pipeline's program that filters the textures whose bits are set in `units`.
-#[derive(Clone, Copy)]
-pub(super) struct Variant {
-    pub pipeline: u32,
-    pub units: u8,
-    pub linked: Linked,
-}
-
 /// The objects of the latest job.
 #[derive(Default)]
 pub(super) struct Prepared {
@@ -28,8 +20,8 @@ pub(super) struct Prepared {
     pub programs: Vec<LinkedForms>,
     /// For each pipeline, whether its quads repeat.
     pub repeated: Vec<bool>,
-    /// Those that take a pipeline's place for some of its quads. Mostly there are none.
-    pub variants: Vec<Variant>,
+    /// For each pipeline, its filtering form if any of its quads needs that. Mostly the list is empty.
+    pub filtering: Vec<Option<Linked>>,
 }
 
 impl Prepared {
@@ -40,27 +32,13 @@ impl Prepared {
         }
     }
 
-    /// The units and images of those of a quad's textures that its program has to filter.
-    pub fn left_to_program<'a>(
-        &'a self,
-        api: &'a Api,
-        images: &'a Images,
-        textures: &'a [Texture],
-    ) -> impl Iterator<Item = (u8, &'a Image)> {
-        (0..).zip(textures).filter_map(|(unit, texture)| {
-            let image = images.get(self.texture(texture)).ok()?;
-            is_left_to_program(api, texture, image).then_some((unit, image))
-        })
+    /// The image of one of a quad's textures, if its program has to filter it.
+    pub fn left_to_program<'a>(&self, api: &Api, images: &'a Images, texture: &Texture) -> Option<&'a Image> {
+        images.get(self.texture(texture)).ok().filter(|image| is_left_to_program(api, texture, image))
     }
 
-    /// The same units, as bits.
-    pub fn units_left_to_program(&self, api: &Api, images: &Images, textures: &[Texture]) -> u8 {
-        self.left_to_program(api, images, textures).fold(0, |units, (unit, _)| units | 1 << unit)
-    }
-
-    pub fn variant(&self, pipeline: u32, units: u8) -> Option<Linked> {
-        let found =
-            self.variants.iter().find(|variant| (variant.pipeline, variant.units) == (pipeline, units));
-        found.map(|variant| variant.linked)
+    /// Whether a quad with these textures needs the filtering form of its program.
+    pub fn needs_filtering(&self, api: &Api, images: &Images, textures: &[Texture]) -> bool {
+        textures.iter().any(|texture| self.left_to_program(api, images, texture).is_some())
     }
 }

@@ -68,11 +68,11 @@ impl Programs {
         // A host may warm up any number of effects with no frame between.
         self.sweep(api);
         let waiting = self.translator.unlinked();
-        for program in waiting.iter().take(count) {
+        for (program, is_needed) in waiting.iter().take(count) {
             match self.get(api, program) {
                 Ok(_) => self.translator.set_linked(address(program)),
-                Err(error) if program.attributes == 0 => return Err(error),
-                Err(error) => log::debug!("each quad will be a draw: {error}"),
+                Err(error) if *is_needed => return Err(error),
+                Err(error) => log::debug!("a warm-up leaves out a form of a program: {error}"),
             }
         }
         Ok(waiting.len().saturating_sub(count))

@@ -12,10 +12,14 @@ use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Module, SpirvCrossError};
 
 use super::api::{Api, Version};
+use super::copy_program;
+use super::filtering::filtering_form;
+use super::format::is_drawable;
 use super::rewrite::{Editor, arrays, mediump};
 use crate::backend::Compiler;
 use crate::draw::Pipeline;
 use crate::error::{Error, Result, error};
+use crate::format::Format;
 use crate::shader::{InstanceLayout, InstanceLimits, Program, instanced};
 
 /// The uniform arrays of the vertex and the fragment stage.
@@ -29,13 +33,17 @@ pub(super) fn texture_name(unit: u32) -> String {
     format!("pp_texture{unit}")
 }
 
-/// The GLSL that a context takes.
+/// The GLSL that a context takes, and the forms of programs that it may need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Dialect {
     version: Version,
     fragment_highp: bool,
     /// None if the context has no instancing, or that is switched off.
     instancing: Option<InstanceLimits>,
+    /// It can have float textures that it cannot filter.
+    filters_in_programs: bool,
+    /// It can draw to sRGB, and has no call that copies that.
+    copies_by_drawing: bool,
 }
 
 impl Dialect {
@@ -44,6 +52,8 @@ impl Dialect {
             version: api.version,
             fragment_highp: api.has.fragment_highp,
             instancing: api.has.instancing.filter(|_| instancing),
+            filters_in_programs: api.has.texture_float_bits > api.has.filtered_float_bits,
+            copies_by_drawing: !api.has.blit && is_drawable(api, Format::Rgba8Srgb),
         }
     }
 
@@ -144,6 +154,7 @@ struct Forms {
     /// They stay for as long as the program does.
     program: Weak<Program>,
     instanced: Option<Arc<Instanced>>,
+    filtering: Option<Arc<Program>>,
     /// [`Compiler::is_warm`] has said yes, so no frame links another form.
     promised: bool,
 }
@@ -154,6 +165,15 @@ struct Entry {
     /// A failure is kept too, or each frame would compile it again.
     sources: Result<Arc<Sources>>,
     linked: bool,
+    /// A warm-up fails if the driver refuses it. Another form can stand in for an instanced one, and few frames ask for
+    /// a filtering one.
+    is_needed: bool,
+}
+
+impl Entry {
+    fn new(program: &Arc<Program>, sources: Result<Arc<Sources>>, is_needed: bool) -> Self {
+        Self { program: Arc::downgrade(program), sources, linked: false, is_needed }
+    }
 }
 
 struct Shared {
@@ -162,11 +182,14 @@ struct Shared {
     entries: LinkedHashMap<usize, Entry>,
     /// By the address of the plain form.
     forms: HashMap<usize, Forms>,
+    /// Once it is made, it stays.
+    copy_program: Option<Arc<Program>>,
 }
 
 impl Shared {
     fn forms_of(&mut self, program: &Arc<Program>) -> &mut Forms {
-        let new = || Forms { program: Arc::downgrade(program), instanced: None, promised: false };
+        let new =
+            || Forms { program: Arc::downgrade(program), instanced: None, filtering: None, promised: false };
         self.forms.entry(address(program)).or_insert_with(new)
     }
 
@@ -184,10 +207,19 @@ pub(super) struct Translator(Mutex<Shared>);
 
 impl Translator {
     pub fn new(dialect: Dialect) -> Self {
-        Self(Mutex::new(Shared { dialect, entries: LinkedHashMap::new(), forms: HashMap::default() }))
+        Self(Mutex::new(Shared {
+            dialect,
+            entries: LinkedHashMap::new(),
+            forms: HashMap::default(),
+            copy_program: None,
+        }))
     }
 
     pub fn sources(&self, program: &Arc<Program>) -> Result<Arc<Sources>> {
+        self.translate(program, program.attributes == 0)
+    }
+
+    fn translate(&self, program: &Arc<Program>, is_needed: bool) -> Result<Arc<Sources>> {
         loop {
             let shared = self.lock();
             if let Some(entry) = shared.entries.get(&address(program)) {
@@ -199,8 +231,7 @@ impl Translator {
             let sources = dialect.translate(program).map(Arc::new);
             let mut shared = self.lock();
             if shared.dialect == dialect && !shared.entries.contains_key(&address(program)) {
-                let entry = Entry { program: Arc::downgrade(program), sources, linked: false };
-                shared.entries.insert(address(program), entry);
+                shared.entries.insert(address(program), Entry::new(program, sources, is_needed));
             }
         }
     }
@@ -228,6 +259,24 @@ impl Translator {
         form.clone()
     }
 
+    /// The form of a program that can [filter its textures itself](super::filtering), translated.
+    pub fn filtering(&self, program: &Arc<Program>) -> Result<Arc<Program>> {
+        if let Some(form) = &self.lock().forms_of(program).filtering {
+            return Ok(form.clone());
+        }
+        let made = Arc::new(filtering_form(program)?);
+        let form = self.lock().forms_of(program).filtering.get_or_insert(made).clone();
+        self.translate(&form, false).map(|_| form)
+    }
+
+    pub fn copy_program(&self) -> Result<Arc<Program>> {
+        if let Some(program) = &self.lock().copy_program {
+            return Ok(program.clone());
+        }
+        let made = Arc::new(copy_program::link()?);
+        Ok(self.lock().copy_program.get_or_insert(made).clone())
+    }
+
     pub fn set_linked(&self, address: usize) {
         if let Some(entry) = self.lock().entries.get_mut(&address) {
             entry.linked = true;
@@ -248,11 +297,11 @@ impl Translator {
         shared.entries.retain(|_, entry| entry.program.strong_count() > 0);
     }
 
-    /// The programs that are translated and wait to be linked.
-    pub fn unlinked(&self) -> Vec<Arc<Program>> {
+    /// The programs that are translated and wait to be linked, each with whether a warm-up needs it.
+    pub fn unlinked(&self) -> Vec<(Arc<Program>, bool)> {
         let shared = self.lock();
         let waiting = shared.entries.iter().filter(|(_, entry)| !entry.linked && entry.sources.is_ok());
-        waiting.filter_map(|(_, entry)| entry.program.upgrade()).collect()
+        waiting.filter_map(|(_, entry)| Some((entry.program.upgrade()?, entry.is_needed))).collect()
     }
 
     /// Nothing is linked any more, and the context now takes `dialect`.
@@ -270,8 +319,7 @@ impl Translator {
                 new.map(|(program, layout)| Arc::new(Instanced { program: Arc::new(program), layout }));
             let program = forms.instanced.as_ref().map_or(&plain, |form| &form.program);
             let sources = dialect.translate(program).map(Arc::new);
-            entries
-                .insert(address(program), Entry { program: Arc::downgrade(program), sources, linked: false });
+            entries.insert(address(program), Entry::new(program, sources, program.attributes == 0));
         }
         for (_, entry) in shared.entries.iter_mut() {
             entry.linked = false;
@@ -288,6 +336,15 @@ impl Translator {
 
 impl Compiler for Translator {
     fn warm(&self, pipeline: &Pipeline) -> Result<()> {
+        // These are linked before the plain form, so all that a frame could want is there once that is warm.
+        let dialect = self.lock().dialect;
+        if dialect.copies_by_drawing {
+            self.sources(&self.copy_program()?)?;
+        }
+        if dialect.filters_in_programs && pipeline.program.textures > 0 {
+            // A frame that needs it tells what is wrong with it.
+            let _ = self.filtering(&pipeline.program);
+        }
         self.sources(&pipeline.program)?;
         if let Some(form) = self.instanced(&pipeline.program) {
             // The plain form can stand in for it.

@@ -5,11 +5,11 @@ use rspirv::spirv::{Decoration, GlslStd450Op as Glsl, Op, StorageClass, Word};
 
 use super::{Editor, as_operands, id_at};
 
-/// Filters the textures whose bits are set in `units`. The uniform array, which had `vectors` vectors, gains one
-/// for each of them in turn, with the texture's width and height in `xy`.
-pub(in crate::gl) fn filter(editor: &mut Editor, units: u8, vectors: u32) {
-    let block = declare_block(editor, vectors + units.count_ones());
-    // The index of the vector that goes with each of those textures, and with each load of one.
+/// Lets each of the `textures` be filtered. The uniform array, which had `vectors` vectors, gains one for each in turn:
+/// the texture's width and height, and then 1. With a 0 in place of that, all four reads are the one that was asked for.
+pub(in crate::gl) fn filter(editor: &mut Editor, textures: u32, vectors: u32) {
+    let block = declare_block(editor, vectors + textures);
+    // The index of the vector that goes with each texture, and with each load of one.
     let mut sizes: Vec<(Word, u32)> = Vec::new();
     for inst in &editor.module.annotations {
         if let [
@@ -18,9 +18,8 @@ pub(in crate::gl) fn filter(editor: &mut Editor, units: u8, vectors: u32) {
             Operand::LiteralBit32(unit),
         ] = inst.operands[..]
             && variable != block
-            && units >> unit & 1 != 0
         {
-            sizes.push((variable, vectors + (units & ((1 << unit) - 1)).count_ones()));
+            sizes.push((variable, vectors + unit));
         }
     }
     editor.rewrite(|editor, inst| {
@@ -71,8 +70,8 @@ fn vector_type(editor: &mut Editor, width: u32) -> Word {
 }
 
 /// Emits `read` at the centres of the four nearest texels, and mixes them. The sampler clamps or repeats those as
-/// it would in filtering. `size` points to the texture's vector.
-fn sample(editor: &mut Editor, read: &Instruction, size: Word) -> Word {
+/// it would in filtering. `vector` points to the texture's.
+fn sample(editor: &mut Editor, read: &Instruction, vector: Word) -> Word {
     let [vec2, vec4] = [2, 4].map(|width| vector_type(editor, width));
     let swizzle = |editor: &mut Editor, ty, vector, lanes: &[u32]| {
         let lanes = lanes.iter().copied().map(Operand::LiteralBit32).collect();
@@ -83,8 +82,9 @@ fn sample(editor: &mut Editor, read: &Instruction, size: Word) -> Word {
         let parts = values.map(|value| editor.float(value));
         editor.declare(Op::ConstantComposite, Some(vec2), as_operands(&parts))
     };
-    let size = editor.emit(Op::Load, vec4, &[size]);
-    let (size, half) = (swizzle(editor, vec2, size, &[0, 1]), pair(editor, [0.5; 2]));
+    let vector = editor.emit(Op::Load, vec4, &[vector]);
+    let [size, is_on] = [[0, 1], [2, 2]].map(|lanes| swizzle(editor, vec2, vector, &lanes));
+    let half = pair(editor, [0.5; 2]);
     let texels = editor.emit(Op::FMul, vec2, &[id_at(read, 1), size]);
     let texels = editor.emit(Op::FSub, vec2, &[texels, half]);
     let corner = editor.call(Glsl::Floor, vec2, &[texels]);
@@ -94,8 +94,9 @@ fn sample(editor: &mut Editor, read: &Instruction, size: Word) -> Word {
         let [left, right] = [0.5, 1.5].map(|x| {
             let centre = pair(editor, [x, y]);
             let centre = editor.emit(Op::FAdd, vec2, &[corner, centre]);
+            let centre = editor.emit(Op::FDiv, vec2, &[centre, size]);
             let mut operands = read.operands.clone();
-            operands[1] = Operand::IdRef(editor.emit(Op::FDiv, vec2, &[centre, size]));
+            operands[1] = Operand::IdRef(editor.call(Glsl::FMix, vec2, &[id_at(read, 1), centre, is_on]));
             let id = editor.fresh(Some(vec4));
             editor.define(id, read.class.opcode, operands)
         });

@@ -3,7 +3,8 @@
 use glow::HasContext;
 use ppgraph::gl::TextureInfo;
 use ppgraph::{
-    ChainDesc, Effect, EffectDesc, ErrorKind, Format, Input, Picture, Rect, Shader, ShaderSource, StageDesc,
+    ChainDesc, Effect, EffectDesc, ErrorKind, Format, Image, Input, Picture, Rect, Shader, ShaderSource,
+    StageDesc,
 };
 use ppgraph_player::{Bitmap, Mode};
 use ppgraph_tests::heap::Counting;
@@ -20,16 +21,15 @@ const CAPABLE: Pose = ES3.with("GL_OES_texture_float_linear GL_EXT_color_buffer_
 const FLOAT_ES2: Pose =
     ES2.with("GL_OES_texture_float GL_OES_texture_half_float GL_EXT_color_buffer_half_float");
 
-/// Draws a small texture much enlarged, as it is and blurred, in each mode.
-fn enlarge(pose: Pose, driver: Driver, internal: u32, format: Format) -> Vec<Bitmap> {
-    let mut stage = pose.stage(full_window(driver));
+/// Six texels of floats, which are said to be in `format`.
+fn import_floats(stage: &mut Stage, internal: u32, format: Format) -> Image {
     let (channels, count) = if internal == glow::R32F { (glow::RED, 1) } else { (glow::RGBA, 4) };
     let texels = [RED, GREEN, BLUE, [1.0; 4], [0.5; 4], RED];
     let floats: Vec<f32> = texels.iter().flat_map(|texel| &texel[..count]).copied().collect();
     let name = texture(&stage.egl.gl, [3, 2], glow::RGBA, None).0.get();
     let pixels = glow::PixelUnpackData::Slice(Some(bytemuck::cast_slice(&floats)));
     let info = TextureInfo { format, ..TextureInfo::new(name, [3, 2]) };
-    let image = unsafe {
+    unsafe {
         stage.egl.gl.tex_image_2d(
             glow::TEXTURE_2D,
             0,
@@ -42,7 +42,13 @@ fn enlarge(pose: Pose, driver: Driver, internal: u32, format: Format) -> Vec<Bit
             pixels,
         );
         stage.context.import_gl_texture(&info).unwrap()
-    };
+    }
+}
+
+/// Draws a small texture much enlarged, as it is and blurred, in each mode.
+fn enlarge(pose: Pose, driver: Driver, internal: u32, format: Format) -> Vec<Bitmap> {
+    let mut stage = pose.stage(full_window(driver));
+    let image = import_floats(&mut stage, internal, format);
     let (blur, source) = (effect("blur", "sigma", 2.0), Some(Picture::new(image)));
     let mut pictures = Vec::new();
     for effects in [&[][..], &[&blur]] {
@@ -135,4 +141,22 @@ fn blending_into_full_floats_needs_its_extension(driver: Driver) {
         );
         assert_rules_kept(&mode);
     }
+}
+
+on_drivers!(textures_that_the_context_filters_are_left_to_it_beside_a_float_one: es);
+fn textures_that_the_context_filters_are_left_to_it_beside_a_float_one(driver: Driver) {
+    let code = b"varying vec2 uv; uniform sampler2D ramp;
+        void main() { gl_FragColor = vec4(texture2D(CC_Texture0, uv * 0.37).rg, texture2D(ramp, uv).b, 1.0); }";
+    let [want, got] = [CAPABLE, ES3].map(|pose| {
+        let (mut stage, mut mixed) = (pose.stage(full_window(driver)), shader_effect(code).unwrap());
+        let ramp = import_floats(&mut stage, glow::RGBA32F, Format::Rgba8Unorm);
+        mixed.set_texture("ramp", Picture::new(ramp)).unwrap();
+        let (source, effects) = (Some(Picture::new(stage.import_checker())), [&mixed]);
+        stage.render(
+            Mode::Planned,
+            &[Call::Begin(ChainDesc { source, ..chain(&effects, BOUNDS) }, 1.0), Call::End],
+        )
+    });
+    assert_rules_kept(&"two kinds of texture");
+    assert_close("two kinds of texture", &got, &want, FILTERING);
 }

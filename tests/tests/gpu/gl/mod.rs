@@ -76,4 +76,5 @@ mod stage;
 mod state;
 mod tables;
 mod targets;
+mod warming;
 mod workarounds;
