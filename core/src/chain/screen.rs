@@ -7,6 +7,7 @@
 use std::hash::{Hash, Hasher};
 
 use super::desc::{Rotation, View};
+use super::pace::Pace;
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::geometry::Viewport;
@@ -22,6 +23,7 @@ pub(crate) struct Screen {
     pub format: LayerFormat,
     pub layer_format: LayerFormat,
     pub time: f64,
+    pub pace: Pace,
     /// What layers' depth is cleared to.
     pub(super) far_depth: f32,
     /// Whether the host gave a render size, which may differ in each frame and must then change no graph.
@@ -89,6 +91,7 @@ impl Screen {
             format,
             layer_format: view.layer_format.unwrap_or(format),
             time: view.time,
+            pace: Pace::default(),
             far_depth: if view.reversed_depth { 0.0 } else { 1.0 },
             is_dynamic: view.render_size.is_some(),
             area: covered.round_out().intersect(Area::of_size(size)),
@@ -145,6 +148,7 @@ impl Screen {
             format: _,
             layer_format: _,
             time: _,
+            pace: _,
             far_depth,
             is_dynamic: _,
             area: _,

@@ -10,7 +10,8 @@ use super::names::DistinctNames;
 use super::options::Options;
 use crate::backend::{Backend, Commands, Compiler, Host, Job, Stop};
 use crate::chain::{
-    Compiling, Fusion, Output, Planner, Programs, Screen, Services, Settings, Start, Surface, Tree, View,
+    Compiling, Fusion, Output, Pacer, Planner, Programs, Screen, Services, Settings, Start, Surface, Tree,
+    View,
 };
 use crate::draw::{HostDraws, Limits, Pipeline};
 use crate::error::{Result, ensure, error};
@@ -54,6 +55,7 @@ pub(super) struct Engine {
     /// Present if the host sees passes' names as they run.
     names: Option<DistinctNames>,
     forbid_compiling: bool,
+    pacer: Pacer,
 }
 
 impl Engine {
@@ -90,6 +92,7 @@ impl Engine {
             plan: None,
             names: shows_names.then(DistinctNames::default),
             forbid_compiling: false,
+            pacer: Pacer::default(),
         }
     }
 
@@ -117,10 +120,11 @@ impl Engine {
     }
 
     /// How a view lies in a target of this size and format.
-    pub fn screen(&self, size: [u32; 2], format: LayerFormat, view: &View) -> Result<Screen> {
+    pub fn screen(&mut self, size: [u32; 2], format: LayerFormat, view: &View) -> Result<Screen> {
         let backend = &self.store.backend;
-        Ok(Screen::new(size, format, view, backend.bottom_up())?
-            .with_alpha_layers(backend.has_free_formats()))
+        let mut screen = Screen::new(size, format, view, backend.bottom_up())?;
+        screen.pace = self.pacer.advance(view.time);
+        Ok(screen.with_alpha_layers(backend.has_free_formats()))
     }
 
     /// Starts a frame that is one tree.

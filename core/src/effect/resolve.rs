@@ -9,7 +9,7 @@ use super::resolved::{
 };
 use super::{EffectDesc, Input, Length, MAX_DOWNSCALE, MAX_STAGES, Operation, Parameter, ShaderOperation};
 use crate::error::{Result, ensure, error};
-use crate::shader::{MODEL_VIEWS, PROJECTIONS, Reads, Sampler, Scalar, Uniform};
+use crate::shader::{MODEL_VIEWS, OPAQUE, PROJECTIONS, Reads, Sampler, Scalar, Site, Uniform};
 
 const SRGB: &str = "pp_srgb";
 
@@ -73,7 +73,7 @@ pub(super) fn resolve(desc: &EffectDesc) -> Result<Resolved> {
                 _ => {}
             }
         }
-        let work = effect.work(&stage.operation)?;
+        let work = effect.work(&stage.operation, index + 1 == count)?;
         if let Work::Shader(ShaderStage { shader, feeds, .. }) = &work {
             let used = feeds.iter().zip(&shader.reflection().uniforms).filter(|(_, uniform)| uniform.used);
             effect.timed.extend(used.map(|(feed, _)| *feed).filter(Feed::follows_time));
@@ -120,6 +120,8 @@ fn inputs_of(operation: &Operation) -> Vec<Input> {
 fn automatic(name: &str) -> Option<(Feed, u32)> {
     Some(match name {
         "pp_time" => (Feed::Time, 1),
+        "pp_time_step" => (Feed::TimeStep, 1),
+        "pp_frame" => (Feed::Frame, 1),
         "pp_size" => (Feed::Size, 2),
         "pp_scale" => (Feed::Scale, 2),
         "pp_texel" => (Feed::Texel, 4),
@@ -209,9 +211,12 @@ impl Resolved {
         Ok(Formula { constant: length.constant, terms: terms.collect::<Result<_>>()? })
     }
 
-    fn feed(&self, Uniform { name, len, .. }: &Uniform) -> Result<Feed> {
+    /// A stage `is_shown` if no other reads its alpha, and that is not known to be an opacity.
+    fn feed(&self, Uniform { name, len, .. }: &Uniform, is_shown: bool) -> Result<Feed> {
         let (feed, expected) = if let Some(automatic) = automatic(name) {
             automatic
+        } else if name == OPAQUE {
+            (Feed::Flag(is_shown), 1)
         } else if name == SRGB {
             (Feed::Parameter(self.srgb_span()), 2)
         } else if let Some(rate) = name.strip_prefix("pp_phase_") {
@@ -232,8 +237,14 @@ impl Resolved {
         Ok(feed)
     }
 
-    fn sampler(&mut self, sampler: &Sampler, inputs: &[(String, Input)]) -> SamplerInput {
-        let declared = inputs.iter().find(|(name, _)| *name == sampler.name).map(|(_, input)| *input);
+    fn sampler(&mut self, sampler: &Sampler, inputs: &[(String, Input)], site: Option<Site>) -> SamplerInput {
+        let listed = inputs.iter().find(|(name, _)| *name == sampler.name).map(|(_, input)| *input);
+        let declared = listed.or(match (site, &*sampler.name) {
+            (Some(Site::GlTransitions), "to") => Some(Input::Texture),
+            // The library's own, which no instance can give a texture.
+            (Some(_), name) if name.starts_with("pp_") => Some(Input::Previous),
+            _ => None,
+        });
         let texture = matches!(declared, None | Some(Input::Texture)).then(|| {
             let index =
                 self.textures.iter().position(|slot| slot.name == sampler.name).unwrap_or_else(|| {
@@ -246,7 +257,7 @@ impl Resolved {
         SamplerInput { input: declared.unwrap_or(Input::Previous), texture }
     }
 
-    fn work(&mut self, operation: &Operation) -> Result<Work> {
+    fn work(&mut self, operation: &Operation, is_last: bool) -> Result<Work> {
         Ok(match operation {
             Operation::Blur { input, sigma, offset, alpha_only } => {
                 let blurrable = !matches!(input, Input::Texture | Input::Depth);
@@ -282,12 +293,12 @@ impl Resolved {
                     feeds: reflection
                         .uniforms
                         .iter()
-                        .map(|uniform| self.feed(uniform))
+                        .map(|uniform| self.feed(uniform, is_last && !straight_alpha))
                         .collect::<Result<_>>()?,
                     samplers: reflection
                         .samplers
                         .iter()
-                        .map(|sampler| self.sampler(sampler, inputs))
+                        .map(|sampler| self.sampler(sampler, inputs, reflection.conventions.site))
                         .collect(),
                     read_radius: read_radius.as_ref().map(|radius| self.formula(radius)).transpose()?,
                     read_texels: *read_texels,

@@ -7,6 +7,7 @@ use crate::draw::Filter;
 use crate::error::Result;
 use crate::format::Format;
 use crate::geometry::Sides;
+use crate::picture::Picture;
 use crate::shader::{Origin, Reads, Shader};
 
 /// A parameter's place among the values of an instance.
@@ -65,6 +66,12 @@ pub(crate) enum Feed {
     CosSin(Span),
     /// `pp_time`: seconds.
     Time,
+    /// `pp_time_step`: the seconds that the time last moved by.
+    TimeStep,
+    /// `pp_frame`: how often the time has changed.
+    Frame,
+    /// 0 or 1, which the effect's description decides.
+    Flag(bool),
     /// `pp_size`: the bounds' size in local units.
     Size,
     /// `pp_scale`: target pixels in a local unit, along each local axis.
@@ -84,10 +91,10 @@ pub(crate) enum Feed {
 impl Feed {
     pub fn follows_time(&self) -> bool {
         match self {
-            Self::Phase(_) | Self::Count(_) | Self::Time => true,
+            Self::Phase(_) | Self::Count(_) | Self::Time | Self::TimeStep | Self::Frame => true,
             Self::CocosTime | Self::CocosSinTime | Self::CocosCosTime | Self::CocosRandom => true,
             Self::Parameter(_) | Self::CosSin(_) | Self::Size | Self::Scale | Self::Texel => false,
-            Self::Projection | Self::Identity(_) => false,
+            Self::Projection | Self::Identity(_) | Self::Flag(_) => false,
         }
     }
 }
@@ -119,7 +126,15 @@ impl ShaderStage {
     /// unless they filter a whole frame: that is a render texture, whose first row is its bottom.
     pub fn uv_origin(&self, on_render_texture: bool) -> Origin {
         let bottom_up = on_render_texture && self.shader.reflection().conventions.opengl;
-        self.origin.unwrap_or(if bottom_up { Origin::BottomLeft } else { Origin::TopLeft })
+        let usual = if bottom_up { Origin::BottomLeft } else { Origin::TopLeft };
+        self.origin.or(self.shader.origin()).unwrap_or(usual)
+    }
+
+    /// One of its textures, with the row first that lies where its coordinates start. The sites turn images over as
+    /// they load them, so that they are upright.
+    pub fn as_read(&self, texture: &Picture) -> Picture {
+        let turns = self.shader.origin().is_some() && self.origin != Some(Origin::TopLeft);
+        Picture { flip_y: texture.flip_y != turns, ..*texture }
     }
 }
 

@@ -131,6 +131,12 @@ impl Shader {
         self.0.compiled.to_bytes()
     }
 
+    /// Where its texture coordinates start, if its dialect has that the same on every chain: at the bottom left, for
+    /// Shadertoy and GL Transitions. An effect's own [origin](crate::ShaderOptions::origin) comes first.
+    pub fn origin(&self) -> Option<Origin> {
+        self.reflection().conventions.site.map(|_| Origin::BottomLeft)
+    }
+
     pub(crate) fn reflection(&self) -> &Reflection {
         &self.analysed().reflection
     }

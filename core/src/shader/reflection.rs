@@ -5,6 +5,8 @@ pub(crate) const PROJECTIONS: [&str; 5] =
     ["CC_MVPMatrix", "CC_PMatrix", "u_MVPMatrix", "u_PMatrix", "pp_projection"];
 /// Those that it sets to the identity.
 pub(crate) const MODEL_VIEWS: [&str; 3] = ["CC_MVMatrix", "u_MVMatrix", "pp_model_view"];
+/// The uniform that tells a Shadertoy shader to do as the site's canvas does, and show its colour whatever its alpha.
+pub(crate) const OPAQUE: &str = "pp_opaque";
 
 /// The type of one component of a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,13 +29,21 @@ pub enum Origin {
     BottomLeft,
 }
 
-/// What a shader's source says about which way is up.
+/// A site whose shaders have no `main`, but a function that the site calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Site {
+    Shadertoy,
+    GlTransitions,
+}
+
+/// What a shader's source says about which way is up, and about what it reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Conventions {
     /// It is in a dialect of OpenGL's.
     pub opengl: bool,
     /// It declares `gl_FragCoord` with `origin_upper_left`.
     pub origin_upper_left: bool,
+    pub site: Option<Site>,
 }
 
 impl Conventions {

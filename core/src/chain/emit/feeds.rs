@@ -52,6 +52,9 @@ pub(super) fn feed(
             out[..2].copy_from_slice(&[cos, sin]);
         }
         Feed::Time => put(out, [time]),
+        Feed::TimeStep => out[0] = screen.pace.step,
+        Feed::Frame => out[0] = screen.pace.frame as f32,
+        Feed::Flag(is_set) => out[0] = f32::from(is_set),
         Feed::Size => put(out, chain.bounds.size()),
         Feed::Scale => put(out, chain.to_pixels.lengths()),
         Feed::Texel => {

@@ -226,8 +226,11 @@ impl Rules<'_> {
             PictureSource::Mask => measures.mask,
             PictureSource::Texture { use_index, stage, slot } => {
                 let used = description.use_of(chain, use_index);
-                let origin = used.effect.resolved().shader_stage(stage).uv_origin(chain.is_render_texture());
-                let place = |picture| Placed::stretched(picture, Some(origin), chain, self.screen, images);
+                let shader = used.effect.resolved().shader_stage(stage);
+                let origin = shader.uv_origin(chain.is_render_texture());
+                let place = |picture| {
+                    Placed::stretched(&shader.as_read(picture), Some(origin), chain, self.screen, images)
+                };
                 description.texture_of(used, slot).map(place).transpose()?
             }
             PictureSource::History { use_index, stage } => {

@@ -66,7 +66,7 @@ pub(super) fn compile_effect(
         let mut words = job.compile(&modern.code)?;
         bindings::number_in_order(&mut words, &modern.code)?;
         let origin_upper_left = tokens::tokens(&code).any(|token| token == "origin_upper_left");
-        Ok((words, Conventions { opengl: version.is_opengl(), origin_upper_left }))
+        Ok((words, Conventions { opengl: version.is_opengl(), origin_upper_left, site: None }))
     })
 }
 

@@ -163,6 +163,6 @@ fn a_compiled_file_holds_the_whole_shader() {
     assert!(
         loaded == original && loaded.reflection().custom_vertex && loaded.reflection().conventions.opengl
     );
-    file[8] = 2;
-    assert!(load(&file, None).unwrap_err().to_string().contains("format version 2"));
+    file[8] = 3;
+    assert!(load(&file, None).unwrap_err().to_string().contains("format version 3"));
 }
