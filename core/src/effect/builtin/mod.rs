@@ -5,6 +5,7 @@ mod light;
 mod lut;
 mod sprite;
 mod style;
+mod transition;
 
 use super::resolved::TextureCheck;
 use super::{EffectDesc, Input, Length, Operation, Parameter, ShaderOperation, StageDesc};
@@ -14,7 +15,8 @@ use crate::shader::{Shader, ShaderSource};
 /// An effect's name, its summary, and what describes it when given that name.
 type Entry = (&'static str, &'static str, fn(&str) -> Result<EffectDesc>);
 
-const FAMILIES: &[&[Entry]] = &[css::EFFECTS, light::EFFECTS, sprite::EFFECTS, style::EFFECTS];
+const FAMILIES: &[&[Entry]] =
+    &[css::EFFECTS, light::EFFECTS, sprite::EFFECTS, style::EFFECTS, transition::EFFECTS];
 
 /// The greatest colour or factor that a parameter takes, where no less follows from its meaning.
 const LARGE: f32 = 10_000.0;

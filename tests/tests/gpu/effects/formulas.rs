@@ -8,7 +8,7 @@ use ppgraph_player::Bitmap;
 use ppgraph_tests::{Tolerance, assert_no_faults, compare};
 use serde_json::{Value, json};
 
-use super::{AT, Color, FRAME, SIZE, Studio, color_at, effect, grade, on_subject, paint, subject};
+use super::{AT, Color, FRAME, SIZE, Studio, color_at, effect, grade, next, on_subject, paint, subject};
 
 /// Those that `light` and `patterns` test by what defines them.
 const BY_PROPERTY: &str =
@@ -70,6 +70,25 @@ impl Pixel<'_> {
     fn outward(&self) -> (f32, f32, f32, f32) {
         let (x, y) = (self.x - 20.0, self.y - 16.0);
         (x, y, x.hypot(y), (x.hypot(y) / 20f32.hypot(16.0)).min(1.0))
+    }
+
+    /// Within the subject's rectangle, a mix of it and the next picture.
+    fn toward_next(&self, share: f32) -> Color {
+        if self.is_inside() { mix(self.tap(0.0, 0.0), next(self.x, self.y), share) } else { [0.0; 4] }
+    }
+
+    /// Within that rectangle, the subject moved by one offset, and where that has left, the next picture by another.
+    fn pushed(&self, leaving: [f32; 2], coming: [f32; 2]) -> Color {
+        let from = Pixel { x: self.x - leaving[0], y: self.y - leaving[1], ..*self };
+        match (self.is_inside(), from.is_inside()) {
+            (false, _) => [0.0; 4],
+            (true, true) => from.tap(0.0, 0.0),
+            (true, false) => next(self.x - coming[0], self.y - coming[1]),
+        }
+    }
+
+    fn is_inside(&self) -> bool {
+        (0.0..SIZE[0] as f32).contains(&self.x) && (0.0..SIZE[1] as f32).contains(&self.y)
     }
 
     /// A Gaussian of sigma 1.5.
@@ -216,9 +235,30 @@ fn styles() -> Vec<Case> {
     ]
 }
 
+fn transitions() -> Vec<Case> {
+    let mut cases: Vec<Case> = vec![
+        ("crossfade", json!({"progress": 0.25}), |p| p.toward_next(0.25)),
+        // A front is a pixel wider than its softness.
+        ("wipe", json!({"progress": 0.4, "softness": 9}), |p| p.toward_next(smooth((20.0 - p.x) / 10.0))),
+        ("wipe", json!({"degrees": 225, "softness": 3}), |p| {
+            p.toward_next(smooth((p.x + p.y - 36.0) / SQRT_2 / 4.0 + 0.5))
+        }),
+        ("iris", json!({"center": [0.25, 1], "softness": 4}), |p| {
+            let radius = 0.5 * (30f32.hypot(32.0) + 5.0);
+            p.toward_next(smooth((radius - (p.x - 10.0).hypot(p.y - 32.0)) / 5.0))
+        }),
+        ("push", json!({"progress": 0.25}), |p| p.pushed([-10.0, 0.0], [30.0, 0.0])),
+        ("push", json!({"progress": 0.75, "degrees": 80}), |p| p.pushed([0.0, 24.0], [0.0, -8.0])),
+    ];
+    for name in super::TRANSITIONS {
+        cases.push((name, json!({"progress": 1}), |p| p.toward_next(1.0)));
+    }
+    cases
+}
+
 #[test]
 fn each_follows_its_formula() {
-    let cases = [css(), light(), sprites(), styles()].concat();
+    let cases = [css(), light(), sprites(), styles(), transitions()].concat();
     for name in Effect::builtin_names() {
         assert!(
             cases.iter().map(|case| case.0).chain(BY_PROPERTY.split(' ')).any(|tested| tested == name),

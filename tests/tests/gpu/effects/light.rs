@@ -163,7 +163,7 @@ fn light_with_no_alpha_passes_every_effect_and_hides_nothing() {
         chromatic_aberration lens_distortion";
     for name in Effect::builtin_names().filter(|name| !solid.split(' ').any(|other| other == *name)) {
         let mut own = active(name);
-        if name == "dissolve" {
+        if name == "dissolve" || super::TRANSITIONS.contains(&name) {
             own["params"]["progress"] = 0.into();
         }
         for format in ["rgba8", "rgba16_float"] {

@@ -26,6 +26,8 @@ const FRAME: [u32; 2] = [96, 88];
 const AT: [u32; 2] = [28, 28];
 const SIZE: [u32; 2] = [40, 32];
 
+const TRANSITIONS: [&str; 4] = ["crossfade", "wipe", "iris", "push"];
+
 /// Rounding to 8 bits, at a few steps.
 const ROUNDING: Tolerance = Tolerance { max: 2, mean: 0.3 };
 
@@ -58,6 +60,11 @@ fn subject() -> RgbaImage {
     })
 }
 
+/// What `next.png` holds, which transitions lead to. It is solid, and has no symmetry.
+fn next(x: f32, y: f32) -> Color {
+    [x / SIZE[0] as f32, y / SIZE[1] as f32, 0.8, 1.0]
+}
+
 /// What `warm.cube` does. Trilinear filtering gives it exactly.
 fn grade([red, green, blue]: [f32; 3]) -> [f32; 3] {
     [0.2 + 0.8 * blue, red * green, 1.0 - red * blue]
@@ -69,6 +76,7 @@ fn effect(name: &str, params: Value) -> Value {
         "lut" => json!({"table": "warm.cube"}),
         "gradient_ramp" => json!({"ramp": "ramp.png"}),
         "displacement" => json!({"map": "map.png"}),
+        _ if TRANSITIONS.contains(&name) => json!({"to": "next.png"}),
         _ => json!({}),
     };
     json!({"effect": name, "params": params, "textures": textures})
@@ -126,6 +134,7 @@ impl Studio {
         let studio = Self { rig, folder: tempfile::tempdir().unwrap() };
         let save = |name: &str, image: RgbaImage| image.save(studio.folder.path().join(name)).unwrap();
         save("subject.png", subject());
+        save("next.png", paint(SIZE, next));
         save(
             "ramp.png",
             paint([2, 1], |x, _| if x < 1.0 { [0.0, 0.2, 1.0, 1.0] } else { [1.0, 0.6, 0.0, 1.0] }),

@@ -6,7 +6,7 @@ use ppgraph_player::{Backend, Bitmap, HostOptions, Mode};
 use ppgraph_tests::{Rig, Tolerance, assert_no_faults, compare};
 use serde_json::{Value, json};
 
-use super::{AT, FRAME, ROUNDING, SIZE, Studio, difference, effect, halved, on_subject, with};
+use super::{AT, FRAME, ROUNDING, SIZE, Studio, TRANSITIONS, difference, effect, halved, on_subject, with};
 
 /// Filtering is good to about 8 bits, and its errors depend on where a layer lies in its page.
 const RESAMPLED: Tolerance = Tolerance { max: 5, mean: 0.3 };
@@ -24,7 +24,7 @@ fn neutral(name: &str) -> Value {
         "zoom_blur" | "directional_blur" => json!({"distance": 0}),
         "outline" => json!({"width": 0}),
         "glow" => json!({"strength": 0}),
-        "dissolve" => json!({"progress": 0}),
+        _ if name == "dissolve" || TRANSITIONS.contains(&name) => json!({"progress": 0}),
         "pixelate" => json!({"size": 1}),
         "crt" => json!({"curvature": 0, "scanlines": 0, "grille": 0, "vignette": 0}),
         "wave" => json!({"amplitude": [0, 0]}),
@@ -59,7 +59,7 @@ pub fn active(name: &str) -> Value {
 /// the library's own cut hides nothing.
 fn beyond_reach(studio: &mut Studio, name: &str, scene: &Value) -> u8 {
     let roomy = with(scene.clone(), "bounds", [0, 0, FRAME[0], FRAME[1]]);
-    let scene = if BENDING.contains(&name) { scene } else { &roomy };
+    let scene = if BENDING.contains(&name) || TRANSITIONS.contains(&name) { scene } else { &roomy };
     let reach = studio.scene(scene).chains[0].effects[0].instance.reach();
     let within = |axis: usize, at: u32, before: f32, after: f32| {
         (AT[axis] - before.ceil() as u32..AT[axis] + SIZE[axis] + after.ceil() as u32).contains(&at)
@@ -141,7 +141,7 @@ fn each_is_the_same_inline_turned_in_floats_and_partly_off_screen() {
 #[test]
 fn those_that_read_one_pixel_cost_no_draw() {
     const WIDE: &str = "blur drop_shadow bloom fxaa sharpen chromatic_aberration zoom_blur directional_blur \
-        lens_distortion outline glow pixelate crt wave shockwave displacement glitch hologram";
+        lens_distortion outline glow pixelate crt wave shockwave displacement glitch hologram push";
     let mut studio = Studio::vulkan();
     let mut draws = |effects: Value| {
         studio.render(&on_subject(effects));

@@ -203,7 +203,7 @@ fn without_highp_built_ins_draw_what_they_do_with_it(driver: Driver) {
                 .then(|| format!("{name} changes {got}, and not {want}"));
         }
         // A rounded position or colour tips a threshold here and there.
-        let max = if ["dither", "pixelate", "outline"].contains(&name) { 255 } else { 12 };
+        let max = if ["dither", "pixelate", "outline", "iris"].contains(&name) { 255 } else { 12 };
         compare(&format!("{name} without highp"), got, want, Tolerance { max, mean: 1.0 }).err()
     });
     assert_no_faults(&faults.collect::<Vec<_>>());
