@@ -697,23 +697,29 @@ typedef struct pp_parameter {
     uint64_t id;
 } pp_parameter;
 
-// A shader file's bytes: GLSL, which may be a Cocos2d-x shader as it is; SPIR-V; or what `ppgraph compile` wrote.
+// A shader file's bytes: GLSL, which may be as it was written for Cocos2d-x, Axmol 2, Shadertoy or GL Transitions;
+// SPIR-V; or what `ppgraph compile` wrote.
 typedef struct pp_shader_source {
-    // What errors call it; optional.
+    // What errors call it, and the path that its #includes start from; optional.
     const char *name;
     const void *code;
     // In bytes. Text needs no NUL at its end.
     size_t size;
 } pp_shader_source;
 
+// Reads a file that a shader includes, and returns whether there is one. `path` is the name in the #include, after the
+// folder of the file that has it, with `/` between its parts; if that gives false, the shader's folder is tried. It is
+// called on the thread that makes the effect. The bytes last until the next call, or until the effect is made.
+typedef bool (*pp_include_fn)(const char *path, const void **code, size_t *size, void *user);
+
 // How a shader works.
 typedef uint32_t pp_shader_flags;
-// It reads and writes straight colour, not premultiplied.
+// It reads and writes straight colour, not premultiplied. Without this, a Shadertoy shader's result is opaque.
 #define PP_SHADER_STRAIGHT_ALPHA 1
 // It samples all but textures with no filter.
 #define PP_SHADER_NEAREST 2
 // Its texture coordinates start at the top left, as on a sprite. That is the default, but for GLSL before 4.50 on a
-// camera chain that captures.
+// camera chain that captures, and for Shadertoy and GL Transitions.
 #define PP_SHADER_ORIGIN_TOP_LEFT 4
 // They start at the bottom left, as on a render texture.
 #define PP_SHADER_ORIGIN_BOTTOM_LEFT 8
@@ -731,6 +737,9 @@ typedef struct pp_shader_desc {
     // How far from its own pixel it reads. By default a shader that is not proven to read only its own pixel is
     // given its whole input, seen or not.
     float read_radius;
+    // Optional. Without it, only the library's own files can be included.
+    pp_include_fn include;
+    void *include_user;
 } pp_shader_desc;
 
 // What there is to know about an effect. Its pointers last until the effect is destroyed.
@@ -907,6 +916,9 @@ typedef struct pp_effect_desc {
     const char *reach_offset;
     // Optional: what it does, in a line, for lists of effects.
     const char *summary;
+    // Optional: it reads the files that the stages' shaders include.
+    pp_include_fn include;
+    void *include_user;
 } pp_effect_desc;
 
 // Makes an effect of one or more stages. Any thread.

@@ -162,6 +162,17 @@ public:
         return effect;
     }
 
+    // The same for shaders that include files. `include` is called as `bool include(const char *path, const void *&code,
+    // size_t &size)`, by the rules of pp_include_fn. An exception that leaves it ends the program.
+    template <typename Desc, typename Include>
+    static Effect create(pp_context *ctx, Desc desc, Include include) noexcept {
+        desc.include_user = std::addressof(include);
+        desc.include = [](const char *path, const void **code, size_t *size, void *user) noexcept -> bool {
+            return (*static_cast<Include *>(user))(path, *code, *size);
+        };
+        return create(ctx, desc);
+    }
+
     // It may outlive the effect. A null effect gives a null instance, and leaves the last error as it is.
     Instance instance() const noexcept {
         Instance made;

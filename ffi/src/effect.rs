@@ -1,6 +1,7 @@
 //! Effects
 
 use std::ffi::{CString, c_char, c_void};
+use std::io;
 use std::sync::LazyLock;
 
 use ppgraph::{Effect, Filter, Origin, Result, Scalar, Shader, ShaderOptions, ShaderSource};
@@ -24,25 +25,38 @@ pub struct pp_parameter {
     pub(crate) id: u64,
 }
 
-/// A shader file's bytes: GLSL, which may be a Cocos2d-x shader as it is; SPIR-V; or what `ppgraph compile` wrote.
+/// A shader file's bytes: GLSL, which may be as it was written for Cocos2d-x, Axmol 2, Shadertoy or GL Transitions;
+/// SPIR-V; or what `ppgraph compile` wrote.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct pp_shader_source {
-    /// What errors call it; optional.
+    /// What errors call it, and the path that its #includes start from; optional.
     name: *const c_char,
     code: *const c_void,
     /// In bytes. Text needs no NUL at its end.
     size: usize,
 }
 
+/// Reads a file that a shader includes, and returns whether there is one. `path` is the name in the #include, after the
+/// folder of the file that has it, with `/` between its parts; if that gives false, the shader's folder is tried. It is
+/// called on the thread that makes the effect. The bytes last until the next call, or until the effect is made.
+pub type pp_include_fn = Option<
+    unsafe extern "C" fn(
+        path: *const c_char,
+        code: *mut *const c_void,
+        size: *mut usize,
+        user: *mut c_void,
+    ) -> bool,
+>;
+
 /// How a shader works.
 pub type pp_shader_flags = u32;
-/// It reads and writes straight colour, not premultiplied.
+/// It reads and writes straight colour, not premultiplied. Without this, a Shadertoy shader's result is opaque.
 pub const PP_SHADER_STRAIGHT_ALPHA: pp_shader_flags = 0x1;
 /// It samples all but textures with no filter.
 pub const PP_SHADER_NEAREST: pp_shader_flags = 0x2;
 /// Its texture coordinates start at the top left, as on a sprite. That is the default, but for GLSL before 4.50 on a
-/// camera chain that captures.
+/// camera chain that captures, and for Shadertoy and GL Transitions.
 pub const PP_SHADER_ORIGIN_TOP_LEFT: pp_shader_flags = 0x4;
 /// They start at the bottom left, as on a render texture.
 pub const PP_SHADER_ORIGIN_BOTTOM_LEFT: pp_shader_flags = 0x8;
@@ -62,6 +76,9 @@ pub struct pp_shader_desc {
     /// How far from its own pixel it reads. By default a shader that is not proven to read only its own pixel is
     /// given its whole input, seen or not.
     read_radius: f32,
+    /// Optional. Without it, only the library's own files can be included.
+    include: pp_include_fn,
+    include_user: *mut c_void,
 }
 
 /// What there is to know about an effect. Its pointers last until the effect is destroyed.
@@ -139,7 +156,10 @@ pub unsafe extern "C" fn pp_effect_create_shader(
                 read_radius: unless_zero(desc.read_radius),
                 ..shader_flags(desc.flags)?
             };
-            Effect::from_shader(shader(&desc.fragment, &desc.vertex)?, &options)
+            Effect::from_shader(
+                shader(&desc.fragment, &desc.vertex, (desc.include, desc.include_user))?,
+                &options,
+            )
         })
     }
 }
@@ -311,10 +331,17 @@ impl pp_shader_source {
     }
 }
 
+/// A callback for included files, and what it is handed.
+pub(crate) type Includer = (pp_include_fn, *mut c_void);
+
 /// # Safety
 ///
-/// Both keep the header's rules.
-pub(crate) unsafe fn shader(fragment: &pp_shader_source, vertex: &pp_shader_source) -> Result<Shader> {
+/// All keep the header's rules.
+pub(crate) unsafe fn shader(
+    fragment: &pp_shader_source,
+    vertex: &pp_shader_source,
+    (include, user): Includer,
+) -> Result<Shader> {
     // SAFETY: the caller's promise.
     let ((name, code), vertex) = unsafe {
         (
@@ -322,8 +349,18 @@ pub(crate) unsafe fn shader(fragment: &pp_shader_source, vertex: &pp_shader_sour
             vertex.is_given().then(|| vertex.read("vertex shader")).transpose()?,
         )
     };
-    Shader::new(
-        ShaderSource { name: &name, code },
-        vertex.as_ref().map(|(name, code)| ShaderSource { name, code }),
-    )
+    let (fragment, vertex) =
+        (ShaderSource { name: &name, code }, vertex.as_ref().map(|(name, code)| ShaderSource { name, code }));
+    let Some(include) = include else { return Shader::new(fragment, vertex) };
+    Shader::with_includes(fragment, vertex, |path| {
+        let (path, mut code, mut size) = (c_string(path), std::ptr::null(), 0);
+        // SAFETY: the callback gives that many bytes, which are copied before it is called again.
+        unsafe {
+            if !include(path.as_ptr(), &mut code, &mut size, user) {
+                return Err(io::ErrorKind::NotFound.into());
+            }
+            let bytes = if size == 0 { Ok(&[][..]) } else { raw::bytes("included code", code, size) };
+            bytes.map(<[u8]>::to_vec).map_err(io::Error::other)
+        }
+    })
 }

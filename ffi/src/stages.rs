@@ -1,10 +1,12 @@
 //! Effects of several stages
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 
 use ppgraph::{Effect, EffectDesc, Filter, Input, Length, Parameter, Result, StageDesc};
 
-use crate::effect::{create, pp_effect, pp_shader_flags, pp_shader_source, shader, shader_flags};
+use crate::effect::{
+    Includer, create, pp_effect, pp_include_fn, pp_shader_flags, pp_shader_source, shader, shader_flags,
+};
 use crate::formats::{optional_format, pp_format};
 use crate::geometry::unless_zero;
 use crate::raw::{self, choose, error, flags, require, tagged};
@@ -130,6 +132,9 @@ pub struct pp_effect_desc {
     reach_offset: *const c_char,
     /// Optional: what it does, in a line, for lists of effects.
     summary: *const c_char,
+    /// Optional: it reads the files that the stages' shaders include.
+    include: pp_include_fn,
+    include_user: *mut c_void,
 }
 
 tagged!(pp_stage_desc, pp_parameter_desc, pp_effect_desc);
@@ -156,7 +161,7 @@ impl pp_effect_desc {
             let stages = raw::read_all("stages", self.stages, self.stage_count)?;
             let stages = stages.enumerate().map(|(index, stage)| {
                 stage
-                    .and_then(|stage| stage.read())
+                    .and_then(|stage| stage.read((self.include, self.include_user)))
                     .map_err(|error| ppgraph::Error::new(error.kind(), format!("stage {index}: {error}")))
             });
             let parameters = raw::read_all("parameters", self.parameters, self.parameter_count)?;
@@ -176,13 +181,13 @@ impl pp_effect_desc {
 }
 
 impl pp_stage_desc {
-    unsafe fn read(&self) -> Result<StageDesc> {
+    unsafe fn read(&self, includer: Includer) -> Result<StageDesc> {
         let is_blur = choose("pp_stage_kind", self.kind, &[(PP_STAGE_SHADER, false), (PP_STAGE_BLUR, true)])?;
         let options = shader_flags(self.flags)?;
         // SAFETY: the caller's promise.
         let mut stage = unsafe {
             let inputs = raw::slice("inputs", self.inputs, self.input_count)?;
-            if is_blur { self.blur(inputs) } else { self.shader(inputs) }?
+            if is_blur { self.blur(inputs) } else { self.shader(inputs, includer) }?
         };
         if options.straight_alpha {
             stage = stage.straight();
@@ -207,10 +212,10 @@ impl pp_stage_desc {
         Ok(offset.iter().fold(stage, |stage, offset| stage.moved_by(offset)))
     }
 
-    unsafe fn shader(&self, inputs: &[pp_input]) -> Result<StageDesc> {
+    unsafe fn shader(&self, inputs: &[pp_input], includer: Includer) -> Result<StageDesc> {
         // SAFETY: the caller's promise.
         unsafe {
-            let mut stage = StageDesc::shader(shader(&self.fragment, &self.vertex)?);
+            let mut stage = StageDesc::shader(shader(&self.fragment, &self.vertex, includer)?);
             for input in inputs {
                 stage = stage.reading(&raw::text("input's sampler", input.sampler)?, input.read()?);
             }

@@ -172,7 +172,20 @@ private:
         return !data.isNull();
     }
 
-    static Effect *compile(const pp_shader_desc &desc) {
+    // `held` is the Data that keeps the latest file's bytes.
+    static bool include(const char *path, const void **code, size_t *size, void *held) {
+        cocos2d::FileUtils &files = *cocos2d::FileUtils::getInstance();
+        if (!files.isFileExist(path)) return false;
+        const cocos2d::Data &data = *static_cast<cocos2d::Data *>(held) = files.getDataFromFile(path);
+        *code = data.getBytes();
+        *size = static_cast<size_t>(data.getSize());
+        return true;
+    }
+
+    static Effect *compile(pp_shader_desc desc) {
+        cocos2d::Data included;
+        desc.include = include;
+        desc.include_user = &included;
         pp_effect effect = {0};
         return context() && pp_effect_create_shader(context(), &desc, &effect) == PP_OK ? adopt(effect) : nullptr;
     }

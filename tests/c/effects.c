@@ -86,6 +86,39 @@ static void runs_a_shader(void) {
     PIXEL(&test, 10, 10, 255, 255, 255);
 }
 
+// Counts the calls in `user`.
+static bool include(const char *path, const void **code, size_t *size, void *user) {
+    static const char colors[] = "#include \"empty.glsl\"\nconst vec4 BLUE = vec4(0, 0, 1, 0);";
+    ++*(int *)user;
+    if (strcmp(path, "toys/colors.glsl") != 0) return strcmp(path, "toys/empty.glsl") == 0;
+    *code = colors;
+    *size = sizeof colors - 1;
+    return true;
+}
+
+static void includes_files(void) {
+    const char *text = "#include \"colors.glsl\"\n"
+                       "void mainImage(out vec4 c, vec2 p) { c = BLUE; c.g = p.y / iResolution.y; }";
+    int calls = 0;
+    pp_effect effects[2];
+    pp_shader_desc desc = PP_DESC(pp_shader_desc, .fragment = rig_source("toys/sky.glsl", text));
+    FAILS(pp_effect_create_shader(test.ctx, &desc, &effects[0]), SHADER, "toys/sky.glsl:1: cannot include `colors.glsl`");
+    desc.include = include;
+    desc.include_user = &calls;
+    OK(pp_effect_create_shader(test.ctx, &desc, &effects[0]));
+    OK(pp_effect_create(test.ctx, &PP_DESC(pp_effect_desc, .stages = &PP_DESC(pp_stage_desc, .fragment = desc.fragment),
+                                           .stage_count = 1, .include = include, .include_user = &calls), &effects[1]));
+    CHECK(calls == 4);
+    for (int index = 0; index < 2; index++) {
+        pp_instance instance;
+        OK(pp_instance_create(test.ctx, effects[index], &instance));
+        show(instance);
+        PIXEL(&test, 10, 0, 0, 253, 255);
+    }
+    desc.fragment.name = "sky.glsl";
+    FAILS(pp_effect_create_shader(test.ctx, &desc, &effects[0]), SHADER, "there is no file colors.glsl");
+}
+
 // The shader reads a quarter of a pixel across the edge of a white half.
 static void filters_unless_told_not_to(void) {
     const char *text = "varying vec2 v_texCoord;\n"
@@ -244,6 +277,7 @@ int main(void) {
         runs_a_shader();
         filters_unless_told_not_to();
         starts_at_its_origin();
+        includes_files();
         says_that_it_adds_light();
         runs_stages();
     }

@@ -101,9 +101,22 @@ static void graphs_and_trees_end() {
     PIXEL(&test, 48, 8, 128, 128, 128);
 }
 
+static void a_lambda_reads_included_files() {
+    const char *gain = "uniform float gain;";
+    pp_shader_desc desc = PP_INIT(pp_shader_desc);
+    desc.fragment = rig_source("fx/a.frag", "#include \"gain.glsl\"\nvoid main() { gl_FragColor = vec4(gain); }");
+    const pp::Effect effect = pp::Effect::create(test.ctx, desc, [&](const char *path, const void *&code, size_t &size) {
+        code = gain;
+        size = std::strlen(gain);
+        return std::strcmp(path, "fx/gain.glsl") == 0;
+    });
+    OK(effect.instance().set("gain", 2));
+}
+
 int main() {
     rig_create(&test, 0);
     owners_move_and_free();
+    a_lambda_reads_included_files();
     for (test.mode = PP_MODE_PLANNED; test.mode <= PP_MODE_HOSTED; test.mode++) scopes_pair();
     a_still_chain_is_kept();
     graphs_and_trees_end();

@@ -49,8 +49,10 @@ impl Apply {
         let (width, height) = file.pixels.dimensions();
         let mut assets = Assets::default();
         assets.set_image(input, Bitmap::from_straight(file.pixels))?;
+        let mut effects = effects(&self.words)?;
+        settle_origins(&mut effects, &mut assets)?;
         let sprite = json!({"type": "sprite", "rect": [0, 0, width, height], "image": self.input});
-        let mut chain = json!({"type": "chain", "effects": effects(&self.words)?, "nodes": [sprite]});
+        let mut chain = json!({"type": "chain", "effects": effects, "nodes": [sprite]});
         if !self.grow {
             chain["bounds"] = "frame".into();
             chain["edge"] = "clamp".into();
@@ -98,8 +100,7 @@ fn effects(words: &[String]) -> Result<Vec<Value>> {
                 "`{word}` needs its parameter's name, as in NAME={word}; `ppgraph effects` lists them"
             );
             effects.push(match is_file_name(word) {
-                // The picture is a sprite to its shaders, also where its chain covers the frame.
-                true => json!({"shader": word, "origin": "top_left"}),
+                true => json!({"shader": word}),
                 false => json!({"effect": word}),
             });
             continue;
@@ -128,6 +129,18 @@ fn effects(words: &[String]) -> Result<Vec<Value>> {
         }
     }
     Ok(effects)
+}
+
+/// The picture is a sprite to its shaders, also where its chain covers the frame, unless they have an origin already.
+fn settle_origins(effects: &mut [Value], assets: &mut Assets) -> Result<()> {
+    for effect in effects.iter_mut().filter(|effect| effect.get("origin").is_none()) {
+        let [fragment, vertex] = ["shader", "vertex"].map(|key| effect[key].as_str().map(Path::new));
+        let Some(fragment) = fragment else { continue };
+        if assets.shader(fragment, vertex)?.origin().is_none() {
+            effect["origin"] = "top_left".into();
+        }
+    }
+    Ok(())
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {

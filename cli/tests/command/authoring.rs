@@ -83,3 +83,43 @@ fn a_compiled_shader_stands_in_for_its_source() {
     assert_eq!(folder.picture("apply red.png paint.pps u_color=0,1,0")[(0, 0)], Rgba([0, 255, 0, 255]));
     folder.fail("compile paint.frag -o out.png", 1, &["paint.frag:2"]);
 }
+
+#[test]
+fn apply_shows_a_sites_shader_the_way_up_that_the_site_does() {
+    let folder = folder();
+    let rows = RgbaImage::from_fn(3, 2, |_, y| Rgba([0, 255 * y as u8, 255, 255]));
+    rows.save(folder.path("rows.png")).unwrap();
+    folder.write("toy.glsl", "void mainImage(out vec4 c, vec2 p) { c = vec4(p / iResolution.xy, 0, 0); }");
+    folder.write(
+        "rise.glsl",
+        "vec4 transition(vec2 p) { return p.y < progress ? getToColor(p) : getFromColor(p); }",
+    );
+    folder.succeed("compile toy.glsl -o toy.pps");
+    folder.succeed("compile rise.glsl -o rise.pps");
+    for extension in ["glsl", "pps"] {
+        assert_eq!(
+            folder.picture(&format!("apply red.png toy.{extension}"))[(1, 0)],
+            Rgba([128, 191, 0, 255])
+        );
+        let risen = folder.picture(&format!("apply red.png rise.{extension} progress=0.5 to=rows.png"));
+        assert_eq!([risen[(0, 0)], risen[(0, 1)]], [Rgba([255, 0, 0, 255]), rows[(0, 1)]]);
+        folder.fail(&format!("apply red.png -o out.png rise.{extension}"), 1, &["texture `to`"]);
+    }
+}
+
+#[test]
+fn a_shader_includes_the_files_beside_it_and_they_are_not_written_over() {
+    let folder = folder();
+    std::fs::create_dir_all(folder.path("fx/lib")).unwrap();
+    folder.write("fx/green.frag", "#include \"lib/colors.glsl\"\nvoid main() { gl_FragColor = GREEN; }");
+    folder.fail(
+        "apply red.png -o out.png fx/green.frag",
+        1,
+        &["fx/green.frag:1", "no file fx/lib/colors.glsl"],
+    );
+    folder.write("fx/lib/colors.glsl", "\r\nconst vec4 GREEN = wrong;");
+    folder.fail("apply red.png -o out.png fx/green.frag", 1, &["fx/lib/colors.glsl:2"]);
+    folder.write("fx/lib/colors.glsl", "\u{feff}const vec4 GREEN = vec4(0, 1, 0, 1);");
+    assert_eq!(folder.picture("apply red.png fx/green.frag")[(0, 0)], Rgba([0, 255, 0, 255]));
+    folder.fail("compile fx/green.frag -o fx/lib/colors.glsl", 1, &["it is an input too"]);
+}

@@ -61,6 +61,13 @@ fn reloads_on_save_and_keeps_the_last_good_shader() {
     wait_until("it misses the file", || log().contains("later.frag"));
     folder.write("later.frag", paint("vec4(0.0, 0.0, 1.0, 1.0)"));
     wait_until("it is blue", || shows([0, 0, 255]));
+
+    folder.write("later.frag", format!("#include \"color.glsl\"\n{}", paint("COLOR")));
+    wait_until("it misses the included file", || log().contains("color.glsl"));
+    folder.write("color.glsl", "#define COLOR vec4(1.0, 1.0, 0.0, 1.0)");
+    wait_until("it is yellow", || shows([255, 255, 0]));
+    folder.write("color.glsl", "#define COLOR vec4(1.0)");
+    wait_until("it is white", || shows([255; 3]));
 }
 
 #[test]

@@ -277,12 +277,13 @@ pub struct ShaderOptions {
     pub reach: f32,
     /// How far from its own pixel it reads, if that is known: unseen parts of the layer are then not drawn.
     pub read_radius: Option<f32>,
-    /// It reads and writes straight colour, not premultiplied.
+    /// It reads and writes straight colour, not premultiplied. Without this, a Shadertoy shader's result is opaque.
     pub straight_alpha: bool,
     /// How it samples its input.
     pub filter: Filter,
     /// Where its texture coordinates start, and its textures' first rows lie. By default that is the top left, but for
-    /// GLSL before 4.50 on a camera chain that captures: there it is the bottom left, as on a render texture.
+    /// GLSL before 4.50 on a camera chain that captures: there it is the bottom left, as on a render texture. Some
+    /// dialects have [their own](Shader::origin), and always see textures upright.
     pub origin: Option<Origin>,
     #[doc(hidden)]
     pub _non_exhaustive: (),

@@ -22,6 +22,7 @@ mod spirv;
 mod tests;
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::io;
 use std::sync::Arc;
 
 pub(crate) use claim::Claim;
@@ -58,18 +59,26 @@ pub struct ShaderSource<'a> {
     pub code: &'a [u8],
 }
 
+/// Gives the bytes of a file that a shader includes.
+type ReadFile<'a> = dyn FnMut(&str) -> io::Result<Vec<u8>> + 'a;
+
 impl ShaderSource<'_> {
     fn blame(self, error: Error) -> Error {
         Error::new(error.kind(), format!("{}: {error}", self.name))
     }
 
     /// The SPIR-V of one stage, and the conventions that it was written for.
-    fn compile(self, model: ExecutionModel) -> Result<(Vec<u32>, Conventions)> {
+    #[cfg_attr(not(feature = "glsl"), expect(unused_variables))]
+    fn compile(
+        self,
+        model: ExecutionModel,
+        read: Option<&mut ReadFile<'_>>,
+    ) -> Result<(Vec<u32>, Conventions)> {
         if let Some(words) = spirv::words_of(self.code).map_err(|error| self.blame(error))? {
             return Ok((words, Conventions::default()));
         }
         #[cfg(feature = "glsl")]
-        return glsl::compile_effect(self, model);
+        return glsl::compile_effect(self, model, read);
         #[cfg(not(feature = "glsl"))]
         Err(self.blame(crate::error::error!(
             Unsupported,
@@ -95,6 +104,35 @@ impl Shader {
     /// # }
     /// ```
     pub fn new(fragment: ShaderSource<'_>, vertex: Option<ShaderSource<'_>>) -> Result<Self> {
+        Self::load(fragment, vertex, None)
+    }
+
+    /// The same for GLSL that has `#include`s of your own files.
+    ///
+    /// `read` gives the bytes at a path, which is the name in the `#include` after the folder of the file that has it.
+    /// If that is [`NotFound`](io::ErrorKind::NotFound), the folder of the shader is tried. It is called on this thread.
+    ///
+    /// ```no_run
+    /// use ppgraph::{Shader, ShaderSource};
+    ///
+    /// let name = "shaders/water.frag";
+    /// let source = ShaderSource { name, code: &std::fs::read(name)? };
+    /// let shader = Shader::with_includes(source, None, |path| std::fs::read(path))?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_includes(
+        fragment: ShaderSource<'_>,
+        vertex: Option<ShaderSource<'_>>,
+        mut read: impl FnMut(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<Self> {
+        Self::load(fragment, vertex, Some(&mut read))
+    }
+
+    fn load(
+        fragment: ShaderSource<'_>,
+        vertex: Option<ShaderSource<'_>>,
+        mut read: Option<&mut ReadFile<'_>>,
+    ) -> Result<Self> {
         let blame = |error| fragment.blame(error);
         let compiled = if let Some(compiled) = Compiled::from_bytes(fragment.code).map_err(blame)? {
             let name = fragment.name;
@@ -105,8 +143,8 @@ impl Shader {
             );
             compiled
         } else {
-            let (words, mut conventions) = fragment.compile(ExecutionModel::Fragment)?;
-            let vertex = vertex.map(|source| source.compile(ExecutionModel::Vertex)).transpose()?;
+            let (words, mut conventions) = fragment.compile(ExecutionModel::Fragment, read.as_deref_mut())?;
+            let vertex = vertex.map(|source| source.compile(ExecutionModel::Vertex, read)).transpose()?;
             conventions.opengl |= vertex.as_ref().is_some_and(|(_, conventions)| conventions.opengl);
             Compiled {
                 name: fragment.name.to_owned(),

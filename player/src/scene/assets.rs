@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use ppgraph::{Effect, Lut, LutForm, Shader, ShaderOptions, ShaderSource};
 
 use crate::bitmap::Bitmap;
@@ -85,7 +85,7 @@ impl Assets {
         })
     }
 
-    /// The shader in these files.
+    /// The shader in these files, and in those that they include.
     pub fn shader(&mut self, fragment: &Path, vertex: Option<&Path>) -> Result<Shader> {
         let key = (self.identify(fragment)?, vertex.map(|path| self.identify(path)).transpose()?);
         cached(&mut self.shaders, key, || {
@@ -94,7 +94,11 @@ impl Assets {
             fn source((name, code): &(String, Vec<u8>)) -> ShaderSource<'_> {
                 ShaderSource { name, code }
             }
-            Ok(Shader::new(source(&fragment), vertex.as_ref().map(source))?)
+            let include = |path: &str| {
+                self.files.insert(std::path::absolute(path)?);
+                read_within(Path::new(path), MAX_SHADER_BYTES)
+            };
+            Ok(Shader::with_includes(source(&fragment), vertex.as_ref().map(source), include)?)
         })
     }
 
@@ -137,15 +141,20 @@ fn cached<K: std::hash::Hash + Eq, V: Clone>(
 }
 
 fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let read = || {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        ensure!(size <= limit, "the file has {size} bytes; the limit is {limit}");
-        // A pipe tells no size.
-        let mut bytes = Vec::new();
-        file.take(limit + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= limit, "the file has more than the limit of {limit} bytes");
-        Ok(bytes)
-    };
-    read().with_context(|| path.display().to_string())
+    read_within(path, limit).with_context(|| path.display().to_string())
+}
+
+fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > limit {
+        return Err(io::Error::other(format!("the file has {size} bytes; the limit is {limit}")));
+    }
+    // A pipe tells no size.
+    let mut bytes = Vec::new();
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(io::Error::other(format!("the file has more than the limit of {limit} bytes")));
+    }
+    Ok(bytes)
 }

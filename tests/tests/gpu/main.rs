@@ -12,6 +12,7 @@ mod gl;
 mod graph;
 mod keeping;
 mod player;
+mod published;
 mod reference;
 mod reordering;
 mod resolution;

@@ -9,6 +9,8 @@ use crate::shader::{MODEL_VIEWS, PROJECTIONS};
 
 /// Where `ppgraph.glsl` declares the input behind `pp_position()`.
 const LOCAL_LOCATION: u32 = 31;
+/// Axmol's `COLOR0`.
+const AXMOL_COLOR_LOCATION: u32 = 10;
 
 /// `lanes` for each vector of a leaf of floats. Other numbers are 0.
 fn repeat(module: &Module, leaf: &Leaf, lanes: [Lane; 4]) -> Vec<Lane> {
@@ -56,7 +58,7 @@ pub(super) fn attribute(module: &Module, leaf: &Leaf, projects: bool) -> Result<
         None if name_has(leaf, &["col"]) => [Lane::ONE; 4],
         None if name_has(leaf, &["pos", "vertex"]) || leaf.location == Some(0) => position,
         None if is_vec2(module, leaf) => Lane::UV,
-        None if leaf.name.is_empty() => [Lane::ONE; 4],
+        None if leaf.name.is_empty() || leaf.location == Some(AXMOL_COLOR_LOCATION) => [Lane::ONE; 4],
         None => [Lane::ZERO, Lane::ZERO, Lane::ZERO, Lane::ONE],
     };
     Ok(repeat(module, leaf, lanes))

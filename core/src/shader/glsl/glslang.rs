@@ -7,10 +7,11 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use glslang_sys::*;
 
 use super::ShaderStage;
+use super::include::{Files, Inclusions};
+use super::log::failure;
 use crate::error::{Error, Result, ensure, error};
-use crate::shader::spirv::RENAMED;
 
-const MAX_REPORTED_ERRORS: usize = 8;
+const INCLUDING: &str = "#extension GL_GOOGLE_include_directive : enable";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rules {
@@ -22,10 +23,9 @@ pub(super) enum Rules {
     VulkanEffect,
 }
 
-pub(super) struct Job<'a> {
+pub(super) struct Job {
     pub stage: ShaderStage,
     pub rules: Rules,
-    pub file: &'a str,
 }
 
 /// Owns a glslang object.
@@ -48,6 +48,44 @@ unsafe extern "C" fn no_include(
     std::ptr::null_mut()
 }
 
+/// What [`include`] works with.
+struct Includer<'a, 'b> {
+    inclusions: Inclusions<'a, 'b>,
+    /// Each file's number and text, which glslang points to for as long as it preprocesses.
+    served: Vec<(CString, String)>,
+    /// The latest of them. glslang copies its fields at once.
+    result: Option<glsl_include_result_t>,
+    /// Why the first file that could not be included could not.
+    error: Option<Error>,
+}
+
+/// Gives glslang a file, under its number for a name.
+///
+/// # Safety
+/// `context` is an [`Includer`] that nothing else uses meanwhile, and `written` a C string.
+unsafe extern "C" fn include(
+    context: *mut c_void,
+    written: *const c_char,
+    _: *const c_char,
+    depth: usize,
+) -> *mut glsl_include_result_t {
+    // SAFETY: the caller's promise.
+    let (this, written) = unsafe { (&mut *context.cast::<Includer<'_, '_>>(), string(written)) };
+    if this.error.is_some() {
+        return std::ptr::null_mut();
+    }
+    let file = this.inclusions.include(&written, depth);
+    match file.and_then(|(number, text)| Ok((c_string(&number.to_string())?, text))) {
+        Ok(file) => this.served.push(file),
+        Err(error) => this.error = Some(error),
+    }
+    let Some((name, text)) = this.served.last().filter(|_| this.error.is_none()) else {
+        return std::ptr::null_mut();
+    };
+    let (header_name, header_data, header_length) = (name.as_ptr(), text.as_ptr().cast(), text.len());
+    this.result.insert(glsl_include_result_t { header_name, header_data, header_length })
+}
+
 fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| error!(Shader, "the text has a null character"))
 }
@@ -59,23 +97,44 @@ unsafe fn string(text: *const c_char) -> String {
     unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
-impl Job<'_> {
-    /// Expands macros, with those of `preamble` defined. Lines stay where they are.
-    pub fn preprocess(&self, code: &str, preamble: &str) -> Result<String> {
-        let (code, preamble, resources) = (c_string(code)?, c_string(preamble)?, resources());
-        let input = self.input(&code, &resources);
-        // SAFETY: the input and all that it points to outlive the shader, and strings are copied out of it.
-        unsafe {
+impl Job {
+    /// Includes files and expands macros, with those of `preamble` defined. The result starts with its `#version`, and
+    /// its `#line`s give the numbers of the files.
+    pub fn preprocess(
+        &self,
+        version: &str,
+        preamble: &str,
+        body: &str,
+        inclusions: Inclusions<'_, '_>,
+    ) -> Result<String> {
+        let code = c_string(&format!("#version {version}\n{INCLUDING}\n#line 1\n{body}"))?;
+        let (preamble, resources) = (c_string(preamble)?, resources());
+        let mut includer = Includer { inclusions, served: Vec::new(), result: None, error: None };
+        let mut input = self.input(&code, &resources);
+        // glslang asks this one when the other finds nothing, so it sees both forms of `#include`, and each once.
+        input.callbacks.include_system = Some(include);
+        input.callbacks_ctx = (&raw mut includer).cast();
+        // SAFETY: the input and all that it points to outlive the shader, and strings are copied out of it. Only the
+        // callback uses the includer until the shader is gone.
+        let output = unsafe {
             let shader = self.create(&input);
             glslang_shader_set_preamble(shader.0, preamble.as_ptr());
-            if glslang_shader_preprocess(shader.0, &input) == 0 {
-                return Err(self.failure(&string(glslang_shader_get_info_log(shader.0))));
+            match glslang_shader_preprocess(shader.0, &input) {
+                0 => Err(string(glslang_shader_get_info_log(shader.0))),
+                _ => Ok(string(glslang_shader_get_preprocessed_code(shader.0))),
             }
-            Ok(string(glslang_shader_get_preprocessed_code(shader.0)))
-        }
+        };
+        let output = output.map_err(|log| failure(&log, includer.inclusions.files, includer.error))?;
+        // Without quotes the files' names are numbers, which need no extension.
+        let plain = |line: &str| match line.trim_start() {
+            INCLUDING => "\n".to_owned(),
+            directive if directive.starts_with("#line") => line.replace('"', "") + "\n",
+            _ => format!("{line}\n"),
+        };
+        Ok(output.lines().map(plain).collect())
     }
 
-    pub fn compile(&self, code: &str) -> Result<Vec<u32>> {
+    pub fn compile(&self, code: &str, files: &Files<'_>) -> Result<Vec<u32>> {
         let (code, resources) = (c_string(code)?, resources());
         let input = self.input(&code, &resources);
         // SAFETY: the input and all that it points to outlive the shader, which outlives the program, as
@@ -86,7 +145,7 @@ impl Job<'_> {
             let parsed = glslang_shader_parse(shader.0, &input) != 0;
             let log = string(glslang_shader_get_info_log(shader.0));
             if !parsed {
-                return Err(self.failure(&log));
+                return Err(failure(&log, files, None));
             }
             let ignored = log.contains("Ignoring initializer for uniform");
             ensure!(!ignored, Shader, "a uniform cannot have an initialiser in Vulkan GLSL");
@@ -97,7 +156,7 @@ impl Job<'_> {
             if glslang_program_link(program.0, input.messages.0) == 0
                 || self.rules == Rules::Vulkan && glslang_program_map_io(program.0) == 0
             {
-                return Err(self.failure(&string(glslang_program_get_info_log(program.0))));
+                return Err(failure(&string(glslang_program_get_info_log(program.0)), files, None));
             }
             glslang_program_SPIRV_generate(program.0, input.stage);
             let mut words = vec![0; glslang_program_SPIRV_get_size(program.0)];
@@ -162,28 +221,6 @@ impl Job<'_> {
                 free_include_result: None,
             },
             callbacks_ctx: std::ptr::null_mut(),
-        }
-    }
-
-    /// Turns lines such as `ERROR: 0:12: text` into `file:12: text`.
-    fn failure(&self, log: &str) -> Error {
-        let locate = |line: &str| {
-            let located = line.split_once(':').filter(|(source, _)| source.parse::<i32>().is_ok());
-            let text = located.map_or_else(|| format!(" {line}"), |(_, rest)| rest.to_owned());
-            format!("{}:{}", self.file, text.trim_end().replace(RENAMED, "").replace("'' : ", ""))
-        };
-        let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: "));
-        let causes = errors
-            .filter(|line| !line.contains("compilation terminated") && !line.contains("compilation errors"));
-        let mut lines: Vec<_> = causes.take(MAX_REPORTED_ERRORS).map(locate).collect();
-        // Preprocessing stops at an `#error`, and then misses every open `#endif`.
-        lines.truncate(
-            lines.iter().position(|line| line.contains("'#error'")).map_or(usize::MAX, |at| at + 1),
-        );
-        if lines.is_empty() {
-            error!(Shader, "it does not compile: {log}")
-        } else {
-            error!(Shader, "{}", lines.join("\n"))
         }
     }
 }

@@ -12,12 +12,36 @@ const MAX_NESTING: usize = 128;
 const MAX_OPERATORS: usize = 8192;
 /// Tokens once macros are expanded.
 const MAX_TOKENS: u64 = 1 << 18;
+/// Of files within files.
+const MAX_INCLUDE_DEPTH: usize = 32;
+/// How many `#include`s run, and the bytes of code that they bring in, with a file counted each time.
+const MAX_INCLUSIONS: usize = 1024;
+const MAX_INCLUDED_BYTES: usize = 4 << 20;
 /// Reserved, not touched. It holds the deepest recursion that the limits allow.
 pub(super) const STACK_BYTES: usize = 64 << 20;
 
 pub(super) fn check_file(bytes: &[u8]) -> Result<()> {
     let len = bytes.len();
     ensure!(len <= MAX_BYTES, Limit, "{len} bytes of GLSL pass the limit of {MAX_BYTES}");
+    Ok(())
+}
+
+pub(super) fn check_inclusions(depth: usize, count: usize) -> Result<()> {
+    ensure!(
+        depth <= MAX_INCLUDE_DEPTH,
+        Limit,
+        "includes nest {depth} deep; the limit is {MAX_INCLUDE_DEPTH}"
+    );
+    ensure!(
+        count <= MAX_INCLUSIONS,
+        Limit,
+        "files are included {count} times; the limit is {MAX_INCLUSIONS}"
+    );
+    Ok(())
+}
+
+pub(super) fn check_included_bytes(len: usize) -> Result<()> {
+    ensure!(len <= MAX_INCLUDED_BYTES, Limit, "{len} bytes are included; the limit is {MAX_INCLUDED_BYTES}");
     Ok(())
 }
 

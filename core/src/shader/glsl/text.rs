@@ -1,7 +1,7 @@
-//! From a file as it was saved to text for the preprocessor, line for line.
+//! From a file as it was saved to its code and its comments, line for line.
 
 use super::limits;
-use super::tokens::{directive, pieces, tokens};
+use super::tokens::{directive, tokens};
 use crate::error::{Result, ensure};
 
 pub(super) struct Version {
@@ -22,58 +22,62 @@ impl Version {
     }
 }
 
-/// Gives the version, and the text with no comments, no `#version` and `ppgraph.glsl` included.
-pub(super) fn prepare(bytes: &[u8], effect: bool) -> Result<(Version, String)> {
-    limits::check_file(bytes)?;
-    let utf16 = bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]);
-    ensure!(!utf16, Shader, "the file is UTF-16; save it as UTF-8");
-    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
-    // Sources that were embedded in C often keep their terminator.
-    let text = strip_comments(text.trim_start_matches('\u{feff}').trim_end_matches('\0'));
-    ensure!(!text.contains('\0'), Shader, "the file is neither text, SPIR-V nor a compiled shader");
+/// A file's text, with `\n` for line breaks.
+pub(super) struct Text {
+    /// It has no comments.
+    pub code: String,
+    /// What each comment says, after the index in `code` at which it was.
+    pub comments: Vec<(usize, String)>,
+}
 
-    let declared =
-        text.lines().filter_map(directive).find(|(name, _)| *name == "version").map(|(_, rest)| rest);
-    let line = declared.unwrap_or(if effect { "100" } else { "450" }).trim().to_owned();
-    let number = tokens(&line).next().and_then(|number| number.parse().ok()).unwrap_or(0);
-    ensure!((100..=460).contains(&number), Shader, "`#version {line}` is not a version of GLSL");
-    let version = Version { number, es: number == 100 || line.ends_with("es"), line };
-
-    let mut out = String::new();
-    for (line, next) in text.lines().zip(2..) {
-        match directive(line) {
-            Some(("version", _)) => {}
-            // What extensions added to the legacy dialects is in the core of the later ones.
-            Some(("extension", rest)) if version.is_legacy() || rest.contains("_include") => {}
-            Some(("include", rest)) if matches!(rest.trim(), "\"ppgraph.glsl\"" | "<ppgraph.glsl>") => {
-                out += &format!("{}#line {next}", strip_comments(ppgraph_shaders::INCLUDE));
-            }
-            Some(("include", _)) => out += r#"#error only "ppgraph.glsl" can be included"#,
-            _ if effect && line.contains("__VERSION__") => {
-                let number = number.to_string();
-                out.extend(pieces(line).map(|piece| if piece == "__VERSION__" { &number } else { piece }));
-            }
-            _ => out += line,
-        }
-        out.push('\n');
+impl Text {
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        limits::check_file(bytes)?;
+        let utf16 = bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]);
+        ensure!(!utf16, Shader, "the file is UTF-16; save it as UTF-8");
+        let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
+        // Sources that were embedded in C often keep their terminator.
+        let text = split_comments(text.trim_start_matches('\u{feff}').trim_end_matches('\0'));
+        ensure!(!text.code.contains('\0'), Shader, "the file is neither text, SPIR-V nor a compiled shader");
+        Ok(text)
     }
-    limits::check_unexpanded(&out)?;
-    Ok((version, out))
+
+    /// What follows each directive of this name.
+    fn directives(&self, wanted: &str) -> impl Iterator<Item = &str> {
+        let all = self.code.lines().filter_map(directive);
+        all.filter(move |(name, _)| *name == wanted).map(|(_, rest)| rest.trim())
+    }
+
+    /// The version that it declares, or else `default`.
+    pub fn version(&self, default: &str) -> Result<Version> {
+        let line = self.directives("version").next().unwrap_or(default).to_owned();
+        let number = tokens(&line).next().and_then(|number| number.parse().ok()).unwrap_or(0);
+        ensure!((100..=460).contains(&number), Shader, "`#version {line}` is not a version of GLSL");
+        Ok(Version { number, es: number == 100 || line.ends_with("es"), line })
+    }
+
+    pub fn is_included_once(&self) -> bool {
+        self.directives("pragma").any(|pragma| pragma == "once")
+    }
 }
 
 /// A `//` comment ends with its line even after a backslash, which is half of many characters in Shift JIS.
-fn strip_comments(mut text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
+fn split_comments(mut text: &str) -> Text {
+    let (mut out, mut comments) = (String::with_capacity(text.len()), Vec::new());
     // The line breaks inside a comment in a directive come after the directive.
     let mut owed = 0;
     let mut in_directive = false;
     while let Some(c) = text.chars().next() {
-        if text.starts_with("//") {
-            text = &text[text.find('\n').unwrap_or(text.len())..];
+        if let Some(rest) = text.strip_prefix("//") {
+            let comment;
+            (comment, text) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
+            comments.push((out.len(), comment.to_owned()));
         } else if let Some(inside) = text.strip_prefix("/*") {
             let Some((comment, rest)) = inside.split_once("*/") else {
-                return out + "\n#error a comment is never closed\n";
+                out += "\n#error a comment is never closed\n";
+                break;
             };
+            comments.push((out.len(), comment.to_owned()));
             let lines = comment.matches('\n').count();
             out.push(' ');
             if in_directive {
@@ -93,5 +97,5 @@ fn strip_comments(mut text: &str) -> String {
             text = &text[c.len_utf8()..];
         }
     }
-    out
+    Text { code: out, comments }
 }

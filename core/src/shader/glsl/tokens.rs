@@ -27,6 +27,12 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
     pieces(text).filter(|piece| !is_space(piece))
 }
 
+/// Each token, after the index of its first byte.
+pub(super) fn placed_tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let placed = pieces(text).scan(0, |at, piece| Some((std::mem::replace(at, *at + piece.len()), piece)));
+    placed.filter(|(_, piece)| !is_space(piece))
+}
+
 /// The name of a line's preprocessor directive, and the rest of the line.
 pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start().strip_prefix('#')?.trim_start();

@@ -2,8 +2,10 @@
 
 mod corpus;
 mod damage;
+mod including;
 mod instancing;
 mod linking;
+mod published;
 mod reading;
 mod reflecting;
 mod refusing;

@@ -33,7 +33,7 @@ fn errors_give_the_users_own_line() {
     refused(
         "\n#include \"other.glsl\"\nvoid main() {}",
         ErrorKind::Shader,
-        "test.frag:2: '#error' : only ppgraph.glsl can",
+        "test.frag:2: cannot include `other.glsl`: no callback",
     );
     let error = load("void main() {}", Some("\nvoid main() { oops; }")).unwrap_err();
     assert!(error.to_string().starts_with("test.vert:2:"), "{error}");
