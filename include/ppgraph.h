@@ -428,9 +428,9 @@ typedef uint32_t pp_picture_flags;
 #define PP_PICTURE_FLIP_Y 1
 // It is not filtered.
 #define PP_PICTURE_NEAREST 2
-// As an effect's texture it tiles. Only a whole image can.
+// As an effect's texture it tiles. Only a whole image or a side layer can.
 #define PP_PICTURE_REPEAT 4
-// As a chain's source its colour is not premultiplied.
+// As a chain's source, or a mask by luminance, its colour is not premultiplied.
 #define PP_PICTURE_STRAIGHT_ALPHA 8
 
 // An image, or a part of one, and how to sample it.
@@ -443,6 +443,10 @@ typedef struct pp_picture {
     // What it is in before the frame, and is put back into. By default fragment shaders can sample it as it is,
     // which costs no barrier.
     pp_state state;
+    // If it is not 0, there is no `image`: the picture is the side layer with this number, of whichever chain has it as
+    // its mask or as a texture of an effect. A shader reads it with the same coordinates as its input. It takes no
+    // `part`, and no flags but NEAREST and REPEAT.
+    uint64_t side_layer;
 } pp_picture;
 
 // An image that a frame draws to.
@@ -1198,6 +1202,8 @@ typedef uint32_t pp_edge;
 #define PP_EDGE_CLAMP 2
 // The region's mirror image.
 #define PP_EDGE_MIRROR 3
+// The region again, as tiles.
+#define PP_EDGE_REPEAT 4
 
 // Compares a new value, on the left, with the stored one. The values are VkCompareOp's.
 typedef uint32_t pp_compare;
@@ -1232,6 +1238,10 @@ typedef uint32_t pp_chain_flags;
 // Move the chain, with all that is drawn in it, by up to half a pixel of its layer, so that its local origin is on a
 // whole one. A kept result then serves wherever it slides.
 #define PP_CHAIN_SNAP 2
+// What counts of the mask is not its alpha, but the luminance of its colour times its alpha, as in CSS.
+#define PP_CHAIN_LUMINANCE_MASK 4
+// Keep what the mask would take away, and no more.
+#define PP_CHAIN_INVERT_MASK 8
 
 // A chain. By default it is a plain group over the whole frame. Each pointer may be null.
 typedef struct pp_chain_desc {
@@ -1250,7 +1260,7 @@ typedef struct pp_chain_desc {
     const pp_transform *transform;
     // Cuts the result, in local units.
     const pp_rect *clip;
-    // Its alpha, stretched over the bounds, scales the result.
+    // Its alpha scales the result. An image is stretched over the bounds, and outside those a mask is 0.
     const pp_picture *mask;
     // Stretched over the bounds, it stands for the layer: nothing is captured, and nothing may be drawn inside.
     const pp_picture *source;
@@ -1277,6 +1287,9 @@ typedef struct pp_chain_desc {
     // Capture and filter with this many pixels along each axis for one of the parent's, from 1/16 to 1, and stretch the
     // result. The chains inside follow. Clip, mask and blend have the parent's resolution. 0 means 1.
     float resolution;
+    // Rounds the corners of `clip`, or of the bounds if there is none, with a smooth edge: from the top left, clockwise.
+    // Radii that do not fit shrink together.
+    float clip_radius[4];
 } pp_chain_desc;
 
 // Opens a chain: what is drawn until pp_chain_end() is captured, passed through the effects, and composited into
@@ -1286,12 +1299,34 @@ typedef struct pp_chain_desc {
 // fails is open all the same and draws nothing: end it as any other. Recording.
 pp_result pp_chain_begin(pp_context *ctx, const pp_chain_desc *desc, float opacity);
 
-// Closes the innermost chain, even if it fails. In inline mode it runs the effects, resumes the parent's pass and
+// A side layer: a second layer of the innermost chain, with its bounds and its local units. What is drawn there, chains
+// and all, is not shown. The chain reads it where its mask, or a texture of one of its effects, is a pp_picture with
+// this `side_layer`. One that is named and never opened is transparent.
+typedef struct pp_side_layer_desc {
+    uint32_t struct_size;
+    // From 1 to 8. 0 means 1.
+    uint32_t number;
+    // As a chain's: it is kept like any chain.
+    uint64_t id;
+    uint64_t content_version;
+    // For errors and debuggers.
+    const char *name;
+    // PP_CHAIN_OWN_IMAGE, or nothing.
+    pp_chain_flags flags;
+    // Its attachments, which have alpha; by default those of its chain's layer.
+    pp_layer_format format;
+} pp_side_layer_desc;
+
+// Opens a side layer, directly inside the chain that reads it. One that the chain's backdrop reads comes before the
+// chain's own draws and chains. End it with pp_chain_end(), even if it fails in an open frame. Recording.
+pp_result pp_side_layer_begin(pp_context *ctx, const pp_side_layer_desc *desc);
+
+// Closes the innermost chain or side layer, even if it fails. In inline mode it runs the effects, resumes the parent's pass and
 // composites. Recording.
 pp_result pp_chain_end(pp_context *ctx);
 
 // Inline mode: whether the innermost open chain is drawn from a kept result, so that the host may skip its draws. The
-// layer's scissor is empty then, so drawing anyway does no harm. With no inline frame open it is false, and that is no
+// layer's scissor is empty then, so drawing anyway does no harm; its side layers are opened all the same. With no inline frame open it is false, and that is no
 // error. Recording.
 bool pp_chain_is_kept(pp_context *ctx);
 

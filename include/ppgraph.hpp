@@ -204,6 +204,14 @@ public:
     ChainDesc &bounds(const pp_rect &value) noexcept { return hold(bounds_, desc.bounds, value); }
     ChainDesc &transform(const pp_transform &value) noexcept { return hold(transform_, desc.transform, value); }
     ChainDesc &clip(const pp_rect &value) noexcept { return hold(clip_, desc.clip, value); }
+    ChainDesc &clip_radius(float all) noexcept { return clip_radius(all, all, all, all); }
+    ChainDesc &clip_radius(float top_left, float top_right, float bottom_right, float bottom_left) noexcept {
+        float *radius = desc.clip_radius;
+        for (float value : {top_left, top_right, bottom_right, bottom_left}) *radius++ = value;
+        return *this;
+    }
+    ChainDesc &luminance_mask(bool value = true) noexcept { return flag(PP_CHAIN_LUMINANCE_MASK, value); }
+    ChainDesc &invert_mask(bool value = true) noexcept { return flag(PP_CHAIN_INVERT_MASK, value); }
     ChainDesc &mask(const pp_picture &value) noexcept { return hold(mask_, desc.mask, value); }
     ChainDesc &source(const pp_picture &value) noexcept { return hold(source_, desc.source, value); }
     ChainDesc &blend(pp_blend value) noexcept { return put(desc.blend, value); }
@@ -212,9 +220,7 @@ public:
     // With these its result is kept while it stands still.
     ChainDesc &id(uint64_t value) noexcept { return put(desc.id, value); }
     ChainDesc &content_version(uint64_t value) noexcept { return put(desc.content_version, value); }
-    ChainDesc &snap(bool value = true) noexcept {
-        return put(desc.flags, value ? desc.flags | PP_CHAIN_SNAP : desc.flags & ~pp_chain_flags(PP_CHAIN_SNAP));
-    }
+    ChainDesc &snap(bool value = true) noexcept { return flag(PP_CHAIN_SNAP, value); }
     ChainDesc &resolution(float value) noexcept { return put(desc.resolution, value); }
 
     operator const pp_chain_desc &() const noexcept { return desc; }
@@ -224,6 +230,9 @@ public:
 private:
     static constexpr size_t room = 16;
 
+    ChainDesc &flag(pp_chain_flags bit, bool value) noexcept {
+        return put(desc.flags, value ? desc.flags | bit : desc.flags & ~bit);
+    }
     template <typename T> ChainDesc &put(T &field, const T &value) noexcept {
         field = value;
         return *this;
@@ -297,6 +306,29 @@ class Chain : public Scope<pp_chain_end> {
 public:
     Chain(pp_context *ctx, const pp_chain_desc &desc, float opacity = 1) noexcept
         : Scope(ctx, pp_chain_begin(ctx, &desc, opacity), true) {}
+};
+
+// The side layer with this number, as a chain's mask or as a texture of one of its effects.
+inline pp_picture side_layer(uint32_t number = 1, pp_picture_flags flags = 0) noexcept {
+    pp_picture picture = PP_INIT(pp_picture);
+    picture.side_layer = number;
+    picture.flags = flags;
+    return picture;
+}
+
+// A side layer of the innermost chain. What is drawn during its life goes there.
+class SideLayer : public Scope<pp_chain_end> {
+public:
+    SideLayer(pp_context *ctx, const pp_side_layer_desc &desc) noexcept
+        : Scope(ctx, pp_side_layer_begin(ctx, &desc), true) {}
+    explicit SideLayer(pp_context *ctx, uint32_t number = 1) noexcept : SideLayer(ctx, numbered(number)) {}
+
+private:
+    static pp_side_layer_desc numbered(uint32_t number) noexcept {
+        pp_side_layer_desc desc = PP_INIT(pp_side_layer_desc);
+        desc.number = number;
+        return desc;
+    }
 };
 
 namespace detail {

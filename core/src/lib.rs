@@ -117,8 +117,8 @@ pub use context::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, PlanV
 
 pub use backend::{Commands, Limits, PassTiming, Workarounds};
 pub use chain::{
-    Blend, ChainDesc, DepthTest, Edge, Fusion, MAX_EFFECTS, Optimizations, ParentState, Rotation,
-    StencilTest, Unfused, View,
+    Blend, ChainDesc, DepthTest, Edge, Fusion, MAX_EFFECTS, MAX_SIDE_LAYERS, MaskMode, Optimizations,
+    ParentState, Rotation, SideLayerDesc, StencilTest, Unfused, View,
 };
 pub use context::{
     Attachment, Context, Frame, FrameState, InlineFrame, Options, Stats, Target, WarmDesc, Warmer,

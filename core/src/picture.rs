@@ -14,6 +14,8 @@ pub struct Image {
     pub(crate) owner: u32,
     /// As it was imported, for a warm-up, which cannot ask the context. A graph's resource does not tell.
     pub(crate) format: Option<Format>,
+    /// If it is no image, but stands for a side layer of whichever chain reads it: that layer's number.
+    pub(crate) side_layer: Option<u8>,
 }
 
 impl Image {
@@ -23,7 +25,7 @@ impl Image {
     /// A resource of the host's graph with this number, which takes the owner's place.
     pub(crate) fn of_graph(graph: u32, resource: ResourceId) -> Self {
         let index = Self::IN_GRAPH | resource.0.min(Self::IN_GRAPH - 1);
-        Self { key: KeyData::from_ffi(index.into()).into(), owner: graph, format: None }
+        Self { key: KeyData::from_ffi(index.into()).into(), owner: graph, format: None, side_layer: None }
     }
 
     /// Tells it from the other images that are alive.
@@ -47,9 +49,9 @@ pub struct Picture {
     pub flip_y: bool,
     /// How it is filtered.
     pub filter: Filter,
-    /// As an effect's texture it tiles, and does not clamp. Only a whole image can.
+    /// As an effect's texture it tiles, and does not clamp. Only a whole image or a side layer can.
     pub repeat: bool,
-    /// As a chain's source its colour is not premultiplied.
+    /// As a chain's source, or a mask by luminance, its colour is not premultiplied.
     pub straight_alpha: bool,
     /// The state that it is in before the frame, and is put back into. None says that fragment shaders can
     /// sample it as it is, which costs no barrier. It is ignored for an image that is in the open graph.
@@ -72,5 +74,12 @@ impl Picture {
             state: None,
             _non_exhaustive: (),
         }
+    }
+
+    /// What the host draws into the [side layer](crate::SideLayerDesc) with this number, in whichever chain has this picture as
+    /// its mask or as a texture of an effect. It lies where it was drawn, so a shader reads it with the same coordinates as
+    /// its input. Of the other fields only `filter` and `repeat` may be set.
+    pub fn side_layer(number: u8) -> Self {
+        Self::new(Image { key: ImageKey::null(), owner: 0, format: None, side_layer: Some(number) })
     }
 }

@@ -139,6 +139,10 @@ impl Bounds {
         [self.max[0] - self.min[0], self.max[1] - self.min[1]]
     }
 
+    pub fn centre(self) -> [f64; 2] {
+        [0, 1].map(|axis| (self.min[axis] + self.max[axis]) / 2.0)
+    }
+
     pub fn is_empty(self) -> bool {
         self.max[0] <= self.min[0] || self.max[1] <= self.min[1]
     }

@@ -6,16 +6,16 @@ use std::ffi::c_char;
 
 use arrayvec::ArrayVec;
 use ppgraph::{
-    Blend, ChainDesc, Compare, DepthTest, Edge, FrameState, Instance, MAX_EFFECTS, ParentState, Result,
-    StencilTest,
+    Blend, ChainDesc, Compare, DepthTest, Edge, FrameState, Instance, MAX_EFFECTS, MaskMode, ParentState,
+    Result, SideLayerDesc, StencilTest,
 };
 
 use crate::formats::pp_layer_format;
 use crate::geometry::{pp_pixel_rect, pp_rect, pp_sides, pp_transform};
-use crate::image::{picture, pp_picture};
+use crate::image::{picture, pp_picture, side_layer_number};
 use crate::instance::pp_instance;
 use crate::raw::{self, choose, flags, require, tagged};
-use crate::state::{Objects, pp_context, recording};
+use crate::state::{Objects, OpenFrame, pp_context, recording};
 use crate::status::pp_result;
 
 /// How a chain's result meets its parent: the W3C's blend modes, and ADD, which is CSS's plus-lighter. All but NORMAL,
@@ -49,6 +49,8 @@ pub const PP_EDGE_TRANSPARENT: pp_edge = 1;
 pub const PP_EDGE_CLAMP: pp_edge = 2;
 /// The region's mirror image.
 pub const PP_EDGE_MIRROR: pp_edge = 3;
+/// The region again, as tiles.
+pub const PP_EDGE_REPEAT: pp_edge = 4;
 
 /// Compares a new value, on the left, with the stored one. The values are VkCompareOp's.
 pub type pp_compare = u32;
@@ -87,6 +89,10 @@ pub const PP_CHAIN_OWN_IMAGE: pp_chain_flags = 0x1;
 /// Move the chain, with all that is drawn in it, by up to half a pixel of its layer, so that its local origin is on a
 /// whole one. A kept result then serves wherever it slides.
 pub const PP_CHAIN_SNAP: pp_chain_flags = 0x2;
+/// What counts of the mask is not its alpha, but the luminance of its colour times its alpha, as in CSS.
+pub const PP_CHAIN_LUMINANCE_MASK: pp_chain_flags = 0x4;
+/// Keep what the mask would take away, and no more.
+pub const PP_CHAIN_INVERT_MASK: pp_chain_flags = 0x8;
 
 /// A chain. By default it is a plain group over the whole frame. Each pointer may be null.
 #[repr(C)]
@@ -107,7 +113,7 @@ pub struct pp_chain_desc {
     transform: *const pp_transform,
     /// Cuts the result, in local units.
     clip: *const pp_rect,
-    /// Its alpha, stretched over the bounds, scales the result.
+    /// Its alpha scales the result. An image is stretched over the bounds, and outside those a mask is 0.
     mask: *const pp_picture,
     /// Stretched over the bounds, it stands for the layer: nothing is captured, and nothing may be drawn inside.
     source: *const pp_picture,
@@ -134,6 +140,9 @@ pub struct pp_chain_desc {
     /// Capture and filter with this many pixels along each axis for one of the parent's, from 1/16 to 1, and stretch the
     /// result. The chains inside follow. Clip, mask and blend have the parent's resolution. 0 means 1.
     resolution: f32,
+    /// Rounds the corners of `clip`, or of the bounds if there is none, with a smooth edge: from the top left, clockwise.
+    /// Radii that do not fit shrink together.
+    clip_radius: [f32; 4],
 }
 
 tagged!(pp_chain_desc);
@@ -159,7 +168,49 @@ pub unsafe extern "C" fn pp_chain_begin(
     }
 }
 
-/// Closes the innermost chain, even if it fails. In inline mode it runs the effects, resumes the parent's pass and
+/// A side layer: a second layer of the innermost chain, with its bounds and its local units. What is drawn there, chains
+/// and all, is not shown. The chain reads it where its mask, or a texture of one of its effects, is a pp_picture with
+/// this `side_layer`. One that is named and never opened is transparent.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct pp_side_layer_desc {
+    struct_size: u32,
+    /// From 1 to 8. 0 means 1.
+    number: u32,
+    /// As a chain's: it is kept like any chain.
+    id: u64,
+    content_version: u64,
+    /// For errors and debuggers.
+    name: *const c_char,
+    /// PP_CHAIN_OWN_IMAGE, or nothing.
+    flags: pp_chain_flags,
+    /// Its attachments, which have alpha; by default those of its chain's layer.
+    format: pp_layer_format,
+}
+
+tagged!(pp_side_layer_desc);
+
+/// Opens a side layer, directly inside the chain that reads it. One that the chain's backdrop reads comes before the
+/// chain's own draws and chains. End it with pp_chain_end(), even if it fails in an open frame. Recording.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pp_side_layer_begin(
+    ctx: *mut pp_context,
+    desc: *const pp_side_layer_desc,
+) -> pp_result {
+    // SAFETY: the header's rules.
+    unsafe {
+        recording(ctx, "pp_side_layer_begin", |_, recorder| {
+            let mut frame = recorder.frame()?;
+            with_side_layer(desc, |desc| match &mut frame {
+                OpenFrame::Planned(frame) => frame.begin_side_layer(desc),
+                OpenFrame::Inline(frame) => frame.begin_side_layer(desc),
+            })
+            .inspect_err(|_| frame.skip_chain())?
+        })
+    }
+}
+
+/// Closes the innermost chain or side layer, even if it fails. In inline mode it runs the effects, resumes the parent's pass and
 /// composites. Recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_chain_end(ctx: *mut pp_context) -> pp_result {
@@ -168,7 +219,7 @@ pub unsafe extern "C" fn pp_chain_end(ctx: *mut pp_context) -> pp_result {
 }
 
 /// Inline mode: whether the innermost open chain is drawn from a kept result, so that the host may skip its draws. The
-/// layer's scissor is empty then, so drawing anyway does no harm. With no inline frame open it is false, and that is no
+/// layer's scissor is empty then, so drawing anyway does no harm; its side layers are opened all the same. With no inline frame open it is false, and that is no
 /// error. Recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pp_chain_is_kept(ctx: *mut pp_context) -> bool {
@@ -210,6 +261,7 @@ const EDGES: &[(pp_edge, Option<Edge>)] = &[
     (PP_EDGE_TRANSPARENT, Some(Edge::Transparent)),
     (PP_EDGE_CLAMP, Some(Edge::Clamp)),
     (PP_EDGE_MIRROR, Some(Edge::Mirror)),
+    (PP_EDGE_REPEAT, Some(Edge::Repeat)),
 ];
 
 const COMPARES: &[(pp_compare, Compare)] = &[
@@ -271,7 +323,8 @@ pub(crate) unsafe fn with_chain<T>(
     // SAFETY: the caller's promise.
     unsafe {
         let desc = raw::read(desc)?;
-        let [own_image, snap] = flags("pp_chain_flags", desc.flags, [PP_CHAIN_OWN_IMAGE, PP_CHAIN_SNAP])?;
+        let known = [PP_CHAIN_OWN_IMAGE, PP_CHAIN_SNAP, PP_CHAIN_LUMINANCE_MASK, PP_CHAIN_INVERT_MASK];
+        let [own_image, snap, by_luminance, invert_mask] = flags("pp_chain_flags", desc.flags, known)?;
         look_up(&mut effects, objects, (desc.effects, desc.effect_count))?;
         look_up(&mut backdrop, objects, (desc.backdrop, desc.backdrop_count))?;
         let optional = |at: *const pp_picture| (!at.is_null()).then(|| picture(at, objects)).transpose();
@@ -283,7 +336,10 @@ pub(crate) unsafe fn with_chain<T>(
             blend: choose("pp_blend", desc.blend, BLENDS)?,
             edge: choose("pp_edge", desc.edge, EDGES)?,
             clip: desc.clip.as_ref().map(|&clip| clip.into()),
+            clip_radius: desc.clip_radius,
             mask: optional(desc.mask)?,
+            mask_mode: if by_luminance { MaskMode::Luminance } else { MaskMode::Alpha },
+            invert_mask,
             source: optional(desc.source)?,
             spill: desc.spill.into(),
             format: desc.format.read_optional()?,
@@ -300,6 +356,31 @@ pub(crate) unsafe fn with_chain<T>(
             snap,
             resolution: (desc.resolution != 0.0).then_some(desc.resolution),
             ..ChainDesc::default()
+        }))
+    }
+}
+
+/// The same for a side layer.
+///
+/// # Safety
+///
+/// `desc` keeps the header's rules.
+unsafe fn with_side_layer<T>(
+    desc: *const pp_side_layer_desc,
+    then: impl FnOnce(&SideLayerDesc<'_>) -> T,
+) -> Result<T> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let desc = raw::read(desc)?;
+        let [own_image] = flags("pp_chain_flags of a side layer", desc.flags, [PP_CHAIN_OWN_IMAGE])?;
+        Ok(then(&SideLayerDesc {
+            number: side_layer_number(desc.number.max(1).into())?,
+            format: desc.format.read_optional()?,
+            own_image,
+            id: desc.id,
+            content_version: desc.content_version,
+            name: &raw::optional_text(desc.name).unwrap_or_default(),
+            ..SideLayerDesc::default()
         }))
     }
 }

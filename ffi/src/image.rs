@@ -1,10 +1,10 @@
 //! Images
 
-use ppgraph::{Attachment, Filter, Picture, Result, State, Target};
+use ppgraph::{Attachment, Filter, MAX_SIDE_LAYERS, Picture, Result, State, Target};
 
 use crate::formats::pp_state;
 use crate::geometry::{pp_pixel_rect, unless_zero};
-use crate::raw::{self, flags, tagged};
+use crate::raw::{self, flags, require, tagged};
 use crate::state::{Objects, pp_context, recording};
 use crate::status::pp_result;
 
@@ -21,9 +21,9 @@ pub type pp_picture_flags = u32;
 pub const PP_PICTURE_FLIP_Y: pp_picture_flags = 0x1;
 /// It is not filtered.
 pub const PP_PICTURE_NEAREST: pp_picture_flags = 0x2;
-/// As an effect's texture it tiles. Only a whole image can.
+/// As an effect's texture it tiles. Only a whole image or a side layer can.
 pub const PP_PICTURE_REPEAT: pp_picture_flags = 0x4;
-/// As a chain's source its colour is not premultiplied.
+/// As a chain's source, or a mask by luminance, its colour is not premultiplied.
 pub const PP_PICTURE_STRAIGHT_ALPHA: pp_picture_flags = 0x8;
 
 /// An image, or a part of one, and how to sample it.
@@ -38,6 +38,10 @@ pub struct pp_picture {
     /// What it is in before the frame, and is put back into. By default fragment shaders can sample it as it is,
     /// which costs no barrier.
     state: pp_state,
+    /// If it is not 0, there is no `image`: the picture is the side layer with this number, of whichever chain has it as
+    /// its mask or as a texture of an effect. A shader reads it with the same coordinates as its input. It takes no
+    /// `part`, and no flags but NEAREST and REPEAT.
+    side_layer: u64,
 }
 
 tagged!(pp_picture);
@@ -85,6 +89,17 @@ pub(crate) unsafe fn picture(picture: *const pp_picture, objects: &Objects) -> R
     let picture = unsafe { raw::read(picture) }?;
     let known = [PP_PICTURE_FLIP_Y, PP_PICTURE_NEAREST, PP_PICTURE_REPEAT, PP_PICTURE_STRAIGHT_ALPHA];
     let [flip_y, nearest, repeat, straight_alpha] = flags("pp_picture_flags", picture.flags, known)?;
+    let whole = match picture.side_layer {
+        0 => Picture::new(*objects.images.get(picture.image.id)?),
+        number => {
+            require!(
+                picture.image.id == 0,
+                InvalidArgument,
+                "the picture has both an image and a side layer"
+            );
+            Picture::side_layer(side_layer_number(number)?)
+        }
+    };
     Ok(Picture {
         part: unless_zero(picture.part).map(Into::into),
         flip_y,
@@ -92,8 +107,14 @@ pub(crate) unsafe fn picture(picture: *const pp_picture, objects: &Objects) -> R
         repeat,
         straight_alpha,
         state: unless_zero(picture.state).map(pp_state::read).transpose()?,
-        ..Picture::new(*objects.images.get(picture.image.id)?)
+        ..whole
     })
+}
+
+pub(crate) fn side_layer_number(number: u64) -> Result<u8> {
+    let valid = number <= MAX_SIDE_LAYERS.into();
+    require!(valid, InvalidArgument, "there is no side layer {number}; they run from 1 to {MAX_SIDE_LAYERS}");
+    Ok(number as u8)
 }
 
 impl pp_attachment {

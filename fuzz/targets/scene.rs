@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
-use ppgraph_player::scene::Step;
+use ppgraph_player::scene::{Input, Mask, Step};
 use ppgraph_player::{Assets, Scene};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/scenes");
@@ -42,7 +42,8 @@ libfuzzer_sys::fuzz_target!(|json: &[u8]| {
         }
     }
     assert!(open.is_empty());
-    let of_chains = scene.chains.iter().flat_map(|chain| [chain.mask, chain.source]);
+    let image_of = |mask: Mask| if let Input::Image(image) = mask.input { Some(image) } else { None };
+    let of_chains = scene.chains.iter().flat_map(|chain| [chain.mask.and_then(image_of), chain.source]);
     let images = scene.sprites.iter().map(|sprite| sprite.image).chain(of_chains);
     assert!(images.flatten().all(|image| image < scene.images.len()));
     assert!(scene.chains.iter().all(|chain| chain.to_frame.is_finite() && chain.opacity.is_finite()));

@@ -1,5 +1,6 @@
 #version 450
-// Fills the plane from a region that is not upright, by clamping or mirroring at its sides.
+// Fills the plane from a region that is not upright, by clamping or mirroring at its sides; or from any region, by
+// repeating it.
 // Here uv is in the target's pixels.
 
 layout(location = 0) in vec2 uv;
@@ -10,7 +11,8 @@ uniform mat2 normals;
 uniform vec4 ends;
 // A pixel whose centre is this far inside is wholly the region's.
 uniform float margin;
-uniform float mirrors;
+// 0 clamps, 1 mirrors and 2 repeats.
+uniform float edge;
 
 float is_inside(vec2 pixel) {
     vec2 at = pixel * normals, inside = step(ends.xy + margin, at) * step(at, ends.zw - margin);
@@ -25,7 +27,8 @@ void main() {
         vec2 mirrored = clamp(at, ends.xy, ends.zw) + min(before, 2.0 * width - before) - min(after, 2.0 * width - after);
         // So far in, the nearest pixel's centre is inside.
         vec2 inset = min(margin + 0.5 * (vec2(1.0) * mat2(abs(normals[0]), abs(normals[1]))), 0.5 * width);
-        vec2 way = clamp(mirrors > 0.5 ? mirrored : at, ends.xy + inset, ends.zw - inset) - at;
+        vec2 folded = edge > 1.5 ? ends.xy + mod(at - ends.xy, width) : edge > 0.5 ? mirrored : at;
+        vec2 way = clamp(folded, ends.xy + inset, ends.zw - inset) - at;
         float determinant = normals[0].x * normals[1].y - normals[0].y * normals[1].x;
         vec2 point = pixel + vec2(normals[1].y * way.x - normals[0].y * way.y, normals[0].x * way.y - normals[1].x * way.x) / determinant;
 

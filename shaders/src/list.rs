@@ -64,6 +64,7 @@ pub(crate) static SHADERS: &[(&str, &[u8])] = &[
     ("push", include_bytes!("../spirv/push.frag.spv")),
     ("reveal_circle", include_bytes!("../spirv/reveal_circle.frag.spv")),
     ("reveal_line", include_bytes!("../spirv/reveal_line.frag.spv")),
+    ("round", include_bytes!("../spirv/round.frag.spv")),
     ("saturate", include_bytes!("../spirv/saturate.frag.spv")),
     ("scanlines", include_bytes!("../spirv/scanlines.frag.spv")),
     ("sepia", include_bytes!("../spirv/sepia.frag.spv")),

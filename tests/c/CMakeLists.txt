@@ -52,6 +52,7 @@ set(RANDOM_SEQUENCES 100 CACHE STRING "How many sequences of calls the test `ran
 target_compile_definitions(random PRIVATE SEQUENCES=${RANDOM_SEQUENCES})
 pp_test(frames.c)
 pp_test(keeping.c)
+pp_test(shapes.cpp)
 pp_test(effects.c)
 pp_test(hosts.c)
 pp_test(parts.c)

@@ -30,6 +30,16 @@ pub fn reports() -> Vec<Case> {
     cases_in(&scenes_folder().join("reports"))
 }
 
+/// Round clips, drawn masks and drawn textures.
+pub fn shapes() -> Vec<Case> {
+    cases_in(&scenes_folder().join("shapes"))
+}
+
+/// Shaders of other engines and sites, and repeating.
+pub fn dialects() -> Vec<Case> {
+    cases_in(&scenes_folder().join("dialects"))
+}
+
 fn cases_in(scenes: &Path) -> Vec<Case> {
     let expected = scenes.join("expected");
     let limits = std::fs::read(expected.join("limits.json")).expect("limits.json");

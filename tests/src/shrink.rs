@@ -32,9 +32,17 @@ fn simplifications(node: &Value) -> Vec<Value> {
     }
     // The reference knows an edge only within the bounds that the clip keeps.
     let limits = if node["edge"].is_null() { &["clip", "bounds"][..] } else { &[] };
-    for key in ["transform", "mask", "blend", "edge", "opacity", "image"].iter().chain(limits) {
+    for key in ["transform", "mask", "clip_radius", "blend", "edge", "opacity", "image"].iter().chain(limits)
+    {
         if !node[key].is_null() && (*key != "image" || node[key] != "assets/orb.png") {
             change(&|copy| drop(copy.as_object_mut().map(|keys| keys.remove(*key))));
+        }
+    }
+    for side in ["/mask", "/effects/0/textures/u_other", "/backdrop/0/textures/u_other"] {
+        for simpler in
+            node.pointer(side).filter(|side| side["nodes"].is_array()).into_iter().flat_map(simplifications)
+        {
+            change(&|copy| copy.pointer_mut(side).into_iter().for_each(|old| *old = simpler.clone()));
         }
     }
     for (index, child) in node["nodes"].as_array().into_iter().flatten().enumerate() {

@@ -88,6 +88,19 @@ pub enum Edge {
     Clamp,
     /// The region's mirror image.
     Mirror,
+    /// The region again, as tiles.
+    Repeat,
+}
+
+/// What of a mask scales a chain's result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MaskMode {
+    /// Its alpha.
+    #[default]
+    Alpha,
+    /// The luminance of its colour times its alpha, as in CSS.
+    Luminance,
 }
 
 /// A test of the parent's stencil. Nothing is written.
@@ -148,8 +161,15 @@ pub struct ChainDesc<'a> {
     pub edge: Option<Edge>,
     /// Cuts the result, in local units.
     pub clip: Option<Rect>,
-    /// Its alpha, stretched over the bounds, scales the result.
+    /// Rounds the corners of `clip`, or of the bounds if there is none, with a smooth edge: from the top left, clockwise.
+    /// Radii that do not fit shrink together.
+    pub clip_radius: [f32; 4],
+    /// Scales the result. An image is stretched over the bounds, and outside those a mask is 0.
     pub mask: Option<Picture>,
+    /// What of the mask counts.
+    pub mask_mode: MaskMode,
+    /// Keep what the mask would take away, and no more.
+    pub invert_mask: bool,
     /// Stretched over the bounds, it stands for the layer: nothing is captured, and nothing may be drawn inside.
     pub source: Option<Picture>,
     /// A hint for inline mode: how far the regions of the chains inside stick out of the bounds, in local units.
@@ -178,6 +198,43 @@ pub struct ChainDesc<'a> {
     pub name: &'a str,
     #[doc(hidden)]
     pub _non_exhaustive: (),
+}
+
+/// A side layer: a second layer of the innermost chain, with its bounds and its local units. What the host draws there,
+/// chains and all, is not shown. The chain reads it where it has a [`Picture::side_layer`] with this number, as its mask or
+/// as a texture of an effect. One that is named and never opened is transparent.
+///
+/// One that the chain's backdrop reads comes before the chain's own draws and chains.
+#[derive(Clone, Copy, Debug)]
+pub struct SideLayerDesc<'a> {
+    /// From 1, which is the default, to [`MAX_SIDE_LAYERS`](crate::MAX_SIDE_LAYERS).
+    pub number: u8,
+    /// Its attachments, which have alpha; by default those of its chain's layer.
+    pub format: Option<LayerFormat>,
+    /// As [`ChainDesc::own_image`].
+    pub own_image: bool,
+    /// As [`ChainDesc::id`]: it is kept like any chain.
+    pub id: u64,
+    /// As [`ChainDesc::content_version`].
+    pub content_version: u64,
+    /// For errors and debuggers.
+    pub name: &'a str,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
+}
+
+impl Default for SideLayerDesc<'_> {
+    fn default() -> Self {
+        Self {
+            number: 1,
+            format: None,
+            own_image: false,
+            id: 0,
+            content_version: 0,
+            name: "",
+            _non_exhaustive: (),
+        }
+    }
 }
 
 /// How far the picture is turned in the target, clockwise: a surface's pre-rotation.

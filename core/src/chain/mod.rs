@@ -34,19 +34,22 @@ mod template;
 mod tests;
 mod tree;
 
-pub use desc::{Blend, ChainDesc, DepthTest, Edge, Optimizations, ParentState, Rotation, StencilTest, View};
-pub(crate) use description::{ChainId, ROOT};
+pub use desc::{
+    Blend, ChainDesc, DepthTest, Edge, MaskMode, Optimizations, ParentState, Rotation, SideLayerDesc,
+    StencilTest, View,
+};
+pub(crate) use description::{ChainId, ROOT, SideSet};
 pub(crate) use images::{HistoryImage, HistoryPlace, Images};
 pub(crate) use layout::LayerSpan;
 pub(crate) use output::{Output, Start, Surface};
 pub(crate) use pace::Pacer;
-pub(crate) use planner::{Leaving, Planner, Services};
+pub(crate) use planner::{Entering, Leaving, Planner, Services};
 pub(crate) use programs::Programs;
 pub(crate) use retain::FRAMES_UNTIL_KEPT;
 pub(crate) use schedule::{LayerImage, quantize};
 pub(crate) use screen::Screen;
-pub use settings::MAX_EFFECTS;
 pub(crate) use settings::Settings;
+pub use settings::{MAX_EFFECTS, MAX_SIDE_LAYERS};
 pub(crate) use template::Compiling;
 pub use template::Unfused;
 pub use tree::Fusion;

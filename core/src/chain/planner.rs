@@ -4,13 +4,13 @@ use super::desc::Optimizations;
 use super::description::{ChainId, title};
 use super::emit::{Emitter, host_layer};
 use super::images::Images;
-use super::layout::{Demand, Extents, LayerRegion, LayerSpan, Measures};
+use super::layout::{ChainExtents, Demand, Extents, LayerRegion, LayerSpan, Measures};
 use super::output::{Output, Start, Surface};
 use super::programs::Programs;
 use super::retain::{KeptResults, Retention, checked_for};
 use super::schedule::{LayerImage, PageSizes, Schedule, Scheduler, Scratch};
 use super::settings::Settings;
-use super::template::{Compiling, Linker, Templates};
+use super::template::{Compiling, FormKind, Linker, Templates, Wants};
 use super::tree::Tree;
 use crate::draw::Subject;
 use crate::error::{Error, Result, ensure};
@@ -26,9 +26,24 @@ pub(crate) struct Services<'a> {
     pub output: &'a mut Output,
 }
 
+/// Inline mode: the images that a chain's backdrop is made from.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Entering<'a> {
+    /// It has all of the parent's layer that the backdrop reads, if that is any.
+    pub behind: Option<LayerImage>,
+    /// The layers of the chain's side layers.
+    pub sides: &'a [(ChainId, LayerImage)],
+    /// The backdrop is not drawn yet, since it reads a side layer that is to come.
+    pub waits: bool,
+    /// The layer was entered before, when the backdrop waited.
+    pub resumes: bool,
+}
+
 /// Inline mode: the images that a closed chain is drawn from and into. Each is none if the chain does not touch it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Leaving {
+pub(crate) struct Leaving<'a> {
+    /// The layers of its side layers.
+    pub sides: &'a [(ChainId, LayerImage)],
     /// It has all of the chain's layer that its effects read.
     pub layer: Option<LayerImage>,
     /// It has all of the parent's layer that the chain's blend reads.
@@ -105,7 +120,13 @@ impl Planner {
     /// Closes a planned frame's innermost chain, and works out its extents while its description is at hand.
     pub fn close_chain(&mut self, tree: &mut Tree, services: &Services<'_>) -> Result<()> {
         let Some(id) = tree.close()? else { return Ok(()) };
-        self.lay_out(tree, id, tree.extents.region_of(tree.description(), id), false, services)
+        self.lay_out(tree, id, tree.extents.region_of(tree.description(), id), false, services)?;
+        if tree.description().chain(id).is_round
+            && let Some(extents) = tree.extents.of(id)
+        {
+            self.linker(services).note_round(&extents.template);
+        }
+        Ok(())
     }
 
     /// Adds the passes of a whole tree, whose chains are all closed.
@@ -119,7 +140,9 @@ impl Planner {
         tree.builder.finish();
         for id in 1..tree.description().chains.len() as ChainId {
             let chain = tree.description().chain(id);
-            let (wanted, has_backdrops) = (tree.needs.layer(chain.parent), chain.holds_backdrop);
+            let wanted =
+                if chain.is_side_layer { tree.side_need(id) } else { tree.needs.layer(chain.parent) };
+            let has_backdrops = chain.holds_backdrop;
             self.find_needs(
                 tree,
                 id,
@@ -153,7 +176,8 @@ impl Planner {
             if retention != Retention::default() {
                 self.measure(tree, id, (region, retention), services.images)?;
                 // Keeping is not worth a hitch, and must not fail a frame that forbids compiling.
-                if tree.extents.of(id).is_none_or(|extents| self.linker(services).is_ready(&extents.template))
+                let rounds = tree.description().chain(id).is_round;
+                if tree.extents.of(id).is_none_or(|own| self.linker(services).is_ready(&own.template, rounds))
                 {
                     return Ok(());
                 }
@@ -253,7 +277,62 @@ impl Planner {
         })
     }
 
-    /// Lays out a chain that has just been closed again, if the chains inside have changed its extents.
+    /// What to take for wanted of a side layer that has just been opened. Its parent's region may yet grow, and then read
+    /// any of it; but not a mask, which ends the result at the bounds. `has_layer` says that the parent may yet be seen.
+    pub fn wanted_of_side_layer(tree: &Tree, id: ChainId, has_layer: bool) -> Area {
+        let (description, need) = (tree.description(), tree.side_need(id));
+        let parent = description.chain(description.chain(id).parent);
+        let uses = description.uses_in(&parent.effects);
+        let is_settled = !parent.inverts_mask && !uses.iter().any(|used| description.reads_side_layer(used));
+        if is_settled || (need.is_empty() && !has_layer) { need } else { parent.area }
+    }
+
+    /// A side layer that cannot be seen, or was not `drawn` for an error, has no image. Its parent has to know.
+    pub fn close_side_layer(tree: &mut Tree, id: ChainId, drawn: bool) {
+        if !drawn || tree.needs.of(id).is_none() {
+            tree.extents.remove(id);
+        }
+    }
+
+    /// Lays out an open chain again, if a side layer that was expected has turned out to have no image.
+    pub fn settle_sides(
+        &mut self,
+        tree: &mut Tree,
+        id: ChainId,
+        outside: Area,
+        images: &dyn Images,
+    ) -> Result<()> {
+        let chain = tree.description().chain(id);
+        let blank_sides = tree.extents.blank_sides(tree.description(), chain, true);
+        if tree.extents.of(id).is_some_and(|own| own.blank_sides != blank_sides) {
+            self.measure_again(
+                tree,
+                id,
+                LayerRegion { blank_sides, ..LayerRegion::of_bounds(chain) },
+                images,
+            )?;
+            let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: None, keeps: false };
+            tree.needs.add(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
+        }
+        Ok(())
+    }
+
+    /// It still starts from what it started from, but leaves nothing to be kept.
+    fn measure_again(
+        &mut self,
+        tree: &mut Tree,
+        id: ChainId,
+        region: LayerRegion,
+        images: &dyn Images,
+    ) -> Result<()> {
+        if tree.retained.storing(id).is_some() {
+            self.kept.cancel(tree.builder.description().chain(id), id, &mut tree.retained);
+        }
+        let loads = tree.extents.of(id).and_then(|own| own.template.retention.loads);
+        self.measure(tree, id, (region, Retention { loads, stores: None }), images)
+    }
+
+    /// Lays out a chain that has just been closed again, if what is inside has changed its extents.
     pub fn close_inline(
         &mut self,
         tree: &mut Tree,
@@ -262,25 +341,27 @@ impl Planner {
         images: &dyn Images,
     ) -> Result<()> {
         let chain = tree.builder.description().chain(id);
-        if !chain.has_children {
+        let has_children = chain.has_children;
+        if !has_children && chain.sides.is_empty() {
             return Ok(());
         }
-        self.kept.note_children(chain);
-        ensure!(
-            !tree.is_kept(id),
-            InvalidState,
-            "{}: it was drawn from a kept result, and now has a chain inside; that takes a new content version",
-            title(&chain.name, id)
-        );
-        let was_to_be_kept = tree.retained.storing(id).is_some();
-        if was_to_be_kept {
-            self.kept.cancel(chain, id, &mut tree.retained);
+        if has_children {
+            self.kept.note_children(chain);
+            ensure!(
+                !tree.is_kept(id),
+                InvalidState,
+                "{}: it was drawn from a kept result, and now has a chain inside; that takes a new content version",
+                title(&chain.name, id)
+            );
         }
         let region = tree.extents.region_of(tree.description(), id);
-        if tree.extents.of(id).is_some()
-            && (was_to_be_kept || Extents::is_outdated(tree.description(), id, &region))
-        {
-            self.measure(tree, id, (region, Retention::default()), images)?;
+        let is_outdated = |own: &ChainExtents| {
+            own.blank_sides != region.blank_sides
+                || (has_children && tree.retained.storing(id).is_some())
+                || Extents::is_outdated(tree.description(), id, &region)
+        };
+        if tree.extents.of(id).is_some_and(is_outdated) {
+            self.measure_again(tree, id, region, images)?;
             self.limit_layer(tree, id, outside, None);
         }
         Ok(())
@@ -302,30 +383,38 @@ impl Planner {
         services: &Services<'_>,
     ) -> Result<()> {
         if let Some((needs, extents)) = tree.needs.of_mut(id).zip(tree.extents.of(id)) {
-            needs.form = self.linker(services).choose(&extents.template, needs.is_capped, overflows)?;
+            let (linker, chain) = (self.linker(services), tree.builder.description().chain(id));
+            let wants = Wants { is_capped: needs.is_capped, overflows, rounds: chain.is_round };
+            // A camera chain is too large to pay for another's corners.
+            let joins = linker.joins_round(&extents.template) && !(wants.is_capped || chain.camera);
+            (needs.form, needs.rounds) = match joins {
+                true => (FormKind::Fast, true),
+                false => (linker.choose(&extents.template, wants)?, wants.rounds),
+            };
         }
         Ok(())
     }
 
-    /// Adds a chain's backdrop, which is copied from `behind`, and the start of the pass of its layer, over `area`.
+    /// Adds a chain's backdrop, and the start of the pass of its layer, over `area`.
     pub fn enter_layer(
         &mut self,
         tree: &mut Tree,
         id: ChainId,
         (layer, area): (LayerImage, Area<Page>),
-        behind: Option<LayerImage>,
+        Entering { behind, sides, waits, resumes }: Entering<'_>,
         services: &mut Services<'_>,
     ) -> Result<()> {
-        if behind.is_some() {
+        let seed = tree.visible(id).and_then(|visible| visible.extents.template.seed).filter(|_| !waits);
+        if seed.is_some() {
             self.choose_form(tree, id, false, services)?;
         }
-        let (mut scheduler, mut seed) = (self.scheduler(tree), None);
-        if let Some((behind, visible)) = behind.zip(tree.visible(id)) {
-            seed = visible.extents.template.seed;
-            scheduler.place_layer(visible.chain.parent, behind);
-            scheduler.stages(visible, 0..seed.unwrap_or(0));
+        let mut scheduler = self.scheduler(tree);
+        if let Some((seed, visible)) = seed.and_then(|seed| Some((seed, tree.visible(id)?))) {
+            behind.into_iter().for_each(|behind| scheduler.place_layer(visible.chain.parent, behind));
+            sides.iter().for_each(|&(side, image)| scheduler.place_layer(side, image));
+            scheduler.stages(visible, 0..seed);
         }
-        let start = Start::of_layers(tree.screen().far_depth);
+        let start = if resumes { Start::RESUMED } else { Start::of_layers(tree.screen().far_depth) };
         scheduler.layer_pass(id, layer, (area, start), seed.map(|seed| (id, seed)), false);
         self.emit(tree, true, services)
     }
@@ -335,7 +424,7 @@ impl Planner {
         &mut self,
         tree: &Tree,
         id: ChainId,
-        leaving: &Leaving,
+        leaving: &Leaving<'_>,
         (outer, image, area): (ChainId, LayerImage, Area<Page>),
         services: &mut Services<'_>,
     ) -> Result<()> {
@@ -346,8 +435,8 @@ impl Planner {
             for (chain, image) in [(id, leaving.layer), (parent, leaving.behind)] {
                 image.into_iter().for_each(|image| scheduler.place_layer(chain, image));
             }
-            scheduler
-                .stages(visible, template.capture.map_or(0, |capture| capture + 1)..template.composite());
+            leaving.sides.iter().for_each(|&(side, image)| scheduler.place_layer(side, image));
+            scheduler.stages(visible, template.after_capture());
             composite = Some((id, template.composite()));
             // The host cannot draw into an overflow, so its depth and stencil would be as they were cleared.
             let passes_tests = visible.chain.parent_state.passes_when_clear(tree.screen().far_depth);

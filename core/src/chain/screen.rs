@@ -181,6 +181,15 @@ impl Screen {
         [0, 1].map(|axis| self.corner[axis] & ((1 << shrink[axis]) - 1))
     }
 
+    /// How often the viewport's pixels can be halved and still be whole texels of such a grid. It is 0 for a size that may
+    /// change in every frame, since templates follow it.
+    pub(super) fn exact_halvings(&self) -> u8 {
+        const MOST: u32 = 8;
+        let sides =
+            [self.area.min, self.area.max].map(|at| (at[0] - self.corner[0]) | (at[1] - self.corner[1]));
+        if self.is_dynamic { 0 } else { (sides[0] | sides[1]).trailing_zeros().min(MOST) as u8 }
+    }
+
     /// From the texels of such a grid to the target's pixels.
     pub(super) fn grid_to_pixels(&self, shrink: [u8; 2]) -> Affine {
         Affine::scale_offset(

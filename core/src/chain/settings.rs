@@ -10,6 +10,8 @@ pub(super) const MAX_DEPTH: usize = 256;
 pub(super) const MAX_CHAINS: usize = 100_000;
 /// The most effects in one of a chain's lists.
 pub const MAX_EFFECTS: usize = 64;
+/// The most side layers of one chain.
+pub const MAX_SIDE_LAYERS: u8 = 8;
 /// The most stages of all a frame's chains, before culling and fusion.
 pub(super) const MAX_FRAME_STAGES: usize = 1 << 20;
 /// The most draws of the host's in a frame.

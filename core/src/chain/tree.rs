@@ -1,12 +1,12 @@
 //! One tree of chains over one target: its description and its layout.
 
-use super::desc::ChainDesc;
-use super::description::{Builder, Chain, ChainId, Description, ROOT};
+use super::desc::{ChainDesc, SideLayerDesc};
+use super::description::{Builder, Chain, ChainId, Description, ROOT, SideSet};
 use super::images::Images;
 use super::layout::{ChainExtents, ChainNeeds, Extents, Needs, StageId};
 use super::retain::Retained;
 use super::screen::Screen;
-use super::template::{Form, Role, Unfused};
+use super::template::{Form, QuadProgram, Role, Unfused};
 use crate::error::Result;
 use crate::format::LayerFormat;
 use crate::geometry::Rect;
@@ -46,6 +46,14 @@ pub(super) struct Visible<'a> {
     pub form: &'a Form,
 }
 
+impl<'a> Visible<'a> {
+    /// The quad of its stage with this index.
+    #[inline(always)]
+    pub fn quad(&self, stage: u32) -> &'a QuadProgram {
+        self.form.quad(stage, self.needs.rounds)
+    }
+}
+
 impl Tree {
     pub fn reset(&mut self, screen: Screen) {
         self.retained.clear();
@@ -77,6 +85,11 @@ impl Tree {
     /// Opens a chain, even if it fails: it then draws nothing.
     pub fn open(&mut self, desc: &ChainDesc<'_>, opacity: f32, images: &dyn Images) -> Result<()> {
         self.builder.open(desc, opacity, images)
+    }
+
+    /// The same for a side layer.
+    pub fn open_side_layer(&mut self, desc: &SideLayerDesc<'_>) -> Result<()> {
+        self.builder.open_side_layer(desc)
     }
 
     /// Opens a chain that draws nothing, and has no record.
@@ -119,6 +132,46 @@ impl Tree {
     /// Whether every pixel of a chain's layer is where it is in the target, in an image of the target's size.
     pub fn is_in_place(&self, id: ChainId) -> bool {
         id == ROOT || self.description().chain(id).own_image
+    }
+
+    pub fn is_side_layer(&self, id: ChainId) -> bool {
+        self.description().chain(id).is_side_layer
+    }
+
+    /// The side layers that a chain names.
+    pub fn sides(&self, id: ChainId) -> SideSet {
+        self.description().chain(id).sides
+    }
+
+    /// Whether a chain's backdrop reads a side layer that the host has yet to open.
+    pub fn backdrop_waits(&self, id: ChainId) -> bool {
+        let (description, Some(ChainExtents { template, .. })) = (self.description(), self.extents.of(id))
+        else {
+            return false;
+        };
+        template.sides.iter().any(|&(stage, number)| {
+            Some(stage) < template.seed && description.side_layer(description.chain(id), number).is_none()
+        })
+    }
+
+    /// The pixels of a side layer that its parent reads, as far as that is laid out.
+    pub(super) fn side_need(&self, id: ChainId) -> Area {
+        let description = self.description();
+        let Some(Visible { chain, extents, .. }) = self.visible(description.chain(id).parent) else {
+            return Area::EMPTY;
+        };
+        let readers = extents
+            .template
+            .sides
+            .iter()
+            .filter(|(_, number)| description.side_layer(chain, *number) == Some(id));
+        readers.fold(Area::EMPTY, |need, (stage, _)| need.union(self.need(extents.first + stage).to_pixels()))
+    }
+
+    /// The side layer with this number, of a visible chain that reads it.
+    pub(super) fn side_layer(&self, chain: &Chain, number: u8) -> Option<(ChainId, Visible<'_>)> {
+        let id = self.description().side_layer(chain, number)?;
+        Some((id, self.visible(id)?))
     }
 
     /// Whether any of a chain's effects reads its layer's depth.
@@ -186,6 +239,7 @@ impl Tree {
             let mut stages = extents.template.stages.iter().zip(&self.extents.stages[extents.stages()]);
             let is_resting = self.retained.source(id).is_none_or(|place| !place.page.is_written);
             form.images.is_empty()
+                && form.sides.is_empty()
                 && is_resting
                 && stages.all(|(stage, own)| {
                     !matches!(stage.role, Role::Picture(_))

@@ -10,7 +10,7 @@ use super::engine::Engine;
 use crate::backend::Compiler;
 use crate::chain::{
     ChainDesc, Compiling, FRAMES_UNTIL_KEPT, HistoryImage, HistoryPlace, Images, Output, ParentState,
-    Planner, Programs, ROOT, Screen, Services, Settings, Start, Tree, View,
+    Planner, Programs, ROOT, Screen, Services, Settings, SideLayerDesc, SideSet, Start, Tree, View,
 };
 use crate::draw::{ImageKey, Pipeline};
 use crate::effect::{Identity, Instance};
@@ -87,8 +87,14 @@ impl Warmer {
         let mut planner = Planner::new(Settings { kept_budget: u64::MAX, ..self.settings });
         for (chain, place) in [(chain, *place)].into_iter().chain(overflow) {
             for &unknown_format in &formats[..1 + usize::from(is_unknown)] {
-                let mut rehearsal =
-                    Rehearsal { warmer: self, planner: &mut planner, place, unknown_format, plays: 0 };
+                let mut rehearsal = Rehearsal {
+                    warmer: self,
+                    planner: &mut planner,
+                    place,
+                    unknown_format,
+                    side: SIDE,
+                    plays: 0,
+                };
                 rehearsal.usual_cases(chain)?;
                 rehearsal.every_stage(chain)?;
             }
@@ -140,6 +146,8 @@ struct Rehearsal<'a> {
     place: WarmDesc,
     /// Stands for that of an image which does not tell its own.
     unknown_format: Format,
+    /// The frame's width and height.
+    side: u32,
     plays: u64,
 }
 
@@ -162,6 +170,18 @@ impl Rehearsal<'_> {
         for &sigma in if has_blur { &SIGMAS[..] } else { &[] } {
             changed(upright, |instance| with_sigma(instance, sigma), &mut fused)?;
         }
+        // A camera chain's blur takes other programs if the frame cannot be halved into whole texels.
+        if has_blur && chain.bounds.is_none() {
+            self.side = SIDE - 1;
+            for sigma in [3.0, WIDE_SIGMA] {
+                changed(
+                    upright,
+                    |instance| with_sigma(instance, sigma),
+                    |chain| self.play(&chain, Compiling::Allowed),
+                )?;
+            }
+            self.side = SIDE;
+        }
         Ok(())
     }
 
@@ -182,24 +202,41 @@ impl Rehearsal<'_> {
                 let scale = (WIDE_SIGMA / narrowest).min(1e9);
                 let whole = Some(Rect::new(0.0, 0.0, SIDE as f32 / scale, SIDE as f32 / scale));
                 let transform = Some(TURNED.map(|entry| entry * scale));
-                self.play(
-                    &ChainDesc { transform, bounds: chain.bounds.and(whole), clip: whole, ..chain },
-                    Compiling::General,
-                )
+                let chain = ChainDesc { transform, bounds: chain.bounds.and(whole), clip: whole, ..chain };
+                [0.0, 1.0].into_iter().try_for_each(|radius| {
+                    self.play(&ChainDesc { clip_radius: [radius; 4], ..chain }, Compiling::General)
+                })
             },
         )
     }
 
+    /// Plays a chain with all the side layers that it names, and for the general programs also with any of them left out.
     fn play(&mut self, chain: &ChainDesc<'_>, compiling: Compiling<'_>) -> Result<()> {
+        let named = self.play_with(chain, None, compiling)?;
+        let mut fewer = named.subsets().skip(1).filter(|_| matches!(compiling, Compiling::General));
+        fewer.try_for_each(|sides| self.play_with(chain, Some(sides), compiling).map(drop))
+    }
+
+    /// Gives the side layers that the chain names. It opens `sides`, or else all of those.
+    fn play_with(
+        &mut self,
+        chain: &ChainDesc<'_>,
+        sides: Option<SideSet>,
+        compiling: Compiling<'_>,
+    ) -> Result<SideSet> {
         let (warmer, planner, place) = (self.warmer, &mut *self.planner, self.place);
         let view = View { layer_format: place.layer_format, ..View::default() };
-        let screen = Screen::new([SIDE; 2], place.parent, &view, warmer.bottom_up)?;
+        let screen = Screen::new([self.side; 2], place.parent, &view, warmer.bottom_up)?;
         let (mut tree, mut output) = (Tree::default(), Output::default());
         let is_general = matches!(compiling, Compiling::General);
-        // From the second time on, effects have a history. A chain with an id is played until it is drawn from what is kept.
+        // From the second time on, effects have a history. What may have an id is played until it is drawn from what is kept.
         let chain = &ChainDesc { content_version: self.plays, ..*chain };
         self.plays += 1;
-        for frame in 0..if chain.id == 0 { 2 } else { FRAMES_UNTIL_KEPT } {
+        let mut named = SideSet::default();
+        for frame in 0..FRAMES_UNTIL_KEPT {
+            if frame == 2 && chain.id == 0 && named.is_empty() {
+                break;
+            }
             let mips = if is_general { 2 } else { 1 };
             let mut images = StandIns { has_history: frame > 0, unknown_format: self.unknown_format, mips };
             planner.begin_frame([SIDE; 2], false);
@@ -209,6 +246,17 @@ impl Rehearsal<'_> {
             let target = output.transient_surface([SIDE; 2], place.parent, Default::default());
             let mut services =
                 Services { images: &mut images, programs: &warmer.programs, compiling, output: &mut output };
+            named = tree.sides(ROOT + 1);
+            for number in sides.unwrap_or(named).numbers() {
+                let (id, content_version) = (chain.id.wrapping_add(number.into()), chain.content_version);
+                tree.open_side_layer(&SideLayerDesc {
+                    number,
+                    id,
+                    content_version,
+                    ..SideLayerDesc::default()
+                })?;
+                planner.close_chain(&mut tree, &services)?;
+            }
             planner.close_chain(&mut tree, &services)?;
             planner.plan(&mut tree, target, Start::CLEARED, &mut services)?;
             planner.end_frame(true, [0, u64::MAX], &mut images);
@@ -217,7 +265,7 @@ impl Rehearsal<'_> {
                 warmer.programs.note_warmed_chain(signature);
             }
         }
-        Ok(())
+        Ok(named)
     }
 }
 

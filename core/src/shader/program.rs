@@ -102,6 +102,10 @@ pub(crate) enum Value {
     Window { texture: u8 },
     /// 4: the same of the image that the window is a part of.
     Region { texture: u8 },
+    /// A map from texture coordinates to a plane in which each unit square is one copy of what repeats.
+    Tile { texture: u8 },
+    /// 4: columns of the matrix that takes a step in that plane back.
+    TileSteps { texture: u8 },
     /// 1: the [number](super::Boundary::number) of the texture's boundary.
     Edge { texture: u8 },
     /// 1: whether an effect has added light to what a float step reads, as 0 or 1.
@@ -137,6 +141,7 @@ impl Value {
             | Self::TapToTexture { .. }
             | Self::Window { .. }
             | Self::Region { .. }
+            | Self::TileSteps { .. }
             | Self::VertexUv
             | Self::VertexPosition => 4,
             Self::QuadToUv { .. }
@@ -146,6 +151,7 @@ impl Value {
             | Self::UvToTexture { .. }
             | Self::GridToTexture { .. }
             | Self::FragCoordToTexture { .. }
+            | Self::Tile { .. }
             | Self::ClipToQuad => 6,
         }
     }

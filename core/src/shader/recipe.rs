@@ -87,7 +87,10 @@ pub(crate) enum Boundary {
     Clamp,
     /// The window's mirror image, repeated.
     Mirror,
-    /// One of the four above, as [`super::Value::Edge`] says. It is slower, but one program serves every edge, and the
+    /// The window's image, repeated as [`super::Value::Tile`] says. Filtering does not cross from one copy to the next, so
+    /// the window should hold a texel more on each side.
+    Repeat,
+    /// One of the four before that, as [`super::Value::Edge`] says. It is slower, but one program serves every edge, and the
     /// window may be less than the image: up to its [`super::Value::Region`] the nearest texel stands in.
     Any,
 }
@@ -95,6 +98,8 @@ pub(crate) enum Boundary {
 impl Boundary {
     /// The floats that [`Self::Any`] reads and no other does.
     pub const FLOATS_OF_ANY: u32 = 5;
+    /// The same for [`Self::Repeat`].
+    pub const FLOATS_OF_REPEAT: u32 = 10;
 
     /// Its [`super::Value::Edge`].
     pub fn number(self) -> f32 {

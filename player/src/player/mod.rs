@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use arrayvec::ArrayVec;
 use image::imageops;
-use ppgraph::{ChainDesc, Image, Instance, Layer, MAX_EFFECTS, Picture, Rotation, View};
+use ppgraph::{ChainDesc, Image, Instance, Layer, MAX_EFFECTS, Picture, Rotation, SideLayerDesc, View};
 
 use crate::bitmap::Bitmap;
 use crate::host::{Host, Recording};
-use crate::scene::{Bounds, Layout, Place, Scene, Step};
+use crate::scene::{Bounds, Input, Layout, Place, Scene, Step, Texture};
 use sprite::Projection;
 use versions::Versions;
 
@@ -139,8 +139,10 @@ impl Stage {
     fn set_textures(&mut self) -> Result<()> {
         let chains = self.scene.chains.iter_mut();
         for effect in chains.flat_map(|chain| chain.effects.iter_mut().chain(&mut chain.backdrop)) {
-            for (name, image) in &effect.textures {
-                effect.instance.set_texture(name, Picture::new(self.images[*image]))?;
+            for &Texture { ref name, input, repeat, filter } in &effect.textures {
+                effect
+                    .instance
+                    .set_texture(name, Picture { repeat, filter, ..picture(&self.images, input) })?;
             }
         }
         Ok(())
@@ -167,9 +169,10 @@ impl Stage {
                             Some(bounds) => frame.draw_within(sprite as u64, bounds)?,
                             None => frame.draw(sprite as u64)?,
                         },
-                        Step::Begin(chain) => {
-                            self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?
-                        }
+                        Step::Begin(chain) => match self.side_layer(chain) {
+                            Some(desc) => frame.begin_side_layer(&desc).with_context(|| self.place(chain))?,
+                            None => self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?,
+                        },
                         Step::End => frame.end_chain()?,
                     }
                 }
@@ -183,9 +186,10 @@ impl Stage {
                     match *step {
                         Step::Draw(_) if frame.is_kept() => {}
                         Step::Draw(sprite) => draw(sprite, &frame.layer()),
-                        Step::Begin(chain) => {
-                            self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?
-                        }
+                        Step::Begin(chain) => match self.side_layer(chain) {
+                            Some(desc) => frame.begin_side_layer(&desc).with_context(|| self.place(chain))?,
+                            None => self.begin(chain, |desc, opacity| frame.begin_chain(desc, opacity))?,
+                        },
                         Step::End => frame.end_chain()?,
                     }
                     anyhow::Ok(())
@@ -198,6 +202,22 @@ impl Stage {
         Ok(())
     }
 
+    fn place(&self, index: usize) -> Place {
+        Place(self.scene.chains[index].name.clone())
+    }
+
+    /// The id and the content version of a chain or a side layer.
+    fn identity(&self, index: usize) -> (u64, u64) {
+        self.versions.as_ref().map_or((0, 0), |versions| (self.scene.chains[index].id, versions.of(index)))
+    }
+
+    /// None if it is a chain.
+    fn side_layer(&self, index: usize) -> Option<SideLayerDesc<'_>> {
+        let chain = &self.scene.chains[index];
+        let (number, (id, content_version)) = (chain.side_layer?, self.identity(index));
+        Some(SideLayerDesc { number, id, content_version, name: &chain.name, ..SideLayerDesc::default() })
+    }
+
     /// Describes a chain to `begin_chain`, which is either mode's.
     fn begin(
         &self,
@@ -208,9 +228,7 @@ impl Stage {
         let (mut effects, mut backdrop) = (Instances::new(), Instances::new());
         effects.extend(chain.effects.iter().map(|effect| &effect.instance));
         backdrop.extend(chain.backdrop.iter().map(|effect| &effect.instance));
-        let picture = |image: usize| Picture::new(self.images[image]);
-        let (id, content_version) =
-            self.versions.as_ref().map_or((0, 0), |versions| (chain.id, versions.of(index)));
+        let (id, content_version) = self.identity(index);
         let desc = ChainDesc {
             id,
             content_version,
@@ -221,15 +239,25 @@ impl Stage {
             blend: chain.blend,
             edge: chain.edge,
             clip: chain.clip.map(|clip| narrow(clip, TOLERANCE)),
-            mask: chain.mask.map(picture),
-            source: chain.source.map(picture),
+            clip_radius: chain.clip_radius,
+            mask: chain.mask.map(|mask| picture(&self.images, mask.input)),
+            mask_mode: chain.mask.map(|mask| mask.mode).unwrap_or_default(),
+            invert_mask: chain.mask.is_some_and(|mask| mask.invert),
+            source: chain.source.map(|image| Picture::new(self.images[image])),
             format: Some(chain.format),
             resolution: chain.resolution,
             snap: chain.snap,
             name: &chain.name,
             ..ChainDesc::default()
         };
-        begin_chain(&desc, chain.opacity).with_context(|| Place(chain.name.clone()))
+        begin_chain(&desc, chain.opacity).with_context(|| self.place(index))
+    }
+}
+
+fn picture(images: &[Image], input: Input) -> Picture {
+    match input {
+        Input::Image(image) => Picture::new(images[image]),
+        Input::SideLayer(number) => Picture::side_layer(number),
     }
 }
 

@@ -58,7 +58,9 @@ impl Versions {
                     content.has_moving_sprite |= velocity != Vec2::ZERO;
                 }
                 Step::Begin(chain) => {
-                    if let Some(parent) = scene.chains[chain].parent {
+                    if let Some(parent) =
+                        scene.chains[chain].parent.filter(|_| scene.chains[chain].side_layer.is_none())
+                    {
                         scene.chains[chain].id.hash(&mut self.chains[parent].hasher);
                     }
                 }

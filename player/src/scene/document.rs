@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::marker::PhantomData;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::de::{self, Deserializer, SeqAccess, Visitor};
-use serde::{Deserialize, de::value::SeqAccessDeserializer};
+use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::values::{Color, Formula, Frame, Length, Number, Rectangle, Size, Tuple, Unit, Values};
 use super::{Bounds, Place};
@@ -48,7 +51,8 @@ pub(super) struct Node {
     pub blend: Option<String>,
     pub edge: Option<Edge>,
     pub clip: Option<Rectangle>,
-    pub mask: Option<PathBuf>,
+    pub clip_radius: Option<Values>,
+    pub mask: Option<OrPath<Mask>>,
     pub format: Option<Format>,
     pub depth_buffer: Option<bool>,
     pub resolution: Option<Unit>,
@@ -69,6 +73,67 @@ pub(super) enum Edge {
     Transparent,
     Clamp,
     Mirror,
+    Repeat,
+}
+
+/// An object, for which a path alone may stand.
+#[derive(Clone)]
+pub(super) struct OrPath<T>(pub T);
+
+/// The nodes of a side layer. They are shared, so that the changes of an effect copy and build them only once.
+#[derive(Clone, Deserialize)]
+#[serde(from = "Vec<Node>")]
+pub(super) struct SideNodes(pub Rc<[Node]>);
+
+impl From<Vec<Node>> for SideNodes {
+    fn from(nodes: Vec<Node>) -> Self {
+        Self(nodes.into())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Mask {
+    pub image: Option<PathBuf>,
+    pub nodes: Option<SideNodes>,
+    pub mode: MaskMode,
+    pub invert: bool,
+}
+
+impl From<PathBuf> for Mask {
+    fn from(image: PathBuf) -> Self {
+        Self { image: Some(image), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum MaskMode {
+    #[default]
+    Alpha,
+    Luminance,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Texture {
+    pub image: Option<PathBuf>,
+    pub nodes: Option<SideNodes>,
+    pub wrap: Option<Wrap>,
+    pub filter: Option<Filter>,
+}
+
+impl From<PathBuf> for Texture {
+    fn from(image: PathBuf) -> Self {
+        Self { image: Some(image), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Wrap {
+    Clamp,
+    Repeat,
 }
 
 /// An effect, or an entry of its `changes`.
@@ -90,7 +155,7 @@ pub(super) struct Effect {
     pub origin: Option<Origin>,
     pub enabled: Option<bool>,
     pub params: Option<BTreeMap<String, Values>>,
-    pub textures: Option<BTreeMap<String, PathBuf>>,
+    pub textures: Option<BTreeMap<String, OrPath<Texture>>>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -220,7 +285,7 @@ impl Node {
     /// A key that it has, though a node of this kind does not take it.
     pub fn stray_key(&self, kind: Kind) -> Option<&'static str> {
         use Kind::*;
-        let keys: [(&str, bool, &[Kind]); 18] = [
+        let keys: [(&str, bool, &[Kind]); 19] = [
             ("rect", self.rect.is_some(), &[Sprite]),
             ("color", self.color.is_some(), &[Sprite]),
             ("velocity", self.velocity.is_some(), &[Sprite]),
@@ -234,6 +299,7 @@ impl Node {
             ("blend", self.blend.is_some(), &[Chain]),
             ("edge", self.edge.is_some(), &[Chain]),
             ("clip", self.clip.is_some(), &[Chain]),
+            ("clip_radius", self.clip_radius.is_some(), &[Chain]),
             ("mask", self.mask.is_some(), &[Chain]),
             ("format", self.format.is_some(), &[Chain]),
             ("depth_buffer", self.depth_buffer.is_some(), &[Chain]),
@@ -287,6 +353,30 @@ impl<'de> Deserialize<'de> for Bounds {
         }
 
         deserializer.deserialize_any(BoundsVisitor)
+    }
+}
+
+impl<'de, T: Deserialize<'de> + From<PathBuf>> Deserialize<'de> for OrPath<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct OrPathVisitor<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de> + From<PathBuf>> Visitor<'de> for OrPathVisitor<T> {
+            type Value = T;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a path, or an object with `image` or `nodes`")
+            }
+
+            fn visit_str<E: de::Error>(self, path: &str) -> Result<T, E> {
+                Ok(PathBuf::from(path).into())
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, keys: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(keys))
+            }
+        }
+
+        deserializer.deserialize_any(OrPathVisitor(PhantomData)).map(Self)
     }
 }
 

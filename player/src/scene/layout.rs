@@ -36,7 +36,7 @@ impl Layout {
             };
             let visible = bounds.is_finite() && chain.to_frame.determinant() != 0.0 && !bounds.is_zero_area();
             self.chains[index] = if visible { bounds } else { Rect::ZERO };
-            if let Some(parent) = chain.parent.filter(|_| visible) {
+            if let Some(parent) = chain.parent.filter(|_| visible && chain.side_layer.is_none()) {
                 let in_parent = match chain.bounds {
                     // The frame is upright whatever the chain's own transform is.
                     Bounds::Frame => scene.chains[parent].to_frame.inverse().transform_rect_bbox(whole_frame),

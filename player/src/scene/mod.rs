@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use kurbo::{Affine, Rect, Vec2};
-use ppgraph::{Blend, Edge, Instance, LayerFormat};
+use ppgraph::{Blend, Edge, Filter, Instance, LayerFormat, MaskMode};
 
 pub use assets::Assets;
 pub(crate) use layout::{Layout, covered_pixels, is_upright};
@@ -46,7 +46,7 @@ pub struct Scene {
     pub steps: Vec<Step>,
     /// The host's own draws.
     pub sprites: Vec<Sprite>,
-    /// The chains; each comes before those inside it.
+    /// The chains and their side layers; each comes before those inside it.
     pub chains: Vec<Chain>,
     /// The images that sprites, chains and effects refer to by index.
     pub images: Vec<Arc<Bitmap>>,
@@ -122,8 +122,12 @@ pub struct Chain {
     pub edge: Option<Edge>,
     /// Cuts the result of the effects.
     pub clip: Option<Rect>,
-    /// The image whose alpha is stretched over the bounds.
-    pub mask: Option<usize>,
+    /// Rounds the corners of that, or of the bounds.
+    pub clip_radius: [f32; 4],
+    /// Scales the result.
+    pub mask: Option<Mask>,
+    /// If it is no chain but a side layer of its parent, its number. Of its other keys only `name` and `id` count then.
+    pub side_layer: Option<u8>,
     /// The image that stands in for its content.
     pub source: Option<usize>,
     /// Its layer's attachments.
@@ -134,13 +138,46 @@ pub struct Chain {
     pub snap: bool,
 }
 
+/// What a mask or a texture is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input<S = u8> {
+    /// The image with this index.
+    Image(usize),
+    /// The chain's side layer with this number.
+    SideLayer(S),
+}
+
+/// A chain's mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mask<S = u8> {
+    /// What it is.
+    pub input: Input<S>,
+    /// What of it counts.
+    pub mode: MaskMode,
+    /// Whether it keeps what it would take away.
+    pub invert: bool,
+}
+
+/// A texture of an effect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Texture<S = u8> {
+    /// The sampler's name.
+    pub name: String,
+    /// What it is.
+    pub input: Input<S>,
+    /// Whether it tiles.
+    pub repeat: bool,
+    /// How it is filtered.
+    pub filter: Filter,
+}
+
 /// One use of an effect.
 #[derive(Clone)]
 pub struct Use {
     /// The effect with its parameters set.
     pub instance: Instance,
-    /// Samplers by name, with the images that they get once there is a device.
-    pub textures: Vec<(String, usize)>,
+    /// What its samplers get once there is a device.
+    pub textures: Vec<Texture>,
     /// The index of its effect in the script.
     index: usize,
 }

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use ash::vk;
 use ppgraph::{
-    ChainDesc, Commands, Context, Frame, InlineFrame, Layer, Result, State, Target, View, Viewport,
+    ChainDesc, Commands, Context, Frame, InlineFrame, Layer, Result, SideLayerDesc, State, Target, View,
+    Viewport,
 };
 
 use super::painter::{Painter, Projection};
@@ -80,7 +81,21 @@ impl Canvas<'_> {
             Open::Planned(frame) => frame.begin_chain(desc, opacity),
             Open::Inline(frame) => frame.begin_chain(desc, opacity),
         };
-        self.note(result);
+        self.fill(result, content);
+    }
+
+    /// Draws `content` in a side layer.
+    pub fn side_layer(&mut self, desc: &SideLayerDesc<'_>, content: impl FnOnce(&mut Self)) {
+        let result = match &mut self.open {
+            Open::Planned(frame) => frame.begin_side_layer(desc),
+            Open::Inline(frame) => frame.begin_side_layer(desc),
+        };
+        self.fill(result, content);
+    }
+
+    /// Draws in what has been begun, and ends it.
+    fn fill(&mut self, begun: Result<()>, content: impl FnOnce(&mut Self)) {
+        self.note(begun);
         content(self);
         let result = match &mut self.open {
             Open::Planned(frame) => frame.end_chain(),

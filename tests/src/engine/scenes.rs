@@ -1,6 +1,6 @@
 //! Scenes that several tests draw, and the pieces that the others are made of.
 
-use ppgraph::{Blend, ChainDesc, Effect, Instance, Rect};
+use ppgraph::{Blend, ChainDesc, Effect, Instance, Rect, Shader, ShaderOptions, ShaderSource};
 
 use super::{Canvas, Paint, Pattern};
 
@@ -23,6 +23,12 @@ pub fn effect(name: &str, parameter: &str, value: f32) -> Instance {
     let mut instance = Effect::builtin(name).unwrap().instance();
     instance.set(parameter, &[value]).unwrap();
     instance
+}
+
+/// A use of a fragment shader in GLSL.
+pub fn shader(code: &str) -> Instance {
+    let shader = Shader::new(ShaderSource { name: "test", code: code.as_bytes() }, None).unwrap();
+    Effect::from_shader(shader, &ShaderOptions::default()).unwrap().instance()
 }
 
 /// A chain with bounds and effects, and nothing else.

@@ -32,7 +32,10 @@ fn list_nodes(parent: &Value, pointer: &str, slanted: bool, nodes: &mut Vec<(Str
     for (index, node) in parent["nodes"].as_array().into_iter().flatten().enumerate() {
         let [a, b, ..] = transform_of(node);
         let (pointer, slanted) = (format!("{pointer}/nodes/{index}"), slanted || a * b != 0.0);
-        list_nodes(node, &pointer, slanted, nodes);
+        for inside in ["", "/mask", "/effects/0/textures/u_other", "/backdrop/0/textures/u_other"] {
+            let inner = node.pointer(inside).into_iter();
+            inner.for_each(|inner| list_nodes(inner, &format!("{pointer}{inside}"), slanted, nodes));
+        }
         // Chains have most of the keys.
         let weight = if node["type"] == "chain" { 3 } else { 1 };
         nodes.extend(std::iter::repeat_n((pointer, slanted), weight));
@@ -70,7 +73,7 @@ impl Maker {
         } else if self.chance(0.35) {
             self.move_chain(node, [frame, back]);
         } else if self.chance(0.45) {
-            self.change_effects(node, [frame, back]);
+            self.change_effects(node, [frame, back], place);
         } else {
             self.change_chain(node, frame, place);
         }
@@ -110,7 +113,7 @@ impl Maker {
         }
     }
 
-    fn change_effects(&mut self, chain: &mut Value, [frame, back]: [u64; 2]) {
+    fn change_effects(&mut self, chain: &mut Value, [frame, back]: [u64; 2], place: Place) {
         let mut effects = latest(chain, "effects").as_array().cloned().unwrap_or_default();
         if effects.is_empty() || self.chance(0.4) {
             match self.rng.u32(..4) {
@@ -140,6 +143,9 @@ impl Maker {
             None => &mut chain["effects"],
         };
         let effect = &mut list[self.rng.usize(..effects.len())];
+        if effect["textures"].is_object() && self.chance(0.7) {
+            return set(effect, frame, "textures", self.textures(place));
+        }
         let is_same =
             |other: &Value| ["effect", "shader", "stages"].iter().all(|key| other[key] == effect[key]);
         match (0..60).map(|_| self.effect(true)).find(is_same) {
@@ -152,7 +158,9 @@ impl Maker {
 
     fn change_chain(&mut self, chain: &mut Value, frame: u64, place: Place) {
         let has_image = chain.get("image").is_some();
-        match self.rng.u32(..10) {
+        match self.rng.u32(..12) {
+            10 => set(chain, frame, "clip_radius", self.radii()),
+            11 => set(chain, frame, "mask", self.mask(place)),
             0 => set(
                 chain,
                 frame,
@@ -161,7 +169,7 @@ impl Maker {
             ),
             1 => set(chain, frame, "clip", self.rect(70)),
             2 => set(chain, frame, "mask", self.pick(&["assets/orb.png", "assets/card.png"])),
-            3 => set(chain, frame, "edge", self.pick(&["transparent", "clamp", "mirror"])),
+            3 => set(chain, frame, "edge", self.pick(&["transparent", "clamp", "mirror", "repeat"])),
             4 if has_image => set(chain, frame, "image", self.pick(&["assets/orb.png", "assets/card.png"])),
             4 => set(chain, frame, "format", self.pick(&["rgba8", "rgba16_float"])),
             5 if !has_image => set(chain, frame, "nodes", self.nodes(place)),

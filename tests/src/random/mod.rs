@@ -1,6 +1,7 @@
 //! Seeded random scenes. Their effects have bounded gain and no thresholds, which would amplify rounding.
 
 mod film;
+mod shapes;
 
 use std::ops::Range;
 
@@ -54,6 +55,10 @@ pub fn scene(seed: u64, variety: Variety) -> Value {
         nodes.push(maker.chain(Place { depth: 0, slanted: false }));
     }
     let alpha = maker.pick(&[1.0, 1.0, 0.5, 0.0]);
+    // Every other scene has none of these, and so more of all else.
+    if seed % 2 == 1 {
+        nodes.iter_mut().for_each(|node| maker.add_shapes(node, Place { depth: 0, slanted: false }));
+    }
     json!({"size": SIZE, "background": [0.25, 0.3, 0.35, alpha], "nodes": nodes})
 }
 

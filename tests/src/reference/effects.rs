@@ -10,7 +10,7 @@ use super::surface::{Color, Edge, Surface, touched, union};
 use super::{number, numbers};
 
 /// Where a chain's effects work.
-pub struct Space {
+pub struct Space<'a> {
     pub to_frame: Affine,
     /// From the unit square to the bounds in the frame.
     pub square: Affine,
@@ -21,9 +21,11 @@ pub struct Space {
     pub camera: bool,
     /// Effects draw only where the layer is: its edge stands for all beyond it.
     pub fixed: bool,
+    /// Draws the nodes of a texture.
+    pub side_layer: &'a dyn Fn(&Value) -> Surface,
 }
 
-impl Space {
+impl Space<'_> {
     /// A local length along each axis of the frame.
     fn pixels(&self, length: f64) -> Vec2 {
         self.to_frame.transform_rect_bbox(Rect::new(0.0, 0.0, length, length)).size().to_vec2()
@@ -88,9 +90,18 @@ impl Space {
         let from_uv = if bottom_up { self.square * flip } else { self.square };
         let (to_uv, wants_straight) = (from_uv.inverse(), effect["alpha"] == "straight");
         let texture = |uv: Point| layer.sample(from_uv * uv, self.edge);
+        let other = effect["textures"].get("u_other").map(|other| {
+            ((self.side_layer)(other), if other["wrap"] == "repeat" { Edge::Repeat } else { Edge::Clamp })
+        });
         let main = shader(effect["shader"].as_str().expect("an effect or a shader"), &effect["params"]);
         Surface::from_fn(touched(layer.area.inflate(reach.x, reach.y)), |at| {
             let uv = to_uv * at;
+            // Only overlay.frag has a texture.
+            if let Some((other, edge)) = &other {
+                let [x, y] = numbers(&effect["params"]["u_shift"]);
+                let color = other.sample(from_uv * (uv + Vec2::new(x, y)), *edge);
+                return over(color.map(|value| 0.75 * value), texture(uv));
+            }
             match wants_straight {
                 // The scenes ask for straight colour only in shaders that read their own pixel.
                 true => on_straight(texture(uv), |color| main(uv, &|_| color)),
@@ -107,7 +118,7 @@ fn shader(path: &str, params: &Value) -> Shader {
         Box::new(move |uv, texture| map(texture(uv)))
     }
     match path {
-        "assets/copy.frag" => per_pixel(|color| color),
+        "assets/copy.frag" | "assets/overlay.frag" => per_pixel(|color| color),
         "assets/square.frag" => per_pixel(|[r, g, b, a]| [r * r, g * g, b * b, a]),
         "assets/cutout.frag" => {
             let threshold = number(&params["u_threshold"]);

@@ -5,6 +5,7 @@
 
 mod blend;
 mod effects;
+mod shape;
 mod surface;
 
 use kurbo::{Affine, Rect};
@@ -13,6 +14,7 @@ use serde_json::Value;
 
 use blend::{blend, over, premultiplied};
 use effects::Space;
+use shape::{mask_coverage, round_coverage};
 use surface::{Edge, Surface, covered, touched, union};
 
 const UNIT: Rect = Rect::new(0.0, 0.0, 1.0, 1.0);
@@ -80,22 +82,33 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
         return;
     }
 
+    let inside = Around { to_frame, scissor: Some(around.cut(area)), opacity: 1.0, ..around };
+    let side_layer = &|input: &Value| {
+        let mut layer = Surface::from_fn(area, |_| [0.0; 4]);
+        draw_children(input, inside, &mut layer);
+        layer.with_area(area)
+    };
+
     let mut layer = Surface::from_fn(area, |_| [0.0; 4]);
     if chain["backdrop"].as_array().into_iter().flatten().any(|effect| effect["enabled"] != false) {
-        let space =
-            Space { to_frame, square, edge: Edge::Mirror, blur_edge: Edge::Mirror, camera, fixed: true };
+        let space = Space {
+            to_frame,
+            square,
+            edge: Edge::Mirror,
+            blur_edge: Edge::Mirror,
+            camera,
+            fixed: true,
+            side_layer,
+        };
         layer = space
             .apply_all(&chain["backdrop"], parent.with_area(area.intersect(around.frame)))
             .with_area(area);
     }
-    draw_children(
-        chain,
-        Around { to_frame, scissor: Some(around.cut(area)), opacity: 1.0, ..around },
-        &mut layer,
-    );
+    draw_children(chain, inside, &mut layer);
 
     let edge = match chain["edge"].as_str() {
         Some("mirror") => Edge::Mirror,
+        Some("repeat") => Edge::Repeat,
         Some("clamp") => Edge::Clamp,
         None if camera => Edge::Clamp,
         _ => Edge::Transparent,
@@ -103,22 +116,33 @@ fn draw_chain(chain: &Value, around: Around, parent: &mut Surface) {
     let blur_edge = if camera && chain["edge"].is_null() { Edge::Mirror } else { edge };
     let fixed = camera && edge != Edge::Transparent;
     let layer = if fixed { layer.with_area(area) } else { layer };
-    let layer =
-        Space { to_frame, square, edge, blur_edge, camera, fixed }.apply_all(&chain["effects"], layer);
+    let layer = Space { to_frame, square, edge, blur_edge, camera, fixed, side_layer }
+        .apply_all(&chain["effects"], layer);
 
-    let clip = chain.get("clip").map(|clip| covered(to_frame.transform_rect_bbox(rect(clip))));
-    let region = clip.map_or(layer.area, |clip| clip.intersect(layer.area));
+    let radii = chain.get("clip_radius");
+    let outline = chain.get("clip").map(rect).or(radii.map(|_| bounds));
+    let round = if radii.is_some() { touched } else { covered };
+    let region =
+        outline.map_or(layer.area, |clip| round(to_frame.transform_rect_bbox(clip)).intersect(layer.area));
     if around.scissor.is_some() {
         *parent = parent.with_area(union([parent.area, region]));
     }
-    let (mask, to_unit) = (chain.get("mask").map(image), square.inverse());
+    let (mask, to_unit) = (&chain["mask"], square.inverse());
+    let mask_image = mask.get("image").or(mask.is_string().then_some(mask)).map(image);
+    let mask_layer = mask.get("nodes").map(|_| side_layer(mask));
     let mode = chain["blend"].as_str().unwrap_or("normal");
     parent.update(region, |at, below| {
-        let coverage = match &mask {
-            Some(mask) if UNIT.contains(to_unit * at) => mask.sample_over(UNIT, to_unit * at)[3],
-            Some(_) => 0.0,
-            None => 1.0,
+        let mut coverage = match (&mask_image, &mask_layer) {
+            (Some(image), _) if UNIT.contains(to_unit * at) => {
+                mask_coverage(mask, image.sample_over(UNIT, to_unit * at))
+            }
+            (Some(_), _) => mask_coverage(mask, [0.0; 4]),
+            (_, Some(drawn)) => mask_coverage(mask, drawn.pixel(at, Edge::Transparent)),
+            _ => 1.0,
         };
+        if let Some((clip, radii)) = outline.zip(radii) {
+            coverage *= round_coverage(clip, radii, to_frame, at);
+        }
         blend(mode, layer.pixel(at, Edge::Transparent).map(|value| value * coverage * around.opacity), below)
     });
 }

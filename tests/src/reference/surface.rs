@@ -12,6 +12,7 @@ pub enum Edge {
     Transparent,
     Clamp,
     Mirror,
+    Repeat,
 }
 
 #[derive(Clone)]
@@ -127,6 +128,7 @@ fn fold(index: i64, length: i64, edge: Edge) -> Option<usize> {
         _ if length == 0 => None,
         Edge::Transparent => None,
         Edge::Clamp => Some(index.clamp(0, length - 1) as usize),
+        Edge::Repeat => Some(index.rem_euclid(length) as usize),
         Edge::Mirror => {
             let phase = index.rem_euclid(2 * length);
             Some(phase.min(2 * length - 1 - phase) as usize)

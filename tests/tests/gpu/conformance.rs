@@ -2,7 +2,7 @@
 
 use ppgraph::{Optimizations, Options, Rotation};
 use ppgraph_player::{Backend, HostOptions, Mode, Player, Scene};
-use ppgraph_tests::conformance::{check, check_cases, reports};
+use ppgraph_tests::conformance::{check, check_cases, reports, shapes};
 use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, scenes_folder};
 
 #[test]
@@ -35,6 +35,11 @@ fn report(name: &str, rig: &mut Rig) -> Scene {
 #[test]
 fn reports_on_vulkan() {
     check_cases(reports(), Rig::vulkan(), &[Rotation::Cw90]);
+}
+
+#[test]
+fn shapes_on_vulkan() {
+    check_cases(shapes(), Rig::vulkan(), &[Rotation::None, Rotation::Cw90]);
 }
 
 #[test]

@@ -158,7 +158,16 @@ fn changes() -> Vec<(String, Value)> {
     let moved = |x: f64| json!([1, 0, 0, 1, x, 0]);
     let centred = json!({"bounds": [-18, -18, 36, 36], "transform": [1, 0, 0, 1, 30, 23]});
     let shaped = |image: &str| json!([{"shader": "reports/assets/origin-second-texture.fsh", "textures": {"u_shape": image}}]);
+    let spot = |x: u32| json!([{"type": "sprite", "rect": [x, 8, 12, 20]}]);
+    let drawn =
+        |x: u32| json!([{"shader": "assets/overlay.frag", "textures": {"u_other": {"nodes": spot(x)}}}]);
+    let lit = |mode: &str, invert: bool| json!({"image": "assets/card.png", "mode": mode, "invert": invert});
     changes.extend([
+        (badge.into(), json!({"before": {"effects": drawn(10)}, "effects": drawn(20)})),
+        (badge.into(), json!({"before": {"mask": {"nodes": spot(10)}}, "mask": {"nodes": spot(20)}})),
+        (badge.into(), json!({"before": {"mask": lit("alpha", false)}, "mask": lit("luminance", false)})),
+        (badge.into(), json!({"before": {"mask": lit("luminance", false), "clip": [8, 10, 30, 20]}, "mask": lit("luminance", true)})),
+        (badge.into(), json!({"before": {"clip_radius": 1}, "clip_radius": 10})),
         (
             badge.into(),
             json!({"before": {"effects": shaped("assets/orb.png")}, "effects": shaped("assets/card.png")}),

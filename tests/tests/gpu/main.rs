@@ -17,6 +17,7 @@ mod reference;
 mod reordering;
 mod resolution;
 mod shaders;
+mod shapes;
 mod stored;
 mod vulkan;
 

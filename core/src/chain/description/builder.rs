@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::check::{check_chain, check_rect};
+use super::check::{check_chain, check_rect, check_side_layer};
 use super::light::trace_light;
 use super::placement::{Placement, place};
 use super::records::{Chain, ChainId, Description, EffectUse, Entry, ROOT};
-use crate::chain::desc::{Blend, ChainDesc, Edge, ParentState};
+use super::sides::SideSet;
+use crate::chain::desc::{Blend, ChainDesc, Edge, MaskMode, ParentState, SideLayerDesc};
 use crate::chain::images::Images;
 use crate::chain::screen::Screen;
-use crate::chain::settings::{MAX_CHAINS, MAX_DEPTH, MAX_DRAWS};
+use crate::chain::settings::{MAX_CHAINS, MAX_DEPTH, MAX_DRAWS, MAX_SIDE_LAYERS};
 use crate::draw::name;
 use crate::effect::{Instance, Parameter};
 use crate::error::{Result, ensure, error};
@@ -37,7 +38,7 @@ impl Builder {
     }
 
     pub fn reset(&mut self, screen: Screen) {
-        let Description { screen: _, reduced, chains, entries, uses, values, pictures } =
+        let Description { screen: _, reduced, chains, entries, uses, values, pictures, side_layers } =
             &mut self.description;
         reduced.clear();
         chains.clear();
@@ -45,6 +46,7 @@ impl Builder {
         uses.clear();
         values.clear();
         pictures.clear();
+        side_layers.clear();
         chains.push(Chain {
             to_pixels: screen.to_pixels,
             scissor: Area::EVERYWHERE,
@@ -97,6 +99,31 @@ impl Builder {
 
     /// Opens a chain, even if it fails: it then draws nothing.
     pub fn open(&mut self, desc: &ChainDesc<'_>, opacity: f32, images: &dyn Images) -> Result<()> {
+        self.open_with(desc.name, Entry::Chain, |description, parent, inherited| {
+            description.chains[parent as usize].has_children = true;
+            add_chain(description, parent, inherited, desc, opacity, images)
+        })
+    }
+
+    /// The same for a side layer.
+    pub fn open_side_layer(&mut self, desc: &SideLayerDesc<'_>) -> Result<()> {
+        let opened = self.open_with(desc.name, Entry::SideLayer, |description, parent, inherited| {
+            add_side_layer(description, parent, desc.format.unwrap_or(inherited), desc)
+        });
+        if let Some(id) = self.current() {
+            self.description.chains[id as usize].is_side_layer = true;
+        }
+        opened
+    }
+
+    /// `add` adds the record, or nothing if it fails. It is given the parent, and the format that layers inherit there.
+    #[inline(always)]
+    fn open_with(
+        &mut self,
+        name: &str,
+        entry: fn(ChainId) -> Entry,
+        add: impl FnOnce(&mut Description, ChainId, LayerFormat) -> Result<()>,
+    ) -> Result<()> {
         let id = self.description.chains.len() as ChainId;
         if self.refused > 0 || self.depth == MAX_DEPTH || id as usize > MAX_CHAINS {
             self.refuse();
@@ -111,17 +138,11 @@ impl Builder {
         }
         let (description, parent) = (&mut self.description, self.current);
         (self.current, self.depth) = (id, self.depth + 1);
-        description.entries.push(Entry::Chain(id));
-        description.chains[parent as usize].has_children = true;
+        description.entries.push(entry(id));
         let inherited =
             if parent == ROOT { description.screen.layer_format } else { description.chain(parent).format };
-        add_chain(description, parent, inherited, desc, opacity, images).map_err(|error| {
-            description.chains.push(dead_chain(
-                parent,
-                desc.name,
-                inherited,
-                description.entries.len() as u32,
-            ));
+        add(description, parent, inherited).map_err(|error| {
+            description.chains.push(dead_chain(parent, name, inherited, description.entries.len() as u32));
             description.chain(id).blame(id, &error)
         })
     }
@@ -169,8 +190,15 @@ fn dead_chain(parent: ChainId, label: &str, format: LayerFormat, entry: u32) -> 
         snapped: [0.0; 2],
         bounds: Bounds::default(),
         clip: None,
+        clip_radius: [0.0; 4],
+        is_round: false,
         source: None,
         mask: None,
+        mask_mode: MaskMode::Alpha,
+        inverts_mask: false,
+        is_side_layer: false,
+        sides: SideSet::default(),
+        first_side: 0,
         effects: 0..0,
         backdrop: 0..0,
         area: Area::EMPTY,
@@ -209,10 +237,26 @@ fn add_chain(
     let blur_edge = desc.edge.unwrap_or(if camera { Edge::Mirror } else { Edge::Transparent });
     // A blur leaves both of these edges as it finds them, so the next one cannot tell that it was there.
     let blurs_merge = blur_edge == Edge::Transparent || (camera && blur_edge == Edge::Mirror);
+    let first_picture = description.pictures.len();
     let effects = copy_effects(description, desc.effects, blurs_merge);
     let backdrop = copy_effects(description, desc.backdrop, true);
     let (source, mask) = (copy_picture(description, &desc.source), copy_picture(description, &desc.mask));
     description.chains[parent_id as usize].holds_backdrop |= !dead && !backdrop.is_empty();
+    let (sides, first_side) =
+        (SideSet::named_by(&description.pictures[first_picture..]), description.side_layers.len() as u32);
+    if !sides.is_empty() {
+        description.side_layers.extend([None; MAX_SIDE_LAYERS as usize]);
+    }
+    let is_round = desc.clip_radius != [0.0; 4] && !dead;
+    let clip = match desc.clip {
+        Some(clip) => Some(clip.into()),
+        // A camera chain's bounds are in the frame's units.
+        None if is_round && camera => {
+            let frame = screen.map_or(&description.screen, |index| &description.reduced[index as usize]);
+            Some(frame.to_pixels.then(&to_pixels.inverse()).bounds(bounds))
+        }
+        None => is_round.then_some(bounds),
+    };
 
     let entry = description.entries.len() as u32;
     description.chains.push(Chain {
@@ -235,9 +279,16 @@ fn add_chain(
         to_pixels,
         snapped,
         bounds,
-        clip: desc.clip.map(Bounds::from),
+        clip,
+        clip_radius: desc.clip_radius,
+        is_round,
         source,
         mask,
+        mask_mode: desc.mask_mode,
+        inverts_mask: desc.invert_mask && mask.is_some(),
+        is_side_layer: false,
+        sides,
+        first_side,
         effects,
         backdrop,
         area,
@@ -249,6 +300,52 @@ fn add_chain(
         holds_light: false,
     });
     trace_light(description, description.chains.len() as ChainId - 1);
+    Ok(())
+}
+
+/// Adds nothing if it fails.
+fn add_side_layer(
+    description: &mut Description,
+    parent_id: ChainId,
+    format: LayerFormat,
+    desc: &SideLayerDesc<'_>,
+) -> Result<()> {
+    let (id, parent, number) =
+        (description.chains.len() as ChainId, description.chain(parent_id), desc.number);
+    let is_in_chain = parent_id != ROOT && !parent.is_side_layer;
+    ensure!(is_in_chain, InvalidState, "a side layer is opened directly inside the chain that reads it");
+    check_side_layer(desc, format)?;
+    let valid = !desc.own_image || parent.screen.is_none();
+    ensure!(
+        valid,
+        InvalidArgument,
+        "it asks for an image of its own, and a chain around it has a resolution"
+    );
+    // One that nothing names is no mistake: the effect that reads it may be switched off.
+    let is_named = parent.sides.contains(number);
+    let is_new = !is_named || description.side_layer(parent, number).is_none();
+    ensure!(is_new, InvalidState, "its chain has had a side layer {number} already");
+
+    let Chain { camera, turned, screen, to_pixels, snapped, bounds, area, scissor, dead, first_side, .. } =
+        *parent;
+    description.chains.push(Chain {
+        host_id: desc.id,
+        version: desc.content_version,
+        own_image: desc.own_image,
+        camera,
+        turned,
+        screen,
+        to_pixels,
+        snapped,
+        bounds,
+        area,
+        scissor,
+        dead: dead || !is_named,
+        ..dead_chain(parent_id, desc.name, format, description.entries.len() as u32)
+    });
+    if is_named {
+        description.side_layers[first_side as usize + usize::from(number) - 1] = Some(id);
+    }
     Ok(())
 }
 

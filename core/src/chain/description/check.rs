@@ -1,8 +1,8 @@
 //! Refuses a chain that makes no sense, before anything of it is kept.
 
-use crate::chain::desc::ChainDesc;
+use crate::chain::desc::{ChainDesc, SideLayerDesc};
 use crate::chain::images::Images;
-use crate::chain::settings::MAX_EFFECTS;
+use crate::chain::settings::{MAX_EFFECTS, MAX_SIDE_LAYERS};
 use crate::effect::Instance;
 use crate::error::{Result, ensure};
 use crate::format::LayerFormat;
@@ -54,6 +54,47 @@ fn check_picture(what: &str, picture: &Picture, images: &dyn Images) -> Result<(
     Ok(())
 }
 
+fn check_side_number(number: u8) -> Result<()> {
+    let valid = (1..=MAX_SIDE_LAYERS).contains(&number);
+    ensure!(valid, InvalidArgument, "there is no side layer {number}; they run from 1 to {MAX_SIDE_LAYERS}");
+    Ok(())
+}
+
+/// A mask or a texture, which may be a side layer.
+fn check_input(what: &str, picture: &Picture, images: &dyn Images) -> Result<()> {
+    let Some(number) = picture.image.side_layer else { return check_picture(what, picture, images) };
+    let is_plain = picture.part.is_none() && !picture.flip_y && !picture.straight_alpha;
+    ensure!(
+        is_plain,
+        InvalidArgument,
+        "{what} is a side layer, which is always whole, upright and premultiplied"
+    );
+    check_side_number(number)
+}
+
+#[inline(always)]
+fn check_format(format: LayerFormat) -> Result<()> {
+    let valid = format.color.suits_layers()
+        && format.depth.is_none_or(|depth| !depth.is_color())
+        && format.samples.is_power_of_two()
+        && format.samples <= 64;
+    ensure!(valid, InvalidArgument, "a layer cannot have {format}");
+    Ok(())
+}
+
+/// `format` is what it would have.
+pub(super) fn check_side_layer(desc: &SideLayerDesc<'_>, format: LayerFormat) -> Result<()> {
+    check_side_number(desc.number)?;
+    check_format(format)?;
+    let color = format.color;
+    ensure!(
+        color.has_alpha(),
+        InvalidArgument,
+        "it would be {color:?}, which has too little alpha; give it a format"
+    );
+    Ok(())
+}
+
 #[inline(always)]
 fn check_effects(instances: &[&Instance], has_depth: bool, images: &dyn Images) -> Result<()> {
     let count = instances.len();
@@ -69,8 +110,14 @@ fn check_effects(instances: &[&Instance], has_depth: bool, images: &dyn Images) 
         for (slot, picture) in effect.textures.iter().zip(&instance.textures) {
             match picture {
                 Some(picture) => {
-                    check_picture(&slot.name, picture, images)?;
+                    check_input(&slot.name, picture, images)?;
                     if let Some(check) = effect.check_texture {
+                        let is_image = picture.image.side_layer.is_none();
+                        ensure!(
+                            is_image,
+                            InvalidArgument,
+                            "effect `{name}` needs an image, not a side layer"
+                        );
                         let whole = images.desc_of(picture.image).map(|desc| [desc.width, desc.height])?;
                         check(instance, picture.part.map_or(whole, |part| [part.width, part.height]))?;
                     }
@@ -109,6 +156,12 @@ pub(super) fn check_chain(
     let Sides { left, top, right, bottom } = desc.spill;
     let valid = are_lengths(&[left, top, right, bottom]);
     ensure!(valid, InvalidArgument, "its spill is {:?}; the range is 0 to {MAX_COORDINATE:?}", desc.spill);
+    let radii = &desc.clip_radius;
+    ensure!(
+        are_lengths(radii),
+        InvalidArgument,
+        "its clip radii are {radii:?}; the range is 0 to {MAX_COORDINATE:?}"
+    );
 
     if let Some(resolution) = desc.resolution {
         let valid = (MIN_RESOLUTION..=1.0).contains(&resolution);
@@ -119,11 +172,7 @@ pub(super) fn check_chain(
         );
     }
 
-    let valid = format.color.suits_layers()
-        && format.depth.is_none_or(|depth| !depth.is_color())
-        && format.samples.is_power_of_two()
-        && format.samples <= 64;
-    ensure!(valid, InvalidArgument, "a layer cannot have {format}");
+    check_format(format)?;
     if let Some(source) = &desc.source {
         check_picture("its source", source, images)?;
         let backdrop = desc.backdrop.iter().any(|instance| instance.is_enabled());
@@ -138,7 +187,7 @@ pub(super) fn check_chain(
         );
     }
     if let Some(mask) = &desc.mask {
-        check_picture("its mask", mask, images)?;
+        check_input("its mask", mask, images)?;
     }
 
     let has_depth = |format: LayerFormat| format.depth.is_some_and(|depth| depth.has_depth());

@@ -25,7 +25,7 @@ pub(super) fn trace_light(description: &mut Description, id: ChainId) {
     let seeded = !backdrop.is_empty() && pass_light_on(description, &backdrop, light_behind);
     if pass_light_on(description, &effects, seeded) {
         let mut around = id;
-        while around != ROOT {
+        while around != ROOT && !description.chain(around).is_side_layer {
             around = description.chain(around).parent;
             description.chains[around as usize].holds_light = true;
         }

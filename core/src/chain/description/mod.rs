@@ -5,7 +5,9 @@ mod check;
 mod light;
 mod placement;
 mod records;
+mod sides;
 
 pub(super) use builder::Builder;
 pub(super) use records::{Chain, Description, EffectUse, Entry, title};
 pub(crate) use records::{ChainId, ROOT};
+pub(crate) use sides::SideSet;

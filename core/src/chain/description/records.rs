@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::chain::desc::{Blend, Edge, ParentState};
+use super::sides::SideSet;
+use crate::chain::desc::{Blend, Edge, MaskMode, ParentState};
 use crate::chain::screen::Screen;
 use crate::draw::Name;
 use crate::effect::resolved::{ReadDistance, Resolved};
@@ -43,6 +44,8 @@ pub(in crate::chain) enum Entry {
         bounds: Option<Rect>,
     },
     Chain(ChainId),
+    /// It draws nothing here. It has this place only so that walks can step over what is inside it.
+    SideLayer(ChainId),
     /// Ends a part of the host's own pass. Nothing moves past it.
     EndOfPart,
 }
@@ -81,10 +84,21 @@ pub(in crate::chain) struct Chain {
     pub snapped: [f32; 2],
     /// Local; a camera chain's are the frame's, in its units.
     pub bounds: Bounds,
+    /// If it `is_round`, it has one.
     pub clip: Option<Bounds>,
+    pub clip_radius: [f32; 4],
+    pub is_round: bool,
     /// Indices into [`Description::pictures`].
     pub source: Option<u32>,
     pub mask: Option<u32>,
+    pub mask_mode: MaskMode,
+    pub inverts_mask: bool,
+    /// It is a side layer of its parent, whose place it has. It has no effect, and no composite is drawn. Its
+    /// region grows like any layer's, for the backdrops inside, but only its bounds are read.
+    pub is_side_layer: bool,
+    /// The side layers that its pictures name. If there is any, a run of [`Description::side_layers`] starts at `first_side`.
+    pub sides: SideSet,
+    pub first_side: u32,
     /// Runs of [`Description::uses`]. The backdrop's follow the effects'.
     pub effects: Range<u32>,
     pub backdrop: Range<u32>,
@@ -98,6 +112,7 @@ pub(in crate::chain) struct Chain {
     // What follows is about the chains inside, and grows until it is closed.
     /// What is inside it, at any depth: a run of [`Description::entries`].
     pub entries: Range<u32>,
+    /// Side layers do not count.
     pub has_children: bool,
     /// A chain directly inside it has a backdrop.
     pub holds_backdrop: bool,
@@ -150,6 +165,8 @@ pub(in crate::chain) struct Description {
     pub values: Vec<f32>,
     /// Sources, masks, and the slots for effects' textures, which may be empty.
     pub pictures: Vec<Option<Picture>>,
+    /// For each chain that names a side layer, and each number: the layer, once the host has opened it.
+    pub side_layers: Vec<Option<ChainId>>,
 }
 
 impl Description {
@@ -168,12 +185,28 @@ impl Description {
         self.screen_of(chain).to(self.screen_of(self.chain(chain.parent)))
     }
 
+    /// From a chain's local units to its parent's pixels.
+    pub fn to_parent_pixels(&self, chain: &Chain) -> Affine {
+        if chain.is_stretched { chain.to_pixels.then(&self.to_parent(chain)) } else { chain.to_pixels }
+    }
+
+    /// A side layer that a chain names, if the host has opened it.
+    pub fn side_layer(&self, chain: &Chain, number: u8) -> Option<ChainId> {
+        self.side_layers[chain.first_side as usize + usize::from(number) - 1]
+    }
+
+    /// Whether a texture of a use is a side layer.
+    pub fn reads_side_layer(&self, used: &EffectUse) -> bool {
+        let slots = &self.pictures[used.textures as usize..][..used.effect.resolved().textures.len()];
+        !SideSet::named_by(slots).is_empty()
+    }
+
     /// The area that a stretched chain would have at its parent's resolution.
     #[cold]
     pub fn area_in_parent(&self, chain: &Chain) -> Area {
         match chain.camera {
             true => self.screen_of(self.chain(chain.parent)).area,
-            false => chain.to_pixels.then(&self.to_parent(chain)).bounds(chain.bounds).round_out(),
+            false => self.to_parent_pixels(chain).bounds(chain.bounds).round_out(),
         }
     }
 
@@ -192,7 +225,10 @@ impl Description {
         let Range { start: mut at, end } = self.chain(id).entries;
         std::iter::from_fn(move || {
             let entry = *self.entries[..end as usize].get(at as usize)?;
-            at = if let Entry::Chain(child) = entry { self.chain(child).entries.end } else { at + 1 };
+            at = match entry {
+                Entry::Chain(child) | Entry::SideLayer(child) => self.chain(child).entries.end,
+                _ => at + 1,
+            };
             Some(entry)
         })
     }

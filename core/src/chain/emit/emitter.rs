@@ -209,8 +209,8 @@ impl<'a> Emitter<'a> {
     /// `state` is the number of the program's state to use.
     #[inline(never)]
     fn quad(&mut self, item: &Item, stage: u32, state: u8, overflow: bool, filling: &mut Filling<'a>) {
-        let Visible { chain, extents, form, .. } = self.visible(item.chain);
-        let (program, output) = (form.quad(stage), &mut *self.output);
+        let visible @ Visible { chain, extents, .. } = self.visible(item.chain);
+        let (program, output) = (visible.quad(stage), &mut *self.output);
         let (linked, range) = (program.linked(), extents.stages());
         let pipeline = &linked.pipelines[usize::from(state)].0;
         if overflow {
@@ -238,8 +238,8 @@ impl<'a> Emitter<'a> {
             tree: self.tree,
             chain,
             stages: &extents.template.stages,
-            extents: &self.tree.extents.stages[range.clone()],
-            slots: &self.schedule.slots[range],
+            extents: &self.tree.extents.stages[range],
+            slots: &self.schedule.slots,
             first: extents.first,
             surfaces: self.surfaces,
         };

@@ -6,7 +6,7 @@ use crate::chain::output::Surface;
 use crate::chain::schedule::Slot;
 use crate::chain::template::{Input, Role, Stage};
 use crate::chain::tree::Tree;
-use crate::space::{Affine, Area, Bounds, Page};
+use crate::space::{Affine, Area, Bounds, Page, Texels};
 
 /// A copy has no clear texel around it, and even a weight of 0 would let a NaN through. Its window keeps
 /// filtering this many texels away from what is outside.
@@ -20,9 +20,9 @@ pub(super) struct Textures<'a> {
     /// They are indexed as in the template. `first` is the id of stage 0.
     pub stages: &'a [Stage],
     pub extents: &'a [StageExtent],
-    pub slots: &'a [Slot],
     pub first: StageId,
-    /// What the slots are on.
+    /// Those of all the tree's stages, and what they are on.
+    pub slots: &'a [Slot],
     pub surfaces: &'a [Surface],
 }
 
@@ -46,12 +46,31 @@ pub(super) struct Sampled<'a> {
     is_copy: bool,
 }
 
+#[cold]
+fn side_result<'a>(tree: &'a Tree, chain: &Chain, number: u8) -> (StageId, &'a Stage) {
+    let (_, side) = tree.side_layer(chain, number).expect("a side layer that is read is seen");
+    let result = side.extents.template.result();
+    (side.extents.first + result, &side.extents.template.stages[result as usize])
+}
+
 impl<'a> Textures<'a> {
     /// The picture that the stage with this index is, if it is one.
     #[inline]
     pub fn picture(&self, stage: u32) -> Option<&'a Placed> {
         let is_picture = matches!(self.stages[stage as usize].role, Role::Picture(_));
         is_picture.then(|| &self.tree.extents.pictures[self.extents[stage as usize].data as usize])
+    }
+
+    /// The stage that has the texels of the one with this index, with its slot and those of its texels that are read. It is
+    /// that stage itself, unless that stands for a side layer.
+    #[inline(always)]
+    pub fn holder(&self, index: u32) -> (&'a Stage, Slot, Area<Texels>) {
+        let (stage, id) = (&self.stages[index as usize], self.first + index);
+        let Role::SideLayer(number) = stage.role else {
+            return (stage, self.slots[id as usize], self.tree.need(id));
+        };
+        let (result, stage) = side_result(self.tree, self.chain, number);
+        (stage, self.slots[result as usize], self.tree.need(id).clamp_to(self.tree.need(result)))
     }
 
     #[inline(always)]
@@ -65,7 +84,7 @@ impl<'a> Textures<'a> {
                 (Source::Picture(picture), [picture.desc.width, picture.desc.height].map(f64::from));
             return Sampled { source, size, window: picture.part, scale, offset, is_copy: false };
         }
-        let (stage, slot) = (&self.stages[index as usize], self.slots[index as usize]);
+        let (stage, slot, texels) = self.holder(index);
         if !stage.has_pixels() {
             let Affine { x, y, origin } = stage.to_pixels(self.tree.description(), self.chain);
             scale = [x[0], y[1]].map(f64::recip);
@@ -75,7 +94,7 @@ impl<'a> Textures<'a> {
         Sampled {
             source: Source::Surface(surface),
             size: surface.size.map(|side| f64::from(side as i32)),
-            window: self.tree.need(self.first + index).in_page(slot.zero),
+            window: texels.in_page(slot.zero),
             scale,
             offset: [0, 1].map(|axis| offset[axis] + f64::from(slot.zero[axis])),
             is_copy: matches!(stage.role, Role::ParentCopy | Role::Kept),

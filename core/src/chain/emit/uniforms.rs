@@ -3,8 +3,9 @@
 
 use super::feeds::{feed, put, put_linear};
 use super::textures::{Sampled, Textures};
+use crate::chain::layout::rounding_uv;
 use crate::chain::screen::Screen;
-use crate::chain::template::{Input, Owner, QuadProgram, Stage, Step, Task, TexturePlaces};
+use crate::chain::template::{Input, Owner, QuadProgram, Read, Stage, Step, Task, TexturePlaces};
 use crate::effect::resolved::Feed;
 use crate::shader::{Origin, Value};
 use crate::space::{Affine, Area, Bounds, Page, ceil, floor};
@@ -150,6 +151,11 @@ impl<'a> QuadUniforms<'a> {
                 put_map(out, self.grid_to_texture(self.step(step).frag_coord_origin, texture));
             }
             Value::Region { texture } => put(out, self.region(texture)),
+            // With no tile all is in the first one.
+            Value::Tile { texture } => {
+                put_map(out, self.tile(texture).map_or(Affine::scale([0.0; 2]), |tile| tile.inverse()))
+            }
+            Value::TileSteps { texture } => put_linear(out, self.tile(texture).unwrap_or(Affine::IDENTITY)),
             Value::Edge { texture } => out[0] = self.input(texture).read.boundary.number(),
             Value::HoldsLight { step } => {
                 out[0] = f32::from(match self.step(step).task {
@@ -221,8 +227,27 @@ impl<'a> QuadUniforms<'a> {
 
     /// From a step's uv to the target's pixels.
     fn uv(&self, step: u8) -> Affine {
-        let is_in_pixels = matches!(self.step(step).task, Task::Extend | Task::Fold { .. });
-        if is_in_pixels { Affine::IDENTITY } else { self.unit(self.uv_origin(step)) }
+        match self.step(step).task {
+            Task::Extend | Task::Fold { .. } | Task::FoldSideLayer { .. } => Affine::IDENTITY,
+            Task::Round => {
+                let Textures { tree, chain, extents, .. } = self.textures;
+                let to_parent = rounding_uv(&tree.extents.values.floats[extents[self.index].data as usize..]);
+                match chain.is_stretched {
+                    true => to_parent.then(&tree.description().to_parent(chain).inverse()),
+                    false => to_parent,
+                }
+            }
+            _ => self.unit(self.uv_origin(step)),
+        }
+    }
+
+    /// From the unit square to the texture coordinates of what repeats, if anything does.
+    fn tile(&self, texture: u8) -> Option<Affine> {
+        let input = self.input(texture);
+        let tile = self.textures.tree.extents.tile(self.textures.first + input.read.stage)?;
+        // A read is moved before it is wrapped.
+        let unmoved = Input { read: Read { shifted: false, ..input.read }, ..*input };
+        Some(self.textures.sampled(&unmoved).after(tile))
     }
 
     /// The corners that a custom vertex shader runs at, in fractions of the bounds from `origin`: the first one, and
@@ -278,11 +303,10 @@ impl<'a> QuadUniforms<'a> {
     /// The window, unless that is all that an image could hold of a larger stage: then the stage's extent.
     fn region(&self, texture: u8) -> [f64; 4] {
         let (source, sampled) = (self.input(texture).read.stage, self.texture(texture));
-        let need = &self.textures.tree.needs.stages[(self.textures.first + source) as usize];
-        if !need.is_capped {
+        if !self.textures.tree.needs.stages[(self.textures.first + source) as usize].is_capped {
             return sampled.centres(sampled.window.into());
         }
-        let zero = [0, 1].map(|axis| sampled.window.min[axis] - need.texels.min[axis]);
+        let zero = self.textures.holder(source).1.zero;
         sampled.centres(self.textures.extents[source as usize].extent.in_page(zero).into())
     }
 }

@@ -1,5 +1,6 @@
 //! How to draw one Gaussian: on what grid, along which lines, and with what weights.
 
+use super::rounding::NO_ROUNDING;
 use crate::chain::template::{BLUR_PAIRS, BlurKey, MAX_BLUR_PAIRS};
 use crate::space::{Affine, SNAP, ceil, is_whole};
 
@@ -59,7 +60,7 @@ impl Kernel {
     }
 }
 
-/// The uniforms of the library's own stages, for one tree.
+/// The uniforms of the library's own stages, for one tree. They start with those of a composite that is not round.
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Values {
     pub floats: Vec<f32>,
@@ -72,6 +73,7 @@ pub(in crate::chain) struct Values {
 impl Values {
     pub(super) fn clear(&mut self) {
         self.floats.clear();
+        self.floats.extend(NO_ROUNDING);
         (self.latest_kernel, self.latest_blur) = (None, None);
     }
 
@@ -194,6 +196,7 @@ fn plan(gaussian: &Gaussian, values: &mut Values) -> (BlurKey, Blur) {
     let mut key = BlurKey {
         shrink,
         starts_with_box,
+        exact_halvings: 0,
         first_axis: first as u8,
         kernels: [None; 2],
         ends_on_grid,

@@ -1,4 +1,4 @@
-//! Where a layer ends, when that is not where its image does: at the screen's edge, or at turned sides. This has the
+//! Where a layer ends, when that is not where its image does: at the screen's edge, at turned sides, or nowhere. This has the
 //! uniforms of the library's shaders for that, each in its shader's order.
 
 use crate::chain::desc::Edge;
@@ -66,14 +66,29 @@ pub(super) fn extend_values(chain: &Chain, screen: &Screen, children: Area) -> [
     values
 }
 
-/// For fold.frag, which repeats the region of a turned chain beyond its sides, as the chain's edge says. Reads could
-/// only do that at the upright box around the region.
-pub(super) fn fold_values(chain: &Chain, local_region: Bounds) -> [f32; 10] {
+/// For fold.frag, which continues a region beyond its sides, as `edge` says. If the chain is turned, reads could only do
+/// that at the upright box around the region. If it repeats, they could not filter from one side to the other.
+pub(super) fn fold_values(chain: &Chain, (pixels, local): (Area, Bounds), edge: Edge) -> [f32; 10] {
+    let (sides, margin) = match chain.turned {
+        true => (sides_in_pixels(local, &chain.to_pixels), edge_margin(chain)),
+        false => (sides_in_pixels(pixels.into(), &Affine::IDENTITY), 0.0),
+    };
     let mut values = [0.0; 10];
-    values[..8].copy_from_slice(&sides_in_pixels(local_region, &chain.to_pixels));
-    values[8] = edge_margin(chain) as f32;
-    values[9] = f32::from(chain.edge == Edge::Mirror);
+    values[..8].copy_from_slice(&sides);
+    values[8] = margin as f32;
+    values[9] = match edge {
+        Edge::Transparent | Edge::Clamp => 0.0,
+        Edge::Mirror => 1.0,
+        Edge::Repeat => 2.0,
+    };
     values
+}
+
+/// The pixels that a fold of `region` has to fill if its reader may read anywhere. What `repeats` is read as tiles, and
+/// needs only a rim to filter with.
+pub(super) fn folded_for_any_read(region: Area, repeats: bool) -> Area {
+    const RIM: i32 = 2;
+    region.grow(region.size().map(|side| if repeats { RIM } else { (side / 2) as i32 }))
 }
 
 /// The pixels that a fold of `region` has to fill, for an effect with this reach that reads so far, and how far the
@@ -89,7 +104,7 @@ pub(super) fn fold_extent(
     match distance {
         // What is that far beyond a side is the mirror image of what is as far within it.
         Some(_) => (around, pixels.map(|pixels| 2.0 * pixels as f32 + 4.0)),
-        None => (around.grow(region.size().map(|side| (side / 2) as i32)), [0.0; 2]),
+        None => (folded_for_any_read(region, false).grow(pixels.map(ceil)), [0.0; 2]),
     }
 }
 
@@ -110,7 +125,18 @@ pub(super) fn region_clip(chain: &Chain, local_region: Bounds, folded: bool) -> 
         (false, true) => 1.0,
         (false, false) => edge_margin(chain),
     };
+    grown_by_pixels(chain, local_region, margin)
+}
+
+/// What to clip the backdrop of a turned chain to. A round clip within the bounds makes a smooth edge of what is there, so
+/// this sharp one stays clear of it.
+pub(super) fn backdrop_clip(chain: &Chain) -> Bounds {
+    let is_smoothed = chain.is_round && chain.clip.is_some_and(|clip| chain.bounds.contains(clip));
+    grown_by_pixels(chain, chain.bounds, f64::from(is_smoothed))
+}
+
+fn grown_by_pixels(chain: &Chain, local: Bounds, margin: f64) -> Bounds {
     let to_local = chain.to_pixels.inverse();
     let [x, y] = [0, 1].map(|axis| (margin * to_local.x[axis].hypot(to_local.y[axis])) as f32);
-    local_region.grow(Sides { left: x, top: y, right: x, bottom: y })
+    local.grow(Sides { left: x, top: y, right: x, bottom: y })
 }

@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::blur::Values;
-use super::edge::{EXTEND_READS, clip_values, extend_values, is_cut_off};
+use super::edge::{EXTEND_READS, backdrop_clip, clip_values, extend_values, fold_values, is_cut_off};
 use super::measure::Measures;
 use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion};
-use crate::chain::description::{Chain, ChainId, Description};
+use super::rounding::rounding;
+use crate::chain::desc::{Edge, MaskMode};
+use crate::chain::description::{Chain, ChainId, Description, SideSet};
 use crate::chain::images::Images;
 use crate::chain::retain::Retention;
 use crate::chain::screen::Screen;
@@ -16,7 +18,7 @@ use crate::chain::settings::{MAX_FRAME_STAGES, Settings};
 use crate::chain::template::{ClipTo, Extent, PictureSource, Role, Stage, Task, Template, Templates};
 use crate::error::{Result, ensure};
 use crate::geometry::Sides;
-use crate::space::{Area, Bounds, Texels, ceil};
+use crate::space::{Affine, Area, Bounds, Texels, ceil};
 
 /// An index into [`Extents::stages`]: one stage of one chain.
 pub(in crate::chain) type StageId = u32;
@@ -27,6 +29,7 @@ pub(in crate::chain) struct ChainExtents {
     /// Its stages have the template's order, from this one on.
     pub first: StageId,
     cover: Cover,
+    pub blank_sides: SideSet,
 }
 
 impl ChainExtents {
@@ -61,6 +64,8 @@ pub(in crate::chain) struct Extents {
     pub stages: Vec<StageExtent>,
     pub values: Values,
     pub pictures: Vec<Placed>,
+    /// For the stages that are read as tiles, in their order: the map from the unit square to the pixels that repeat.
+    tiles: Vec<(StageId, Affine)>,
 }
 
 impl Extents {
@@ -69,16 +74,35 @@ impl Extents {
         self.stages.clear();
         self.values.clear();
         self.pictures.clear();
+        self.tiles.clear();
     }
 
     pub fn of(&self, id: ChainId) -> Option<&ChainExtents> {
         self.chains.get(id as usize)?.as_ref()
     }
 
+    /// None for a stage that has no end, and so does not repeat.
+    pub fn tile(&self, stage: StageId) -> Option<Affine> {
+        self.tiles.binary_search_by_key(&stage, |(id, _)| *id).ok().map(|index| self.tiles[index].1)
+    }
+
+    /// The side layers that a chain names and that have no image. While it `is_open`, those yet to come are expected.
+    #[inline]
+    pub fn blank_sides(&self, description: &Description, chain: &Chain, is_open: bool) -> SideSet {
+        if chain.sides.is_empty() {
+            return chain.sides;
+        }
+        let is_blank = |&number: &u8| {
+            description.side_layer(chain, number).map_or(!is_open, |side| self.of(side).is_none())
+        };
+        chain.sides.numbers().filter(is_blank).collect()
+    }
+
     /// The region of a closed chain's layer. The chains inside it are measured.
     pub fn region_of(&self, description: &Description, id: ChainId) -> LayerRegion {
         let chain = description.chain(id);
-        let bounds = LayerRegion::of_bounds(chain);
+        let blank_sides = self.blank_sides(description, chain, false);
+        let bounds = LayerRegion { blank_sides, ..LayerRegion::of_bounds(chain) };
         if !chain.has_children || chain.is_fixed() {
             return bounds;
         }
@@ -152,8 +176,19 @@ impl Extents {
                 _ => rules.follow_input(stage, own, earlier[stage.reads[0].stage as usize].extent),
             };
         }
-        self.chains[id as usize] =
-            Some(ChainExtents { template, first: first as StageId, cover: measures.cover });
+        if let Some(clip) = chain.clip.filter(|clip| chain.is_round && !clip.is_empty()) {
+            extents[template.composite() as usize].data =
+                self.values.append(&rounding(description, chain, clip));
+        }
+        let (first, cover, blank_sides) = (first as StageId, measures.cover, region.blank_sides);
+        for &index in &template.tiled {
+            let tile = match template.stages[index as usize].extent {
+                Extent::Region(region) => measures.tile(description, chain, region),
+                _ => Affine::onto(extents[index as usize].extent.into()),
+            };
+            self.tiles.push((first + index, tile));
+        }
+        self.chains[id as usize] = Some(ChainExtents { template, first, cover, blank_sides });
         Ok(())
     }
 }
@@ -204,7 +239,7 @@ impl Rules<'_> {
                 own.data = measures.uses[usize::from(use_index)].cut_values
             }
             Task::Clip(to) => {
-                let clip = chain.clip.filter(|_| to == ClipTo::Clip).unwrap_or(chain.bounds);
+                let clip = chain.clip.filter(|_| to == ClipTo::Clip).unwrap_or_else(|| backdrop_clip(chain));
                 own.data = values.append(&clip_values(chain, clip));
             }
             Task::Extend => {
@@ -215,7 +250,16 @@ impl Rules<'_> {
                 let used = &measures.uses[usize::from(use_index)];
                 (own.radius, own.data) = (used.fold_radius, used.fold_values);
             }
-            Task::Copy | Task::Premultiply | Task::Mask | Task::Blend(_) => {}
+            Task::FoldSideLayer { repeats } => {
+                let edge = if repeats { Edge::Repeat } else { Edge::Clamp };
+                own.data = values.append(&fold_values(chain, (chain.area, chain.bounds), edge));
+            }
+            Task::Mask => {
+                let is_straight = description.picture(chain.mask).is_some_and(|mask| mask.straight_alpha);
+                let modes = [chain.mask_mode == MaskMode::Luminance, is_straight, chain.inverts_mask];
+                own.data = values.append(&modes.map(f32::from));
+            }
+            Task::Copy | Task::Premultiply | Task::Blend(_) | Task::Round => {}
         }
     }
 
@@ -249,6 +293,9 @@ impl Rules<'_> {
                 let (from, to) = (self.stages[stage.reads[0].stage as usize].shrink, stage.shrink);
                 let margin = [0, 1].map(|axis| 2 * i32::from(to[axis] - from[axis]));
                 self.screen.coarsen(input, from, to).grow(margin)
+            }
+            Extent::InputHalvedExactly => {
+                self.screen.coarsen(input, self.stages[stage.reads[0].stage as usize].shrink, stage.shrink)
             }
             Extent::InputSpread => {
                 input.grow([0, 1].map(|axis| ceil(own.radius[axis].into()) >> stage.shrink[axis]))

@@ -2,7 +2,7 @@
 //! discrete goes into the key of its template, and the rest waits for that template's rules.
 
 use super::blur::{Blur, Gaussian, Values};
-use super::edge::{clip_values, fold_extent, fold_values, is_cut_off, region_clip};
+use super::edge::{clip_values, fold_extent, fold_values, folded_for_any_read, is_cut_off, region_clip};
 use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion, stretch};
 use crate::chain::desc::Edge;
@@ -14,7 +14,8 @@ use crate::effect::Input;
 use crate::effect::resolved::{ReadDistance, Work, offset_of};
 use crate::error::Result;
 use crate::geometry::Sides;
-use crate::space::{Area, Bounds};
+use crate::picture::Picture;
+use crate::space::{Affine, Area, Bounds};
 
 /// What a use of an effect has besides its key. Each field counts only under its flag there.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,6 +40,7 @@ pub(in crate::chain) struct Measures {
     pub(super) mask: Option<Placed>,
     pub(super) layer: LayerRegion,
     pub(super) cover: Cover,
+    bounds: Area,
     backdrop: Area,
     backdrop_in_parent: Area,
     layer_in_target: Area,
@@ -72,12 +74,33 @@ impl Measures {
         match region {
             Region::Backdrop => self.backdrop,
             Region::BackdropInParent => self.backdrop_in_parent,
+            Region::Bounds => self.bounds,
+            Region::FoldedBounds { repeats } => folded_for_any_read(self.bounds, repeats),
             Region::Layer => self.layer.pixels,
             Region::LayerInTarget => self.layer_in_target,
             Region::Grown { use_index } => self.uses[usize::from(use_index)].grown,
             Region::Folded { use_index } => self.uses[usize::from(use_index)].folded,
             Region::Masked => self.masked,
             Region::Result => self.result,
+        }
+    }
+
+    /// From the unit square to what repeats, for a stage that has this region and is read as tiles.
+    #[cold]
+    pub(super) fn tile(&self, description: &Description, chain: &Chain, region: Region) -> Affine {
+        let (pixels, local, uses) = match region {
+            Region::Bounds | Region::FoldedBounds { .. } => (chain.area, chain.bounds, 0),
+            Region::Grown { use_index } => (self.layer.pixels, self.layer.local, use_index + 1),
+            Region::Folded { use_index } => (self.layer.pixels, self.layer.local, use_index),
+            _ => (self.layer.pixels, self.layer.local, 0),
+        };
+        let mut progress = Progress { pixels, local, shrink: 0 };
+        for used in description.uses_in(&chain.effects)[..uses.into()].iter().filter(|_| !chain.is_fixed()) {
+            progress.grow(chain, used.effect.resolved().reach(description.values_of(used)));
+        }
+        match chain.turned {
+            true => Affine::onto(progress.local).then(&chain.to_pixels),
+            false => Affine::onto(progress.pixels.into()),
         }
     }
 
@@ -96,7 +119,7 @@ impl Measures {
         self.key.textures.clear();
         self.uses.clear();
         self.blurs.clear();
-        self.layer = layer;
+        (self.layer, self.bounds) = (layer, chain.area);
         let mut flags = match retention.loads {
             None => self.measure_layer(description, chain, images)?,
             Some(_) => ChainFlags::empty(),
@@ -121,7 +144,7 @@ impl Measures {
                 progress.shrink = 0;
                 continue;
             }
-            self.measure_use(description, chain, used, !chain.is_fixed(), &mut progress, images, values);
+            self.measure_use(description, chain, (used, false), &mut progress, images, values);
         }
         self.backdrop = Area::EMPTY;
         if !chain.backdrop.is_empty() {
@@ -137,11 +160,12 @@ impl Measures {
             flags.set(ChainFlags::CUTS_BACKDROP, chain.turned);
             let mut progress = Progress { pixels: self.backdrop, local: chain.bounds, shrink: 0 };
             for used in description.uses_in(&chain.backdrop) {
-                self.measure_use(description, chain, used, false, &mut progress, images, values);
+                self.measure_use(description, chain, (used, true), &mut progress, images, values);
             }
         }
         flags |=
             self.measure_result(description, chain, &progress, flags.contains(ChainFlags::BACKDROP), images)?;
+        flags.set(ChainFlags::SIDE_LAYER, chain.is_side_layer);
 
         self.key.chain = ChainKey {
             flags,
@@ -181,8 +205,11 @@ impl Measures {
             self.layer_in_target = self.layer.pixels.clamp_to(Area::of_size(screen.size));
             flags.set(ChainFlags::CUT_TO_TARGET, self.layer_in_target != self.layer.pixels);
         }
-        let extends =
-            is_cut_off(chain, screen) && (chain.is_stretched || description.reads_neighbours(chain));
+        let extends = match chain.is_side_layer {
+            // Its reader counts on an image with all of the bounds.
+            true => is_cut_off(chain, screen) || flags.contains(ChainFlags::CUT_TO_TARGET),
+            false => is_cut_off(chain, screen) && (chain.is_stretched || description.reads_neighbours(chain)),
+        };
         flags.set(ChainFlags::EXTENDS, extends);
         Ok(flags)
     }
@@ -204,20 +231,25 @@ impl Measures {
             pixels = stretch(pixels, [chain.area, area], &description.to_parent(chain));
         }
         if let Some(mask) = description.picture(chain.mask) {
-            let placed = self.mask.insert(Placed::stretched(mask, None, chain, screen, images)?);
             flags |= ChainFlags::MASK;
-            flags.set(ChainFlags::MIPMAPPED_MASK, placed.mipmapped);
-            pixels = pixels.intersect(area);
+            flags.set(ChainFlags::INVERTED_MASK, chain.inverts_mask);
+            self.key.textures.push(self.texture_key(chain, mask));
+            if mask.image.side_layer.is_none() {
+                let placed = self.mask.insert(Placed::stretched(mask, None, chain, screen, images)?);
+                flags.set(ChainFlags::MIPMAPPED_MASK, placed.mipmapped);
+            }
+            pixels = if chain.inverts_mask { pixels } else { pixels.intersect(area) };
             self.masked = pixels;
         }
         if let Some(clip) = chain.clip {
-            let mut kept = chain.to_pixels.bounds(clip);
-            if chain.is_stretched {
-                kept = description.to_parent(chain).bounds(kept);
-            }
-            let kept = if clip.is_empty() { Area::EMPTY } else { kept.round(&screen.to_pixels) };
+            let kept = description.to_parent_pixels(chain).bounds(clip);
+            let kept = match chain.is_round {
+                _ if clip.is_empty() => Area::EMPTY,
+                true => kept.round_out(),
+                false => kept.round(&screen.to_pixels),
+            };
             (pixels, local) = (pixels.intersect(kept), local.intersect(clip));
-            flags.set(ChainFlags::TURNED_CLIP, !chain.to_pixels.is_axis_aligned());
+            flags.set(ChainFlags::TURNED_CLIP, !chain.is_round && !chain.to_pixels.is_axis_aligned());
         }
         self.result = pixels;
         // The parent's layer has to hold what the backdrop reads.
@@ -232,31 +264,51 @@ impl Measures {
         Ok(flags)
     }
 
-    /// Unless the region `grows`, the effect's reach counts for nothing.
-    #[allow(clippy::too_many_arguments, reason = "they are `measure`'s own, and where it has got to")]
+    fn texture_key(&self, chain: &Chain, picture: &Picture) -> TextureKey {
+        match picture.image.side_layer {
+            Some(number) if self.layer.blank_sides.contains(number) => TextureKey::BlankSideLayer,
+            Some(number) => TextureKey::SideLayer {
+                number,
+                filter: picture.filter,
+                repeats: picture.repeat,
+                turned: chain.turned,
+            },
+            None if picture.part.is_some() => TextureKey::PartOfImage,
+            None => TextureKey::WholeImage,
+        }
+    }
+
+    /// A use of the backdrop's has a region that never grows, and an edge of its own.
     fn measure_use(
         &mut self,
         description: &Description,
         chain: &Chain,
-        used: &EffectUse,
-        grows: bool,
+        (used, is_of_backdrop): (&EffectUse, bool),
         progress: &mut Progress,
         images: &dyn Images,
         values: &mut Values,
     ) {
         let (effect, own_values) = (used.effect.resolved(), description.values_of(used));
         let (mut flags, mut measures) = (UseFlags::empty(), UseMeasures::default());
+        let grows = !is_of_backdrop && !chain.is_fixed();
         let reach = if grows { effect.reach(own_values) } else { Sides::default() };
-        if chain.turned && grows && chain.edge != Edge::Transparent {
+        if chain.edge == Edge::Repeat && !is_of_backdrop {
+            flags |= UseFlags::FOLDS | UseFlags::READS_ANYWHERE;
+            measures.folded = folded_for_any_read(progress.pixels, true);
+        } else if chain.turned && grows && chain.edge != Edge::Transparent {
             let distance = description.read_distance(used);
             if reach != Sides::default() || distance != Some(ReadDistance::default()) {
                 flags |= UseFlags::FOLDS;
                 flags.set(UseFlags::READS_ANYWHERE, distance.is_none());
                 (measures.folded, measures.fold_radius) =
                     fold_extent(chain, progress.pixels, reach, distance);
-                (measures.fold_values, progress.shrink) =
-                    (values.append(&fold_values(chain, progress.local)), 0);
             }
+        }
+        let folds = flags.contains(UseFlags::FOLDS);
+        if folds {
+            let region = (progress.pixels, progress.local);
+            (measures.fold_values, progress.shrink) =
+                (values.append(&fold_values(chain, region, chain.edge)), 0);
         }
         flags.set(UseFlags::GROWS, progress.grow(chain, reach));
         measures.grown = progress.pixels;
@@ -272,13 +324,16 @@ impl Measures {
                 };
                 let (sigma, offset) = (sigma.evaluate(own_values), offset_of(*offset, own_values));
                 let (grids, axes) = ([from, stage.downscale], [chain.to_pixels.x, chain.to_pixels.y]);
-                let (key, blur) = values.blur(Gaussian { sigma, offset, grids, axes });
+                let (mut key, blur) = values.blur(Gaussian { sigma, offset, grids, axes });
+                // Only a camera chain's region stays where it is on the grids, and so keeps its template.
+                if chain.camera && !is_of_backdrop && from == 0 {
+                    key.exact_halvings = description.screen_of(chain).exact_halvings();
+                }
                 self.key.blurs.push(key);
                 self.blurs.push(blur);
             }
             progress.shrink = stage.downscale;
         }
-        let folds = flags.contains(UseFlags::FOLDS);
         if chain.turned && grows && (folds || !effect.keeps_transparency) {
             flags |= UseFlags::CUTS;
             let corners = clip_values(chain, region_clip(chain, progress.local, folds));
@@ -287,11 +342,10 @@ impl Measures {
 
         let first_texture = self.key.textures.len() as u16;
         for slot in 0..effect.textures.len() {
-            self.key.textures.push(match description.texture_of(used, slot as u8) {
-                None => TextureKey::Empty,
-                Some(picture) if picture.part.is_some() => TextureKey::PartOfImage,
-                Some(_) => TextureKey::WholeImage,
-            });
+            let picture = description.texture_of(used, slot as u8);
+            self.key
+                .textures
+                .push(picture.map_or(TextureKey::Empty, |picture| self.texture_key(chain, picture)));
         }
         let histories = used.identity.as_ref().map_or(0, |identity| {
             let writers = (0..).zip(&effect.stages).filter(|(_, stage)| stage.writes_history);

@@ -11,6 +11,7 @@ mod measure;
 mod needs;
 mod pictures;
 mod regions;
+mod rounding;
 mod span;
 
 pub(super) use extents::{ChainExtents, Extents, StageExtent, StageId};
@@ -18,4 +19,5 @@ pub(super) use measure::Measures;
 pub(super) use needs::{ChainNeeds, Demand, Needs};
 pub(super) use pictures::Placed;
 pub(super) use regions::LayerRegion;
+pub(super) use rounding::rounding_uv;
 pub(crate) use span::LayerSpan;

@@ -16,7 +16,7 @@ type Site<'a> = (&'a Description, &'a Chain);
 /// What is asked of a chain.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::chain) struct Demand {
-    /// The pixels of its parent's layer that can matter.
+    /// The pixels of its parent's layer that can matter; for a side layer, those that its parent reads of it.
     pub wanted: Area,
     /// A backdrop inside it may read any of its layer that is on screen, however little of it is seen.
     pub has_backdrops: bool,
@@ -35,8 +35,16 @@ pub(in crate::chain) struct ChainNeeds {
     pub layer: Area,
     /// Some stage needs more than an image holds, so its need ends where its readers' reads do not.
     pub is_capped: bool,
-    /// How it is drawn. This alone is the `link` phase's to write, which has to know whether it is capped.
+    /// How it is drawn, and whether by the composite that can cut to a round clip. These alone are the `link` phase's to
+    /// write, which has to know whether it is capped.
     pub form: FormKind,
+    pub rounds: bool,
+}
+
+impl ChainNeeds {
+    fn new(drawn: Area, layer: Area, is_capped: bool) -> Self {
+        Self { drawn, layer, is_capped, form: FormKind::default(), rounds: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,8 +67,7 @@ impl Needs {
     pub fn reset(&mut self, screen: &Screen) {
         self.chains.clear();
         self.stages.clear();
-        let form = FormKind::default();
-        self.chains.push(Some(ChainNeeds { drawn: Area::EMPTY, layer: screen.area, is_capped: false, form }));
+        self.chains.push(Some(ChainNeeds::new(Area::EMPTY, screen.area, false)));
     }
 
     pub fn of(&self, id: ChainId) -> Option<&ChainNeeds> {
@@ -149,7 +156,7 @@ fn take_whole(
     }
     let pixels_of = |stage: u32| extents[stage as usize].extent.to_pixels();
     let (drawn, layer) = (pixels_of(template.composite()), template.capture.map_or(Area::EMPTY, pixels_of));
-    Some(ChainNeeds { drawn, layer, is_capped: false, form: FormKind::default() })
+    Some(ChainNeeds::new(drawn, layer, false))
 }
 
 /// Fills in the needs of one chain's stages, given that `drawn` is its composite's.
@@ -207,7 +214,7 @@ fn walk_back(
             needs[source].texels = needs[source].texels.union(touched);
         }
     }
-    ChainNeeds { drawn, layer: layer.to_pixels(), is_capped, form: FormKind::default() }
+    ChainNeeds::new(drawn, layer.to_pixels(), is_capped)
 }
 
 /// The texels of its source that a read can touch, as its reader is drawn over `need`. Never none, so that every
@@ -221,6 +228,7 @@ fn footprint(
     let screen = description.screen_of(chain);
     let radius = match read.radius {
         Radius::Anywhere => return extent,
+        _ if read.boundary == Boundary::Repeat && extent.is_bounded() => return extent,
         Radius::TowardScreen => {
             let nearest = need.clamp_to(screen.area.to_texels());
             return need.union(nearest.grow(own.radius.map(|length| ceil(length.into())))).clamp_to(extent);

@@ -71,7 +71,7 @@ impl Placed {
         let (part, to_pixels) =
             (Area::of_size(history.place.size), history.place.to_target.then(&screen.from_target));
         Self {
-            image: Image { key: history.key, owner: 0, format: None },
+            image: Image { key: history.key, owner: 0, format: None, side_layer: None },
             desc: history.desc,
             state: None,
             part,

@@ -1,6 +1,6 @@
 //! A layer's region: its bounds, and what the chains inside it cover.
 
-use crate::chain::description::Chain;
+use crate::chain::description::{Chain, SideSet};
 use crate::space::{Affine, Area, Bounds};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -10,6 +10,8 @@ pub(in crate::chain) struct LayerRegion {
     pub local: Bounds,
     /// What the chains inside cover, without the bounds.
     pub children: Area,
+    /// The side layers that the chain names, and that have no image.
+    pub blank_sides: SideSet,
 }
 
 /// What a measured chain adds to its parent's region.
@@ -24,14 +26,19 @@ pub(in crate::chain) struct Cover {
 impl LayerRegion {
     /// That of a chain with none inside.
     pub fn of_bounds(chain: &Chain) -> Self {
-        Self { pixels: chain.area, local: chain.bounds, children: Area::EMPTY }
+        Self {
+            pixels: chain.area,
+            local: chain.bounds,
+            children: Area::EMPTY,
+            blank_sides: SideSet::default(),
+        }
     }
 
     /// The region of `chain` with one more chain inside it.
     pub fn with_child(self, chain: &Chain, child: &Chain, cover: &Cover) -> Self {
         let (pixels, children) = (self.pixels.union(cover.pixels), self.children.union(cover.pixels));
         if !chain.turned || cover.pixels.is_empty() {
-            return Self { pixels, local: self.local, children };
+            return Self { pixels, children, ..self };
         }
         let to_local = chain.to_pixels.inverse();
         let local = match cover.local {
@@ -40,7 +47,7 @@ impl LayerRegion {
             Some(local) => self.local.union(child.to_pixels.then(&to_local).bounds(local)),
         };
         // The corners of the turned rectangle need not be near any of its children.
-        Self { pixels: pixels.union(chain.to_pixels.bounds(local).round_out()), local, children }
+        Self { pixels: pixels.union(chain.to_pixels.bounds(local).round_out()), local, children, ..self }
     }
 
     /// Whether the chains inside have made it larger than the bounds.

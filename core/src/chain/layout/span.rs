@@ -6,10 +6,11 @@
 
 use super::needs::ChainNeeds;
 use crate::chain::desc::{Edge, Optimizations};
-use crate::chain::description::{Chain, Description};
+use crate::chain::description::{Chain, Description, EffectUse};
 use crate::chain::settings::Settings;
-use crate::effect::resolved::ReadDistance;
+use crate::effect::resolved::{ReadDistance, Work};
 use crate::geometry::Sides;
+use crate::shader::Reads;
 use crate::space::{Area, ceil};
 
 /// The part of the target's plane that an open chain's layer is for.
@@ -41,16 +42,49 @@ impl LayerSpan {
             let to_pixels =
                 if chain.camera { &description.screen_of(chain).to_pixels } else { &chain.to_pixels };
             to_pixels.bounds(chain.bounds.grow(spill)).round_out()
-        } else if need.is_empty() {
-            Area::EMPTY
-        } else {
+        } else if !need.is_empty() {
             chain.area
+        } else if description
+            .uses_in(&chain.effects)
+            .iter()
+            .any(|used| reads_past_reach(description, chain, used))
+        {
+            // It is out of sight, but a chain inside may yet bring its region into sight, and what is read there.
+            chain.scissor
+        } else {
+            Area::EMPTY
         };
         let stored = need.union(expected.intersect(wanted));
         let stored =
             if stored.is_empty() { Area::EMPTY } else { settings.cap(stored, description.screen.size) };
         Self { wanted, stored }
     }
+}
+
+/// Whether what a use reads may matter further away than its reach.
+#[cold]
+fn reads_past_reach(description: &Description, chain: &Chain, used: &EffectUse) -> bool {
+    /// So many sigmas out, a blur has less than a level in 255 left.
+    const SPREAD: f32 = 2.75;
+    let (effect, values) = (used.effect.resolved(), description.values_of(used));
+    let is_unbounded = effect.stages.iter().any(|stage| match &stage.work {
+        Work::Shader(stage) => {
+            stage.shader.reflection().samplers.iter().any(|it| it.reads == Reads::Anywhere)
+        }
+        Work::Blur { offset, .. } => offset.is_some() && *offset != effect.reach_offset,
+    });
+    let sigmas: f32 = effect.blurs().map(|(sigma, _)| sigma.evaluate(values)).sum();
+    is_unbounded
+        || SPREAD * sigmas > effect.reach.evaluate(values)
+        || read_distance(description, chain, used).is_none()
+}
+
+/// How far from a pixel a use reads its layer; none if anywhere. A side layer is drawn only while that layer is, and is read
+/// from any distance, since it is clamped or repeated.
+fn read_distance(description: &Description, chain: &Chain, used: &EffectUse) -> Option<ReadDistance> {
+    let wraps = chain.edge == Edge::Repeat && !used.effect.resolved().only_recolors;
+    let reads_side = !chain.sides.is_empty() && description.reads_side_layer(used);
+    description.read_distance(used).filter(|_| !wraps && !reads_side)
 }
 
 /// Bounds the pixels of a chain's layer that can matter, as if its region had no end.
@@ -70,17 +104,23 @@ fn wanted(
     if !is_visible {
         let clip = chain.clip.map(|clip| chain.to_pixels.bounds(clip).round_out());
         let scissor = chain.parent_state.scissor.map(|scissor| in_own_pixels(scissor.into()));
-        let cuts = [clip, scissor, chain.mask.map(|_| chain.area)];
+        let cuts = [clip, scissor, chain.mask.filter(|_| !chain.inverts_mask).map(|_| chain.area)];
         let is_culled = chain.opacity == 0.0 && settings.has(Optimizations::CULL);
         if is_culled || cuts.into_iter().flatten().fold(outside, Area::intersect).is_empty() {
             return Area::EMPTY;
         }
     }
-    let mut wanted = outside;
+    // A backdrop inside may read any of it that is on screen. For other chains `outside` has that.
+    let is_read = chain.is_side_layer && is_visible;
+    let mut wanted = if is_read { outside.union(description.screen_of(chain).area) } else { outside };
     for used in description.uses_in(&chain.effects) {
-        // What reads anywhere wants everything, but a chain that is out of sight would then draw all inside it.
-        wanted = match description.read_distance(used).or((!is_visible).then(ReadDistance::default)) {
-            None => Area::EVERYWHERE,
+        wanted = match read_distance(description, chain, used) {
+            None if is_visible => Area::EVERYWHERE,
+            // A chain that is out of sight would then draw all inside it, however far off it is.
+            None => {
+                let screen = description.screen_of(chain);
+                wanted.union(settings.surroundings(screen.size).intersect(screen.reached))
+            }
             Some(distance) if chain.edge == Edge::Transparent && is_visible => {
                 if distance == ReadDistance::default() {
                     continue;
@@ -94,9 +134,8 @@ fn wanted(
             }
         };
     }
-    match (chain.is_fixed(), chain.own_image) {
-        (true, _) => wanted.intersect(chain.area),
-        (false, true) => wanted.intersect(Area::of_size(description.screen.size)),
-        (false, false) => wanted,
+    if chain.is_fixed() {
+        wanted = wanted.intersect(chain.area);
     }
+    if chain.own_image { wanted.intersect(Area::of_size(description.screen.size)) } else { wanted }
 }

@@ -18,7 +18,9 @@ const SUBPIXELS: f64 = 256.0;
 const MAX_ORIGIN: f64 = 1e8;
 
 /// Takes the fingerprints of one chain.
-pub(super) struct Fingerprinter<'a> {
+pub(super) struct Fingerprinter<'a, A> {
+    /// Gives the [appearance](Self::appearance) of a chain or a side layer inside it, if that is known.
+    appearance_of: A,
     description: &'a Description,
     chain: &'a Chain,
     hasher: FoldHasher<'a>,
@@ -37,21 +39,21 @@ fn anchor_in_parent(description: &Description, chain: &Chain) -> [i32; 2] {
     }
 }
 
-impl<'a> Fingerprinter<'a> {
-    /// Starts on a chain whose layer has the pixels `region`. `appearance_of` gives those of the chains inside it. None
-    /// if there is no telling what its layer holds.
+impl<'a, A: Fn(ChainId) -> Option<u64>> Fingerprinter<'a, A> {
+    /// Starts on a chain whose layer has the pixels `region`. None if there is no telling what its layer holds.
     pub fn of_layer(
         seed: &'a RandomState,
         description: &'a Description,
         id: ChainId,
         region: Area,
-        appearance_of: impl Fn(ChainId) -> Option<u64>,
+        appearance_of: A,
     ) -> Option<Self> {
         let (chain, screen) = (description.chain(id), description.screen_of(description.chain(id)));
         if chain.to_pixels.origin.iter().any(|at| at.abs() > MAX_ORIGIN) {
             return None;
         }
-        let mut this = Self { description, chain, hasher: seed.build_hasher(), anchor: anchor_of(chain) };
+        let mut this =
+            Self { appearance_of, description, chain, hasher: seed.build_hasher(), anchor: anchor_of(chain) };
         screen.hash_into(&mut this.hasher);
         (chain.version, chain.format.number(), chain.input_format as u8).hash(&mut this.hasher);
         (chain.edge as u8, chain.blur_edge as u8, chain.camera, chain.own_image, chain.is_stretched)
@@ -68,8 +70,12 @@ impl<'a> Fingerprinter<'a> {
         let is_cut =
             chain.own_image || !screen.reached.contains(chain.scissor) || !copied.contains(chain.area);
         is_cut.then_some(this.anchor).hash(&mut this.hasher);
-        this.picture(description.picture(chain.source));
+        this.picture(description.picture(chain.source))?;
         this.uses(&chain.backdrop)?;
+        // A round clip lets a turned backdrop go a little further.
+        if chain.is_round && !chain.backdrop.is_empty() {
+            chain.clip.into_iter().for_each(|clip| this.bounds(clip));
+        }
 
         if chain.has_children {
             for entry in description.entries_of(id) {
@@ -79,7 +85,7 @@ impl<'a> Fingerprinter<'a> {
                 };
                 let inner = description.chain(child);
                 if !inner.dead {
-                    this.hasher.write_u64(appearance_of(child)?);
+                    this.hasher.write_u64((this.appearance_of)(child)?);
                     this.area(Area::of_size([1; 2]).shift(anchor_in_parent(description, inner)));
                 }
             }
@@ -92,7 +98,7 @@ impl<'a> Fingerprinter<'a> {
         self.hasher.finish()
     }
 
-    /// Adds the next effect. None if it has a history, and so changes by itself.
+    /// Adds the next effect. None if it has a history, and so changes by itself, or there is no telling what it reads.
     pub fn add(&mut self, used: &EffectUse) -> Option<()> {
         let (description, effect) = (self.description, used.effect.resolved());
         let values = &description.values_of(used)[..effect.values_of_use()];
@@ -101,23 +107,25 @@ impl<'a> Fingerprinter<'a> {
         if effect.moves(values) {
             self.floats(&[description.screen.time]);
         }
-        (0..effect.textures.len()).for_each(|slot| self.picture(description.texture_of(used, slot as u8)));
+        (0..effect.textures.len())
+            .try_for_each(|slot| self.picture(description.texture_of(used, slot as u8)))?;
         (!effect.has_history).then_some(())
     }
 
     /// After all its effects: the fingerprint of how the chain appears in its parent's layer.
-    pub fn appearance(mut self) -> u64 {
+    pub fn appearance(mut self) -> Option<u64> {
         let chain = self.chain;
         (chain.opacity.to_bits(), chain.blend as u8, chain.clip.is_some()).hash(&mut self.hasher);
         chain.clip.into_iter().for_each(|clip| self.bounds(clip));
-        self.picture(self.description.picture(chain.mask));
+        (chain.clip_radius.map(f32::to_bits), chain.mask_mode, chain.inverts_mask).hash(&mut self.hasher);
+        self.picture(self.description.picture(chain.mask))?;
         let tests = &chain.parent_state;
         self.anchor = anchor_in_parent(self.description, chain);
         self.hasher.write_u8(tests.scissor.is_some().into());
         tests.scissor.into_iter().for_each(|scissor| self.area(scissor.into()));
         tests.stencil.map(|test| (test.compare, test.reference, test.mask)).hash(&mut self.hasher);
         tests.depth.map(|test| (test.compare, test.depth.to_bits())).hash(&mut self.hasher);
-        self.hasher.finish()
+        Some(self.hasher.finish())
     }
 
     fn uses(&mut self, uses: &Range<u32>) -> Option<()> {
@@ -139,10 +147,15 @@ impl<'a> Fingerprinter<'a> {
         self.hasher.write_u128(bytemuck::cast(corners));
     }
 
-    fn picture(&mut self, picture: Option<&Picture>) {
+    fn picture(&mut self, picture: Option<&Picture>) -> Option<()> {
         self.hasher.write_u8(picture.is_some().into());
         if let Some(&Picture { image, part, flip_y, filter, repeat, straight_alpha, .. }) = picture {
             (image, part, flip_y, filter, repeat, straight_alpha).hash(&mut self.hasher);
+            if let Some(number) = image.side_layer {
+                self.hasher
+                    .write_u64((self.appearance_of)(self.description.side_layer(self.chain, number)?)?);
+            }
         }
+        Some(())
     }
 }

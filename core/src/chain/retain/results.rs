@@ -103,8 +103,9 @@ struct Record {
     kept: Option<Kept>,
     /// What this frame is to copy, in its place.
     next: Option<Kept>,
-    /// The latest frame that drew from it, and the first that may ask for room again.
+    /// The latest frames that drew from it and that stored it, and the first that may ask for room again.
     drawn: u64,
+    stored: u64,
     retry: u64,
     /// Only if versions are checked. The flag says that a chain inside has been found at fault.
     baseline: Option<Box<Baseline>>,
@@ -231,11 +232,12 @@ impl KeptResults {
         let stores = later.rfind(is_ripe).filter(|_| record.retry <= self.frame).map(|effects| effects as u8);
         self.expected += stores.map_or(0, |_| region.count().min(1 << 20));
 
-        let own = retained.of_mut(id);
-        own.source = record.kept.as_ref().map(|kept| self.pages.place(&kept.claim));
         // Only a parent with an id will ask.
         let is_asked = known == chain.effects.len() && description.chain(chain.parent).host_id != 0;
-        own.appearance = is_asked.then(|| fingerprinter.appearance());
+        let appearance = if is_asked { fingerprinter.appearance() } else { None };
+        let own = retained.of_mut(id);
+        (own.source, own.appearance) =
+            (record.kept.as_ref().map(|kept| self.pages.place(&kept.claim)), appearance);
         Ok(Retention { loads, stores })
     }
 
@@ -316,10 +318,14 @@ impl KeptResults {
     #[inline]
     pub fn end_graph(&mut self, recorded: bool) {
         while let Some(id) = self.copied.pop() {
-            if recorded && let Some(record) = self.records.get_mut(&id) {
+            // In inline mode a side layer is copied again, if a backdrop has read it before.
+            if recorded
+                && let Some(record) = self.records.get_mut(&id)
+                && record.stored != self.frame
+            {
                 record.next.iter().for_each(|next| self.pages.note_written(&next.claim));
                 std::mem::swap(&mut record.kept, &mut record.next);
-                record.drawn = self.frame;
+                (record.drawn, record.stored) = (self.frame, self.frame);
             }
         }
     }

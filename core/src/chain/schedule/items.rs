@@ -22,7 +22,7 @@ pub(super) fn add_quads(
         let item =
             |state| Item { chain, work: Work::Quad { stage, state, overflow }, area: need.in_page(zero) };
         items.push(item(0));
-        if visible.form.quad(stage).states.len() > 1 {
+        if visible.quad(stage).states.len() > 1 {
             items.push(item(1));
         }
     }
@@ -42,6 +42,7 @@ pub(super) fn add_entries(tree: &Tree, items: &mut Vec<Item>, id: ChainId, zero:
                     items.push(Item { chain: id, work: Work::Host(tag), area });
                 }
             }
+            Entry::SideLayer(_) => {}
             Entry::EndOfPart => {
                 let area = Area::of_size(tree.screen().size);
                 items.push(Item { chain: id, work: Work::EndOfPart, area });
@@ -71,14 +72,16 @@ pub(super) fn batch_key(
     stage: u32,
     state: u8,
 ) -> u16 {
-    let Visible { chain, extents, form, .. } = visible;
-    let quad = form.quad(stage);
+    let (Visible { chain, extents, .. }, quad) = (visible, visible.quad(stage));
     let mix = |key: u32, part: u32| (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9);
     let mut key = quad.linked().pipelines[usize::from(state)].1;
     for input in &quad.inputs {
         let id = (extents.first + input.read.stage) as usize;
         let image = match extents.template.stages[input.read.stage as usize].role {
             Role::Picture(_) => !tree.extents.pictures[tree.extents.stages[id].data as usize].image.number(),
+            Role::SideLayer(number) => tree.side_layer(chain, number).map_or(0, |(_, side)| {
+                schedule.slots[(side.extents.first + side.extents.template.result()) as usize].surface
+            }),
             _ => schedule.slots[id].surface,
         };
         key = mix(key, image);

@@ -90,8 +90,14 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Inline mode: the passes of those of a chain's stages whose indices are in `stages`.
+    /// Inline mode: the passes of those of a chain's stages whose indices are in `stages`, after those that finish the side
+    /// layers which they read. The layers of those are placed.
     pub fn stages(&mut self, visible: Visible<'_>, stages: Range<u32>) {
+        let tree = self.tree;
+        let sides = visible.extents.template.sides.iter().filter(|(stage, _)| stages.contains(stage));
+        for (_, side) in sides.filter_map(|&(_, number)| tree.side_layer(visible.chain, number)) {
+            self.stages(side, side.extents.template.after_capture());
+        }
         self.scratch.costs.clear();
         self.request_slots(visible, stages, 0, MemoryCost::default());
         self.fill_slots(0, self.settings.budget);
@@ -200,11 +206,16 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Requests slots for the stages of a chain whose composite has this level, and for those of the chains inside. If
-    /// its layer's pass is split, they wait for their segment of that.
+    /// Requests slots for the stages of a chain whose composite has this level, and for those of its side layers and of the
+    /// chains inside. If its layer's pass is split, the latter wait for their segment of that.
     fn request_all(&mut self, id: ChainId, visible: Visible<'_>, level: u32) {
         let (tree, cost) = (self.tree, self.cost(id));
         self.request_slots(visible, 0..u32::MAX, level, cost);
+        for &(number, result_level) in &visible.form.sides {
+            if let Some((id, side)) = tree.side_layer(visible.chain, number) {
+                self.request_all(id, side, level + result_level - 1);
+            }
+        }
         if visible.chain.has_children && !cost.splits() {
             for (child, inner) in
                 tree.description().children_of(id).filter_map(|id| Some((id, tree.visible(id)?)))
@@ -364,7 +375,7 @@ impl<'a> Scheduler<'a> {
         let surface = self.add_surface(backing);
         self.schedule.slots[id as usize] = Slot { surface, zero };
         let opening = match stage.role {
-            Role::Shader(_) if !visible.form.quad(index).has_own_vertices => Opening::OneQuad(size),
+            Role::Shader(_) if !visible.quad(index).has_own_vertices => Opening::OneQuad(size),
             _ => Opening::Draws(Start::of_layers(screen.far_depth)),
         };
         (Destination { surface, format, area: Area::of_size(used), label }, opening, 1)

@@ -1,5 +1,6 @@
 //! The templates that frames have used lately.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hasher};
 use std::sync::{Arc, Weak};
 
@@ -16,6 +17,7 @@ use crate::chain::settings::Settings;
 use crate::effect::Effect;
 use crate::effect::resolved::Resolved;
 use crate::error::Result;
+use crate::shader::Boundary;
 
 /// Besides those that recent frames used. A template keeps its programs alive, so it is less than their bound.
 const MAX_TEMPLATES: usize = 256;
@@ -78,11 +80,15 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     let shaders =
         stages.iter().map(|stage| stage.task().map(|task| library.stage_for(task, effects)).transpose());
     let shaders = shaders.collect::<Result<Vec<_>>>()?;
-    let forms = [FormKind::Fast, FormKind::General]
-        .map(|kind| Fuser { chain: &key.chain, stages: &stages, shaders: &shaders, settings, kind }.form());
+    let (rounding, number) = library.stage_for(Task::Round, effects)?;
+    let round = rounding.resolved().shader_stage(number);
+    let forms = [FormKind::Fast, FormKind::General].map(|kind| {
+        Fuser { chain: &key.chain, stages: &stages, shaders: &shaders, round, settings, kind }.form()
+    });
     let names = stages.iter().zip(&shaders).map(|(stage, shader)| match (stage.role, shader) {
         (_, Some((effect, _))) => effect.name().into(),
         (Role::ParentCopy, _) => "backdrop".into(),
+        (Role::SideLayer(_), _) => "side layer".into(),
         (Role::Kept, _) => "kept result".into(),
         (Role::Seed | Role::Composite, _) => "composite".into(),
         _ => "layer".into(),
@@ -103,6 +109,13 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     };
     let endless =
         (0..stages.len() as u32).rev().filter(is_endless).map(|index| (index, readers_of(index))).collect();
+    let sides = Vec::from_iter((0..).zip(&stages).filter_map(|(index, stage)| match stage.role {
+        Role::SideLayer(number) => Some((index, number)),
+        _ => None,
+    }));
+    let as_tiles =
+        stages.iter().flat_map(|stage| &stage.reads).filter(|read| read.boundary == Boundary::Repeat);
+    let tiled = BTreeSet::from_iter(as_tiles.map(|read| read.stage).filter(|stage| !is_endless(stage)));
     // The general form has an image for each stage that anything needs, but for the seed, the composite, and what
     // comes from outside the frame.
     let without_image = stages
@@ -111,6 +124,7 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
     let is_all_needed =
         forms[FormKind::General as usize].images.len() + without_image.count() == stages.len();
     let is_needed_whole = is_all_needed
+        && sides.is_empty()
         && !key.chain.flags.intersects(ChainFlags::MASK | ChainFlags::STRETCHED)
         && stages
             .iter()
@@ -132,12 +146,16 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
         seed,
         kept,
         checkpoint,
+        retention: key.chain.retention,
+        sides,
+        tiled: tiled.into_iter().collect(),
         parent_copies: with_role(Role::ParentCopy).collect(),
         is_needed_whole,
         endless,
         signature: signature.finish(),
         forms,
-        choice: Default::default(),
+        choices: Default::default(),
+        round_in: Default::default(),
         stages,
     })
 }

@@ -1,12 +1,14 @@
 //! A template, and the two ways to draw it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use arrayvec::ArrayVec;
 
 use super::stage::{Read, Stage, Task};
+use crate::chain::retain::Retention;
 use crate::draw::{Pipeline, PipelineState};
 use crate::effect::resolved::Feed;
 use crate::format::LayerFormat;
@@ -24,6 +26,11 @@ pub(in crate::chain) struct Template {
     /// The stage that is a kept result; and the one that is to be kept, with the number of effects before it.
     pub kept: Option<u32>,
     pub checkpoint: Option<(u32, u8)>,
+    pub retention: Retention,
+    /// The stages that stand for side layers, each with its layer's number.
+    pub sides: Vec<(u32, u8)>,
+    /// The stages that are read as tiles, and have an end.
+    pub tiled: Vec<u32>,
     /// The copies of the parent's layer: for the backdrop, and for the blend.
     pub parent_copies: ArrayVec<u32, 2>,
     /// Wherever all of its result is seen, all of every stage that has an end can matter, and none of those is much
@@ -34,8 +41,11 @@ pub(in crate::chain) struct Template {
     /// A hash of its effects' shaders, which chains share if they differ only in values, formats, blend or place.
     pub signature: u64,
     pub(super) forms: [Form; 2],
-    /// The number of the frame in which [`super::Linker`] last chose between its forms, times two, plus the choice.
-    pub(super) choice: AtomicU64,
+    /// For square composites and for round ones: the number of the frame in which [`super::Linker`] last chose between its
+    /// forms, times two, plus the choice.
+    pub(super) choices: [AtomicU64; 2],
+    /// The latest frame in which a chain with a round clip had it.
+    pub(super) round_in: AtomicU64,
 }
 
 impl Template {
@@ -45,6 +55,16 @@ impl Template {
 
     pub fn composite(&self) -> u32 {
         self.stages.len() as u32 - 1
+    }
+
+    /// The stages that make the composite's input from the layer.
+    pub fn after_capture(&self) -> Range<u32> {
+        self.capture.map_or(0, |capture| capture + 1)..self.composite()
+    }
+
+    /// The stage that the composite draws. In a side layer it has an image.
+    pub fn result(&self) -> u32 {
+        self.stages[self.composite() as usize].reads[0].stage
     }
 }
 
@@ -67,6 +87,10 @@ pub(in crate::chain) struct Form {
     pub layer_level: u32,
     /// For each stage, its quad; none if it is fused, or is not drawn by a shader.
     pub quads: Vec<Option<QuadProgram>>,
+    /// The composite's, if it is also to cut to a round clip; none if that would pass the device's limits.
+    pub round: Option<QuadProgram>,
+    /// The number of each side layer that is read, with the level of its result.
+    pub sides: Vec<(u8, u32)>,
     /// For each stage, why it is not fused.
     pub unfused: Vec<Option<Unfused>>,
 }
@@ -77,8 +101,19 @@ impl Form {
         self.images.iter().find(|image| image.stage == stage).expect("the stage has an image").format
     }
 
-    pub fn quad(&self, stage: u32) -> &QuadProgram {
-        self.quads[stage as usize].as_ref().expect("only a stage that has a quad is drawn")
+    /// If the chain `rounds`, its composite is the one that can.
+    #[inline(always)]
+    pub fn quad(&self, stage: u32, rounds: bool) -> &QuadProgram {
+        self.quad_if_any(stage as usize, rounds).expect("only a stage that has a quad is drawn")
+    }
+
+    pub(super) fn all_quads(&self, rounds: bool) -> impl Iterator<Item = &QuadProgram> {
+        (0..self.quads.len()).filter_map(move |stage| self.quad_if_any(stage, rounds))
+    }
+
+    #[inline(always)]
+    fn quad_if_any(&self, stage: usize, rounds: bool) -> Option<&QuadProgram> {
+        if rounds && stage + 1 == self.quads.len() { &self.round } else { &self.quads[stage] }.as_ref()
     }
 }
 

@@ -7,7 +7,7 @@ use super::key::{ChainFlags, ChainKey};
 use super::library::BLUR_PAIRS;
 use super::stage::{Extent, PictureSource, Radius, Read, Role, Stage, Task};
 use crate::chain::desc::Optimizations;
-use crate::chain::settings::Settings;
+use crate::chain::settings::{MAX_SIDE_LAYERS, Settings};
 use crate::draw::{BlendFactors, Filter, PipelineState};
 use crate::effect::Effect;
 use crate::effect::resolved::ShaderStage;
@@ -20,6 +20,16 @@ struct Cost {
     steps: usize,
     textures: u32,
     floats: u32,
+}
+
+impl Cost {
+    fn plus(self, more: Self) -> Self {
+        Self {
+            steps: self.steps + more.steps,
+            textures: self.textures + more.textures,
+            floats: self.floats + more.floats,
+        }
+    }
 }
 
 /// Where a stage is drawn.
@@ -37,6 +47,8 @@ pub(super) struct Fuser<'a> {
     pub stages: &'a [Stage],
     /// For each stage that a shader draws: the effect that has that shader, and the number of its stage there.
     pub shaders: &'a [Option<(Effect, u8)>],
+    /// The shader of [`Task::Round`].
+    pub round: &'a ShaderStage,
     pub settings: &'a Settings,
     pub kind: FormKind,
 }
@@ -85,7 +97,9 @@ impl Fuser<'_> {
             let format = match stage.role {
                 Role::Capture => self.chain.format,
                 Role::ParentCopy | Role::Shader(_) => self.image_format(index).into(),
-                Role::Kept | Role::Picture(_) | Role::Seed | Role::Composite => return None,
+                Role::Kept | Role::Picture(_) | Role::SideLayer(_) | Role::Seed | Role::Composite => {
+                    return None;
+                }
             };
             Some(StoredStage {
                 stage: index as u32,
@@ -95,15 +109,32 @@ impl Fuser<'_> {
             })
         });
         let quads = self.stages.iter().enumerate().map(|(index, stage)| {
-            let has_quad = matches!(stage.role, Role::Shader(_) | Role::Seed | Role::Composite);
-            level_of_own(index).filter(|_| has_quad).map(|_| self.quad(index, &homes))
+            let has_quad =
+                matches!(stage.role, Role::Shader(_) | Role::Seed) || self.is_drawn_composite(index);
+            level_of_own(index).filter(|_| has_quad).map(|_| self.quad(index, &homes, false))
         });
+        let composite = count - 1;
+        let rounding = Cost { steps: 1, textures: 0, floats: self.round.shader.reflection().max_floats };
+        // The general composite reads one image and does nothing else, so any device has room there.
+        let can_round = self.is_drawn_composite(composite)
+            && (self.kind == FormKind::General || self.fits(costs[composite].plus(rounding)));
+        let deepest = |number: u8| {
+            let readers =
+                self.stages.iter().zip(&levels).filter(|(stage, _)| stage.role == Role::SideLayer(number));
+            Some((number, readers.filter_map(|(_, level)| *level).max()?))
+        };
         Form {
             images: images.collect(),
             layer_level: layer_level.unwrap_or(0),
             quads: quads.collect(),
+            round: can_round.then(|| self.quad(composite, &homes, true)),
+            sides: (1..=MAX_SIDE_LAYERS).filter_map(deepest).collect(),
             unfused,
         }
+    }
+
+    fn is_drawn_composite(&self, index: usize) -> bool {
+        self.stages[index].role == Role::Composite && !self.chain.flags.contains(ChainFlags::SIDE_LAYER)
     }
 
     fn shader_of(&self, index: usize) -> Option<&ShaderStage> {
@@ -137,7 +168,10 @@ impl Fuser<'_> {
         let (textures, holds_light) = (stage.reads.len() as u32, u32::from(stage.storage == Storage::Float));
         match self.shader_of(index) {
             Some(shader) => {
-                Cost { steps: 1, textures, floats: shader.shader.reflection().max_floats + holds_light }
+                let tiled =
+                    stage.reads.iter().filter(|read| read.boundary == Boundary::Repeat).count() as u32;
+                let floats = shader.shader.reflection().max_floats + tiled * Boundary::FLOATS_OF_REPEAT;
+                Cost { steps: 1, textures, floats: floats + holds_light }
             }
             None => Cost { steps: 0, textures, floats: 1 },
         }
@@ -168,7 +202,7 @@ impl Fuser<'_> {
         is_widened: bool,
         so_far: Cost,
     ) -> Result<Cost, Unfused> {
-        let (index, limits) = (read.stage as usize, &self.settings.limits);
+        let index = read.stage as usize;
         let source = &self.stages[index];
         let require = |holds: bool, otherwise: Unfused| if holds { Ok(()) } else { Err(otherwise) };
         require(self.settings.has(Optimizations::FUSE), Unfused::Disabled)?;
@@ -176,24 +210,28 @@ impl Fuser<'_> {
         require(!self.has_own_vertices(reader) && !self.has_own_vertices(index), Unfused::VertexShader)?;
         require(read.radius == Radius::OwnPixel && !read.shifted, Unfused::ReadsNeighbours)?;
         require(readers == 1 && source.history.is_none() && !source.is_checkpoint, Unfused::SeveralReaders)?;
+        // A side layer's result is read by its parent's stages.
+        require(
+            self.stages[reader].role != Role::Composite || self.is_drawn_composite(reader),
+            Unfused::SeveralReaders,
+        )?;
         let grids = [source, &self.stages[reader]].map(|stage| (stage.shrink, stage.in_parent));
         require(grids[0] == grids[1], Unfused::Resolution)?;
         require(!is_widened || self.is_transparent_outside(read), Unfused::Reach)?;
         require(source.format.has_alpha(), Unfused::Format)?;
-        let more = self.cost_of(index);
-        let cost = Cost {
-            steps: so_far.steps + more.steps,
-            textures: so_far.textures - 1 + more.textures,
-            floats: so_far.floats + more.floats,
-        };
-        let fits = cost.steps <= MAX_STEPS
-            && cost.textures <= limits.textures.min(MAX_TEXTURES as u32)
-            && cost.floats + Boundary::FLOATS_OF_ANY * cost.textures
-                <= limits.fragment_vectors.saturating_mul(4);
-        require(fits, Unfused::DeviceLimits).map(|()| cost)
+        let cost = Cost { textures: so_far.textures - 1, ..so_far }.plus(self.cost_of(index));
+        require(self.fits(cost), Unfused::DeviceLimits).map(|()| cost)
     }
 
-    fn quad(&self, index: usize, homes: &[Home]) -> QuadProgram {
+    fn fits(&self, cost: Cost) -> bool {
+        let limits = &self.settings.limits;
+        cost.steps <= MAX_STEPS
+            && cost.textures <= limits.textures.min(MAX_TEXTURES as u32)
+            && cost.floats + Boundary::FLOATS_OF_ANY * cost.textures
+                <= limits.fragment_vectors.saturating_mul(4)
+    }
+
+    fn quad(&self, index: usize, homes: &[Home], rounds: bool) -> QuadProgram {
         let stage = &self.stages[index];
         let mut quad = QuadProgram {
             recipe: Recipe {
@@ -207,10 +245,13 @@ impl Fuser<'_> {
             has_own_vertices: self.has_own_vertices(index),
             linked: Default::default(),
         };
-        match stage.task() {
+        let result = match stage.task() {
             Some(_) => self.add_step(&mut quad, index, homes),
             None => self.add_source(&mut quad, index, &stage.reads[0], homes),
         };
+        if rounds {
+            self.push_step(&mut quad, (index, Task::Round, self.round), [result; MAX_TEXTURES], 0);
+        }
         quad
     }
 
@@ -232,12 +273,23 @@ impl Fuser<'_> {
             sources[sampler] =
                 if is_shared { sources[first] } else { self.add_source(quad, index, read, homes) };
         }
+        self.push_step(quad, (index, task, shader), sources, straight_inputs)
+    }
+
+    /// Adds one shader, which does a task for the stage with this index.
+    fn push_step(
+        &self,
+        quad: &mut QuadProgram,
+        (index, task, shader): (usize, Task, &ShaderStage),
+        sources: [Source; MAX_TEXTURES],
+        straight_inputs: u8,
+    ) -> Source {
         quad.recipe.steps.push(shader::Step {
             shader: shader.shader.clone(),
             sources,
             straight_inputs,
             straight_output: shader.straight_alpha,
-            storage: stage.storage,
+            storage: self.stages[index].storage,
         });
         let reflection = shader.shader.reflection();
         quad.steps.push(Step {
@@ -268,8 +320,10 @@ impl Fuser<'_> {
             Role::Picture(PictureSource::Mask) => self.chain.flags.contains(ChainFlags::MIPMAPPED_MASK),
             _ => false,
         };
-        let clamps_in_sampler = is_mipmapped && read.boundary != Boundary::Mirror;
-        let is_general = (self.kind == FormKind::General || clamps_in_sampler) && !self.is_texture(&read);
+        let clamps_in_sampler = is_mipmapped && !matches!(read.boundary, Boundary::Mirror | Boundary::Repeat);
+        let is_general = (self.kind == FormKind::General || clamps_in_sampler)
+            && !self.is_texture(&read)
+            && read.boundary != Boundary::Repeat;
         quad.recipe.alpha_textures |= u8::from(self.is_alpha_image(index)) << quad.inputs.len();
         quad.recipe.textures.push(if is_general { Boundary::Any } else { read.boundary });
         quad.inputs.push(Input { read, reader: reader as u32, clamps_in_sampler });
@@ -286,7 +340,12 @@ impl Fuser<'_> {
         let ChainKey { blend, format, parent_format, stencil, depth, .. } = *self.chain;
         if stage.role != Role::Composite {
             let format = if stage.role == Role::Seed { format } else { self.image_format(index).into() };
-            let state = PipelineState { format, blend: BlendFactors::Replace, stencil: None, depth: None };
+            // Inline mode draws a seed that reads a side layer only after that, and must not wipe out what came before.
+            let is_late = stage.role == Role::Seed
+                && format.color.has_alpha()
+                && self.stages[..index].iter().any(|stage| matches!(stage.role, Role::SideLayer(_)));
+            let blend = if is_late { BlendFactors::Under } else { BlendFactors::Replace };
+            let state = PipelineState { format, blend, stencil: None, depth: None };
             return [state].into_iter().collect();
         }
         // A shader's result goes over the parent like any other colour.

@@ -2,7 +2,7 @@
 
 use crate::chain::desc::{Blend, Edge};
 use crate::chain::retain::Retention;
-use crate::draw::Compare;
+use crate::draw::{Compare, Filter};
 use crate::format::{Format, LayerFormat};
 
 bitflags::bitflags! {
@@ -14,7 +14,7 @@ bitflags::bitflags! {
         const CUTS_BACKDROP = 1 << 1;
         /// Its layer is an image of its own, and holds less than the region.
         const CUT_TO_TARGET = 1 << 2;
-        /// The screen's edge cuts its layer off, and an effect reads across the cut.
+        /// The screen's edge cuts its layer off, and something may read across the cut.
         const EXTENDS = 1 << 3;
         /// A picture stands for its layer.
         const SOURCE = 1 << 4;
@@ -26,19 +26,23 @@ bitflags::bitflags! {
         const MIPMAPPED_SOURCE = 1 << 7;
         /// And an effect reads neighbours, which it could not choose a level for.
         const COPIES_SOURCE = 1 << 8;
+        /// It has a mask, which is the last of [`Key::textures`].
         const MASK = 1 << 9;
         const MIPMAPPED_MASK = 1 << 10;
-        /// It has a clip that is not upright, which takes a shader.
+        /// It has a square clip that is not upright, which takes a shader.
         const TURNED_CLIP = 1 << 11;
         /// It has a lower resolution than its parent.
         const STRETCHED = 1 << 12;
+        const INVERTED_MASK = 1 << 13;
+        /// Its parent reads its result, and its composite is not drawn.
+        const SIDE_LAYER = 1 << 14;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(in crate::chain) struct UseFlags: u8 {
         /// Its region has more pixels than its input's.
         const GROWS = 1;
-        /// Its input is first repeated beyond the sides of the turned region.
+        /// Its input is first continued beyond the sides of the region, which is turned or repeats.
         const FOLDS = 1 << 1;
         /// And it may read that anywhere.
         const READS_ANYWHERE = 1 << 2;
@@ -84,6 +88,8 @@ pub(in crate::chain) struct BlurKey {
     pub shrink: [u8; 2],
     /// The halving from full resolution is a box, of one tap. All others are tents, of four.
     pub starts_with_box: bool,
+    /// So many of the first halvings divide a mirrored region into whole texels, and so need nothing beyond it.
+    pub exact_halvings: u8,
     /// The axis of the first line.
     pub first_axis: u8,
     /// For the first line and the second: an index into [`super::BLUR_PAIRS`]; none if it would blur nothing.
@@ -94,12 +100,36 @@ pub(in crate::chain) struct BlurKey {
     pub shifted: bool,
 }
 
-/// What an effect's texture slot holds.
+/// What an effect's texture slot holds, or a mask is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::chain) enum TextureKey {
     Empty,
     WholeImage,
     PartOfImage,
+    /// Its chain may be `turned`.
+    SideLayer {
+        number: u8,
+        filter: Filter,
+        repeats: bool,
+        turned: bool,
+    },
+    /// A side layer that has no image, and is transparent.
+    BlankSideLayer,
+}
+
+impl TextureKey {
+    fn encode(self) -> u64 {
+        match self {
+            Self::Empty => 0,
+            Self::WholeImage => 1,
+            Self::PartOfImage => 2,
+            Self::BlankSideLayer => 3,
+            Self::SideLayer { number, filter, repeats, turned } => {
+                u32::from_le_bytes([4, number, filter as u8, u8::from(repeats) << 1 | u8::from(turned)])
+                    .into()
+            }
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -169,8 +199,15 @@ impl Key {
         for &UseKey { effect, flags, histories, first_blur: _, first_texture: _ } in &self.uses {
             words.extend([effect as u64, u64::from(histories) << 8 | u64::from(flags.bits())]);
         }
-        for &BlurKey { shrink: [x, y], starts_with_box, first_axis, kernels, ends_on_grid, shifted } in
-            &self.blurs
+        for &BlurKey {
+            shrink: [x, y],
+            starts_with_box,
+            exact_halvings,
+            first_axis,
+            kernels,
+            ends_on_grid,
+            shifted,
+        } in &self.blurs
         {
             let [first, second] = kernels.map(|kernel| kernel.unwrap_or(u8::MAX));
             words.push(u64::from_ne_bytes([
@@ -181,11 +218,11 @@ impl Key {
                 second,
                 ends_on_grid.into(),
                 shifted.into(),
-                starts_with_box.into(),
+                exact_halvings << 1 | u8::from(starts_with_box),
             ]));
         }
         for &texture in &self.textures {
-            words.push(texture as u64);
+            words.push(texture.encode());
         }
     }
 }

@@ -25,7 +25,8 @@ impl Library {
             Task::Downsample => "downsample",
             Task::Clip(_) => "clip",
             Task::Extend => "extend",
-            Task::Fold { .. } => "fold",
+            Task::Fold { .. } | Task::FoldSideLayer { .. } => "fold",
+            Task::Round => "round",
             Task::Mask => "mask",
             Task::Blend(blend) => &format!("blend_{}", Blend::ALL[blend as usize].1),
         };

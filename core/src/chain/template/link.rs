@@ -32,48 +32,74 @@ pub(in crate::chain) struct Linker<'a> {
     pub frame: u64,
 }
 
+/// What is asked of the programs of one chain.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::chain) struct Wants {
+    /// One of its images holds less than its readers need.
+    pub is_capped: bool,
+    /// Its composite is also drawn into an overflow.
+    pub overflows: bool,
+    /// Its composite can cut to a round clip.
+    pub rounds: bool,
+}
+
 impl Linker<'_> {
-    /// The form to draw a chain in, with all its programs linked. If `is_capped`, one of its images holds less than
-    /// its readers need. If it `overflows`, its composite is also drawn into an overflow.
+    /// The form to draw a chain in, with all its programs linked.
     #[inline]
-    pub fn choose(&self, template: &Template, is_capped: bool, overflows: bool) -> Result<FormKind> {
-        let (is_usual, choice) = (!is_capped && !overflows, template.choice.load(Relaxed));
+    pub fn choose(&self, template: &Template, wants: Wants) -> Result<FormKind> {
+        let (is_usual, known) =
+            (!wants.is_capped && !wants.overflows, &template.choices[usize::from(wants.rounds)]);
+        let choice = known.load(Relaxed);
         if is_usual && choice / 2 == self.frame {
             return Ok(if choice % 2 == 0 { FormKind::Fast } else { FormKind::General });
         }
-        let kind = self.choose_afresh(template, is_capped, overflows)?;
-        template.form(kind).quads.iter().flatten().try_for_each(|quad| self.link(quad))?;
+        let kind = self.choose_afresh(template, wants)?;
+        template.form(kind).all_quads(wants.rounds).try_for_each(|quad| self.link(quad))?;
         if is_usual {
-            template.choice.store(2 * self.frame + kind as u64, Relaxed);
+            known.store(2 * self.frame + kind as u64, Relaxed);
         }
         Ok(kind)
     }
 
+    /// A chain with a round clip has this template in this frame.
+    pub fn note_round(&self, template: &Template) {
+        template.round_in.store(self.frame, Relaxed);
+    }
+
+    /// Whether the square composites of a template are to be drawn by the program of its round ones, and so in the same
+    /// draws. That is done only if there are any, and if it costs no stage its fusion.
+    #[inline]
+    pub fn joins_round(&self, template: &Template) -> bool {
+        template.round_in.load(Relaxed) == self.frame
+            && matches!(self.choose(template, Wants { rounds: true, ..Wants::default() }), Ok(FormKind::Fast))
+    }
+
     /// Whether a template can be drawn with no compiling that the host has asked to be spared.
-    pub fn is_ready(&self, template: &Template) -> bool {
+    pub fn is_ready(&self, template: &Template, rounds: bool) -> bool {
         let is_warm = match self.compiling {
-            _ if template.choice.load(Relaxed) / 2 == self.frame => return true,
+            _ if template.choices[usize::from(rounds)].load(Relaxed) / 2 == self.frame => return true,
             Compiling::Forbidden(is_warm) => is_warm,
             Compiling::Avoided(is_warm) if self.programs.is_warmed_chain(template.signature) => is_warm,
             _ => return true,
         };
-        [FormKind::Fast, FormKind::General]
+        let wants = Wants { rounds, ..Wants::default() };
+        [best_form(template, wants), FormKind::General]
             .into_iter()
-            .any(|kind| self.find_cold(template, kind, false, is_warm).is_none())
+            .any(|kind| self.find_cold(template, kind, wants, is_warm).is_none())
     }
 
-    fn choose_afresh(&self, template: &Template, is_capped: bool, overflows: bool) -> Result<FormKind> {
-        let best = if is_capped { FormKind::General } else { FormKind::Fast };
+    fn choose_afresh(&self, template: &Template, wants: Wants) -> Result<FormKind> {
+        let best = best_form(template, wants);
         let is_warm = match self.compiling {
             Compiling::General => return Ok(FormKind::General),
             Compiling::Forbidden(is_warm) => is_warm,
             Compiling::Avoided(is_warm) if self.programs.is_warmed_chain(template.signature) => is_warm,
             _ => return Ok(best),
         };
-        if self.find_cold(template, best, overflows, is_warm).is_none() {
+        if self.find_cold(template, best, wants, is_warm).is_none() {
             return Ok(best);
         }
-        match (self.find_cold(template, FormKind::General, overflows, is_warm), self.compiling) {
+        match (self.find_cold(template, FormKind::General, wants, is_warm), self.compiling) {
             (None, _) => Ok(FormKind::General),
             (Some((quad, state)), Compiling::Forbidden(_)) => Err(not_warm(quad, state)),
             // It was warmed for another format or blend. What has to be compiled may as well be fast.
@@ -86,11 +112,11 @@ impl Linker<'_> {
         &self,
         template: &'t Template,
         kind: FormKind,
-        overflows: bool,
+        Wants { overflows, rounds, .. }: Wants,
         is_warm: &dyn Fn(&Pipeline) -> bool,
     ) -> Option<(&'t QuadProgram, PipelineState)> {
         let mut cold = None;
-        for quad in template.form(kind).quads.iter().flatten() {
+        for quad in template.form(kind).all_quads(rounds) {
             let program = quad.linked.get().map(|linked| linked.pipelines[0].0.program.clone());
             let program = program.or_else(|| self.programs.linked(&quad.recipe));
             // Only a composite has an opacity.
@@ -126,6 +152,11 @@ impl Linker<'_> {
             .get_or_init(|| Linked { pipelines: pipelines.collect(), uniforms: lay_out(quad, &program) });
         Ok(())
     }
+}
+
+fn best_form(template: &Template, wants: Wants) -> FormKind {
+    let is_too_large = wants.rounds && template.form(FormKind::Fast).round.is_none();
+    if wants.is_capped || is_too_large { FormKind::General } else { FormKind::Fast }
 }
 
 fn not_warm(quad: &QuadProgram, state: PipelineState) -> Error {

@@ -20,7 +20,7 @@ pub(super) fn lower(key: &Key, effects: &[&Effect], settings: &Settings) -> Vec<
         key.chain.input_format,
         settings.has_half_floats,
     );
-    let boundary = key.chain.edge.into();
+    let boundary = unfolded(key.chain.edge);
     let mut lowering = Lowering { key, effects, settings, stages: Vec::new(), canvas, boundary };
     lowering.chain();
     lowering.stages
@@ -70,8 +70,14 @@ impl From<Edge> for Boundary {
             Edge::Transparent => Self::Transparent,
             Edge::Clamp => Self::Clamp,
             Edge::Mirror => Self::Mirror,
+            Edge::Repeat => Self::Repeat,
         }
     }
+}
+
+/// What a stage reads outside a region that was not folded for it. It stays within that region, but for roundings.
+fn unfolded(edge: Edge) -> Boundary {
+    if edge == Edge::Repeat { Boundary::Clamp } else { edge.into() }
 }
 
 /// What the stages of one use of an effect can read, as indices of stages.
@@ -184,7 +190,7 @@ impl Lowering<'_> {
             result = self.filter(Task::Clip(ClipTo::Bounds), result);
         }
         self.push(Role::Seed, &[self.read(result)], self.canvas);
-        (self.canvas, self.boundary) = (own, chain.edge.into());
+        (self.canvas, self.boundary) = (own, unfolded(chain.edge));
     }
 
     fn parent_copy(&mut self, canvas: Canvas) -> u32 {
@@ -216,9 +222,9 @@ impl Lowering<'_> {
         }
         if self.has(ChainFlags::MASK) {
             self.canvas = self.canvas.over(Region::Masked);
-            let mask =
-                Read { samplers: 1 << 1, ..Read::of(self.picture(PictureSource::Mask), Boundary::Cut) };
-            result = self.shade(Task::Mask, &[self.read(result), mask], self.canvas);
+            let mask = self.mask().map(|read| Read { samplers: 1 << 1, ..read });
+            let reads = Vec::from_iter([self.read(result)].into_iter().chain(mask));
+            result = self.shade(Task::Mask, &reads, self.canvas);
         }
         self.canvas = self.canvas.over(Region::Result);
         if self.has(ChainFlags::TURNED_CLIP) {
@@ -231,6 +237,29 @@ impl Lowering<'_> {
             result = self.shade(Task::Blend(blend), &[self.read(result), behind], self.canvas);
         }
         self.push(Role::Composite, &[self.read(result)], self.canvas);
+    }
+
+    /// None is transparent everywhere.
+    fn mask(&mut self) -> Option<Read> {
+        match *self.key.textures.last()? {
+            TextureKey::BlankSideLayer => None,
+            TextureKey::SideLayer { number, .. } => {
+                // Only under an inverted one does the result go beyond the bounds.
+                let boundary =
+                    if self.has(ChainFlags::INVERTED_MASK) { Boundary::Cut } else { Boundary::Clamp };
+                Some(Read::of(self.side_layer(number), boundary))
+            }
+            _ => Some(Read::of(self.picture(PictureSource::Mask), Boundary::Cut)),
+        }
+    }
+
+    /// The stage that stands for a side layer. The backdrop has its own, since inline mode draws that in another graph.
+    fn side_layer(&mut self, number: u8) -> u32 {
+        let role = Role::SideLayer(number);
+        match self.stages.iter().rposition(|stage| stage.role == role || stage.role == Role::Seed) {
+            Some(index) if self.stages[index].role == role => index as u32,
+            _ => self.push(role, &[], Canvas { in_parent: false, ..self.canvas.over(Region::Bounds) }),
+        }
     }
 
     /// Runs some of the uses on `original`, which is made from `layer`. `edges` are those of shaders and of blurs.
@@ -259,12 +288,14 @@ impl Lowering<'_> {
             let mut blur = used.first_blur;
             for stage in &resolved.stages {
                 let blurs = if let Work::Shader(shader) = &stage.work { shader.blurs } else { true };
-                self.boundary = edges[usize::from(blurs)].into();
+                let edge = edges[usize::from(blurs)];
+                self.boundary =
+                    if used.flags.contains(UseFlags::FOLDS) { edge.into() } else { unfolded(edge) };
                 result = self.effect_stage(stage, blur, &inputs, self.canvas_of(resolved, stage));
                 blur += u16::from(matches!(stage.work, Work::Blur { .. }));
                 inputs.stages.push(result);
             }
-            self.boundary = edges[0].into();
+            self.boundary = unfolded(edges[0]);
             if used.flags.contains(UseFlags::CUTS) {
                 result = self.filter(Task::Clip(ClipTo::Region { use_index }), result);
             }
@@ -320,13 +351,25 @@ impl Lowering<'_> {
         let textures = &self.key.textures[usize::from(self.key.uses[usize::from(use_index)].first_texture)..];
         let samplers = shader.shader.reflection().samplers.iter().zip(&shader.samplers);
         for (index, (sampler, bound)) in samplers.enumerate() {
-            let radius = match (sampler.reads, &shader.read_radius) {
+            let mut radius = match (sampler.reads, &shader.read_radius) {
                 (Reads::Never, _) => continue,
                 (Reads::OwnPixel, _) => Radius::OwnPixel,
                 (Reads::Anywhere, None) => Radius::Anywhere,
                 (Reads::Anywhere, Some(_)) => Radius::Within,
             };
             let read = match bound.texture.map(|slot| (slot, textures[usize::from(slot)])) {
+                Some((_, TextureKey::BlankSideLayer)) => continue,
+                Some((_, TextureKey::SideLayer { number, filter, repeats, turned })) => {
+                    let mut layer = self.side_layer(number);
+                    if radius != Radius::OwnPixel && (repeats || turned) {
+                        let read = self.read_pixels(layer, Radius::Anywhere, Boundary::Clamp);
+                        let canvas = self.canvas.over(Region::FoldedBounds { repeats });
+                        layer = self.shade(Task::FoldSideLayer { repeats }, &[read], canvas);
+                    }
+                    // A read radius is a promise about the input alone.
+                    radius = if radius == Radius::OwnPixel { radius } else { Radius::Anywhere };
+                    Read::of(layer, if repeats { Boundary::Repeat } else { Boundary::Clamp }).filtered(filter)
+                }
                 Some((slot, held)) if held != TextureKey::Empty => {
                     let boundary =
                         if held == TextureKey::PartOfImage { Boundary::Clamp } else { Boundary::Open };
@@ -340,7 +383,8 @@ impl Lowering<'_> {
                     Some(input) => self.read(input).filtered(shader.filter),
                 },
             };
-            match reads.iter_mut().find(|same| (same.stage, same.depth) == (read.stage, read.depth)) {
+            let way = |read: &Read| (read.stage, read.depth, read.boundary, read.filter);
+            match reads.iter_mut().find(|same| way(same) == way(&read)) {
                 Some(same) => {
                     same.samplers |= 1 << index;
                     same.radius = if radius == Radius::OwnPixel { same.radius } else { radius };
@@ -372,11 +416,11 @@ impl Lowering<'_> {
     /// A Gaussian: halve the resolution while that leaves enough of a blur to hide it, blur along one axis and then
     /// across it, and resample. `layout::blur` has chosen how much of each.
     fn blur(&mut self, input: u32, blur: u16, canvas: Canvas) -> u32 {
-        let BlurKey { shrink, starts_with_box, first_axis, kernels, ends_on_grid, shifted } =
+        let key @ BlurKey { shrink, first_axis, kernels, ends_on_grid, shifted, .. } =
             self.key.blurs[usize::from(blur)];
         let mut latest = self.on_grid(input, canvas);
         while (0..2).any(|axis| self.stage(latest).shrink[axis] < shrink[axis]) {
-            latest = self.halve(latest, shrink, starts_with_box, canvas);
+            latest = self.halve(latest, &key, canvas);
         }
         for (line, kernel) in (0..).zip(kernels).filter_map(|(line, kernel)| Some((line, kernel?))) {
             let task = Task::BlurLine { blur, line, kernel };
@@ -388,6 +432,7 @@ impl Lowering<'_> {
             let extent = match self.boundary {
                 _ if is_last => Extent::Everywhere,
                 Boundary::Transparent => Extent::InputSpread,
+                Boundary::Repeat => Extent::Everywhere,
                 // Across the blur, clamping and mirroring give the same before it as after it.
                 _ if self.stage(latest).extent == Extent::Everywhere => Extent::Everywhere,
                 _ => Extent::InputEndless { axis: first_axis },
@@ -423,14 +468,23 @@ impl Lowering<'_> {
         self.shade(Task::Copy, &[self.read(input)], Canvas { extent, shrink: [0; 2], ..canvas })
     }
 
-    /// One step from the grid of `input` toward the coarser `goal`.
-    fn halve(&mut self, input: u32, goal: [u8; 2], starts_with_box: bool, canvas: Canvas) -> u32 {
-        let from = self.stage(input).shrink;
-        let shrink = [0, 1].map(|axis| from[axis] + u8::from(from[axis] < goal[axis]));
-        let extent = if self.boundary == Boundary::Mirror { Extent::Everywhere } else { Extent::InputHalved };
-        let (read, canvas) = (Read::of(input, self.boundary), Canvas { extent, shrink, ..canvas });
+    /// One step from the grid of `input` toward that of a blur's lines.
+    fn halve(&mut self, input: u32, blur: &BlurKey, canvas: Canvas) -> u32 {
+        let Stage { shrink: from, extent: whole, .. } = *self.stage(input);
+        let shrink = [0, 1].map(|axis| from[axis] + u8::from(from[axis] < blur.shrink[axis]));
+        // Halving commutes with a mirror that lies between the coarse texels, and one texel beyond a mirror is the clamped
+        // one. So the mirror image, which is as wide as the blur reads, is made only on the coarsest grid that allows.
+        let is_exact = shrink[0].max(shrink[1]) <= blur.exact_halvings
+            && shrink != blur.shrink
+            && matches!(whole, Extent::Region(Region::Layer) | Extent::InputHalvedExactly);
+        let (extent, boundary) = match self.boundary {
+            Boundary::Mirror if is_exact => (Extent::InputHalvedExactly, Boundary::Clamp),
+            Boundary::Mirror | Boundary::Repeat => (Extent::Everywhere, self.boundary),
+            _ => (Extent::InputHalved, self.boundary),
+        };
+        let (read, canvas) = (Read::of(input, boundary), Canvas { extent, shrink, ..canvas });
         match from {
-            [0, 0] if starts_with_box => self.shade(Task::Copy, &[read], canvas),
+            [0, 0] if blur.starts_with_box => self.shade(Task::Copy, &[read], canvas),
             _ => self.shade(Task::Downsample, &[Read { radius: Radius::Within, ..read }], canvas),
         }
     }
@@ -466,8 +520,11 @@ impl Lowering<'_> {
 
     fn push(&mut self, role: Role, reads: &[Read], canvas: Canvas) -> u32 {
         let Canvas { extent, shrink, in_parent, format, storage, alpha_only } = canvas;
-        let contained =
-            |read: &Read| Read { is_contained: self.contains(self.stage(read.stage), canvas), ..*read };
+        let contained = |read: &Read| {
+            let is_contained =
+                read.boundary != Boundary::Repeat && self.contains(self.stage(read.stage), canvas);
+            Read { is_contained, ..*read }
+        };
         let follows_parent = role == Role::ParentCopy
             || reads.iter().any(|read| self.stage(read.stage).role == Role::ParentCopy);
         let is_measured = match role {
@@ -496,6 +553,7 @@ impl Lowering<'_> {
     fn contains(&self, earlier: &Stage, later: Canvas) -> bool {
         let holds = match (earlier.extent, later.extent) {
             (Extent::Everywhere, _) => true,
+            (Extent::Region(Region::Bounds | Region::FoldedBounds { .. }), _) => false,
             (Extent::Region(earlier), Extent::Region(later)) if earlier == later => true,
             (Extent::Region(Region::LayerInTarget), _) | (_, Extent::Region(Region::Folded { .. })) => false,
             (Extent::Region(earlier), Extent::Region(later)) => self.growths(earlier) >= self.growths(later),
@@ -510,6 +568,7 @@ impl Lowering<'_> {
     fn growths(&self, region: Region) -> usize {
         let uses = match region {
             Region::Backdrop | Region::BackdropInParent | Region::Layer | Region::LayerInTarget => 0,
+            Region::Bounds | Region::FoldedBounds { .. } => 0,
             Region::Grown { use_index } | Region::Folded { use_index } => use_index + 1,
             Region::Masked | Region::Result => self.key.chain.effects,
         };

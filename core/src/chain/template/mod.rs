@@ -19,5 +19,5 @@ pub(super) use form::{Form, FormKind, Input, Owner, QuadProgram, Step, Template,
 pub(super) use key::{BlurKey, ChainFlags, ChainKey, Key, TextureKey, UseFlags, UseKey};
 pub(super) use library::{BLUR_PAIRS, MAX_BLUR_PAIRS};
 pub(crate) use link::Compiling;
-pub(super) use link::Linker;
+pub(super) use link::{Linker, Wants};
 pub(super) use stage::{ClipTo, Extent, PictureSource, Radius, Read, Region, Role, Stage, Task};

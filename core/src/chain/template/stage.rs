@@ -20,6 +20,8 @@ pub(in crate::chain) enum Role {
     Kept,
     /// An image from outside the frame.
     Picture(PictureSource),
+    /// The result of the chain's side layer with this number. That has the image.
+    SideLayer(u8),
     /// A shader draws it.
     Shader(Task),
     /// Draws what it reads into the chain's own layer, before anything else: the filtered backdrop.
@@ -72,14 +74,20 @@ pub(in crate::chain) enum Task {
     Clip(ClipTo),
     /// Continues a layer past the screen's edge.
     Extend,
-    /// Clamps or mirrors at the sides of a turned region, for a use of an effect.
+    /// Clamps or mirrors at the sides of a turned region, or repeats any region, for a use of an effect.
     Fold {
         use_index: u8,
+    },
+    /// The same for a side layer, which otherwise clamps.
+    FoldSideLayer {
+        repeats: bool,
     },
     /// Its second sampler is the mask.
     Mask,
     /// Its second sampler is the copy of the parent.
     Blend(Blend),
+    /// Cuts to a round clip. It is no stage, but the last step of a composite.
+    Round,
 }
 
 /// A rectangle in the chain's local units.
@@ -102,6 +110,10 @@ pub(in crate::chain) enum Region {
     Backdrop,
     /// `Backdrop` in the parent's pixels. `Masked` and `Result` are in those too.
     BackdropInParent,
+    /// The bounds alone, which a side layer has.
+    Bounds,
+    /// The same, and what a fold adds around them.
+    FoldedBounds { repeats: bool },
     /// The bounds, and the regions of the chains inside.
     Layer,
     /// The same, as far as the target goes.
@@ -110,7 +122,7 @@ pub(in crate::chain) enum Region {
     Grown { use_index: u8 },
     /// The same, and all that the use reads around it.
     Folded { use_index: u8 },
-    /// The last effect's, cut to the bounds.
+    /// The last effect's, cut to the bounds unless the mask is inverted.
     Masked,
     /// What the composite covers: that, cut by any clip.
     Result,
@@ -129,6 +141,8 @@ pub(in crate::chain) enum Extent {
     Input,
     /// On a coarser grid, and two texels more, so that the outermost holds nothing but what lies beyond the edge.
     InputHalved,
+    /// On a coarser grid, of which it is whole texels.
+    InputHalvedExactly,
     /// Grown by how far it reads.
     InputSpread,
     /// With no end along an axis.

@@ -54,7 +54,8 @@ impl ImageStore {
 
     /// The handle of an image that the backend has imported.
     pub fn handle(&self, key: ImageKey) -> Image {
-        Image { key, owner: self.owner, format: self.backend.image(key).map(|(desc, _)| desc.format) }
+        let format = self.backend.image(key).map(|(desc, _)| desc.format);
+        Image { key, owner: self.owner, format, side_layer: None }
     }
 
     pub fn release(&mut self, image: Image, frame_is_open: bool) -> Result<()> {
@@ -134,6 +135,8 @@ fn history_image(Version { image, place, .. }: Version) -> HistoryImage {
 impl Images for ImageStore {
     fn describe(&self, image: Image) -> Result<(ImageDesc, Usage)> {
         if let Some(resource) = image.in_graph() {
+            let is_image = image.side_layer.is_none();
+            ensure!(is_image, InvalidArgument, "a side layer can only be a mask, or a texture of an effect");
             return match self.declared.get(image.owner, resource) {
                 Some((ResourceDesc::Image(desc), usage)) => Ok((desc, usage)),
                 Some(_) => Err(error!(InvalidHandle, "a graph's buffer is given as an image")),

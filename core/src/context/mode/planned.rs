@@ -2,7 +2,7 @@
 
 use super::callers::Callers;
 use crate::backend::{Commands, Host, Stop};
-use crate::chain::{ChainDesc, Start, Surface, View};
+use crate::chain::{ChainDesc, SideLayerDesc, Start, Surface, View};
 use crate::context::engine::{Engine, Phase};
 use crate::context::target::{Imported, Target};
 use crate::draw::name;
@@ -77,12 +77,17 @@ impl<'a> Frame<'a> {
         self.engine.tree.open(desc, opacity, &self.engine.store)
     }
 
+    /// Opens a side layer of the innermost chain. It is ended as a chain is, even if it fails.
+    pub fn begin_side_layer(&mut self, desc: &SideLayerDesc<'_>) -> Result<()> {
+        self.engine.tree.open_side_layer(desc)
+    }
+
     /// Opens a chain that draws nothing, in place of one that the host has failed to describe.
     pub fn skip_chain(&mut self) {
         self.engine.tree.refuse();
     }
 
-    /// Closes the innermost chain.
+    /// Closes the innermost chain or side layer.
     pub fn end_chain(&mut self) -> Result<()> {
         self.engine.with_planner(|planner, tree, services| planner.close_chain(tree, services))
     }

@@ -49,6 +49,12 @@ impl Texture {
         let [first, last] = [0, 2].map(|start| b.value(Value::Window { texture }, start, 2));
         let folded = match boundary {
             Boundary::Mirror => self.mirror(b, at, first, last),
+            Boundary::Repeat => {
+                let tiled = b.map(Value::Tile { texture }, at);
+                let copy = b.call(Glsl::Floor, &[tiled]);
+                let way = b.linear(Value::TileSteps { texture }, copy);
+                b.sub(at, way)
+            }
             Boundary::Any => {
                 let (mirrors, mirrored) = (is(b, Boundary::Mirror), self.mirror(b, at, first, last));
                 b.select(mirrors, mirrored, at)

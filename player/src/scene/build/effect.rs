@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use ppgraph::{Effect, Instance, MAX_EFFECTS, ShaderOptions};
+use ppgraph::{Effect, Filter, Instance, MAX_EFFECTS, ShaderOptions};
 
-use super::Builder;
+use super::{Builder, Transforms};
 use crate::image_file::Profile;
-use crate::scene::document::{self, Alpha};
+use crate::scene::document::{self, Alpha, OrPath, Wrap};
+use crate::scene::script::UseNode;
 use crate::scene::track::Track;
-use crate::scene::{Use, stages, table_image};
+use crate::scene::{Texture, stages, table_image};
 
 /// A change of an effect loads all its keys again, so a small file could otherwise take very long.
 const MAX_RELOADED_VALUES: usize = 10_000_000;
@@ -55,22 +56,26 @@ impl Merged {
 
 impl Builder<'_> {
     /// Adds the effects of the list at `key` to the script, and returns their indices.
-    pub(super) fn effects(&mut self, key: &str, entries: &[document::Effect]) -> Result<Vec<usize>> {
+    pub(super) fn effects(
+        &mut self,
+        key: &str,
+        entries: &[document::Effect],
+        around: Transforms,
+    ) -> Result<Vec<usize>> {
         let count = entries.len();
         ensure!(count <= MAX_EFFECTS, "`{key}` has {count} effects; the limit is {MAX_EFFECTS}");
         let add = |(number, entry)| {
-            let index = self.script.effects.len();
-            let track = self.at(&format!("{key}[{number}]"), |this| this.uses(entry, index))?;
+            let track = self.at(&format!("{key}[{number}]"), |this| this.uses(entry, around))?;
             self.script.effects.push(track);
-            Ok(index)
+            Ok(self.script.effects.len() - 1)
         };
         entries.iter().enumerate().map(add).collect()
     }
 
-    fn uses(&mut self, entry: &document::Effect, index: usize) -> Result<Track<Use>> {
+    fn uses(&mut self, entry: &document::Effect, around: Transforms) -> Result<Track<UseNode>> {
         let mut changes: Vec<_> = self.changes(entry)?.into_iter().enumerate().collect();
         let mut effect = self.effect(entry)?;
-        let mut track = Track::new(self.use_of(&effect, entry, index)?);
+        let mut track = Track::new(self.use_of(&effect, entry, around)?);
         if changes.is_empty() {
             return Ok(track);
         }
@@ -96,24 +101,33 @@ impl Builder<'_> {
                 if is_new || declared(&merged.entry) != declared_before {
                     effect = this.effect(&merged.entry)?;
                 }
-                this.use_of(&effect, &merged.entry, index)
+                this.use_of(&effect, &merged.entry, around)
             })?;
             track.set(frame, changed);
         }
         Ok(track)
     }
 
-    fn use_of(&mut self, effect: &Effect, entry: &document::Effect, index: usize) -> Result<Use> {
+    fn use_of(&mut self, effect: &Effect, entry: &document::Effect, around: Transforms) -> Result<UseNode> {
         let mut instance = effect.instance();
         instance.set_enabled(entry.enabled.unwrap_or(true));
         let mut textures = Vec::new();
-        for (name, path) in entry.textures.iter().flatten() {
-            let image = self.at(&format!("textures.{name}"), |this| {
+        for (name, OrPath(texture)) in entry.textures.iter().flatten() {
+            let input = self.at(&format!("textures.{name}"), |this| {
                 let known: Vec<_> = effect.textures().collect();
                 ensure!(known.contains(&name.as_str()), "the effect has no such texture; it has {known:?}");
-                this.texture(path, entry, &mut instance)
+                this.input(&texture.image, &texture.nodes, around, |this, path| {
+                    this.texture(path, entry, &mut instance)
+                })
             })?;
-            textures.push((name.clone(), image));
+            let is_sharp = texture.filter == Some(document::Filter::Nearest);
+            let filter = if is_sharp { Filter::Nearest } else { Filter::Linear };
+            textures.push(Texture {
+                name: name.clone(),
+                input,
+                repeat: texture.wrap == Some(Wrap::Repeat),
+                filter,
+            });
         }
         for (name, values) in entry.params() {
             self.at(&format!("params.{name}"), |_| Ok(instance.set(name, &values.0)?))?;
@@ -121,11 +135,11 @@ impl Builder<'_> {
         // The library would find this too, but not before the change's frame.
         if self.changes_around > 0 && instance.is_enabled() {
             for name in effect.required_textures() {
-                let is_given = textures.iter().any(|(given, _)| given == name);
+                let is_given = textures.iter().any(|given| given.name == name);
                 ensure!(is_given, "effect `{}` lacks its texture `{name}`", effect.name());
             }
         }
-        Ok(Use { instance, textures, index })
+        Ok(UseNode { instance, textures })
     }
 
     /// Loads a texture of an effect. A colour table also sets the parameters that say how to read it.

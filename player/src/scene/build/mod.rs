@@ -1,6 +1,7 @@
 //! From a document to a scene: loads and checks all that it names, in every change too.
 
 mod effect;
+mod inputs;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -11,7 +12,7 @@ use kurbo::{Affine, Rect, Vec2};
 use ppgraph::{Blend, Edge};
 
 use super::document::{self, Changing, Document, Kind};
-use super::script::{ChainNode, Content, Node, Script, SpriteNode};
+use super::script::{ChainNode, Content, Node, Script, SideNode, SpriteNode};
 use super::track::Track;
 use super::values::MAX_NUMBER;
 use super::{Assets, Place, Scene};
@@ -25,6 +26,7 @@ pub(super) fn build(document: &Document, folder: &Path, assets: &mut Assets) -> 
         assets,
         images: Vec::new(),
         image_indices: HashMap::new(),
+        side_layers: HashMap::new(),
         place: String::new(),
         changes_around: 0,
         reloaded_values: 0,
@@ -57,6 +59,8 @@ struct Builder<'a> {
     assets: &'a mut Assets,
     images: Vec<Arc<Bitmap>>,
     image_indices: HashMap<*const Bitmap, usize>,
+    /// The side layers that are built, by the address of their nodes.
+    side_layers: HashMap<*const document::Node, SideNode>,
     /// The JSON path of what is being built. An error leaves it as it was then.
     place: String,
     /// How many entries of `changes` that place is inside.
@@ -250,10 +254,10 @@ impl Builder<'_> {
         Ok(Box::new(ChainNode {
             name: self.place.clone(),
             effects: self.track(keys, Vec::new(), |this, given| {
-                given.effects.as_ref().map(|effects| this.effects("effects", effects)).transpose()
+                given.effects.as_ref().map(|effects| this.effects("effects", effects, around)).transpose()
             })?,
             backdrop: self.track(keys, Vec::new(), |this, given| {
-                given.backdrop.as_ref().map(|effects| this.effects("backdrop", effects)).transpose()
+                given.backdrop.as_ref().map(|effects| this.effects("backdrop", effects, around)).transpose()
             })?,
             bounds: keys.track(None, |given| given.bounds.map(Some)),
             transform,
@@ -262,7 +266,20 @@ impl Builder<'_> {
             })?,
             edge: keys.track(None, |given| given.edge.map(edge).map(Some)),
             clip: keys.track(None, |given| Some(Some(given.clip?.0))),
-            mask: self.track(keys, None, |this, given| this.image("mask", given.mask.as_deref()))?,
+            clip_radius: self.track(keys, [0.0; 4], |this, given| {
+                given
+                    .clip_radius
+                    .as_ref()
+                    .map(|radii| this.at("clip_radius", |_| clip_radius(&radii.0)))
+                    .transpose()
+            })?,
+            mask: self.track(keys, None, |this, given| {
+                given
+                    .mask
+                    .as_ref()
+                    .map(|mask| this.at("mask", |this| this.mask(&mask.0, around).map(Some)))
+                    .transpose()
+            })?,
             source,
             format: keys.track(None, |given| Some(Some(given.format?.into()))),
             depth_buffer: keys.track(None, |given| given.depth_buffer.map(Some)),
@@ -294,10 +311,22 @@ fn blend(name: &str) -> Result<Blend> {
     })
 }
 
+fn clip_radius(given: &[f32]) -> Result<[f32; 4]> {
+    let radii = match *given {
+        [radius] => [radius; 4],
+        [a, b, c, d] => [a, b, c, d],
+        _ => bail!("it has {} numbers; it takes one, or four from the top left clockwise", given.len()),
+    };
+    let valid = radii.iter().all(|&radius| (0.0..=MAX_NUMBER).contains(&radius.into()));
+    ensure!(valid, "it is {given:?}; a radius runs from 0 to {MAX_NUMBER:e}");
+    Ok(radii)
+}
+
 fn edge(edge: document::Edge) -> Edge {
     match edge {
         document::Edge::Transparent => Edge::Transparent,
         document::Edge::Clamp => Edge::Clamp,
         document::Edge::Mirror => Edge::Mirror,
+        document::Edge::Repeat => Edge::Repeat,
     }
 }

@@ -2,7 +2,7 @@
 
 use ppgraph::{Limits, Optimizations, Options, Rotation};
 use ppgraph_player::{Backend, HostOptions, Mode};
-use ppgraph_tests::conformance::{check, check_cases, reports};
+use ppgraph_tests::conformance::{check, check_cases, reports, shapes};
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, smallest_fault};
 
@@ -26,6 +26,12 @@ on_drivers!(reports_within_the_least_limits: es2);
 fn reports_within_the_least_limits(driver: Driver) {
     let options = Options { limits: Some(Limits::GLES2), ..Options::default() };
     check_cases(reports(), rig(driver, options), &[Rotation::None]);
+}
+
+on_drivers!(shapes_within_the_least_limits: es2 core);
+fn shapes_within_the_least_limits(driver: Driver) {
+    let options = Options { limits: Some(Limits::GLES2), ..Options::default() };
+    check_cases(shapes(), rig(driver, options), &[Rotation::None]);
 }
 
 on_drivers!(a_trail_fades_to_nothing: es2);

@@ -13,6 +13,7 @@ mod formats;
 mod hosts;
 mod inputs;
 mod limits;
+mod side_layers;
 mod sizes;
 mod snapping;
 mod sources;

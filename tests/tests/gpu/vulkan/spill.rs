@@ -2,7 +2,7 @@
 
 use ash::vk;
 use ppgraph::{Blend, ChainDesc, Compare, DepthTest, Edge, Format, LayerFormat, ParentState, Sides, View};
-use ppgraph_tests::engine::scenes::{BLUE, GREEN, RED, WHITE, chain, effect, rect, shadow};
+use ppgraph_tests::engine::scenes::{BLUE, GREEN, RED, WHITE, chain, effect, rect, shader, shadow};
 use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Placement, Setup, Stencil};
 use ppgraph_tests::spy::{Fault, spy};
 
@@ -96,6 +96,26 @@ fn it_reaches_in_from_parents_that_are_off_screen() {
     };
     assert_as_planned(&mut engine, &scene);
     assert!(engine.context.stats().draws > 3, "the shadow is drawn");
+}
+
+#[test]
+fn a_parent_that_is_off_screen_has_its_own_draws_for_an_effect_that_reads_them() {
+    const TILES: &str = "varying vec2 v_texCoord;
+        void main() { gl_FragColor = texture2D(CC_Texture0, vec2(fract(v_texCoord.x), v_texCoord.y)); }";
+    let mut engine = Engine::new(&Setup::default());
+    let (tiles, mut shadow, bounds) = (shader(TILES), shadow(), rect(-60, 20, 20, 20));
+    shadow.set("offset", &[70.0, 0.0]).unwrap();
+    let scene = |canvas: &mut Canvas<'_>| {
+        canvas.chain(&chain(bounds, &[&tiles]), 1.0, |canvas| {
+            let wide = |area, color| Paint { placement: Placement::Wide, ..Paint::new(area, color) };
+            canvas.paint(wide(bounds, GREEN));
+            let dot = rect(-60, 20, 4, 4);
+            canvas.chain(&chain(dot, &[&shadow]), 1.0, |canvas| canvas.paint(wide(dot, RED)));
+        });
+    };
+    assert_as_planned(&mut engine, &scene);
+    let view = View { draws_off_screen: true, ..View::default() };
+    engine.render_view(Mode::Inline, &view, &scene).assert_at(8, 34, [0, 255, 0]);
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use super::state::InlineState;
 use crate::backend::{Backend, Commands, Stop};
-use crate::chain::{ChainDesc, ParentState, View};
+use crate::chain::{ChainDesc, ParentState, SideLayerDesc, View};
 use crate::context::engine::{Engine, Phase};
 use crate::context::target::{Imported, Target};
 use crate::error::{Result, ensure};
 use crate::format::Format;
-use crate::geometry::{PixelRect, Rect};
+use crate::geometry::{PixelRect, Rect, Sides};
 use crate::layer::Layer;
 use crate::space::Area;
 
@@ -66,7 +66,8 @@ impl<'a> InlineFrame<'a> {
     }
 
     /// Whether the innermost chain is drawn from a kept result, so that the host may skip its draws. The scissor is then
-    /// empty, and a host that draws all the same gets the same picture.
+    /// empty, and a host that draws all the same gets the same picture. Its side layers are still opened, and asked for
+    /// themselves.
     ///
     /// Only a chain that had no chain inside is kept, and putting one into it takes a new
     /// [`content_version`](ChainDesc::content_version).
@@ -131,10 +132,22 @@ impl<'a> InlineFrame<'a> {
     /// A chain that fails is open all the same, with an empty scissor: end it as any other.
     pub fn begin_chain(&mut self, desc: &ChainDesc<'_>, opacity: f32) -> Result<()> {
         let desc = &ChainDesc { parent: self.parent_state(desc.parent), ..*desc };
-        let mut result = self.engine.tree.open(desc, opacity, &self.engine.store);
+        let opened = self.engine.tree.open(desc, opacity, &self.engine.store);
+        self.enter(opened, desc.spill, desc.source.is_none())
+    }
+
+    /// Opens a side layer of the innermost chain, and switches to it. It is ended as a chain is, even if it fails.
+    pub fn begin_side_layer(&mut self, desc: &SideLayerDesc<'_>) -> Result<()> {
+        self.engine.store.backend.suspend_host();
+        let opened = self.engine.tree.open_side_layer(desc);
+        self.enter(opened, Sides::default(), true)
+    }
+
+    /// Switches to the layer of what has just been opened, with this result. The host draws there if it `captures`.
+    fn enter(&mut self, mut result: Result<()>, spill: Sides, captures: bool) -> Result<()> {
         if let Some(id) = self.engine.tree.current() {
             self.state.open(id);
-            result = result.and_then(|()| self.state.enter(self.engine, desc));
+            result = result.and_then(|()| self.state.enter(self.engine, spill, captures));
         }
         self.after_call(result, |backend, layer| backend.yield_to_host(layer))
     }
@@ -147,7 +160,8 @@ impl<'a> InlineFrame<'a> {
         self.engine.store.backend.yield_to_host(&layer);
     }
 
-    /// Closes the innermost chain: runs its effects, resumes its parent's pass, and composites it.
+    /// Closes the innermost chain: runs its effects, resumes its parent's pass, and composites it. Of a side layer it
+    /// only resumes the pass.
     pub fn end_chain(&mut self) -> Result<()> {
         let closed = self.engine.tree.close();
         let result =

@@ -25,6 +25,10 @@ struct Overflow {
 pub(super) struct OpenChain {
     pub id: ChainId,
     pub span: LayerSpan,
+    /// What is wanted of its result.
+    pub outside: Area,
+    /// It has a layer, and its backdrop has yet to be drawn there.
+    pub awaits_backdrop: bool,
     overflow: Option<Overflow>,
     /// The one that the present graph fills, to take its place.
     next_overflow: Option<Overflow>,
@@ -32,7 +36,7 @@ pub(super) struct OpenChain {
 
 impl OpenChain {
     pub fn new(id: ChainId, span: LayerSpan) -> Self {
-        Self { id, span, overflow: None, next_overflow: None }
+        Self { id, span, outside: Area::EMPTY, awaits_backdrop: false, overflow: None, next_overflow: None }
     }
 
     /// All that its layer and its overflow hold.

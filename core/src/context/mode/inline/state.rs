@@ -1,19 +1,23 @@
 //! The chains and layers that an inline frame has open, and the graphs that switch between them.
 
+use arrayvec::ArrayVec;
+
 use super::layers::{HostLayer, OpenImages};
 use super::overflow::OpenChain;
 use crate::backend::{Commands, Job, Stop, walk_external};
-use crate::chain::{ChainDesc, ChainId, LayerImage, LayerSpan, Leaving, Planner, ROOT, Start, Surface};
+use crate::chain::{
+    ChainId, Entering, LayerImage, LayerSpan, Leaving, MAX_SIDE_LAYERS, Output, Planner, ROOT, Start, Surface,
+};
 use crate::context::engine::Engine;
 use crate::context::target::Imported;
 use crate::draw::name;
 use crate::error::Result;
-use crate::geometry::PixelRect;
+use crate::geometry::{PixelRect, Sides};
 use crate::graph::Usage;
 use crate::layer::Layer;
 use crate::space::Area;
 
-/// Both are stacks that start with the target.
+/// All are stacks. The first two start with the target.
 #[derive(Debug, Default)]
 pub(in crate::context) struct InlineState {
     /// Every open chain that has a record.
@@ -21,7 +25,11 @@ pub(in crate::context) struct InlineState {
     /// The last is the one whose pass is open. A chain that needs no layer has none here. One whose end has failed
     /// leaves its own open, so that the host's draws are still valid, until a later chain's end succeeds.
     layers: Vec<HostLayer>,
+    /// The side layers that are drawn, each with the open chain that will read it.
+    sides: Vec<(ChainId, HostLayer)>,
 }
+
+type SideImages = ArrayVec<(ChainId, LayerImage), { MAX_SIDE_LAYERS as usize }>;
 
 /// The layer of a chain, unless it has none or only a sink.
 fn layer_of(layers: &[HostLayer], id: ChainId) -> Option<&HostLayer> {
@@ -99,15 +107,19 @@ impl InlineState {
     }
 
     /// Lays out the chain that has just been opened, and switches to its layer if it has one.
-    pub(super) fn enter(&mut self, engine: &mut Engine, desc: &ChainDesc<'_>) -> Result<()> {
+    pub(super) fn enter(&mut self, engine: &mut Engine, spill: Sides, captures: bool) -> Result<()> {
         let (own, parent, _) = self.split();
-        let (id, outside) = (own.id, parent.span.wanted);
+        own.outside = match engine.tree.is_side_layer(own.id) {
+            true => Planner::wanted_of_side_layer(&engine.tree, own.id, !parent.span.stored.is_empty()),
+            false => parent.span.wanted,
+        };
+        let (id, outside) = (own.id, own.outside);
         let span = engine.with_planner(|planner, tree, services| {
-            planner.open_inline(tree, id, outside, desc.spill, services)
+            planner.open_inline(tree, id, outside, spill, services)
         })?;
         let tree = &engine.tree;
-        let needs_sink = tree.is_in_place(id)
-            || (desc.source.is_none() && tree.format(id) != self.innermost().layer.format);
+        let needs_sink =
+            tree.is_in_place(id) || (captures && tree.format(id) != self.innermost().layer.format);
         if needs_sink || !span.stored.is_empty() {
             self.push_layer(engine, id, span.stored)
                 .map_err(|error| Planner::fail(&mut engine.tree, id, &error))?;
@@ -134,12 +146,21 @@ impl InlineState {
         };
         let host = HostLayer { chain: id, images, area: Area::of_size(used), layer, is_sink };
 
-        let (_, parent, layers) = self.split();
-        let behind = parent.gather(engine, layer_of(layers, parent.id), engine.tree.backdrop_read(id));
+        let (own, parent, layers) = self.split();
+        let waits = is_sink || engine.tree.backdrop_waits(id);
+        own.awaits_backdrop = waits && !is_sink;
+        let read = if waits { Area::EMPTY } else { engine.tree.backdrop_read(id) };
+        let behind = parent.gather(engine, layer_of(layers, parent.id), read);
         let entered = behind.and_then(|behind| {
             let image = (host.import(&mut engine.output), host.area);
             engine.with_planner(|planner, tree, services| {
-                planner.enter_layer(tree, id, image, behind, services)
+                planner.enter_layer(
+                    tree,
+                    id,
+                    image,
+                    Entering { behind, waits, ..Entering::default() },
+                    services,
+                )
             })?;
             self.switch(engine)
         });
@@ -150,9 +171,71 @@ impl InlineState {
         entered
     }
 
-    /// Runs the chain that has just been closed, and goes back to the layer around it.
+    /// Brings the side layers of a chain into the graph.
+    #[inline]
+    fn import_sides(&self, id: ChainId, output: &mut Output, images: &mut SideImages) {
+        let own = self.sides.iter().rev().take_while(|(reader, _)| *reader == id);
+        own.for_each(|(_, side)| images.push((side.chain, side.import(output))));
+    }
+
+    /// Draws the backdrop of the innermost chain, which has waited for side layers.
+    #[cold]
+    fn draw_backdrop(&mut self, engine: &mut Engine) -> Result<()> {
+        let (own, parent, layers) = self.split();
+        let (id, mut sides) = (own.id, SideImages::new());
+        own.awaits_backdrop = false;
+        // After an error the open pass may be another chain's.
+        let Some(host) = layers.last().filter(|layer| layer.chain == id) else { return Ok(()) };
+        let behind = parent.gather(engine, layer_of(layers, parent.id), engine.tree.backdrop_read(id))?;
+        let image = (host.import(&mut engine.output), host.area);
+        self.import_sides(id, &mut engine.output, &mut sides);
+        let entering = Entering { behind, sides: &sides, waits: false, resumes: true };
+        engine.with_planner(|planner, tree, services| {
+            planner.enter_layer(tree, id, image, entering, services)
+        })?;
+        self.switch(engine)
+    }
+
+    /// Goes back from the chain or side layer that has just been closed to the layer around it.
     pub(super) fn leave(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
-        let (id, laid_out) = (self.split().0.id, self.lay_out_again(engine));
+        match engine.tree.is_side_layer(self.split().0.id) {
+            true => self.leave_side_layer(engine),
+            false => self.leave_chain(engine, commands),
+        }
+    }
+
+    /// Its image stays until its chain has run.
+    #[cold]
+    fn leave_side_layer(&mut self, engine: &mut Engine) -> Result<()> {
+        let id = self.split().0.id;
+        let mut left = self.lay_out_again(engine);
+        if self.outer_layer() + 1 < self.layers.len() {
+            left = left.and(self.resume(engine, false));
+        }
+        self.chains.pop().inspect(|chain| chain.release(engine));
+        Planner::close_side_layer(&mut engine.tree, id, left.is_ok());
+        left?;
+        match self.chains.last() {
+            Some(&OpenChain { id, outside, awaits_backdrop: true, .. })
+                if !engine.tree.backdrop_waits(id) =>
+            {
+                engine.with_planner(|planner, tree, services| {
+                    planner.settle_sides(tree, id, outside, services.images)
+                })?;
+                self.draw_backdrop(engine)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs the chain, and composites it.
+    fn leave_chain(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
+        let (id, mut laid_out) = (self.split().0.id, self.lay_out_again(engine));
+        if self.split().0.awaits_backdrop && laid_out.is_ok() {
+            // That chooses a form for the backdrop alone, so the chain's is chosen again.
+            let drawn = self.draw_backdrop(engine).inspect_err(|_| self.discard_graph(engine));
+            laid_out = drawn.and_then(|()| self.choose_form(engine));
+        }
         let (drawn, stored) = (engine.tree.drawn(id), self.split().1.span.stored);
         let is_drawn = laid_out.is_ok() && !drawn.is_empty();
         let has_switched = self.outer_layer() + 1 < self.layers.len();
@@ -169,19 +252,22 @@ impl InlineState {
                 Ok(())
             };
         self.chains.pop().inspect(|chain| chain.release(engine));
+        while let Some((_, side)) = self.sides.pop_if(|(reader, _)| *reader == id) {
+            side.images.release(engine);
+        }
         laid_out.and(composited)
     }
 
     /// Settles the layout and the form of the chain that has just been closed, now that all inside it is known.
     fn lay_out_again(&mut self, engine: &mut Engine) -> Result<()> {
-        let (own, parent, _) = self.split();
-        let (id, stored, outside) = (own.id, own.span.stored, parent.span.wanted);
+        let own = self.split().0;
+        let (id, stored, outside) = (own.id, own.span.stored, own.outside);
         engine.with_planner(|planner, tree, services| {
             planner.close_inline(tree, id, outside, services.images)?;
             let need = tree.layer_need(id);
             if !need.is_empty() && !stored.contains(need) {
-                // Depth is only in the layer, which for that reason was made for all that can matter.
-                let is_in_layer = tree.reads_depth(id) && !stored.is_empty();
+                // Depth is only in the layer, which for that reason was made for all that can matter. So was a side layer.
+                let is_in_layer = (tree.reads_depth(id) || tree.is_side_layer(id)) && !stored.is_empty();
                 let held = if is_in_layer {
                     stored
                 } else {
@@ -191,17 +277,29 @@ impl InlineState {
                     planner.limit_layer(tree, id, outside, Some(held));
                 }
             }
-            planner.choose_form(tree, id, !parent.span.stored.contains(tree.drawn(id)), services)
-        })
+            Ok(())
+        })?;
+        self.choose_form(engine)
+    }
+
+    #[inline]
+    fn choose_form(&mut self, engine: &mut Engine) -> Result<()> {
+        let (own, parent, _) = self.split();
+        let overflows = !parent.span.stored.contains(engine.tree.drawn(own.id));
+        engine.with_planner(|planner, tree, services| planner.choose_form(tree, own.id, overflows, services))
     }
 
     /// Closes the innermost chain's layer, and resumes the pass of the one around it. If the chain `is_drawn`, its
     /// effects run first.
     fn resume(&mut self, engine: &mut Engine, is_drawn: bool) -> Result<()> {
-        let kept = self.outer_layer() + 1;
+        let (kept, mut sides) = (self.outer_layer() + 1, SideImages::new());
+        if is_drawn {
+            let id = self.split().0.id;
+            self.import_sides(id, &mut engine.output, &mut sides);
+        }
         let (own, parent, layers) = self.split();
         let (id, outer, drawn) = (own.id, &layers[kept - 1], engine.tree.drawn(own.id));
-        let mut leaving = Leaving::default();
+        let (reader, mut leaving) = (parent.id, Leaving { sides: &sides, ..Leaving::default() });
         if is_drawn {
             leaving.layer = own.gather(engine, layer_of(layers, id), engine.tree.layer_need(id))?;
             if engine.tree.blend_reads_parent(id) {
@@ -217,6 +315,9 @@ impl InlineState {
             planner.leave_layer(tree, id, &leaving, resumed, services)
         })?;
         self.switch(engine)?;
+        if engine.tree.is_side_layer(id) && self.layers[kept].chain == id && !self.layers[kept].is_sink {
+            self.sides.push((reader, self.layers.remove(kept)));
+        }
         self.layers[kept..].iter().for_each(|layer| layer.images.release(engine));
         self.layers.truncate(kept);
         Ok(())
@@ -244,6 +345,7 @@ impl InlineState {
     /// Gives back the images of all that is open.
     pub fn release_all(&mut self, engine: &mut Engine) {
         self.layers.drain(..).for_each(|layer| layer.images.release(engine));
+        self.sides.drain(..).for_each(|(_, side)| side.images.release(engine));
         self.chains.drain(..).for_each(|chain| chain.release(engine));
     }
 }
