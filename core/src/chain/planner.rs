@@ -1,8 +1,8 @@
 //! Owns the caches and the scratch memory, and calls the phases in order.
 
-use super::desc::Optimizations;
+use super::desc::{ChainDesc, Optimizations, SideLayerDesc};
 use super::description::{ChainId, title};
-use super::emit::{Emitter, host_layer};
+use super::emit::{Emitter, host_layer, settled_quads};
 use super::images::Images;
 use super::layout::{ChainExtents, Demand, Extents, LayerRegion, LayerSpan, Measures};
 use super::output::{Output, Start, Surface};
@@ -117,9 +117,57 @@ impl Planner {
         self.templates.len()
     }
 
+    /// Opens a chain of a planned frame, even if it fails.
+    #[inline]
+    pub fn open_chain(
+        &mut self,
+        tree: &mut Tree,
+        desc: &ChainDesc<'_>,
+        opacity: f32,
+        images: &dyn Images,
+    ) -> Result<()> {
+        let Tree { builder, retained, .. } = tree;
+        if desc.id != 0
+            && let Some(id) = builder.next_outermost()
+            && let Some(still) =
+                self.kept.find_still((desc, opacity), id, &builder.description().screen, retained)
+        {
+            builder.open_still(desc.name, still);
+            return Ok(());
+        }
+        let woken = self.wake(tree, images);
+        woken.and(tree.open(desc, opacity, images))
+    }
+
+    /// The same for a side layer.
+    pub fn open_side_layer(
+        &mut self,
+        tree: &mut Tree,
+        desc: &SideLayerDesc<'_>,
+        images: &dyn Images,
+    ) -> Result<()> {
+        let woken = self.wake(tree, images);
+        woken.and(tree.open_side_layer(desc))
+    }
+
+    /// Something is about to be opened inside the open chain, which so cannot be still.
+    #[inline]
+    fn wake(&mut self, Tree { builder, retained, .. }: &mut Tree, images: &dyn Images) -> Result<()> {
+        if !retained.has_open_still() {
+            return Ok(());
+        }
+        let name = builder.description().chains.last().map(|chain| chain.name).unwrap_or_default();
+        self.kept.wake(&name, retained, |desc, opacity| builder.describe_still(desc, opacity, images))
+    }
+
     /// Closes a planned frame's innermost chain, and works out its extents while its description is at hand.
+    #[inline]
     pub fn close_chain(&mut self, tree: &mut Tree, services: &Services<'_>) -> Result<()> {
         let Some(id) = tree.close()? else { return Ok(()) };
+        if tree.retained.close_still() {
+            tree.builder.close_still(id);
+            return Ok(());
+        }
         self.lay_out(tree, id, tree.extents.region_of(tree.description(), id), false, services)?;
         if tree.description().chain(id).is_round
             && let Some(extents) = tree.extents.of(id)
@@ -140,6 +188,9 @@ impl Planner {
         tree.builder.finish();
         for id in 1..tree.description().chains.len() as ChainId {
             let chain = tree.description().chain(id);
+            if chain.dead {
+                continue;
+            }
             let wanted =
                 if chain.is_side_layer { tree.side_need(id) } else { tree.needs.layer(chain.parent) };
             let has_backdrops = chain.holds_backdrop;
@@ -152,7 +203,13 @@ impl Planner {
             self.choose_form(tree, id, false, services)?;
         }
         self.scheduler(tree).tree(target, start)?;
-        self.emit(tree, false, services)
+        let first_quad = services.output.draws.quads.len();
+        self.emit(tree, false, services)?;
+        if !tree.retained.settled.is_empty() {
+            let quads = settled_quads(tree, &self.schedule, &services.output.draws, first_quad);
+            quads.for_each(|(chain, quad, uniforms)| self.kept.remember(chain, quad, uniforms));
+        }
+        Ok(())
     }
 
     /// Works out the extents of a chain whose layer has this region, with what is kept of it. If it `is_open`, the chains
@@ -175,6 +232,7 @@ impl Planner {
             }
             if retention != Retention::default() {
                 self.measure(tree, id, (region, retention), services.images)?;
+                self.kept.expect(tree.extents.checkpoint(id).map_or(0, |(_, extent)| extent.count()));
                 // Keeping is not worth a hitch, and must not fail a frame that forbids compiling.
                 let rounds = tree.description().chain(id).is_round;
                 if tree.extents.of(id).is_none_or(|own| self.linker(services).is_ready(&own.template, rounds))
@@ -210,9 +268,8 @@ impl Planner {
         if own.template.kept.is_some() {
             self.kept.note_reused(chain);
         }
-        let Some((stage, effects)) = own.template.checkpoint else { return };
-        let size = extents.stages[(own.first + stage) as usize].extent.size();
-        let checkpoint = (effects, size, own.template.stages[stage as usize].format);
+        let Some(((stage, effects), extent)) = extents.checkpoint(id) else { return };
+        let checkpoint = (effects, extent.size(), own.template.stages[stage as usize].format);
         let whole = needs.add(description, extents, id, &Demand { keeps: true, ..demand }, settings);
         if whole.is_none_or(|whole| whole.is_capped)
             || !self.kept.claim((description, id), checkpoint, retained, settings, images)

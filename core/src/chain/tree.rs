@@ -68,6 +68,7 @@ impl Tree {
     }
 
     /// Adds a draw of the host's to the innermost open chain, in whose local units `bounds` are.
+    #[inline]
     pub fn draw(&mut self, tag: u64, bounds: Option<Rect>) -> Result<()> {
         self.builder.draw(tag, bounds)
     }

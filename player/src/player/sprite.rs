@@ -9,9 +9,18 @@ use crate::scene::{Sprite, covered_pixels, is_upright};
 /// The engine's own camera: from the frame's upright pixels to clip space.
 pub(super) struct Projection {
     size: Vec2,
-    /// Its quarter turn and its flip.
-    turn: Affine,
+    /// Undoes its quarter turn and its flip.
+    turn_back: Affine,
     to_clip: Affine,
+    from_clip: Affine,
+}
+
+/// What becomes of a rectangle under a transform that keeps it upright.
+fn upright_image(transform: Affine, rect: Rect) -> Rect {
+    let (one, other) = (transform * Point::new(rect.x0, rect.y0), transform * Point::new(rect.x1, rect.y1));
+    let ordered = |one: f64, other: f64| if one < other { (one, other) } else { (other, one) };
+    let ((x0, x1), (y0, y1)) = (ordered(one.x, other.x), ordered(one.y, other.y));
+    Rect { x0, y0, x1, y1 }
 }
 
 impl Projection {
@@ -26,16 +35,27 @@ impl Projection {
         };
         let flip = if y_up { Affine::FLIP_Y } else { Affine::IDENTITY };
         let turn = flip * Affine::new([cos, sin, -sin, cos, 0.0, 0.0]);
-        Self { size: Vec2::new(width, height), turn, to_clip: turn * upright }
+        let to_clip = turn * upright;
+        Self {
+            size: Vec2::new(width, height),
+            turn_back: turn.inverse(),
+            to_clip,
+            from_clip: to_clip.inverse(),
+        }
     }
 
-    /// From the frame's pixels to a layer's, turned upright. They differ if a chain has a resolution, or is snapped.
-    fn to_pixels_of(&self, layer: &Layer) -> Affine {
+    /// The pixels of a layer whose centres lie in a rectangle of the frame's. The two differ if a chain has a resolution, or
+    /// is snapped.
+    fn covered(&self, rect: Rect, layer: &Layer) -> Rect {
         let Viewport { x, y, width, height } = layer.viewport;
         let [x, y, width, height] = [x, y, width, height].map(f64::from);
-        let to_upright = self.turn.inverse() * Affine::scale_non_uniform(1.0, height.signum());
-        let whole = to_upright.transform_rect_bbox(Rect::new(x, y, x + width, y + height));
-        Affine::new([whole.width() / self.size.x, 0.0, 0.0, whole.height() / self.size.y, whole.x0, whole.y0])
+        let flip = height.signum();
+        let whole = upright_image(self.turn_back, Rect::new(x, flip * y, x + width, flip * (y + height)));
+        let (origin, [across, down]) =
+            (whole.origin().to_vec2(), [whole.width() / self.size.x, whole.height() / self.size.y]);
+        let scaled =
+            |rect: Rect, x: f64, y: f64| Rect::new(rect.x0 * x, rect.y0 * y, rect.x1 * x, rect.y1 * y);
+        scaled(covered_pixels(scaled(rect, across, down) + origin) - origin, across.recip(), down.recip())
     }
 
     /// The part of `rect` that lies in `layer`, for the layer's wide viewport.
@@ -48,8 +68,9 @@ impl Projection {
         }
         let [scale_x, scale_y, x, y] = layer.clip_transform.map(f64::from);
         let frame_to_clip = Affine::new([scale_x, 0.0, 0.0, scale_y, x, y]) * self.to_clip;
-        let visible = frame_to_clip.inverse().transform_rect_bbox(Rect::new(-1.0, -1.0, 1.0, 1.0));
-        let visible = visible.inflate(1.0, 1.0);
+        let in_clip =
+            Rect::new((-1.0 - x) / scale_x, (-1.0 - y) / scale_y, (1.0 - x) / scale_x, (1.0 - y) / scale_y);
+        let visible = upright_image(self.from_clip, in_clip).inflate(1.0, 1.0);
 
         let from_frame = to_frame.inverse();
         if !from_frame.is_finite() {
@@ -57,10 +78,7 @@ impl Projection {
         }
         let part = if is_upright(to_frame) {
             // Left to the GPU, a pixel whose centre is on an edge would come and go with the rotation and the API.
-            let (to_pixels, seen) =
-                (self.to_pixels_of(layer), to_frame.transform_rect_bbox(rect).intersect(visible));
-            (from_frame * to_pixels.inverse())
-                .transform_rect_bbox(covered_pixels(to_pixels.transform_rect_bbox(seen)))
+            upright_image(from_frame, self.covered(upright_image(to_frame, rect).intersect(visible), layer))
         } else {
             rect.intersect(from_frame.transform_rect_bbox(visible))
         };

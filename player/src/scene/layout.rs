@@ -52,7 +52,9 @@ impl Layout {
 fn moved(sprite: &Sprite, frame: u64, size: [f64; 2]) -> Rect {
     let travel = sprite.velocity * frame as f64;
     let wrapped = |start: f64, travel: f64, size: f64| match start + travel {
-        end if (travel > 0.0 && end >= size) || (travel < 0.0 && end < 0.0) => end.rem_euclid(size),
+        end if (travel > 0.0 && end >= size) || (travel < 0.0 && end < 0.0) => {
+            end - (end / size).floor() * size
+        }
         end => end,
     };
     let Rect { x0, y0, .. } = sprite.rect;

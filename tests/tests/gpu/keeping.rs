@@ -206,18 +206,25 @@ fn changes() -> Vec<(String, Value)> {
 fn each_kind_of_change_shows_at_once() {
     let (mut rig, mut faults) = (Rig::vulkan(), Vec::new());
     let (at, frames) = (STILL_FRAMES as usize, 2 * STILL_FRAMES);
-    for (pointer, mut keys) in changes() {
+    // By itself the badge is an outermost chain with none inside, and so skips all phases while it is still.
+    let of_badge = changes().into_iter().filter(|(pointer, _)| pointer.starts_with("/nodes/1/nodes/1"));
+    for ((pointer, mut keys), is_alone) in
+        changes().into_iter().map(|it| (it, false)).chain(of_badge.map(|it| (it, true)))
+    {
         let (name, mut json) = (format!("{pointer} {keys}"), panel());
         let mut before = keys.as_object_mut().unwrap().remove("before").unwrap_or(json!({}));
         (before["frame"], keys["frame"]) = (0.into(), at.into());
         json.pointer_mut(&pointer).unwrap()["changes"] = json!([before, keys]);
+        if is_alone {
+            json["nodes"][1] = json["nodes"][1]["nodes"][1].take();
+        }
         let scene = rig.scene(&json);
         let expected = play(&mut rig, &scene, frames, Way::WITHOUT_IDS);
         let [before, after] = [at - 1, at].map(|frame| &expected[frame].1.as_ref().unwrap().0);
         let shows =
             before.iter().zip(after.iter()).any(|(one, other)| one.abs_diff(*other) > 2 * ROUNDING.max);
         assert!(shows, "{name} does not change the picture");
-        for mode in MODES {
+        for mode in MODES.into_iter().filter(|&mode| !is_alone || mode == Mode::Planned) {
             let played = play(&mut rig, &scene, frames, Way { mode, retain: true, ..Way::WITHOUT_IDS });
             assert!(played[at - 1].0.kept_chains > 0, "{name} {mode:?}: nothing was kept");
             faults.extend(first_fault(&format!("{name} {mode:?}"), &played, &expected));

@@ -66,6 +66,7 @@ impl Builder {
     }
 
     /// Adds a draw of the host's. `bounds` are in the innermost chain's local units.
+    #[inline(always)]
     pub fn draw(&mut self, tag: u64, bounds: Option<Rect>) -> Result<()> {
         let count = self.description.entries.len();
         ensure!(count < MAX_DRAWS, Limit, "a frame has more than the limit of {MAX_DRAWS} draws");
@@ -85,7 +86,7 @@ impl Builder {
     }
 
     /// Checks that the host may draw now.
-    #[inline]
+    #[inline(always)]
     pub fn check_draw(&self, bounds: Option<Rect>) -> Result<()> {
         let from_image = self.refused == 0 && self.description.chain(self.current).source.is_some();
         ensure!(!from_image, InvalidState, "nothing can be drawn inside a chain from an image");
@@ -105,7 +106,43 @@ impl Builder {
         })
     }
 
-    /// The same for a side layer.
+    /// Whether a chain that is opened now is an outermost one, and has this number.
+    #[inline]
+    pub fn next_outermost(&self) -> Option<ChainId> {
+        let id = self.description.chains.len();
+        (self.open_chains() == 0 && id <= MAX_CHAINS).then_some(id as ChainId)
+    }
+
+    /// Opens that chain as the still one with this index. The host's draws are noted, in case it has to be described.
+    #[inline]
+    pub fn open_still(&mut self, name: &str, index: u32) {
+        let Description { chains, entries, screen, .. } = &mut self.description;
+        (self.current, self.depth) = (chains.len() as ChainId, 1);
+        entries.push(Entry::Still(index));
+        chains.push(dead_chain(ROOT, name, screen.layer_format, entries.len() as u32));
+    }
+
+    /// Describes the open still chain, inside which there is no other.
+    pub fn describe_still(&mut self, desc: &ChainDesc<'_>, opacity: f32, images: &dyn Images) -> Result<()> {
+        let description = &mut self.description;
+        let stand_in = description.chains.pop().expect("a still chain is the last");
+        let entries = stand_in.entries.clone();
+        description.entries[entries.start as usize - 1] = Entry::Chain(self.current);
+        let added = add_chain(description, ROOT, stand_in.format, desc, opacity, images);
+        if added.is_err() {
+            description.chains.push(stand_in);
+        }
+        description.chains[self.current as usize].entries = entries;
+        added
+    }
+
+    /// Drops the draws of the still chain that has just been closed.
+    #[inline]
+    pub fn close_still(&mut self, id: ChainId) {
+        self.description.entries.truncate(self.description.chain(id).entries.start as usize);
+    }
+
+    /// The same as [`Builder::open`] for a side layer.
     pub fn open_side_layer(&mut self, desc: &SideLayerDesc<'_>) -> Result<()> {
         let opened = self.open_with(desc.name, Entry::SideLayer, |description, parent, inherited| {
             add_side_layer(description, parent, desc.format.unwrap_or(inherited), desc)
@@ -168,6 +205,7 @@ impl Builder {
 }
 
 /// A chain that draws nothing, whose entries start at `entry`.
+#[inline]
 fn dead_chain(parent: ChainId, label: &str, format: LayerFormat, entry: u32) -> Chain {
     Chain {
         parent,

@@ -46,6 +46,9 @@ pub(in crate::chain) enum Entry {
     Chain(ChainId),
     /// It draws nothing here. It has this place only so that walks can step over what is inside it.
     SideLayer(ChainId),
+    /// A chain that is drawn as it was before: the index of its quad among the tree's still ones. Its record is a dead
+    /// chain's, which only holds its number.
+    Still(u32),
     /// Ends a part of the host's own pass. Nothing moves past it.
     EndOfPart,
 }

@@ -6,7 +6,7 @@ use crate::chain::description::{ChainId, ROOT};
 use crate::chain::images::{HistoryPlace, Images};
 use crate::chain::layout::{ChainExtents, Placed, StageId};
 use crate::chain::output::{Output, Start, Surface};
-use crate::chain::retain::{KeptPage, Storing};
+use crate::chain::retain::{KeptPage, Still, StillQuad, Storing};
 use crate::chain::schedule::{Backing, Item, Label, Opening, Schedule, Work};
 use crate::chain::settings::Settings;
 use crate::chain::template::Read;
@@ -14,7 +14,7 @@ use crate::chain::tree::{Tree, Visible};
 use crate::draw::{self, Filter, Name, Pipeline, Quad, Texture, TextureImage, name};
 use crate::error::Result;
 use crate::geometry::PixelRect;
-use crate::graph::{Access, ImageDesc, Load, Stages, State};
+use crate::graph::{Access, ImageDesc, Load, ResourceId, Stages, State};
 use crate::layer::Layer;
 use crate::space::{Affine, Area, Page};
 
@@ -98,6 +98,9 @@ impl<'a> Emitter<'a> {
                     Work::EndOfPart => self.output.add_item(draw::Item::EndOfPart),
                     Work::Quad { stage, state, overflow } => {
                         self.quad(item, stage, state, overflow, &mut filling)
+                    }
+                    Work::Still(index) => {
+                        self.still(&self.tree.retained.stills[index as usize], &mut filling)
                     }
                     Work::Copy { stage } => self.copy(item, stage, &filling),
                     Work::Keep { stage } => self.keep(item, stage, &filling),
@@ -206,6 +209,24 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    fn still(&mut self, Still { quad, page }: &'a Still, filling: &mut Filling<'a>) {
+        let (StillQuad { pipeline, quad, filter, uniforms, .. }, output) = (&**quad, &mut *self.output);
+        if filling.latest != Some(pipeline) {
+            (filling.pipeline, filling.latest) = (output.add_pipeline(pipeline), Some(pipeline));
+        }
+        output.add_quad(Quad {
+            pipeline: filling.pipeline as u32,
+            uniforms: output.draws.uniforms.len() as u32,
+            textures: output.draws.textures.len() as u32,
+            scissor: filling.scissor,
+            ..*quad
+        });
+        output.draws.uniforms.extend_from_slice(uniforms);
+        let surface =
+            self.schedule.find_kept_surface(page).expect("the page of each still chain is scheduled");
+        sample_image(output, self.surfaces[surface as usize].readable(), *filter);
+    }
+
     /// `state` is the number of the program's state to use.
     #[inline(never)]
     fn quad(&mut self, item: &Item, stage: u32, state: u8, overflow: bool, filling: &mut Filling<'a>) {
@@ -263,9 +284,14 @@ impl<'a> Emitter<'a> {
 #[inline(always)]
 fn sample_surface(output: &mut Output, surface: &Surface, read: &Read) {
     let resource = surface.depth.filter(|_| read.depth).unwrap_or_else(|| surface.readable());
+    sample_image(output, resource, read.filter);
+}
+
+#[inline(always)]
+fn sample_image(output: &mut Output, resource: ResourceId, filter: Filter) {
     output.read(resource, SAMPLED);
     let image = TextureImage::Resource(resource);
-    output.draws.textures.push(Texture { image, filter: read.filter, repeat: false, mipmapped: false });
+    output.draws.textures.push(Texture { image, filter, repeat: false, mipmapped: false });
 }
 
 /// The same for a picture.

@@ -2,7 +2,9 @@
 
 mod emitter;
 mod feeds;
+mod still;
 mod textures;
 mod uniforms;
 
 pub(super) use emitter::{Emitter, host_layer};
+pub(super) use still::settled_quads;

@@ -81,6 +81,14 @@ impl Extents {
         self.chains.get(id as usize)?.as_ref()
     }
 
+    /// The [checkpoint](Template::checkpoint) of a chain that has one, with its extent.
+    pub fn checkpoint(&self, id: ChainId) -> Option<((u32, u8), Area<Texels>)> {
+        let own = self.of(id)?;
+        own.template
+            .checkpoint
+            .map(|checkpoint| (checkpoint, self.stages[(own.first + checkpoint.0) as usize].extent))
+    }
+
     /// None for a stage that has no end, and so does not repeat.
     pub fn tile(&self, stage: StageId) -> Option<Affine> {
         self.tiles.binary_search_by_key(&stage, |(id, _)| *id).ok().map(|index| self.tiles[index].1)

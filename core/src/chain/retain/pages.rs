@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::format::Format;
 use crate::graph::ImageDesc;
 
-/// The sides that a shared page can have.
-const SIDES: [u32; 4] = [256, 512, 1024, 2048];
+/// The sizes that a shared page can have.
+const SIZES: [[u32; 2]; 5] = [[256; 2], [512; 2], [1024; 2], [2048, 1024], [2048; 2]];
 /// A result of this many texels has a page of its own size.
 const LARGE: u64 = 512 * 1024;
 /// An empty page waits so many frames for a new result, since what has just changed will mostly stand still again.
@@ -93,9 +93,8 @@ impl Pages {
             (0..2).all(|axis| (size[axis]..=longest).contains(&page[axis])) && bytes_of(*page, format) <= room
         };
         // Each page is at least as large as all before it, so that there are few.
-        let wanted = (expected + expected / 2).max(self.bytes / u64::from(format.texel_bytes()));
-        let mut shared =
-            SIDES.into_iter().map(|side| [side; 2]).filter(|page| texels(size) < LARGE && fits(page));
+        let wanted = (expected + expected / 4).max(self.bytes / u64::from(format.texel_bytes()));
+        let mut shared = SIZES.into_iter().filter(|page| texels(size) < LARGE && fits(page));
         let shared = shared.clone().find(|&page| texels(page) >= wanted).or_else(|| shared.next_back());
         let Some([width, height]) = shared.or(Some(size).filter(fits)) else { return Ok(None) };
 

@@ -1,15 +1,20 @@
 //! What is remembered of each of the host's ids, and what a frame does about it.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
 
 use super::check::Baseline;
 use super::fingerprint::Fingerprinter;
 use super::pages::{Claim, KeptPlace, Pages};
+use super::still::{Memo, Still, StillQuad};
 use crate::cache::SWEEP_PERIOD;
+use crate::chain::desc::ChainDesc;
 use crate::chain::description::{Chain, ChainId, Description, title};
 use crate::chain::images::Images;
-use crate::chain::settings::{MAX_CHAINS, Settings};
+use crate::chain::screen::Screen;
+use crate::chain::settings::{MAX_CHAINS, MAX_EFFECTS, Settings};
 use crate::draw::{Name, Subject};
 use crate::error::{Result, error};
 use crate::format::Format;
@@ -24,6 +29,8 @@ pub(crate) const FRAMES_UNTIL_KEPT: u8 = STILL_FRAMES + 3;
 const RETRY_FRAMES: u64 = 30;
 /// An id that no frame has had for so long is forgotten.
 const IDLE_FRAMES: u64 = 600;
+/// After so many frames without it, a chain's pipeline may be gone, which only linking it again would tell.
+const STILL_GAP: u64 = 8;
 const MAX_RECORDS: usize = 2 * MAX_CHAINS;
 
 /// What a chain does with kept results in one frame. Each number is that of the effects before a checkpoint.
@@ -49,30 +56,53 @@ struct Retaining {
     storing: Option<Storing>,
 }
 
-/// What this phase knows of one tree's chains, by their numbers. It is empty if none has an id.
+/// What this phase knows of one tree's chains. It is empty if none has an id.
 #[derive(Debug, Default)]
-pub(in crate::chain) struct Retained(Vec<Retaining>);
+pub(in crate::chain) struct Retained {
+    /// By their numbers.
+    chains: Vec<Retaining>,
+    /// In the order of the calls.
+    pub stills: Vec<Still>,
+    /// The id of the innermost open chain, if that is taken to be still.
+    open_still: Option<u64>,
+    /// The chains that are described as they were before, and whose quads are worth remembering; in their order.
+    pub settled: Vec<ChainId>,
+    /// A hash of the tree's screen, once it has been asked for.
+    screen: Option<u64>,
+}
 
 impl Retained {
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.chains.clear();
+        self.stills.clear();
+        self.settled.clear();
+        (self.open_still, self.screen) = (None, None);
+    }
+
+    pub fn has_open_still(&self) -> bool {
+        self.open_still.is_some()
+    }
+
+    /// Says whether the chain that has just been closed is still.
+    pub fn close_still(&mut self) -> bool {
+        self.open_still.take().is_some()
     }
 
     /// Where the checkpoint is that a chain loads.
     pub fn source(&self, id: ChainId) -> Option<KeptPlace> {
-        self.0.get(id as usize)?.source
+        self.chains.get(id as usize)?.source
     }
 
     /// None if it stores none, or no room was found.
     pub fn storing(&self, id: ChainId) -> Option<Storing> {
-        self.0.get(id as usize)?.storing
+        self.chains.get(id as usize)?.storing
     }
 
     fn of_mut(&mut self, id: ChainId) -> &mut Retaining {
-        if self.0.len() <= id as usize {
-            self.0.resize(id as usize + 1, Retaining::default());
+        if self.chains.len() <= id as usize {
+            self.chains.resize(id as usize + 1, Retaining::default());
         }
-        &mut self.0[id as usize]
+        &mut self.chains[id as usize]
     }
 }
 
@@ -88,6 +118,7 @@ struct Kept {
     effects: u8,
     fingerprint: u64,
     claim: Claim,
+    memo: Option<Box<Memo>>,
 }
 
 #[derive(Debug, Default)]
@@ -137,7 +168,7 @@ pub(in crate::chain) struct KeptResults {
     /// The ids that have a `next` in this frame, and those of them that the present graph copies.
     claimed: Vec<u64>,
     copied: Vec<u64>,
-    /// The texels of the layers that this frame means to store, and whether any has found no room.
+    /// The texels of the checkpoints that this frame means to store, and whether any has found no room.
     expected: u64,
     is_short: bool,
     /// The chains of this frame that were drawn from a kept result.
@@ -170,6 +201,72 @@ impl KeptResults {
         self.pages.bytes
     }
 
+    /// Hears of an outermost chain with an id as it begins, to be the one with the number `id`. If it is still, it is added to
+    /// the tree's, and this gives its index there.
+    #[inline]
+    pub fn find_still(
+        &mut self,
+        (desc, opacity): (&ChainDesc<'_>, f32),
+        id: ChainId,
+        screen: &Screen,
+        retained: &mut Retained,
+    ) -> Option<u32> {
+        let record = self.records.get_mut(&desc.id).filter(|record| record.seen != self.frame)?;
+        let kept = record.kept.as_mut().filter(|_| !screen.is_dynamic && !record.has_children)?;
+        let screen = *retained.screen.get_or_insert_with(|| {
+            let mut hasher = self.seed.build_hasher();
+            screen.hash_into(&mut hasher);
+            (screen.format, screen.layer_format).hash(&mut hasher);
+            hasher.finish()
+        });
+        let Some(memo) = kept.memo.as_deref().filter(|memo| memo.has_heard(desc, opacity, screen)) else {
+            match Memo::suits(desc) && desc.effects.len() <= MAX_EFFECTS {
+                true => kept.memo.get_or_insert_default().hear(desc, opacity, screen),
+                false => kept.memo = None,
+            }
+            return None;
+        };
+        let Some(quad) = memo.quad().filter(|_| self.frame - record.drawn <= STILL_GAP) else {
+            retained.settled.push(id);
+            return None;
+        };
+        retained.stills.push(Still { quad: quad.clone(), page: self.pages.place(&kept.claim).page });
+        retained.open_still = Some(desc.id);
+        (record.seen, record.drawn, record.number) = (self.frame, self.frame, id);
+        self.reused += 1;
+        Some(retained.stills.len() as u32 - 1)
+    }
+
+    /// The open chain is not still after all. This takes that back, and hands what the host said of it to `describe`.
+    #[cold]
+    pub fn wake(
+        &mut self,
+        name: &str,
+        retained: &mut Retained,
+        describe: impl FnOnce(&ChainDesc<'_>, f32) -> Result<()>,
+    ) -> Result<()> {
+        let record = retained.open_still.take().and_then(|id| self.records.get_mut(&id));
+        let record = record.expect("a still chain has a record");
+        let memo = record.kept.as_mut().and_then(|kept| kept.memo.as_mut()).expect("and a memo");
+        retained.stills.pop();
+        (record.seen, self.reused) = (self.frame - 1, self.reused - 1);
+        memo.forget_quad();
+        memo.repeat(name, describe)
+    }
+
+    /// Remembers the quad that a [settled](Retained::settled) chain has come to.
+    pub fn remember(&mut self, chain: &Chain, quad: StillQuad, uniforms: &[f32]) {
+        let kept = self.records.get_mut(&chain.host_id).and_then(|record| record.kept.as_mut());
+        if let Some(memo) = kept.and_then(|kept| kept.memo.as_mut()) {
+            memo.set_quad(quad, uniforms);
+        }
+    }
+
+    /// This frame means to store a checkpoint of so many texels.
+    pub fn expect(&mut self, texels: u64) {
+        self.expected += texels.min(1 << 20);
+    }
+
     /// Looks up a chain that has an id, and whose layer has the pixels `region`. If it `is_open`, the chains inside it
     /// are yet to come.
     pub fn recall(
@@ -199,7 +296,7 @@ impl KeptResults {
             (self.frame, chain.name, id, chain.version);
         record.has_children = chain.has_children;
 
-        let appearance_of = |child: ChainId| retained.0.get(child as usize)?.appearance;
+        let appearance_of = |child: ChainId| retained.chains.get(child as usize)?.appearance;
         let layer = is_comparable
             .then(|| Fingerprinter::of_layer(&self.seed, description, id, region, appearance_of));
         let Some(mut fingerprinter) = layer.flatten() else {
@@ -230,7 +327,6 @@ impl KeptResults {
             record.checkpoints[effects].still >= STILL_FRAMES && can_keep(description, chain, effects)
         };
         let stores = later.rfind(is_ripe).filter(|_| record.retry <= self.frame).map(|effects| effects as u8);
-        self.expected += stores.map_or(0, |_| region.count().min(1 << 20));
 
         // Only a parent with an id will ask.
         let is_asked = known == chain.effects.len() && description.chain(chain.parent).host_id != 0;
@@ -274,7 +370,7 @@ impl KeptResults {
             return false;
         };
         retained.of_mut(id).storing = Some(Storing::Keeps(self.pages.place(&claim)));
-        record.next = Some(Kept { effects, fingerprint, claim });
+        record.next = Some(Kept { effects, fingerprint, claim, memo: None });
         self.claimed.push(chain.host_id);
         true
     }

@@ -2,6 +2,7 @@
 
 use super::passes::{Item, Schedule, Work};
 use crate::chain::description::{ChainId, Entry};
+use crate::chain::retain::Still;
 use crate::chain::template::Role;
 use crate::chain::tree::{Tree, Visible};
 use crate::space::Area;
@@ -43,6 +44,10 @@ pub(super) fn add_entries(tree: &Tree, items: &mut Vec<Item>, id: ChainId, zero:
                 }
             }
             Entry::SideLayer(_) => {}
+            Entry::Still(index) => {
+                let area = tree.retained.stills[index as usize].quad.area;
+                items.push(Item { chain: id, work: Work::Still(index), area });
+            }
             Entry::EndOfPart => {
                 let area = Area::of_size(tree.screen().size);
                 items.push(Item { chain: id, work: Work::EndOfPart, area });
@@ -73,8 +78,7 @@ pub(super) fn batch_key(
     state: u8,
 ) -> u16 {
     let (Visible { chain, extents, .. }, quad) = (visible, visible.quad(stage));
-    let mix = |key: u32, part: u32| (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9);
-    let mut key = quad.linked().pipelines[usize::from(state)].1;
+    let mut key = state_key(visible, stage, state);
     for input in &quad.inputs {
         let id = (extents.first + input.read.stage) as usize;
         let image = match extents.template.stages[input.read.stage as usize].role {
@@ -86,8 +90,25 @@ pub(super) fn batch_key(
         };
         key = mix(key, image);
     }
-    if let Some(test) = chain.parent_state.stencil {
-        key = mix(key, test.reference.into());
-    }
+    finish(key)
+}
+
+/// The same for a still chain's quad.
+pub(super) fn still_batch_key(schedule: &Schedule, still: &Still) -> u16 {
+    finish(mix(still.quad.batch, schedule.find_kept_surface(&still.page).unwrap_or(0)))
+}
+
+/// The part of a batch key that is not the quad's textures.
+#[inline(always)]
+pub(in crate::chain) fn state_key(visible: Visible<'_>, stage: u32, state: u8) -> u32 {
+    let pipeline = visible.quad(stage).linked().pipelines[usize::from(state)].1;
+    visible.chain.parent_state.stencil.map_or(pipeline, |test| mix(pipeline, test.reference.into()))
+}
+
+fn mix(key: u32, part: u32) -> u32 {
+    (key.rotate_left(5) ^ part).wrapping_mul(0x9e37_79b9)
+}
+
+fn finish(key: u32) -> u16 {
     ((key >> 16) as u16).max(1)
 }

@@ -16,6 +16,7 @@ mod scheduler;
 
 pub(super) use atlas::PageSizes;
 pub(crate) use atlas::quantize;
+pub(super) use items::state_key;
 pub(super) use passes::{Backing, Item, Label, Opening, Schedule, Slot, Work};
 pub(crate) use scheduler::LayerImage;
 pub(super) use scheduler::{Scheduler, Scratch};

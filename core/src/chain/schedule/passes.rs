@@ -81,6 +81,8 @@ pub(in crate::chain) enum Work {
     /// The quad of the chain's stage with this index in its template, with one of its program's states. A composite may
     /// go into an `overflow`, which has colour alone.
     Quad { stage: u32, state: u8, overflow: bool },
+    /// The quad of the tree's still chain with this index.
+    Still(u32),
     /// A copy of such a stage, which is a checkpoint, to a page of kept results.
     Keep { stage: u32 },
     /// Brings such a checkpoint to the CPU instead.
@@ -130,12 +132,16 @@ impl Schedule {
 
     /// The index of the surface that is this page, which is added if it is not there.
     pub fn kept_surface(&mut self, page: KeptPage) -> u32 {
-        if let Some(&(_, surface)) = self.kept_surfaces.iter().find(|(key, _)| *key == page.key) {
+        if let Some(surface) = self.find_kept_surface(&page) {
             return surface;
         }
         self.kept_surfaces.push((page.key, self.surfaces.len() as u32));
         self.surfaces.push(Backing::Kept(page));
         self.surfaces.len() as u32 - 1
+    }
+
+    pub fn find_kept_surface(&self, page: &KeptPage) -> Option<u32> {
+        self.kept_surfaces.iter().find(|(key, _)| *key == page.key).map(|&(_, surface)| surface)
     }
 
     /// The slot of a layer. Its stage is `capture`, unless it is the root's.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::atlas::{PageSizes, estimate_bytes, padded, quantize, shares_pages};
 use super::budget::{MemoryCost, estimate_memory};
-use super::items::{add_entries, add_quads, batch_key, composited};
+use super::items::{add_entries, add_quads, batch_key, composited, still_batch_key};
 use super::order::{index_of, into_declared_segments, into_segments, into_waves, rank_of, ticket};
 use super::overlap::Overlaps;
 use super::pages::{PageKind, SlotRequest};
@@ -71,6 +71,7 @@ impl<'a> Scheduler<'a> {
         );
         let surface = self.add_surface(Backing::Given(target));
         self.schedule.root = Slot { surface, zero: [0; 2] };
+        self.tree.retained.stills.iter().for_each(|still| _ = self.schedule.kept_surface(still.page));
         add_entries(self.tree, &mut self.schedule.items, ROOT, [0; 2]);
         let size = self.tree.screen().size;
         self.pages.set_render_size(size, target.size);
@@ -461,6 +462,7 @@ impl<'a> Scheduler<'a> {
                 Work::Quad { stage, state, .. } => {
                     tree.visible(item.chain).map(|it| batch_key(tree, schedule, it, stage, state))
                 }
+                Work::Still(index) => Some(still_batch_key(schedule, &tree.retained.stills[index as usize])),
                 _ => None,
             };
             *entry = ticket(key.unwrap_or(0).into(), index_of(*entry));

@@ -74,12 +74,14 @@ impl<'a> Frame<'a> {
     ///
     /// A chain that fails is open all the same, and draws nothing: end it as any other.
     pub fn begin_chain(&mut self, desc: &ChainDesc<'_>, opacity: f32) -> Result<()> {
-        self.engine.tree.open(desc, opacity, &self.engine.store)
+        let Engine { planner, tree, store, .. } = self.engine;
+        planner.open_chain(tree, desc, opacity, store)
     }
 
     /// Opens a side layer of the innermost chain. It is ended as a chain is, even if it fails.
     pub fn begin_side_layer(&mut self, desc: &SideLayerDesc<'_>) -> Result<()> {
-        self.engine.tree.open_side_layer(desc)
+        let Engine { planner, tree, store, .. } = self.engine;
+        planner.open_side_layer(tree, desc, store)
     }
 
     /// Opens a chain that draws nothing, in place of one that the host has failed to describe.

@@ -1,7 +1,7 @@
 //! When a chain with an id is drawn anew, and when it is not.
 
 use super::*;
-use crate::chain::{Edge, FRAMES_UNTIL_KEPT};
+use crate::chain::{Edge, FRAMES_UNTIL_KEPT, ParentState};
 use crate::format::LayerFormat;
 
 const NO_DRAWS: [u64; 0] = [];
@@ -196,4 +196,68 @@ fn an_inline_host_is_told_to_skip_and_is_refused_a_chain_that_it_has_not_owned_u
     assert_eq!((0..FRAMES_UNTIL_KEPT).map(|_| play(false)).last(), Some((true, Ok(()), true)));
     assert_eq!(play(true), (true, Err(ErrorKind::InvalidState), true));
     assert!((0..10).all(|_| play(true) == (false, Ok(()), false)));
+}
+
+/// The quads of a frame, with their uniforms.
+fn quads(host: &Host) -> Vec<(crate::draw::PipelineState, [u8; 2], Vec<f32>)> {
+    let draws = &host.context.engine.output.draws;
+    let of = |quad: &crate::draw::Quad| {
+        let pipeline = &draws.pipelines[quad.pipeline as usize];
+        let floats = 4 * (pipeline.program.vertex_vectors + pipeline.program.fragment_vectors) as usize;
+        (pipeline.state, quad.stencil, draws.floats_of(quad)[..floats].to_vec())
+    };
+    draws.quads.iter().map(of).collect()
+}
+
+#[test]
+fn a_still_chain_is_not_laid_out_and_is_drawn_as_if_it_were() {
+    let (sepia, paler) = (effect("sepia", "amount", 1.0), effect("sepia", "amount", 0.5));
+    let usual = ChainDesc { effects: &[&sepia], ..still(1) };
+    let scissor = Some(PixelRect::new(80, 40, 9, 9));
+    let changes: [&dyn Fn(&mut Frame<'_>); 9] = [
+        &|frame| panel(frame, usual),
+        &|frame| panel(frame, ChainDesc { transform: Some([1.0, 0.0, 0.0, 1.0, 9.0, 0.0]), ..usual }),
+        &|frame| panel(frame, ChainDesc { blend: Blend::Add, ..usual }),
+        &|frame| panel(frame, ChainDesc { clip_radius: [3.0; 4], ..usual }),
+        &|frame| panel(frame, ChainDesc { parent: ParentState { scissor, ..usual.parent }, ..usual }),
+        &|frame| panel(frame, ChainDesc { effects: &[&paler], ..usual }),
+        &|frame| panel(frame, ChainDesc { content_version: 1, ..usual }),
+        &|frame| frame.begin_chain(&usual, 0.5).and_then(|()| frame.end_chain()).unwrap(),
+        // Its own draws are wanted after all, on either side of the chain inside.
+        &|frame| {
+            chain(frame, usual, |frame| {
+                frame.draw(7).unwrap();
+                panel(frame, ChainDesc { id: 0, ..still(1) });
+                frame.draw(8).unwrap();
+            });
+        },
+    ];
+    for (number, change) in changes.into_iter().enumerate() {
+        // One has only just begun to draw from its kept result, and the other has long been still.
+        let [expected, got] = [0, 3].map(|more| {
+            let mut host = Host::new(Optimizations::all());
+            host.settle(|frame| panel(frame, usual));
+            (0..more).for_each(|_| _ = host.frame(|frame| panel(frame, usual)).unwrap());
+            assert_eq!(
+                host.context.engine.tree.is_kept(1),
+                more == 0,
+                "only a chain that is laid out has a template"
+            );
+            (host.frame(change).unwrap(), quads(&host), host.context.stats().kept_chains)
+        });
+        assert_eq!(got, expected, "case {number}");
+    }
+}
+
+#[test]
+fn a_second_chain_with_the_id_of_a_still_one_is_refused() {
+    let mut host = Host::new(Optimizations::all());
+    (0..2).for_each(|_| _ = host.settle(|frame| panel(frame, ChainDesc { name: "first", ..still(1) })));
+    let described = host.frame(|frame| {
+        panel(frame, ChainDesc { name: "first", ..still(1) });
+        frame.begin_chain(&ChainDesc { name: "second", ..still(1) }, 1.0).unwrap();
+        let error = frame.end_chain().unwrap_err().to_string();
+        assert!(error.contains("first") && error.contains("second"), "{error}");
+    });
+    assert_eq!(described.unwrap(), NO_DRAWS);
 }
