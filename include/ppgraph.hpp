@@ -162,8 +162,8 @@ public:
         return effect;
     }
 
-    // The same for shaders that include files. `include` is called as `bool include(const char *path, const void *&code,
-    // size_t &size)`, by the rules of pp_include_fn. An exception that leaves it ends the program.
+    // The same for shaders that include files. `include` is called by the rules of pp_include_fn, as
+    // `bool include(const char *path, const void *&code, size_t &size)`. An exception that leaves it ends the program.
     template <typename Desc, typename Include>
     static Effect create(pp_context *ctx, Desc desc, Include include) noexcept {
         desc.include_user = std::addressof(include);

@@ -16,6 +16,7 @@
 
 #include "ppgraph_cocos2dx/effect.hpp"
 #include "ppgraph_cocos2dx/effect_node.hpp"
+#include "ppgraph_cocos2dx/transition.hpp"
 #include "ppgraph_cocos2dx/tween.hpp"
 
 #endif

@@ -105,7 +105,7 @@ static void a_lambda_reads_included_files() {
     const char *gain = "uniform float gain;";
     pp_shader_desc desc = PP_INIT(pp_shader_desc);
     desc.fragment = rig_source("fx/a.frag", "#include \"gain.glsl\"\nvoid main() { gl_FragColor = vec4(gain); }");
-    const pp::Effect effect = pp::Effect::create(test.ctx, desc, [&](const char *path, const void *&code, size_t &size) {
+    pp::Effect effect = pp::Effect::create(test.ctx, desc, [&](const char *path, const void *&code, size_t &size) {
         code = gain;
         size = std::strlen(gain);
         return std::strcmp(path, "fx/gain.glsl") == 0;
