@@ -10,6 +10,8 @@ const MAX_BYTES: usize = 256 << 10;
 const MAX_NESTING: usize = 128;
 /// Operators in one statement: its tree can be as deep.
 const MAX_OPERATORS: usize = 8192;
+/// The words after which a parenthesis holds one expression, in which a comma is an operator.
+const BEFORE_EXPRESSIONS: [&str; 8] = ["return", "if", "else", "for", "while", "do", "switch", "case"];
 /// Tokens once macros are expanded.
 const MAX_TOKENS: u64 = 1 << 18;
 /// Of files within files.
@@ -46,14 +48,24 @@ pub(super) fn check_included_bytes(len: usize) -> Result<()> {
 }
 
 pub(super) fn check_expanded(code: &str) -> Result<()> {
-    let (mut nesting, mut operators) = (0usize, 0);
+    // For each open bracket, if it is a call's: the operators before it, and the most after any argument so far. The
+    // arguments of a call lie side by side in the tree, so a table may have any number of them.
+    let mut open: Vec<Option<(usize, usize)>> = Vec::new();
+    let (mut operators, mut before) = (0, "");
     for token in tokens(code) {
-        match token {
-            "(" | "[" | "{" => nesting += 1,
-            ")" | "]" | "}" => nesting = nesting.saturating_sub(1),
-            ";" => operators = 0,
+        let is_callee = before == "]" || is_name(before) && !BEFORE_EXPRESSIONS.contains(&before);
+        match (token, open.last_mut()) {
+            ("(", _) if is_callee => open.push(Some((operators, operators))),
+            ("(" | "[" | "{", _) => open.push(None),
+            (",", Some(Some((start, most)))) => (*most, operators) = (operators.max(*most), *start),
+            (")" | "]" | "}", _) => {
+                operators = operators.max(open.pop().flatten().map_or(0, |(_, most)| most))
+            }
+            (";", _) => operators = 0,
             _ => {}
         }
+        let nesting = open.len();
+        before = token;
         operators += usize::from(token.starts_with(|c: char| "+-*/%<>=!~&|^?,.[".contains(c)));
         ensure!(nesting <= MAX_NESTING, Limit, "brackets nest {nesting} deep; the limit is {MAX_NESTING}");
         ensure!(

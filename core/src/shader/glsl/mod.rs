@@ -5,6 +5,7 @@
 
 mod axmol;
 mod bindings;
+mod constants;
 mod defaults;
 mod dialect;
 mod glslang;
@@ -79,7 +80,7 @@ pub(super) fn compile_effect(
         }
         let (code, Dialect { version, site, .. }) = (code?, dialect);
 
-        let mut modern = modern::modernise(&code, &version, stage);
+        let mut modern = modern::modernise(&constants::without_unfolded(&code), &version, stage);
         if let Some(site) = site {
             modern.code = sites::with_inputs(&modern.code, site);
         }

@@ -49,6 +49,7 @@ const SHADERTOY: &[Provided] = &[
          $ pp_pixel = mix(pp_centre, pp_at, step(1.0 / 256.0, abs(pp_at - pp_centre)));",
     ),
     ("gl_FragCoord", "vec4", "$ pp_FragCoord = $(pp_pixel, 0.5, 1);"),
+    ("st_assert", "void", "$ st_assert(bool holds) {} $ st_assert(bool holds, int color) {}"),
     ("pp_color", "vec4", "$ pp_color = $(0, 0, 0, 1);"),
     (
         "pp_shown",

@@ -41,6 +41,9 @@ fn the_sites_uniforms_may_be_declared_and_their_names_reused() {
         "#include \"ppgraph.glsl\"\nuniform float pp_time; float t = iTime + pp_time;",
         "#if HW_PERFORMANCE != 1 || __VERSION__ != 300 || !defined(GL_ES)\n#error\n#endif",
         "#define main() other\n#define gl_FragColor c",
+        "void check() { st_assert(iTime > 0.0); st_assert(false, 2); }",
+        "const int N = 2; const mat2 a[N] = mat2[](inverse(mat2(2)), mat2(1)), b = mat2(1);
+         const mat2 c = a[0], d = b; const int M = N; float f(const float x) { float y[M]; return x; }",
         "#define xy xy\n#define color ,\n#define rgb ,",
     ] {
         let shader = shader(&format!("{start}\n{TOY}"));

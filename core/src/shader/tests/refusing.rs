@@ -87,6 +87,8 @@ fn sources_past_a_limit_are_refused() {
         (" ".repeat(300_000), "300000 bytes of GLSL pass the limit of 262144"),
         (main("(".repeat(1000)), "brackets nest 129 deep; the limit is 128"),
         (main("a+".repeat(100_000) + "a"), "8193 operators or more; the limit is 8192"),
+        (format!("float f() {{ return (1{}); }}", ",1".repeat(9000)), "8193 operators or more"),
+        (main(format!("max(a{0}, a){0}", "+a".repeat(5000))), "8193 operators or more"),
         (doubling + &main("M40".to_owned()), "tokens; the limit is 262144"),
         (format!("#define T(x) x x x x\n{}", main("T(".repeat(30) + "a" + &")".repeat(30))), "macros expand"),
         (
@@ -152,6 +154,8 @@ fn sources_past_a_limit_are_refused() {
 fn the_deepest_sources_within_the_limits_do_not_overflow_the_stack() {
     legacy(&format!("uniform float a; void main() {{ gl_FragColor = vec4({}a); }}", "a+".repeat(8000)));
     legacy(&format!("#if {}1\n#endif\nvoid main() {{}}", "- ".repeat(8000)));
+    let table = format!("const float t[] = float[](0.0{});", ", -0.5".repeat(5000));
+    legacy(&format!("{table} void main() {{ gl_FragColor = vec4(t[int(gl_FragCoord.x)]); }}"));
     let ifs = format!("uniform bool b; void main() {{ {}; }}", "if (b) ".repeat(1500));
     refused(&ifs, ErrorKind::Limit, "branches nest 257 deep; the limit is 256");
 }
