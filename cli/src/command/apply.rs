@@ -21,7 +21,7 @@ pub struct Apply {
     input: String,
     /// Built-in effects and shader files, in order. After each come its parameters and textures, as
     /// NAME=1,2,3 and NAME=IMAGE; after a shader also @vertex=FILE, @reach=N, @read_radius=N, @alpha=straight,
-    /// @origin=bottom_left.
+    /// @origin=bottom_left, @wrap=repeat.
     #[arg(value_name = "EFFECT", required = true)]
     words: Vec<String>,
     /// The PNG to write.
@@ -115,11 +115,12 @@ fn effects(words: &[String]) -> Result<Vec<Value>> {
             ("@vertex", _) => effect["vertex"] = text.into(),
             ("@alpha", _) if text == "straight" || text == "premultiplied" => effect["alpha"] = text.into(),
             ("@origin", _) if text == "top_left" || text == "bottom_left" => effect["origin"] = text.into(),
+            ("@wrap", _) if text == "clamp" || text == "repeat" => effect[name] = text.into(),
             ("@reach" | "@read_radius", Ok(&[length])) if length >= 0.0 => effect[&name[1..]] = length.into(),
             _ if name.starts_with('@') => {
                 bail!(
                     "`{word}` is none of @vertex=FILE, @reach=LENGTH, @read_radius=LENGTH, \
-                     @alpha=straight|premultiplied and @origin=top_left|bottom_left"
+                     @alpha=straight|premultiplied, @origin=top_left|bottom_left and @wrap=clamp|repeat"
                 )
             }
             (_, Ok(numbers)) => effect["params"][name] = numbers.into(),
@@ -128,7 +129,17 @@ fn effects(words: &[String]) -> Result<Vec<Value>> {
             _ => bail!("`{word}`: `{text}` is neither numbers with commas between them nor a file"),
         }
     }
+    effects.iter_mut().for_each(wrap_textures);
     Ok(effects)
+}
+
+/// `@wrap` is no key of an effect, but of each of its textures, before or after which it may come.
+fn wrap_textures(effect: &mut Value) {
+    let Some(wrap) = effect.as_object_mut().and_then(|keys| keys.remove("@wrap")) else { return };
+    let textures = effect.get_mut("textures").and_then(Value::as_object_mut);
+    for texture in textures.into_iter().flat_map(|textures| textures.values_mut()) {
+        *texture = json!({"image": texture.take(), "wrap": wrap});
+    }
 }
 
 /// The picture is a sprite to its shaders, also where its chain covers the frame, unless they have an origin already.

@@ -108,6 +108,21 @@ fn apply_shows_a_sites_shader_the_way_up_that_the_site_does() {
 }
 
 #[test]
+fn apply_tiles_textures_if_told() {
+    let folder = folder();
+    RgbaImage::from_fn(2, 1, |x, _| Rgba([0, 255 * x as u8, 0, 255])).save(folder.path("tile.png")).unwrap();
+    folder
+        .write("far.glsl", "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel1, vec2(1.25, 0.5)); }");
+    for (wrap, green) in [("", 255), ("@wrap=clamp", 255), ("@wrap=repeat", 0)] {
+        assert_eq!(
+            folder.picture(&format!("apply red.png far.glsl {wrap} iChannel1=tile.png"))[(0, 0)][1],
+            green
+        );
+    }
+    folder.fail("apply red.png -o out.png far.glsl @wrap=mirror", 1, &["@wrap=clamp|repeat"]);
+}
+
+#[test]
 fn a_shader_includes_the_files_beside_it_and_they_are_not_written_over() {
     let folder = folder();
     std::fs::create_dir_all(folder.path("fx/lib")).unwrap();

@@ -37,6 +37,8 @@ fn transition(body: &str) -> String {
 /// Each has a shader, the other keys of its effect, and its picture in the last frame.
 fn cases() -> Vec<(String, Value, Formula)> {
     let (channel, to) = (json!({"iChannel2": "other.png"}), json!({"to": "other.png"}));
+    let drawn =
+        json!({"nodes": [{"type": "sprite", "rect": [0, 0, SIZE[0], SIZE[1]], "image": "other.png"}]});
     let count = toy("c = vec4(0, 0, 0, iFrame == 0 ? 0.2 : texelFetch(iChannel1, ivec2(p), 0).a + 0.2)");
     vec![
         (toy("c = vec4(p - 0.5, iResolution.y + iResolution.z, 0) / 255.0"), json!({}), |x, y| {
@@ -85,6 +87,10 @@ fn cases() -> Vec<(String, Value, Formula)> {
             |x, y| if y >= 5 { other(x, y) } else { input(x, y) },
         ),
         (transition("getToColor(uv * vec2(1, 0))"), json!({"textures": to}), |x, _| other(x, 7)),
+        (transition("getToColor(uv)"), json!({"textures": {"to": drawn}}), other),
+        (transition("getToColor(vec2(uv.x, 0.0625))"), json!({"textures": {"to": drawn}}), |x, _| {
+            other(x, 7)
+        }),
         (transition("vec4(ratio / 10.0, 0, 0, 0.4)"), json!({}), |_, _| [51, 0, 0, 102]),
     ]
 }
