@@ -115,7 +115,7 @@ fuzz:
 conformance: command $(PYTHON)/installed
 	for options in '' --no-optimize '--mode inline' '--backend gl --gl-version es2 --es2-limits' \
 	    '--backend gl --gl-version core --mode inline'; do \
-	    for scenes in scenes reports; do \
+	    for scenes in scenes reports shapes dialects; do \
 	        echo "conformance: $$scenes --validate $$options"; \
 	        $(PYTHON)/python $(SUITE)/run $(PPGRAPH) --scenes $(SUITE)/$$scenes --keep $(TARGET)/failed \
 	            -- --validate $$options || exit; \

@@ -39,21 +39,11 @@ public:
         chain.opacity = owner.isVisible() ? opacityOf(owner) * (subject ? opacityOf(*subject) : 1) : 0;
 
         const FullOpacity opaque(subject);
-        const cocos2d::GroupCommand group;
-        {
-            const NoCulling unculled(!style.coversScreen);
-            ++depth();
-            endSpineBatch();
-            renderer().pushGroup(group.getRenderQueueID());
-            visit();
-            endSpineBatch();
-            renderer().popGroup();
-            --depth();
-        }
-        Taking::take(group.getRenderQueueID(), chain);
+        take(chain, !style.coversScreen, visit);
         const bool showsBackdrop = style.hasBackdrop() && isSeenByCamera(root);
         if (chain.steps.empty() && !showsBackdrop) return;
         measure(chain, parentTransform);
+        for (size_t index = 0; index < Sides::COUNT; ++index) takeSide(chain, index);
         // A chain inside another counts even if it cannot be seen, or a fade would move the bounds around it.
         if (depth() == 0 && cannotBeSeen(chain)) return;
         if (chain.extent.isUnbounded || !chain.extent.bounds.empty) queue(chain);
@@ -69,6 +59,53 @@ private:
     static int &depth() {
         static int depth = 0;
         return depth;
+    }
+
+    // Gives a chain the commands that a visit queues.
+    template <typename Visit>
+    static void take(Chain &chain, bool keepsOffScreen, const Visit &visit) {
+        const cocos2d::GroupCommand group;
+        {
+            const NoCulling unculled(keepsOffScreen);
+            ++depth();
+            endSpineBatch();
+            renderer().pushGroup(group.getRenderQueueID());
+            visit();
+            endSpineBatch();
+            renderer().popGroup();
+            --depth();
+        }
+        Taking::take(group.getRenderQueueID(), chain);
+    }
+
+    // Visits one of the side nodes of a chain that is measured, as if it were a child.
+    static void takeSide(Chain &chain, size_t index) {
+        static const Style &plain = *new Style();
+        cocos2d::Node *node = chain.style->sides.at(index);
+        if (chain.sides[index]) chain.sides[index]->steps.clear();
+        if (!node) return;
+        if (!chain.sides[index]) chain.sides[index].reset(new Chain());
+        Chain &side = *chain.sides[index];
+        holdForFrame(*node);
+        side.style = &plain;
+        side.name = &node->getName();
+        // No effect node's serial gets that far.
+        side.serial = chain.serial + (static_cast<uint64_t>(index + 1) << 56);
+        side.root = node;
+        side.camera = chain.camera;
+        side.toWorld = chain.toWorld;
+        side.projection = chain.projection;
+        side.extent = Extent();
+        followCameras(*node, *chain.root);
+        take(side, !chain.style->coversScreen,
+             [&] { node->visit(&renderer(), chain.toWorld, cocos2d::Node::FLAGS_TRANSFORM_DIRTY); });
+        measurer()(side, node->getNodeToParentTransform());
+        chain.extent.holdsOwnImage |= side.extent.needsOwnImage || side.extent.holdsOwnImage;
+    }
+
+    static Measure &measurer() {
+        static Measure measure;
+        return measure;
     }
 
     // What is queued after a frame's last run waits for the next frame's first.
@@ -99,7 +136,7 @@ private:
         const bool isAround = chain.subject && chain.subject != &root;
         if (isAround) chain.toWorld *= chain.subject->getNodeToParentTransform();
 
-        static Measure measure;
+        Measure &measure = measurer();
         measure(chain, isAround ? chain.subject->getParentToNodeTransform() : cocos2d::Mat4::IDENTITY);
         Extent &extent = chain.extent;
         extent.isUnbounded = style.coversScreen || (style.bounds.empty && (extent.isUnbounded || extent.hasGrid));
@@ -127,7 +164,10 @@ private:
     static void queue(Chain &chain) {
         Frames::get().expectPieces();
         const std::vector<Step> &steps = chain.steps;
-        const bool isCut = chain.subject && !steps.empty();
+        // Each piece draws the side nodes again, which the commands of a grid do not survive.
+        const auto hasGrid = [](const std::unique_ptr<Chain> &side) { return side && side->extent.hasGrid; };
+        const bool isCut =
+            chain.subject && !steps.empty() && std::none_of(chain.sides, chain.sides + Sides::COUNT, hasGrid);
         size_t count = 0, first = 0;
         do {
             size_t end = isCut ? first + 1 : steps.size();

@@ -4,6 +4,7 @@
 #define PPGRAPH_COCOS2DX_CHAIN_HPP
 
 #include <deque>
+#include <memory>
 #include <string>
 #include <typeinfo>
 #include <vector>
@@ -94,6 +95,8 @@ struct Chain {
     // The content, in the order that the renderer would have run it.
     std::vector<Step> steps;
     Source source;
+    // What the style's side nodes have queued. One that is null, or has no steps, is not drawn.
+    std::unique_ptr<Chain> sides[Sides::COUNT];
     // A wrapped node has one for each global Z order in it, so that other nodes still come between those.
     std::deque<Piece> pieces;
 

@@ -86,7 +86,8 @@ private:
     }
 
     // What is kept must have ids all the way in, and is as still as the outermost kept chain says.
-    void name(const Span &span, const Parent &own, bool followsItsBounds, pp_chain_desc &desc) {
+    template <typename Desc>
+    void name(const Span &span, const Parent &own, bool followsItsBounds, Desc &desc) {
         const Chain &chain = *span.chain;
         const uint64_t id = mix(mix(mix(1, chain.serial), chain.camera), span.first) | 1;
         // A node may be visited twice, and a visit of the game's own goes to another target than the cameras' do.
@@ -143,10 +144,31 @@ private:
 
         const Parent own = {&chain, toPixels, desc.format, parent.isKept || style.isKept,
                             parent.version + style.version};
-        name(span, own, desc.bounds && projection.isAffine() && extent.bounds.isFlat(), desc);
+        const bool followsItsBounds = desc.bounds && projection.isAffine() && extent.bounds.isFlat();
+        name(span, own, followsItsBounds, desc);
         // A chain that fails is open all the same, and draws nothing.
         pp_chain_begin(_context, &desc, chain.opacity);
+        for (uint32_t index = 0; index < Sides::COUNT; ++index) {
+            Chain *side = chain.sides[index].get();
+            if (side && !side->steps.empty())
+                addSide(Span{side, 0, side->steps.size()}, index + 1, own, followsItsBounds);
+        }
         if (!desc.source) addContent(span, own, parent.chain || style.blend == PP_BLEND_NORMAL);
+        pp_chain_end(_context);
+    }
+
+    // `reader` is the open chain.
+    void addSide(const Span &span, uint32_t number, const Parent &reader, bool followsItsBounds) {
+        const Extent &extent = span.chain->extent;
+        pp_side_layer_desc desc = PP_INIT(pp_side_layer_desc);
+        desc.number = number;
+        desc.name = span.chain->name->c_str();
+        desc.format = layerFormat(_frame.root_format, extent.usesDepth || extent.usesStencil);
+        if (extent.needsOwnImage) desc.flags = PP_CHAIN_OWN_IMAGE;
+        const Parent own = {span.chain, reader.toPixels, desc.format, reader.isKept, reader.version};
+        name(span, own, followsItsBounds, desc);
+        pp_side_layer_begin(_context, &desc);
+        addContent(span, own, true);
         pp_chain_end(_context);
     }
 

@@ -103,9 +103,43 @@ public:
     void removeClip() { _style.clip = detail::Box(); }
     cocos2d::Rect getClip() const { return rectOf(_style.clip); }
 
+    // Rounds the corners of the clip, or of the bounds if there is none: from the top left, clockwise.
+    void setClipRadius(float radius) { setClipRadii(cocos2d::Vec4(radius, radius, radius, radius)); }
+    void setClipRadii(const cocos2d::Vec4 &radii) { _style.clipRadii = radii; }
+    const cocos2d::Vec4 &getClipRadii() const { return _style.clipRadii; }
+
     // The texture's alpha, stretched over the bounds, scales the result. It is retained, and may be null.
-    void setMask(cocos2d::Texture2D *mask) { _style.mask = mask; }
+    void setMask(cocos2d::Texture2D *mask) {
+        if (getMaskNode()) setSide(nullptr, "", nullptr, 0);
+        _style.mask = mask;
+    }
     cocos2d::Texture2D *getMask() const { return _style.mask.get(); }
+
+    // In its place, what a node draws. The node has no parent, is retained, and is placed as a child would be.
+    void setMaskNode(cocos2d::Node *mask) {
+        if (setSide(nullptr, "", mask, 0)) _style.mask = nullptr;
+    }
+    cocos2d::Node *getMaskNode() const { return _style.sides.get(nullptr, ""); }
+
+    // Keeps what the mask would take away.
+    void setMaskInverted(bool inverts) { _style.invertsMask = inverts; }
+    bool isMaskInverted() const { return _style.invertsMask; }
+    // What counts of the mask is its luminance times its alpha.
+    void setMaskByLuminance(bool byLuminance) { _style.masksByLuminance = byLuminance; }
+    bool isMaskByLuminance() const { return _style.masksByLuminance; }
+
+    // Has a sampler of one of its effects read what such a node draws, with the coordinates of the effect's input.
+    // `flags` may have PP_PICTURE_REPEAT and PP_PICTURE_NEAREST. False on failure.
+    bool setTextureNode(Effect *effect, const std::string &name, cocos2d::Node *node, pp_picture_flags flags = 0) {
+        return effect && setSide(effect, name, node, flags);
+    }
+    cocos2d::Node *getTextureNode(const Effect *effect, const std::string &name) const {
+        return effect ? _style.sides.get(effect, name) : nullptr;
+    }
+
+    // What effects read outside the bounds.
+    void setEdge(pp_edge edge) { _style.edge = edge; }
+    pp_edge getEdge() const { return _style.edge; }
 
     // Captures and filters with this many pixels along each axis for one of the screen's, from 1/16 to 1.
     void setResolution(float resolution) { _style.resolution = cocos2d::clampf(resolution, 1.f / 16, 1); }
@@ -149,6 +183,19 @@ public:
     // Opacity never cascades from here, or it would apply twice.
     void setCascadeOpacityEnabled(bool) override {}
 
+    void onEnter() override {
+        detail::Wrapper::onEnter();
+        _style.sides.enter();
+    }
+    void onExit() override {
+        _style.sides.exit();
+        detail::Wrapper::onExit();
+    }
+    void cleanup() override {
+        _style.sides.cleanup();
+        detail::Wrapper::cleanup();
+    }
+
     void setParent(cocos2d::Node *parent) override {
         cocos2d::Node::setParent(parent);
         if (!parent || !_isAttached || _subject->getParent()) return;
@@ -190,6 +237,8 @@ public:
 
 protected:
     EffectNode() { setCascadeColorEnabled(true); }
+    // Their actions would hold the side nodes for ever.
+    ~EffectNode() override { _style.sides.cleanup(); }
 
 private:
     static detail::Box boxOf(const cocos2d::Rect &rect) {
@@ -215,6 +264,11 @@ private:
         if (_isAttached) cleanup();
         _isAttached = false;
         _subject = nullptr;
+    }
+
+    bool setSide(Effect *effect, const std::string &name, cocos2d::Node *node, pp_picture_flags flags) {
+        markDirty();
+        return _style.sides.set(effect, name, node, flags, _running);
     }
 
     bool needsLayer() const {

@@ -155,6 +155,11 @@ inline bool isSeenByCamera(const cocos2d::Node &node) {
     return !PPGRAPH_COCOS_3D || visitingCamera() == 0 || (visitingCamera() & node.getCameraMask()) != 0;
 }
 
+// Shows a node that is in no tree to the cameras that see another.
+inline void followCameras(cocos2d::Node &node, const cocos2d::Node &other) {
+    if (node.getCameraMask() != other.getCameraMask()) node.setCameraMask(other.getCameraMask());
+}
+
 // A node that draws nothing by itself, whatever its content size.
 class Container : public cocos2d::Node {};
 

@@ -8,6 +8,7 @@
 
 #include "effect.hpp"
 #include "geometry.hpp"
+#include "sides.hpp"
 
 namespace pp {
 namespace cocos {
@@ -16,9 +17,13 @@ namespace detail {
 struct Style {
     cocos2d::Vector<Effect *> effects, backdrop;
     pp_blend blend = PP_BLEND_NORMAL;
+    pp_edge edge = PP_EDGE_DEFAULT;
     // Each is empty unless the game has given it.
     Box bounds, clip;
+    cocos2d::Vec4 clipRadii;
     cocos2d::RefPtr<cocos2d::Texture2D> mask;
+    bool invertsMask = false, masksByLuminance = false;
+    Sides sides;
     float resolution = 1;
     bool coversScreen = false, depthTest = false, fullLayer = false, snaps = false, isKept = false;
     // It only ever grows.
@@ -36,15 +41,16 @@ struct Style {
     // Whether opaque content would look the same, and cost no more, with no layer.
     bool changesNothing() const {
         return !isAnyEnabled(effects) && !hasBackdrop() && blend == PP_BLEND_NORMAL && clip.empty && !mask.get() &&
-               resolution == 1 && !depthTest && !fullLayer && !isKept;
+               clipRadii == cocos2d::Vec4::ZERO && !sides.get(nullptr, "") && resolution == 1 && !depthTest &&
+               !fullLayer && !isKept;
     }
 
     // How far the effects draw beyond the content, at most, in the node's points.
     float reach() const {
         float sum = 0;
         for (const Effect *effect : effects) {
-            const pp_sides sides = effect->getReach();
-            sum += (std::max)((std::max)(sides.left, sides.right), (std::max)(sides.top, sides.bottom));
+            const pp_sides own = effect->getReach();
+            sum += (std::max)((std::max)(own.left, own.right), (std::max)(own.top, own.bottom));
         }
         return sum;
     }
@@ -65,6 +71,7 @@ struct StyledDesc : pp_chain_desc {
         instances.clear();
         for (const Effect *effect : style.effects) instances.push_back(effect->getInstanceWithTextures());
         for (const Effect *effect : style.backdrop) instances.push_back(effect->getInstanceWithTextures());
+        style.sides.nameTextures();
         effects = instances.data();
         effect_count = static_cast<uint32_t>(style.effects.size());
         backdrop = instances.data() + effect_count;
@@ -72,10 +79,18 @@ struct StyledDesc : pp_chain_desc {
         blend = style.blend;
         resolution = style.resolution;
         if (style.snaps) flags |= PP_CHAIN_SNAP;
-        if (!style.mask.get()) return;
-        _mask = Library::get().textures().pictureOf(Effect::context(), *style.mask);
-        _mask.flags &= PP_PICTURE_NEAREST;
-        mask = &_mask;
+        edge = style.edge;
+        const float radii[] = {style.clipRadii.x, style.clipRadii.y, style.clipRadii.z, style.clipRadii.w};
+        std::copy(radii, radii + 4, clip_radius);
+        if (style.invertsMask) flags |= PP_CHAIN_INVERT_MASK;
+        if (style.masksByLuminance) flags |= PP_CHAIN_LUMINANCE_MASK;
+        _mask = style.sides.mask();
+        if (style.mask.get()) {
+            _mask = Library::get().textures().pictureOf(Effect::context(), *style.mask);
+            _mask.flags &= PP_PICTURE_NEAREST;
+            if (!style.mask->hasPremultipliedAlpha()) _mask.flags |= PP_PICTURE_STRAIGHT_ALPHA;
+        }
+        if (style.mask.get() || _mask.side_layer) mask = &_mask;
     }
     StyledDesc(const StyledDesc &) = delete;
 

@@ -5,19 +5,22 @@
 
 static rig test;
 
+static void draw_masked(pp_context *ctx, pp_draw_fn draw, void *content, void *mask, bool invert) {
+    pp::ChainDesc desc;
+    desc.bounds({8, 8, 48, 48}).clip_radius(12, 12, 0, 0);
+    desc.mask(pp::side_layer(1)).luminance_mask().invert_mask(invert);
+    pp::Chain chain(ctx, desc);
+    pp_draw(ctx, draw, content);
+    {
+        pp::SideLayer side(ctx, 1);
+        pp_draw(ctx, draw, mask);
+    }
+}
+
 static void masks_and_rounds(bool invert) {
     host_rect all = {&test.host, 0, 0, 64, 64, {1, 1, 1, 1}}, left = {&test.host, 0, 0, 32, 64, {0, 1, 0, 1}};
     rig_begin(&test);
-    {
-        pp::ChainDesc desc;
-        desc.bounds({8, 8, 48, 48}).clip_radius(12, 12, 0, 0).mask(pp::side_layer(3)).luminance_mask().invert_mask(invert);
-        pp::Chain chain(test.ctx, desc);
-        OK(pp_draw(test.ctx, rig_draw_rect, &all));
-        pp::SideLayer mask(test.ctx, 3);
-        OK(pp_draw(test.ctx, rig_draw_rect, &left));
-        OK(mask.end());
-        OK(chain.end());
-    }
+    draw_masked(test.ctx, rig_draw_rect, &all, &left, invert);
     rig_end(&test);
     int green = invert ? 73 : 182, none = invert ? 255 : 0;
     PIXEL(&test, 8, 55, green, green, green);

@@ -118,7 +118,8 @@ impl Planner {
     }
 
     /// Opens a chain of a planned frame, even if it fails.
-    #[inline]
+    // This and `close_chain` are large, and inlined they would pass for the host's code in a profile.
+    #[inline(never)]
     pub fn open_chain(
         &mut self,
         tree: &mut Tree,
@@ -161,7 +162,7 @@ impl Planner {
     }
 
     /// Closes a planned frame's innermost chain, and works out its extents while its description is at hand.
-    #[inline]
+    #[inline(never)]
     pub fn close_chain(&mut self, tree: &mut Tree, services: &Services<'_>) -> Result<()> {
         let Some(id) = tree.close()? else { return Ok(()) };
         if tree.retained.close_still() {

@@ -68,32 +68,36 @@ impl Projection {
         }
         let [scale_x, scale_y, x, y] = layer.clip_transform.map(f64::from);
         let frame_to_clip = Affine::new([scale_x, 0.0, 0.0, scale_y, x, y]) * self.to_clip;
+        let to_clip = frame_to_clip * to_frame;
+        let corners = |Rect { x0, y0, x1, y1 }| {
+            [(x0, y0), (x1, y0), (x0, y1), (x1, y1)].map(|(x, y)| {
+                let Point { x: clip_x, y: clip_y } = to_clip * Point::new(x, y);
+                [clip_x, clip_y, (x - rect.x0) / rect.width(), (y - rect.y0) / rect.height()]
+                    .map(|value| value as f32)
+            })
+        };
+        let quad = |corners| Some(Quad { corners, color: sprite.color, depth: sprite.depth });
+        let is_upright = is_upright(to_frame);
+        if !is_upright {
+            let whole = corners(rect);
+            if whole.iter().all(|[x, y, ..]| x.abs() <= 1.0 && y.abs() <= 1.0) {
+                return quad(whole);
+            }
+        }
+
         let in_clip =
             Rect::new((-1.0 - x) / scale_x, (-1.0 - y) / scale_y, (1.0 - x) / scale_x, (1.0 - y) / scale_y);
-        let visible = upright_image(self.from_clip, in_clip).inflate(1.0, 1.0);
-
-        let from_frame = to_frame.inverse();
+        let (visible, from_frame) =
+            (upright_image(self.from_clip, in_clip).inflate(1.0, 1.0), to_frame.inverse());
         if !from_frame.is_finite() {
             return None;
         }
-        let part = if is_upright(to_frame) {
+        let part = if is_upright {
             // Left to the GPU, a pixel whose centre is on an edge would come and go with the rotation and the API.
             upright_image(from_frame, self.covered(upright_image(to_frame, rect).intersect(visible), layer))
         } else {
             rect.intersect(from_frame.transform_rect_bbox(visible))
         };
-        if part.is_zero_area() {
-            return None;
-        }
-
-        let to_clip = frame_to_clip * to_frame;
-        let corner = |x, y| {
-            let Point { x: clip_x, y: clip_y } = to_clip * Point::new(x, y);
-            [clip_x, clip_y, (x - rect.x0) / rect.width(), (y - rect.y0) / rect.height()]
-                .map(|value| value as f32)
-        };
-        let Rect { x0, y0, x1, y1 } = part;
-        let corners = [corner(x0, y0), corner(x1, y0), corner(x0, y1), corner(x1, y1)];
-        Some(Quad { corners, color: sprite.color, depth: sprite.depth })
+        if part.is_zero_area() { None } else { quad(corners(part)) }
     }
 }

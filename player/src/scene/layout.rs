@@ -1,6 +1,6 @@
 //! Where a scene's sprites and chains are in one frame.
 
-use kurbo::{Affine, Rect};
+use kurbo::{Affine, Rect, Vec2};
 
 use super::{Bounds, Scene, Sprite};
 
@@ -50,15 +50,23 @@ impl Layout {
 
 /// A sprite whose corner has left the frame on one side comes back on the other.
 fn moved(sprite: &Sprite, frame: u64, size: [f64; 2]) -> Rect {
+    if sprite.velocity == Vec2::ZERO {
+        return sprite.rect;
+    }
     let travel = sprite.velocity * frame as f64;
     let wrapped = |start: f64, travel: f64, size: f64| match start + travel {
-        end if (travel > 0.0 && end >= size) || (travel < 0.0 && end < 0.0) => {
-            end - (end / size).floor() * size
-        }
+        end if (travel > 0.0 && end >= size) || (travel < 0.0 && end < 0.0) => come_back(end, size),
         end => end,
     };
     let Rect { x0, y0, .. } = sprite.rect;
     sprite.rect.with_origin((wrapped(x0, travel.x, size[0]), wrapped(y0, travel.y, size[1])))
+}
+
+/// Out of line, or the division would be done for every sprite, in case.
+#[cold]
+#[inline(never)]
+fn come_back(at: f64, size: f64) -> f64 {
+    at.rem_euclid(size)
 }
 
 fn include(union: &mut Rect, rect: Rect) {

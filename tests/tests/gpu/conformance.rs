@@ -2,7 +2,7 @@
 
 use ppgraph::{Optimizations, Options, Rotation};
 use ppgraph_player::{Backend, HostOptions, Mode, Player, Scene};
-use ppgraph_tests::conformance::{check, check_cases, reports, shapes};
+use ppgraph_tests::conformance::{check, check_cases, dialects, reports, shapes};
 use ppgraph_tests::{MODES, ROTATIONS, Rig, Tolerance, assert_no_faults, scenes_folder};
 
 #[test]
@@ -38,8 +38,12 @@ fn reports_on_vulkan() {
 }
 
 #[test]
-fn shapes_on_vulkan() {
-    check_cases(shapes(), Rig::vulkan(), &[Rotation::None, Rotation::Cw90]);
+fn shapes_and_dialects_on_vulkan() {
+    check_cases(
+        [shapes(), dialects()].into_iter().flatten().collect(),
+        Rig::vulkan(),
+        &[Rotation::None, Rotation::Cw90],
+    );
 }
 
 #[test]

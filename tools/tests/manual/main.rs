@@ -22,6 +22,7 @@ fn each_listing_is_in_a_source_that_is_compiled() {
         ("README.md", "c", "samples/c/fade.c"),
         ("docs/guide.md", "c", "samples/c/fade.c"),
         ("docs/guide.md", "cpp", "samples/imgui/main.cpp"),
+        ("docs/chains.md", "cpp", "tests/c/shapes.cpp"),
         ("docs/opengl.md", "c", "tests/c/gl.c"),
         ("docs/graph.md", "rust", "tools/tests/manual/listings.rs"),
         ("docs/graph.md", "cpp", "tests/c/builder.cpp"),

@@ -55,6 +55,10 @@ fn enabled<'a>(instances: &'a [&'a Instance]) -> impl Iterator<Item = &'a Instan
     instances.iter().copied().filter(|instance| instance.is_enabled())
 }
 
+fn bytes_of(instance: &Instance) -> &[u8] {
+    bytemuck::cast_slice(&instance.values)
+}
+
 impl Memo {
     /// Whether a chain is of a kind that can be still.
     pub fn suits(desc: &ChainDesc<'_>) -> bool {
@@ -100,7 +104,7 @@ impl Memo {
         let is_same = |(one, other): (&&Instance, &Instance)| {
             one.effect().address() == other.effect().address()
                 && one.is_enabled() == other.is_enabled()
-                && one.values == other.values
+                && bytes_of(one) == bytes_of(other)
                 && one.textures == other.textures
         };
         (*content_version, opacity, screen) == (own.content_version, self.opacity, self.screen)

@@ -2,7 +2,7 @@
 
 use ppgraph::{Limits, Optimizations, Options, Rotation};
 use ppgraph_player::{Backend, HostOptions, Mode};
-use ppgraph_tests::conformance::{check, check_cases, reports, shapes};
+use ppgraph_tests::conformance::{check, check_cases, dialects, reports, shapes};
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, smallest_fault};
 
@@ -28,10 +28,14 @@ fn reports_within_the_least_limits(driver: Driver) {
     check_cases(reports(), rig(driver, options), &[Rotation::None]);
 }
 
-on_drivers!(shapes_within_the_least_limits: es2 core);
-fn shapes_within_the_least_limits(driver: Driver) {
+on_drivers!(shapes_and_dialects_within_the_least_limits: es2 core);
+fn shapes_and_dialects_within_the_least_limits(driver: Driver) {
     let options = Options { limits: Some(Limits::GLES2), ..Options::default() };
-    check_cases(shapes(), rig(driver, options), &[Rotation::None]);
+    check_cases(
+        [shapes(), dialects()].into_iter().flatten().collect(),
+        rig(driver, options),
+        &[Rotation::None],
+    );
 }
 
 on_drivers!(a_trail_fades_to_nothing: es2);
