@@ -96,6 +96,7 @@ private:
         side.toWorld = chain.toWorld;
         side.projection = chain.projection;
         side.extent = Extent();
+        side.extent.usesStencil = side.extent.needsOwnImage = chain.style->fullLayer;
         followCameras(*node, *chain.root);
         take(side, !chain.style->coversScreen,
              [&] { node->visit(&renderer(), chain.toWorld, cocos2d::Node::FLAGS_TRANSFORM_DIRTY); });

@@ -161,8 +161,9 @@ public:
     void setDepthTest(bool test) { _style.depthTest = test; }
     bool hasDepthTest() const { return _style.depthTest; }
 
-    // Gives the content a layer with depth and stencil in which every pixel is where it is in the window. The engine's
-    // own nodes get what they need unasked; this is for others that set scissors or use those buffers.
+    // Gives the content, and any node that is a mask or a texture, a layer with depth and stencil in which every pixel
+    // is where it is in the window. The engine's own nodes get what they need unasked; this is for others that set
+    // scissors or use those buffers.
     void setFullLayer(bool full) { _style.fullLayer = full; }
     bool hasFullLayer() const { return _style.fullLayer; }
 

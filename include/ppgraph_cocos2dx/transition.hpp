@@ -37,12 +37,12 @@ public:
 
     void onEnter() override {
         cocos2d::TransitionScene::onEnter();
-        _coming = detail::SceneView::create(*_inScene);
         _leaving = EffectNode::create({_effect.get()});
         _leaving->setCoversScreen(true);
         // The node cannot see what a scene that is not its child needs.
         _leaving->setFullLayer(true);
         _leaving->addChild(detail::SceneView::create(*_outScene));
+        _leaving->setTextureNode(_effect.get(), "to", detail::SceneView::create(*_inScene));
 
         // There is no effect only if the library has no context.
         if (_effect.get()) _effect->set("progress", 0.f);
@@ -53,9 +53,6 @@ public:
 
     void draw(cocos2d::Renderer *renderer, const cocos2d::Mat4 &transform, uint32_t flags) override {
         if (!_effect.get() || !_leaving.get()) return cocos2d::TransitionScene::draw(renderer, transform, flags);
-        const pp_picture to = _texture.draw(*_coming, *renderer, transform, flags);
-        if (!to.image.id) return cocos2d::TransitionScene::draw(renderer, transform, flags);
-        pp_instance_set_texture(Effect::context(), _effect->getInstance(), "to", &to);
         _leaving->visit(renderer, transform, flags);
     }
 
@@ -65,10 +62,8 @@ protected:
 private:
     cocos2d::RefPtr<Effect> _effect;
     Ease _ease;
-    // The old scene is the effect's input, and the new one is drawn to its texture.
+    // The old scene is its content, and the new one its effect's texture.
     cocos2d::RefPtr<EffectNode> _leaving;
-    cocos2d::RefPtr<detail::SceneView> _coming;
-    detail::WindowTexture _texture;
 };
 
 }  // namespace cocos

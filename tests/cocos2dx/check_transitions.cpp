@@ -98,3 +98,11 @@ CHECK(aTransitionMovesItsProgress) {
 
     stage.expectColor("with no effect", run(nullptr, nullptr).at(x, y), Color3B(20, 158, 40));
 }
+
+CHECK(aTransitionKeepsScissorsInPlaceInAWindowWithNoBorder) {
+    GLView &view = *Director::getInstance()->getOpenGLView();
+    const Size window = view.getFrameSize();
+    view.setDesignResolutionSize(window.width / 2 + 80, window.height / 2, ResolutionPolicy::NO_BORDER);
+    stage.scene().onProjectionChanged(nullptr);
+    expectBothScenesAsTheyAre(stage);
+}

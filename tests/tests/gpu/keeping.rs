@@ -1,5 +1,6 @@
 //! Chains with ids are drawn from kept results, and no frame's picture shows it.
 
+use fastrand::Rng;
 use ppgraph::{Options, Rotation, Stats};
 use ppgraph_player::{Backend, Bitmap, HostOptions, Mode, Player, Scene, bench};
 use ppgraph_tests::random::{self, FILM_FRAMES};
@@ -162,7 +163,10 @@ fn changes() -> Vec<(String, Value)> {
     let drawn =
         |x: u32| json!([{"shader": "assets/overlay.frag", "textures": {"u_other": {"nodes": spot(x)}}}]);
     let lit = |mode: &str, invert: bool| json!({"image": "assets/card.png", "mode": mode, "invert": invert});
+    let brightness = |amount: f64| json!({"effect": "brightness", "params": {"amount": amount}});
+    let overflows = json!({"effects": [brightness(4.0), brightness(0.25)]});
     changes.extend([
+        (badge.into(), json!({"before": overflows, "format": "rgba16_float"})),
         (badge.into(), json!({"before": {"effects": drawn(10)}, "effects": drawn(20)})),
         (badge.into(), json!({"before": {"mask": {"nodes": spot(10)}}, "mask": {"nodes": spot(20)}})),
         (badge.into(), json!({"before": {"mask": lit("alpha", false)}, "mask": lit("luminance", false)})),
@@ -201,36 +205,49 @@ fn changes() -> Vec<(String, Value)> {
     changes
 }
 
-/// A random film may hide a change. Here each one shows, and comes while a result is in use.
-#[test]
-fn each_kind_of_change_shows_at_once() {
-    let (mut rig, mut faults) = (Rig::vulkan(), Vec::new());
-    let (at, frames) = (STILL_FRAMES as usize, 2 * STILL_FRAMES);
+/// Those films may hide a change. These have one each, of every kind in turn: it shows, and comes while a result is in use.
+/// The seed sets when, and the rotation.
+fn random_films_of_one_change(backend: Backend, seed: u64) {
+    let (mut rig, mut faults, mut rng) =
+        (Rig::new(backend, HostOptions::default()), Vec::new(), Rng::with_seed(seed));
     // By itself the badge is an outermost chain with none inside, and so skips all phases while it is still.
     let of_badge = changes().into_iter().filter(|(pointer, _)| pointer.starts_with("/nodes/1/nodes/1"));
     for ((pointer, mut keys), is_alone) in
         changes().into_iter().map(|it| (it, false)).chain(of_badge.map(|it| (it, true)))
     {
-        let (name, mut json) = (format!("{pointer} {keys}"), panel());
+        let (name, mut json, at) =
+            (format!("{backend:?} seed {seed} {pointer} {keys}"), panel(), STILL_FRAMES + rng.u64(..2));
         let mut before = keys.as_object_mut().unwrap().remove("before").unwrap_or(json!({}));
         (before["frame"], keys["frame"]) = (0.into(), at.into());
         json.pointer_mut(&pointer).unwrap()["changes"] = json!([before, keys]);
         if is_alone {
             json["nodes"][1] = json["nodes"][1]["nodes"][1].take();
         }
-        let scene = rig.scene(&json);
-        let expected = play(&mut rig, &scene, frames, Way::WITHOUT_IDS);
+        let (scene, frames, at) = (rig.scene(&json), at + STILL_FRAMES, at as usize);
+        let way = Way { rotation: ROTATIONS[rng.usize(..4)], ..Way::WITHOUT_IDS };
+        let expected = play(&mut rig, &scene, frames, way);
         let [before, after] = [at - 1, at].map(|frame| &expected[frame].1.as_ref().unwrap().0);
         let shows =
             before.iter().zip(after.iter()).any(|(one, other)| one.abs_diff(*other) > 2 * ROUNDING.max);
         assert!(shows, "{name} does not change the picture");
         for mode in MODES.into_iter().filter(|&mode| !is_alone || mode == Mode::Planned) {
-            let played = play(&mut rig, &scene, frames, Way { mode, retain: true, ..Way::WITHOUT_IDS });
+            let played = play(&mut rig, &scene, frames, Way { mode, retain: true, ..way });
             assert!(played[at - 1].0.kept_chains > 0, "{name} {mode:?}: nothing was kept");
             faults.extend(first_fault(&format!("{name} {mode:?}"), &played, &expected));
         }
     }
     assert_no_faults(&faults);
+    rig.close();
+}
+
+#[test]
+fn random_films_of_one_change_on_vulkan() {
+    random::seeds(1).for_each(|seed| random_films_of_one_change(Backend::Vulkan, seed));
+}
+
+#[test]
+fn random_films_of_one_change_on_gl() {
+    random::seeds(1).for_each(|seed| random_films_of_one_change(Backend::Gl, seed + 1000));
 }
 
 #[test]

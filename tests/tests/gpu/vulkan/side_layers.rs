@@ -2,7 +2,7 @@
 
 use ppgraph::{ChainDesc, ErrorKind, Format, LayerFormat, Picture, SideLayerDesc, View, WarmDesc};
 use ppgraph_tests::engine::scenes::{BLUE, GREEN, RED, WHITE, chain, rect, shader};
-use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Setup};
+use ppgraph_tests::engine::{Canvas, Engine, Mode, Paint, Scene, Setup};
 
 const SHOWS_OTHER: &str = "varying vec2 v_texCoord; uniform sampler2D other;
     void main() { gl_FragColor = texture2D(other, v_texCoord); }";
@@ -107,7 +107,7 @@ fn each_misuse_is_named_and_spoils_no_later_frame() {
     };
     let flipped = Picture { flip_y: true, ..Picture::side_layer(1) };
     let opaque = SideLayerDesc { format: Some(Format::R8Unorm.into()), ..first };
-    let cases: [(&dyn Fn(&mut Canvas<'_>), _, _); 7] = [
+    let cases: [(Scene<'_>, _, _); 7] = [
         (&|canvas| left_half(canvas, &first, RED), ErrorKind::InvalidState, "inside the chain"),
         (&inside(masked(), vec![first, first]), ErrorKind::InvalidState, "already"),
         (
