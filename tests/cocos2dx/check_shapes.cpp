@@ -55,7 +55,10 @@ CHECK(aMaskMayHaveEffectsAndBeKept) {
     EffectNode *node = stage.add(EffectNode::create(), 300, 300);
     node->addChild(block(100, 100, Color3B::RED));
     node->addChild(placed(block(10, 10, Color3B::RED), 40, 40));
-    DrawNode *spot = disc(25, Color4F::WHITE);
+    Node *spot = Node::create(), *patch = placed(block(30, 30, Color3B::WHITE), -35, -35);
+    spot->addChild(disc(25, Color4F::WHITE));
+    spot->addChild(patch);
+    patch->setOpacity(0);
     EffectNode::wrap(spot, {builtin("blur", "sigma", {4})});
     node->setMaskNode(spot);
     const Picture drawn = stage.frame();
@@ -65,10 +68,10 @@ CHECK(aMaskMayHaveEffectsAndBeKept) {
 
     node->setKept(true);
     stage.play(8);
-    spot->setPositionX(20);
+    patch->setOpacity(255);
     stage.expectSame(HERE, stage.frame(), drawn);
     node->markDirty();
-    stage.expectColor(HERE, stage.frame().at(330, 300), Color3B::RED);
+    stage.expectColor(HERE, stage.frame().at(265, 265), Color3B::RED);
 }
 
 CHECK(aNodeIsATextureOfAnEffectOrOfABackdrop) {
