@@ -13,13 +13,14 @@
 //! | `schedule` | description, layout, forms | passes, pages, slots, and the order of each pass's items |
 //! | `emit` | all of those | the graph and the draws, in an `output` |
 //!
-//! `planner` owns the caches and calls the phases. `docs/architecture.md` says when each runs, follows a sprite through
+//! `planner` owns the caches and calls the phases, and `inline` has their order in that mode. `docs/architecture.md` says when each runs, follows a sprite through
 //! them, and has a glossary.
 
 mod desc;
 mod description;
 mod emit;
 mod images;
+mod inline;
 mod layout;
 mod output;
 mod pace;
@@ -40,10 +41,11 @@ pub use desc::{
 };
 pub(crate) use description::{ChainId, ROOT, SideSet};
 pub(crate) use images::{HistoryImage, HistoryPlace, Images};
+pub(crate) use inline::{Entering, Leaving};
 pub(crate) use layout::LayerSpan;
 pub(crate) use output::{Output, Start, Surface};
 pub(crate) use pace::Pacer;
-pub(crate) use planner::{Entering, Leaving, Planner, Services};
+pub(crate) use planner::{Planner, Services};
 pub(crate) use programs::Programs;
 pub(crate) use retain::FRAMES_UNTIL_KEPT;
 pub(crate) use schedule::{LayerImage, quantize};

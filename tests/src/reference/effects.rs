@@ -50,8 +50,11 @@ impl Space<'_> {
                 let offset = self.to_frame * Point::new(x, y) - self.to_frame * Point::ZERO;
                 let color = premultiplied(numbers(&params["color"]));
                 let blurred = self.blur(&layer, number(&params["sigma"]));
+                // Blurred, a mirror image or a copy is still one of the layer.
+                let is_periodic = matches!(self.blur_edge, Edge::Mirror | Edge::Repeat);
+                let shape = blurred.with_area(if is_periodic { layer.area } else { blurred.area });
                 Surface::from_fn(union([layer.area, touched(blurred.area + offset)]), |at| {
-                    let shade = blurred.sample(at - offset, self.blur_edge)[3];
+                    let shade = shape.sample(at - offset, self.blur_edge)[3];
                     over(layer.pixel(at, self.edge), color.map(|value| value * shade))
                 })
             }

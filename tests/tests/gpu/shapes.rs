@@ -150,3 +150,20 @@ fn what_repeats_does_so_along_the_sides_of_a_turned_chain() {
         }
     }
 }
+
+#[test]
+fn no_edge_fills_the_box_around_a_turned_image() {
+    let mut rig = Rig::vulkan();
+    for effects in [json!([]), json!([{"effect": "sepia"}])] {
+        let [expected, others @ ..] = ["transparent", "clamp", "mirror", "repeat"].map(|edge| {
+            let chain = json!({
+                "type": "chain", "transform": about_the_middle(Affine::rotate(0.6)).as_coeffs(), "edge": edge,
+                "image": "assets/card.png", "bounds": [-20, -16, 40, 32], "effects": effects,
+            });
+            rig.render(&json!({"size": [64, 64], "nodes": [chain]}), Mode::Planned)
+        });
+        others.iter().for_each(|got| {
+            compare("turned image", got, &expected, Tolerance { max: 0, mean: 0.0 }).unwrap()
+        });
+    }
+}

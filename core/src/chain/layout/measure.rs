@@ -195,6 +195,7 @@ impl Measures {
             let placed = self.source.insert(Placed::stretched(source, None, chain, screen, images)?);
             let reads_neighbours = description.reads_neighbours(chain);
             flags |= ChainFlags::SOURCE;
+            flags.set(ChainFlags::TURNED_SOURCE, chain.turned && chain.edge != Edge::Transparent);
             flags.set(ChainFlags::STRAIGHT_SOURCE, source.straight_alpha);
             flags.set(ChainFlags::SOURCE_ON_GRID, placed.is_on_grid());
             flags.set(ChainFlags::MIPMAPPED_SOURCE, placed.mipmapped);

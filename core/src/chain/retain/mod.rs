@@ -10,10 +10,12 @@ mod check;
 mod fingerprint;
 mod pages;
 mod results;
+mod retained;
 mod still;
 
 pub(super) use check::checked_for;
 pub(super) use pages::KeptPage;
 pub(crate) use results::FRAMES_UNTIL_KEPT;
-pub(super) use results::{KeptResults, Retained, Retention, Storing};
+pub(super) use results::KeptResults;
+pub(super) use retained::{Retained, Retention, Storing};
 pub(super) use still::{Still, StillQuad};

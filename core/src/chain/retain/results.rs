@@ -7,7 +7,8 @@ use foldhash::quality::RandomState;
 
 use super::check::Baseline;
 use super::fingerprint::Fingerprinter;
-use super::pages::{Claim, KeptPlace, Pages};
+use super::pages::{Claim, Pages};
+use super::retained::{Retained, Retention, Storing};
 use super::still::{Memo, Still, StillQuad};
 use crate::cache::SWEEP_PERIOD;
 use crate::chain::desc::ChainDesc;
@@ -32,79 +33,6 @@ const IDLE_FRAMES: u64 = 600;
 /// After so many frames without it, a chain's pipeline may be gone, which only linking it again would tell.
 const STILL_GAP: u64 = 8;
 const MAX_RECORDS: usize = 2 * MAX_CHAINS;
-
-/// What a chain does with kept results in one frame. Each number is that of the effects before a checkpoint.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::chain) struct Retention {
-    /// It starts from this one, and has no layer.
-    pub loads: Option<u8>,
-    /// It gives this one an image, to be copied from.
-    pub stores: Option<u8>,
-}
-
-/// What becomes of the checkpoint that a chain stores.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::chain) enum Storing {
-    Keeps(KeptPlace),
-    Checks(Subject),
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Retaining {
-    appearance: Option<u64>,
-    source: Option<KeptPlace>,
-    storing: Option<Storing>,
-}
-
-/// What this phase knows of one tree's chains. It is empty if none has an id.
-#[derive(Debug, Default)]
-pub(in crate::chain) struct Retained {
-    /// By their numbers.
-    chains: Vec<Retaining>,
-    /// In the order of the calls.
-    pub stills: Vec<Still>,
-    /// The id of the innermost open chain, if that is taken to be still.
-    open_still: Option<u64>,
-    /// The chains that are described as they were before, and whose quads are worth remembering; in their order.
-    pub settled: Vec<ChainId>,
-    /// A hash of the tree's screen, once it has been asked for.
-    screen: Option<u64>,
-}
-
-impl Retained {
-    pub fn clear(&mut self) {
-        self.chains.clear();
-        self.stills.clear();
-        self.settled.clear();
-        (self.open_still, self.screen) = (None, None);
-    }
-
-    pub fn has_open_still(&self) -> bool {
-        self.open_still.is_some()
-    }
-
-    /// Says whether the chain that has just been closed is still.
-    pub fn close_still(&mut self) -> bool {
-        self.open_still.take().is_some()
-    }
-
-    /// Where the checkpoint is that a chain loads.
-    pub fn source(&self, id: ChainId) -> Option<KeptPlace> {
-        self.chains.get(id as usize)?.source
-    }
-
-    /// None if it stores none, or no room was found.
-    pub fn storing(&self, id: ChainId) -> Option<Storing> {
-        self.chains.get(id as usize)?.storing
-    }
-
-    fn of_mut(&mut self, id: ChainId) -> &mut Retaining {
-        if self.chains.len() <= id as usize {
-            self.chains.resize(id as usize + 1, Retaining::default());
-        }
-        &mut self.chains[id as usize]
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Checkpoint {
@@ -296,7 +224,7 @@ impl KeptResults {
             (self.frame, chain.name, id, chain.version);
         record.has_children = chain.has_children;
 
-        let appearance_of = |child: ChainId| retained.chains.get(child as usize)?.appearance;
+        let appearance_of = |child: ChainId| retained.appearance(child);
         let layer = is_comparable
             .then(|| Fingerprinter::of_layer(&self.seed, description, id, region, appearance_of));
         let Some(mut fingerprinter) = layer.flatten() else {

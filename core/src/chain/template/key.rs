@@ -36,6 +36,8 @@ bitflags::bitflags! {
         const INVERTED_MASK = 1 << 13;
         /// Its parent reads its result, and its composite is not drawn.
         const SIDE_LAYER = 1 << 14;
+        /// It is turned, so its source does not fill its region; and its edge would.
+        const TURNED_SOURCE = 1 << 15;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

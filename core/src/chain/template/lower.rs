@@ -494,6 +494,12 @@ impl Lowering<'_> {
         match (self.stage(stage).role, self.boundary) {
             // A sprite ends where its quad does, however far its texels are stretched.
             (Role::Picture(_), Boundary::Transparent) => Read::of(stage, Boundary::Cut),
+            // Only a fold goes on beyond turned sides, and what is made of that is cut again.
+            (Role::Picture(PictureSource::Source), Boundary::Clamp | Boundary::Mirror)
+                if self.has(ChainFlags::TURNED_SOURCE) =>
+            {
+                Read::of(stage, Boundary::Cut)
+            }
             _ => Read::of(stage, self.boundary),
         }
     }

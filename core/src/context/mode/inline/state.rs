@@ -315,8 +315,10 @@ impl InlineState {
             planner.leave_layer(tree, id, &leaving, resumed, services)
         })?;
         self.switch(engine)?;
-        if engine.tree.is_side_layer(id) && self.layers[kept].chain == id && !self.layers[kept].is_sink {
-            self.sides.push((reader, self.layers.remove(kept)));
+        if engine.tree.is_side_layer(id)
+            && let Some(at) = self.layers.iter().rposition(|layer| layer.chain == id && !layer.is_sink)
+        {
+            self.sides.push((reader, self.layers.remove(at)));
         }
         self.layers[kept..].iter().for_each(|layer| layer.images.release(engine));
         self.layers.truncate(kept);
