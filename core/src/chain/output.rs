@@ -81,6 +81,8 @@ struct Carried {
 pub(crate) struct Output {
     pub graph: Graph,
     pub draws: Draws,
+    /// Those two are still as the host's latest graph has left them.
+    pub is_hosts_graph: bool,
     /// The frame is several graphs, so imports stay as each leaves them until [`Output::return_imports`].
     piecewise: bool,
     carried: SecondaryMap<ImageKey, Carried>,
@@ -116,6 +118,7 @@ impl Output {
     }
 
     fn empty_graph(&mut self) {
+        self.is_hosts_graph = false;
         self.graph.clear();
         self.draws.clear();
         self.last_reader.clear();
@@ -143,21 +146,30 @@ impl Output {
         after: State,
         label: &Name,
     ) -> ResourceId {
+        self.imported(key).unwrap_or_else(|| {
+            let import =
+                self.carry(key, desc, [before, after], ResourceId(self.graph.resources.len() as u32));
+            self.add_resource(ResourceDesc::Image(desc), Some(import), Binding::Image(key), *label)
+        })
+    }
+
+    /// All of [`Output::import`] but adding the resource, which the caller does at that place.
+    pub fn carry(
+        &mut self,
+        key: ImageKey,
+        desc: ImageDesc,
+        [before, after]: [State; 2],
+        resource: ResourceId,
+    ) -> Import {
         let after = (after.layout != Layout::Undefined).then_some(after);
         let carried =
             *self.carried.get(key).unwrap_or(&Carried { desc, state: before, after, resource: None });
-        if let Some(resource) = carried.resource {
-            return resource;
-        }
-        let import = Import {
+        self.carried.insert(key, Carried { resource: Some(resource), ..carried });
+        Import {
             before: carried.state,
             after: carried.after.filter(|_| !self.piecewise),
             preserve: self.piecewise || carried.after.is_some(),
-        };
-        let resource =
-            self.add_resource(ResourceDesc::Image(desc), Some(import), Binding::Image(key), *label);
-        self.carried.insert(key, Carried { resource: Some(resource), ..carried });
-        resource
+        }
     }
 
     /// The image's place in the present graph, if it has one.

@@ -53,7 +53,7 @@ pub(super) struct Engine {
     /// The plan of what `output` holds, once it is recorded.
     pub plan: Option<Arc<Plan>>,
     /// Present if the host sees passes' names as they run.
-    names: Option<DistinctNames>,
+    pub names: Option<DistinctNames>,
     forbid_compiling: bool,
     pacer: Pacer,
 }
