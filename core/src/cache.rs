@@ -69,10 +69,43 @@ impl<K: Hash + Eq, V> Cache<K, V> {
 
     /// As [`Self::get`], with no hashing, among the `count` that were found or added last.
     #[inline]
-    pub fn get_among_latest(&mut self, count: usize, key: &K) -> Option<&mut V> {
-        let (_, slot) = self.slots.iter_mut().rev().take(count).find(|(known, _)| *known == key)?;
+    pub fn get_among_latest(&mut self, count: usize, is_it: impl Fn(&K, &V) -> bool) -> Option<&mut V> {
+        let (_, slot) =
+            self.slots.iter_mut().rev().take(count).find(|(key, slot)| is_it(key, &slot.value))?;
         slot.used = self.frame;
         Some(&mut slot.value)
+    }
+
+    /// For the two calls below, which spare hashing a large key twice.
+    pub fn hash_of(&self, key: &K) -> u64 {
+        self.slots.hasher().hash_one(key)
+    }
+
+    /// As [`Self::get`].
+    pub fn get_hashed(&mut self, hash: u64, key: &K) -> Option<&mut V> {
+        let RawEntryMut::Occupied(mut entry) = self.slots.raw_entry_mut().from_key_hashed_nocheck(hash, key)
+        else {
+            return None;
+        };
+        entry.to_back();
+        let slot = entry.into_mut();
+        slot.used = self.frame;
+        Some(&mut slot.value)
+    }
+
+    /// As [`Self::insert`].
+    pub fn insert_hashed(&mut self, hash: u64, key: K, value: V) {
+        let away = self.dropped.remove(&hash).map(|used| self.frame - used);
+        let patience = away.filter(|&away| away <= LONGEST_TICK).map_or(LAST_FRAMES, |away| 2 * away);
+        let slot = Slot { value, used: self.frame, patience };
+        match self.slots.raw_entry_mut().from_key_hashed_nocheck(hash, &key) {
+            RawEntryMut::Occupied(mut entry) => {
+                entry.to_back();
+                entry.replace_value(slot);
+            }
+            RawEntryMut::Vacant(entry) => _ = entry.insert_hashed_nocheck(hash, key, slot),
+        }
+        self.has_grown = true;
     }
 
     /// Finds an entry, or adds one, for no frame.
@@ -97,10 +130,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
 
     /// Adds an entry that this frame uses.
     pub fn insert(&mut self, key: K, value: V) {
-        let away = self.dropped.remove(&self.slots.hasher().hash_one(&key)).map(|used| self.frame - used);
-        let patience = away.filter(|&away| away <= LONGEST_TICK).map_or(LAST_FRAMES, |away| 2 * away);
-        self.slots.insert(key, Slot { value, used: self.frame, patience });
-        self.has_grown = true;
+        self.insert_hashed(self.hash_of(&key), key, value);
     }
 
     /// The least recently used first.
@@ -130,7 +160,8 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     pub fn shrink(&mut self, mut excess: usize, mut evict: impl FnMut(&K, &V, u64) -> Option<usize>) {
         // An entry can only be reached at an end, so those that stay go round to the back.
         for _ in 0..self.slots.len() {
-            let Some(mut entry) = self.slots.front_entry().filter(|_| excess > 0) else { break };
+            // Finding the entry hashes its key.
+            let Some(mut entry) = (excess > 0).then(|| self.slots.front_entry()).flatten() else { break };
             let (key, slot) = entry.get_key_value();
             let idle = self.frame - slot.used;
             if idle > slot.patience

@@ -112,7 +112,7 @@ pub mod plan {
 }
 
 #[cfg(feature = "vulkan")]
-pub use context::{Buffer, Inheritance, Steps, Submission};
+pub use context::{Buffer, Inheritance, Steps, Submission, VulkanUse};
 pub use context::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, PlanView, Resource, Use};
 
 pub use backend::{Commands, Limits, PassTiming, Workarounds};

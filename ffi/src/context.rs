@@ -126,7 +126,7 @@ pub unsafe extern "C" fn pp_context_trim(ctx: *mut pp_context) -> pp_result {
     unsafe {
         recording(ctx, "pp_context_trim", |_, recorder| {
             recorder.require_idle()?;
-            recorder.draws = Vec::new();
+            (recorder.draws, recorder.repeats) = Default::default();
             recorder.context.trim()
         })
     }

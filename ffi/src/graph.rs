@@ -6,11 +6,12 @@ use ppgraph::{GraphDesc, Order, PassDesc, PassKind, Queue, Stages, Target, View}
 
 use crate::frame::{depth_and_stencil, pp_frame_desc};
 use crate::geometry::unless_zero;
+use crate::graph_repeats::word;
 use crate::graph_resources::{pp_resource, pp_use, read_uses};
 use crate::layer::{Draw, pp_draw_fn, pp_vulkan_commands};
 use crate::raw::{self, choose, error, flags, require, tagged};
-use crate::state::{Recorder, graph, has_graph, pp_context, recording};
-use crate::status::pp_result;
+use crate::state::{Recorder, graph, has_graph, pp_context, quickly, recording};
+use crate::status::{PP_OK, pp_result};
 
 /// The order that a graph's passes run in. All give the same results.
 pub type pp_order = u32;
@@ -79,11 +80,11 @@ pub struct pp_pass_desc {
     struct_size: u32,
     kind: pp_pass_kind,
     flags: pp_pass_flags,
-    use_count: u32,
+    pub(crate) use_count: u32,
     /// All that it reads and writes. A read sees the writes of the passes that were added before.
-    uses: *const pp_use,
+    pub(crate) uses: *const pp_use,
     /// For errors, debuggers and the plan.
-    name: *const c_char,
+    pub(crate) name: *const c_char,
     /// For PP_LOAD_CLEAR: four floats for each colour attachment, in order. Those past the count clear to zero.
     /// An integer attachment gets the nearest integers.
     clear_colors: *const f32,
@@ -166,8 +167,23 @@ pub unsafe extern "C" fn pp_graph_add_pass(
     desc: *const pp_pass_desc,
     pass: *mut pp_pass,
 ) -> pp_result {
-    unsafe extern "C" fn nothing(_: *const crate::layer::pp_layer, _: *mut c_void) {}
     // SAFETY: the header's rules.
+    unsafe {
+        let repeated = quickly(ctx, |Recorder { context, draws, repeats, .. }| {
+            let desc = raw::current(desc)?;
+            let added = repeats.pass(&mut context.graph().ok()?, desc, draws.len() as u64)?;
+            draws.push(desc.draw());
+            raw::optional_output(pass, pp_pass { id: added.to_bits() });
+            Some(())
+        });
+        repeated.map_or_else(|| add_pass(ctx, desc, pass), |()| PP_OK)
+    }
+}
+
+/// The usual way of `pp_graph_add_pass`, with its rules.
+#[inline(never)]
+unsafe fn add_pass(ctx: *mut pp_context, desc: *const pp_pass_desc, pass: *mut pp_pass) -> pp_result {
+    // SAFETY: the caller's promise.
     unsafe {
         let pass = raw::optional_output(pass, pp_pass::default());
         recording(ctx, "pp_graph_add_pass", |_, recorder| {
@@ -185,7 +201,8 @@ pub unsafe extern "C" fn pp_graph_add_pass(
             let usual = if kind == PassKind::Compute { Stages::COMPUTE_SHADER } else { Stages::ALL_COMMANDS };
             read_uses("uses", (desc.uses, desc.use_count), usual, &mut recorder.uses)?;
             let name = raw::optional_text(desc.name).unwrap_or_default();
-            let added = graph(&mut recorder.context)?.add_pass(&PassDesc {
+            let mut graph = graph(&mut recorder.context)?;
+            let added = graph.add_pass(&PassDesc {
                 clear_colors: raw::slice("clear colours", desc.clear_colors.cast(), desc.clear_color_count)?,
                 clear_depth: depth_and_stencil(desc.clear_depth, desc.clear_stencil, reversed),
                 clear_integers: raw::slice(
@@ -200,7 +217,10 @@ pub unsafe extern "C" fn pp_graph_add_pass(
                 queue: if second_queue { Queue::Second } else { Queue::First },
                 ..PassDesc::new(&name, kind, recorder.draws.len() as u64, &recorder.uses)
             })?;
-            recorder.draws.push(Draw { callback: desc.record.unwrap_or(nothing), user: desc.user });
+            if graph.is_opening() {
+                recorder.repeats.note_pass(added, &desc);
+            }
+            recorder.draws.push(desc.draw());
             pass.into_iter().for_each(|pass| pass.id = added.to_bits());
             Ok(())
         })
@@ -304,6 +324,61 @@ pub unsafe extern "C" fn pp_context_plan_json(
                 Ok(())
             })
         })
+    }
+}
+
+impl pp_pass_desc {
+    pub(crate) const WORDS: usize = 6;
+
+    #[inline(always)]
+    fn draw(&self) -> Draw {
+        unsafe extern "C" fn nothing(_: *const crate::layer::pp_layer, _: *mut c_void) {}
+        Draw { callback: self.record.unwrap_or(nothing), user: self.user }
+    }
+
+    /// All that it says, but for its callback and what it points to.
+    #[inline(always)]
+    pub(crate) fn words(&self) -> [u64; Self::WORDS] {
+        let Self {
+            struct_size,
+            kind,
+            flags,
+            use_count,
+            clear_color_count,
+            clear_depth,
+            clear_stencil,
+            clear_integer_count,
+            area,
+            uses: _,
+            name: _,
+            clear_colors: _,
+            record: _,
+            user: _,
+            clear_integers: _,
+        } = *self;
+        [
+            word(struct_size, kind),
+            word(flags, use_count),
+            word(clear_color_count, clear_depth.to_bits()),
+            clear_stencil.into(),
+            clear_integer_count.into(),
+            word(area[0], area[1]),
+        ]
+    }
+
+    /// The bits of its one clear colour, or zeros. None if it has more clear values than that, or lacks it.
+    ///
+    /// # Safety
+    ///
+    /// It keeps the header's rules.
+    #[inline(always)]
+    pub(crate) unsafe fn only_clear_color(&self) -> Option<[u32; 4]> {
+        match (self.clear_color_count, self.clear_integer_count) {
+            (0, 0) => Some([0; 4]),
+            // SAFETY: it is null, or has a colour.
+            (1, 0) => unsafe { self.clear_colors.cast::<[u32; 4]>().as_ref() }.copied(),
+            _ => None,
+        }
     }
 }
 

@@ -9,10 +9,11 @@ use ppgraph::{
 
 use crate::formats::{count, format, optional_format, pp_format, pp_state, stages};
 use crate::geometry::unless_zero;
+use crate::graph_repeats::word;
 use crate::image::pp_image;
 use crate::raw::{self, choose, error, require, tagged};
-use crate::state::{graph, pp_context, recording};
-use crate::status::pp_result;
+use crate::state::{graph, pp_context, quickly, recording};
+use crate::status::{PP_OK, pp_result};
 
 /// An image or a buffer in one graph, from pp_graph_begin() to its end.
 #[repr(C)]
@@ -145,8 +146,28 @@ pub unsafe extern "C" fn pp_graph_add_image(
 ) -> pp_result {
     // SAFETY: the header's rules.
     unsafe {
-        declare(ctx, "pp_graph_add_image", resource, |_, graph| {
-            let desc = raw::read(desc)?;
+        let repeated = quickly(ctx, |recorder| {
+            let resource = std::ptr::NonNull::new(resource)?;
+            resource.write(pp_resource {
+                id: recorder.repeats.image(&mut recorder.context.graph().ok()?, desc)?.to_bits(),
+            });
+            Some(())
+        });
+        repeated.map_or_else(|| add_image(ctx, desc, resource), |()| PP_OK)
+    }
+}
+
+/// The usual way of `pp_graph_add_image`, with its rules.
+#[inline(never)]
+unsafe fn add_image(
+    ctx: *mut pp_context,
+    given: *const pp_graph_image_desc,
+    resource: *mut pp_resource,
+) -> pp_result {
+    // SAFETY: the caller's promise.
+    unsafe {
+        declare_noting(ctx, "pp_graph_add_image", (resource, given), |_, graph| {
+            let desc = raw::read(given)?;
             graph.add_image_with(
                 &raw::optional_text(desc.name).unwrap_or_default(),
                 desc.read(graph)?,
@@ -251,11 +272,26 @@ pub(crate) unsafe fn declare(
     body: impl FnOnce(&pp_context, &mut GraphFrame<'_>) -> Result<Resource>,
 ) -> pp_result {
     // SAFETY: the caller's promise.
+    unsafe { declare_noting(ctx, name, (resource, std::ptr::null()), body) }
+}
+
+/// The same, with the description of a transient image that the next graph may repeat, or null.
+unsafe fn declare_noting(
+    ctx: *mut pp_context,
+    name: &str,
+    (resource, desc): (*mut pp_resource, *const pp_graph_image_desc),
+    body: impl FnOnce(&pp_context, &mut GraphFrame<'_>) -> Result<Resource>,
+) -> pp_result {
+    // SAFETY: the caller's promise.
     unsafe {
         let resource = raw::output("resource", resource, pp_resource::default());
         recording(ctx, name, |ctx, recorder| {
-            let resource = resource?;
-            resource.id = body(ctx, &mut graph(&mut recorder.context)?)?.to_bits();
+            let (resource, mut graph) = (resource?, graph(&mut recorder.context)?);
+            let added = body(ctx, &mut graph)?;
+            if graph.is_opening() {
+                recorder.repeats.note_resource(added, desc);
+            }
+            resource.id = added.to_bits();
             Ok(())
         })
     }
@@ -268,6 +304,35 @@ impl From<pp_resource> for Resource {
 }
 
 impl pp_graph_image_desc {
+    pub(crate) const WORDS: usize = 6;
+
+    /// All that it says, but for its name.
+    #[inline(always)]
+    pub(crate) fn words(&self) -> [u64; Self::WORDS] {
+        let Self {
+            struct_size,
+            format,
+            width,
+            height,
+            scale,
+            samples,
+            mips,
+            layers,
+            name: _,
+            depth,
+            extra_usage,
+            extra_flags,
+        } = *self;
+        [
+            word(struct_size, format),
+            word(width, height),
+            word(scale.to_bits(), samples),
+            word(mips, layers),
+            word(depth, extra_usage),
+            extra_flags.into(),
+        ]
+    }
+
     pub(crate) fn options(&self) -> ResourceOptions {
         ResourceOptions {
             depth: self.depth,
@@ -306,7 +371,61 @@ impl pp_subresources {
     }
 }
 
+/// One access of each kind, by its value less one.
+#[cfg(feature = "vulkan")]
+const ACCESSES: [Access; PP_ACCESS_DEPTH_RESOLVE as usize] = {
+    use Access::*;
+    let (load, stages) = (Load::Keep, Stages::ALL_COMMANDS);
+    [
+        Color(load),
+        Resolve(0),
+        Depth(load),
+        DepthRead,
+        Input,
+        Sampled(stages),
+        StorageRead(stages),
+        StorageWrite(stages),
+        StorageReadWrite(stages),
+        TransferRead,
+        TransferWrite,
+        Uniform(stages),
+        Vertex,
+        Index,
+        Indirect,
+        DepthSampled(stages),
+        DepthResolve(ResolveMode::SampleZero),
+    ]
+};
+
 impl pp_use {
+    pub(crate) const WORDS: usize = 8;
+
+    /// All that it says, with `graph_bits` taken out of its handle.
+    #[inline(always)]
+    pub(crate) fn words(&self, graph_bits: u64) -> [u64; Self::WORDS] {
+        let Self { struct_size, access, resource, load, stages, resolves, range, kind, format } = *self;
+        [
+            word(struct_size, access),
+            resource.id ^ graph_bits,
+            word(load, stages),
+            word(resolves, range.mip),
+            word(range.mips, range.layer),
+            range.layers.into(),
+            kind,
+            format.into(),
+        ]
+    }
+
+    /// Its resource and its kind of access, if it is valid and takes the whole resource as it is.
+    #[cfg(feature = "vulkan")]
+    #[inline(always)]
+    pub(crate) fn whole(&self) -> Option<(Resource, Access)> {
+        let [_, _, _, rest @ ..] = self.words(0);
+        let access = *ACCESSES.get(self.access.wrapping_sub(1) as usize)?;
+        let is_plain = rest.into_iter().fold(0, |all, word| all | word) == 0 && self.load <= PP_LOAD_DISCARD;
+        is_plain.then(|| (self.resource.into(), access))
+    }
+
     /// `usual` is the default of its stages.
     #[inline(always)]
     pub(crate) fn read(&self, usual: Stages) -> Result<Use> {
@@ -371,4 +490,14 @@ pub(crate) unsafe fn read_uses(
         list.push(used?.read(usual)?);
     }
     Ok(())
+}
+
+#[cfg(feature = "vulkan")]
+#[test]
+fn the_quick_reading_of_a_use_agrees_with_the_full_one() {
+    for access in 0..=PP_ACCESS_DEPTH_RESOLVE + 1 {
+        let used = pp_use { access, ..raw::Tagged::zeroed() };
+        let read = used.read(Stages::ALL_COMMANDS).ok().map(|used| (used.resource, used.access));
+        assert_eq!(used.whole(), read);
+    }
 }

@@ -14,7 +14,7 @@ use crate::graph_resources::{declare, pp_graph_image_desc, pp_resource, pp_use};
 use crate::layer::pp_layer;
 use crate::raw::{self, Tagged, error, tagged};
 use crate::state::{graph, pp_context, recording};
-use crate::status::{Log, pp_result};
+use crate::status::{Log, PP_OK, pp_result};
 use crate::vk::*;
 
 /// A buffer of the host's that a context has imported.
@@ -210,21 +210,59 @@ pub unsafe extern "C" fn pp_layer_vulkan_resource(
     resource: *mut pp_vulkan_resource,
 ) -> pp_result {
     // SAFETY: the header's rules; a graph's layer points to its handles for as long as the callback.
+    unsafe {
+        #[cfg(feature = "vulkan")]
+        if let Some(found) = find_whole(layer, used).filter(|_| raw::current(resource).is_some()) {
+            resource.write(pp_vulkan_resource::new(found));
+            return PP_OK;
+        }
+        find_resource(layer, used, resource)
+    }
+}
+
+/// The quick way of `pp_layer_vulkan_resource`, with its rules. It cannot panic.
+#[cfg(feature = "vulkan")]
+#[inline(always)]
+unsafe fn find_whole<'a>(layer: *const pp_layer, used: *const pp_use) -> Option<&'a ppgraph::VulkanUse> {
+    // SAFETY: the caller's promise.
+    let (handles, (resource, access)) =
+        unsafe { (raw::current(layer)?.graph.cast::<Handles>().as_ref()?, raw::current(used)?.whole()?) };
+    handles.vulkan_whole_use(resource, access)
+}
+
+/// The usual way, with the same rules.
+#[inline(never)]
+unsafe fn find_resource(
+    layer: *const pp_layer,
+    used: *const pp_use,
+    resource: *mut pp_vulkan_resource,
+) -> pp_result {
+    // SAFETY: the caller's promise.
     Log::NONE.guard("pp_layer_vulkan_resource", || unsafe {
         let emptied = raw::write(resource, pp_vulkan_resource::zeroed());
         let handles = handles_of(layer)?;
         let used = raw::read(used)?.read(Stages::ALL_COMMANDS)?;
         emptied?;
-        raw::with_feature!("vulkan", {
-            handles.check_vulkan_use(&used)?;
-            let (image, buffer) =
-                (handles.vulkan_image(used.resource).as_raw(), handles.vulkan_buffer(used.resource).as_raw());
-            let (view, layout) = handles.vulkan_view(&used);
-            let (view, layout) = (view.as_raw(), layout.as_raw() as u32);
-            let serial = handles.vulkan_serial(used.resource);
-            raw::write(resource, pp_vulkan_resource { struct_size: 0, layout, view, image, buffer, serial })
-        })
+        raw::with_feature!(
+            "vulkan",
+            raw::write(resource, pp_vulkan_resource::new(&handles.vulkan_use(&used)?))
+        )
     })
+}
+
+#[cfg(feature = "vulkan")]
+impl pp_vulkan_resource {
+    #[inline(always)]
+    fn new(found: &ppgraph::VulkanUse) -> Self {
+        Self {
+            struct_size: size_of::<Self>() as u32,
+            layout: found.layout.as_raw() as u32,
+            view: found.view.as_raw(),
+            image: found.image.as_raw(),
+            buffer: found.buffer.as_raw(),
+            serial: found.serial,
+        }
+    }
 }
 
 /// From the callback of a pass with PP_PASS_SECONDARIES, with the layer that it was given. Set `inheritance`'s size first.

@@ -8,6 +8,8 @@
 #![allow(non_camel_case_types, reason = "the names are C's")]
 #![allow(clippy::missing_safety_doc, reason = "the header's rules hold for every call")]
 
+mod exclusive;
+mod graph_repeats;
 mod handles;
 mod raw;
 mod vk;

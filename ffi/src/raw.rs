@@ -100,6 +100,17 @@ unsafe fn is_current<T: Tagged>(pointer: *const T) -> bool {
     !pointer.is_null() && unsafe { pointer.cast::<u32>().read() } as usize == size_of::<T>()
 }
 
+/// The caller's struct where it lies, if it is of this library's own header.
+///
+/// # Safety
+///
+/// As for [`read`], for as long as the result is used.
+#[inline(always)]
+pub(crate) unsafe fn current<'a, T: Tagged>(pointer: *const T) -> Option<&'a T> {
+    // SAFETY: the caller's promise, and any bits are a `T`.
+    unsafe { is_current(pointer).then(|| &*pointer) }
+}
+
 #[inline(never)]
 unsafe fn read_other_version<T: Tagged>(pointer: *const T) -> Result<T> {
     // SAFETY: no more bytes are read than the tag says, and any bits are a `T`.
@@ -208,7 +219,9 @@ pub(crate) unsafe fn bytes<'a>(what: &str, first: *const c_void, size: usize) ->
 /// A string that may be null.
 pub(crate) unsafe fn optional_text<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
     // SAFETY: the caller's strings end in a NUL.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?;
+    // Checking is far quicker than mending.
+    Some(text.to_str().map_or_else(|_| text.to_string_lossy(), Cow::Borrowed))
 }
 
 pub(crate) unsafe fn text<'a>(what: &str, text: *const c_char) -> Result<Cow<'a, str>> {

@@ -2,13 +2,16 @@
 
 use std::ffi::CString;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ppgraph::{
     ChainDesc, Commands, Context, Effect, Frame, FrameState, GraphFrame, Image, InlineFrame, Instance,
     ParameterId, Result, Use, Warmer,
 };
 
+use crate::exclusive::{Exclusive, Loan};
+use crate::graph_repeats::Repeats;
 use crate::handles::Table;
 use crate::layer::{Draw, pp_vulkan_commands};
 use crate::raw::{c_string, error, require};
@@ -16,8 +19,8 @@ use crate::status::{Log, pp_result};
 
 /// What C's pointer points to.
 pub struct pp_context {
-    /// Never waited for: a call that finds it taken has come from a draw callback, or from a second thread.
-    recorder: Mutex<Recorder>,
+    /// A call that finds it taken has come from a draw callback, or from a second thread.
+    recorder: Exclusive<Recorder>,
     /// Other threads hold it only to add, copy or change an entry, never while they compile.
     objects: Mutex<Objects>,
     pub(crate) warmer: Warmer,
@@ -68,6 +71,7 @@ pub(crate) struct Recorder {
     pub draws: Vec<Draw>,
     /// The handles that stand for images of the latest graph.
     pub graph_images: Vec<u64>,
+    pub repeats: Repeats,
     /// Scratch.
     pub uses: Vec<Use>,
 }
@@ -83,12 +87,13 @@ impl pp_context {
         let vulkan = pp_vulkan_commands { command_buffer: std::ptr::null_mut() };
         Self {
             warmer: context.warmer(),
-            recorder: Mutex::new(Recorder {
+            recorder: Exclusive::new(Recorder {
                 context,
                 api,
                 vulkan,
                 draws: Vec::new(),
                 graph_images: Vec::new(),
+                repeats: Repeats::default(),
                 uses: Vec::new(),
             }),
             objects: Mutex::new(Objects {
@@ -107,16 +112,15 @@ impl pp_context {
         self.objects.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn recorder(&self) -> Result<MutexGuard<'_, Recorder>> {
-        match self.recorder.try_lock() {
-            Ok(recorder) => Ok(recorder),
-            // The next frame drops whatever a panic has left half done.
-            Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => Err(error!(
+    /// The next frame drops whatever a panic has left half done.
+    #[inline]
+    pub(crate) fn recorder(&self) -> Result<Loan<'_, Recorder>> {
+        self.recorder.borrow().ok_or_else(|| {
+            error!(
                 InvalidState,
                 "the context is in another call; this one came from a draw callback, or from a second thread"
-            )),
-        }
+            )
+        })
     }
 }
 
@@ -160,6 +164,21 @@ pub(crate) unsafe fn recording(
 ) -> pp_result {
     // SAFETY: the caller's promise.
     unsafe { any_thread(ctx, name, |ctx| body(ctx, &mut *ctx.recorder()?)) }
+}
+
+/// Tries a recording call's quick way, which neither fails nor logs, and gives none where the usual way has to be taken.
+///
+/// # Safety
+///
+/// As for [`any_thread`].
+#[inline(always)]
+pub(crate) unsafe fn quickly<T>(
+    ctx: *const pp_context,
+    body: impl FnOnce(&mut Recorder) -> Option<T>,
+) -> Option<T> {
+    // SAFETY: the caller's promise.
+    let ctx = unsafe { ctx.as_ref() }?;
+    catch_unwind(AssertUnwindSafe(|| body(&mut *ctx.recorder.borrow()?))).ok()?
 }
 
 impl EffectEntry {

@@ -34,9 +34,9 @@ pub(crate) enum Stop {
 }
 
 fn walk_steps<B: Encoder + HostState>(backend: &mut B, job: Job<'_>, stop: Stop, host: Host<'_>) {
-    let count = job.plan.steps.len();
+    let open_step = if stop == Stop::InLastPass { job.plan.steps.len().wrapping_sub(1) } else { usize::MAX };
     for (index, step) in job.plan.steps.iter().enumerate() {
-        if !walk_step(backend, job, (index, step), stop == Stop::InLastPass && index + 1 == count, host) {
+        if !walk_step(backend, job, (index, step), index == open_step, host) {
             return;
         }
     }

@@ -26,7 +26,7 @@ mod warm;
 
 pub use api::{Context, FrameState};
 #[cfg(feature = "vulkan")]
-pub use mode::{Buffer, Inheritance, Steps, Submission};
+pub use mode::{Buffer, Inheritance, Steps, Submission, VulkanUse};
 pub use mode::{Frame, GraphDesc, GraphFrame, Handles, History, InlineFrame, Pass, PassDesc, Resource, Use};
 pub use options::{Options, Stats};
 pub use plan_view::PlanView;

@@ -7,7 +7,7 @@ use slotmap::SlotMap;
 use crate::backend::Backend;
 use crate::cache::Cache;
 use crate::error::Result;
-use crate::graph::{CompileOptions, Graph, Names, Plan, PlanId, compile, verify};
+use crate::graph::{CompileOptions, Graph, Names, Plan, PlanId, Scratch, compile, verify};
 
 /// The cache's bound. A plan counts as no fewer than [`FEWEST_PASSES`], so it bounds their number too.
 const MAX_PASSES: usize = 16 * 1024;
@@ -21,6 +21,8 @@ pub(super) struct Plans {
     ids: SlotMap<PlanId, ()>,
     options: CompileOptions,
     verify: bool,
+    expected: Option<PlanId>,
+    scratch: Scratch,
 }
 
 fn passes_of(graph: &Graph) -> usize {
@@ -29,7 +31,20 @@ fn passes_of(graph: &Graph) -> usize {
 
 impl Plans {
     pub fn new(options: CompileOptions, verify: bool) -> Self {
-        Self { cache: Cache::default(), passes: 0, ids: SlotMap::default(), options, verify }
+        Self {
+            cache: Cache::default(),
+            passes: 0,
+            ids: SlotMap::default(),
+            options,
+            verify,
+            expected: None,
+            scratch: Scratch::default(),
+        }
+    }
+
+    /// The graph of the next [`Self::get`] is known to be that of this plan, so they need no comparing.
+    pub fn expect(&mut self, plan: Option<PlanId>) {
+        self.expected = plan;
     }
 
     /// Adds one to `compiled` if the graph is new.
@@ -40,29 +55,37 @@ impl Plans {
         backend: &mut dyn Backend,
         compiled: &mut u32,
     ) -> Result<Arc<Plan>> {
+        let expected = self.expected.take();
+        let is_its = |known: &Graph, plan: &Arc<Plan>| {
+            debug_assert!(
+                expected != Some(plan.id) || known == graph,
+                "a graph is not what it was taken for"
+            );
+            expected == Some(plan.id) || known == graph
+        };
         // Comparing is cheaper than hashing, and most graphs were seen just now.
-        if let Some(plan) = self.cache.get_among_latest(RECENT_PLANS, graph) {
+        if let Some(plan) = self.cache.get_among_latest(RECENT_PLANS, is_its) {
             return Ok(plan.clone());
         }
-        if let Some(plan) = self.cache.get(graph) {
+        let hash = self.cache.hash_of(graph);
+        if let Some(plan) = self.cache.get_hashed(hash, graph) {
             return Ok(plan.clone());
         }
-        let plan = self.add(graph, names, backend)?;
+        let plan = self.compile(graph, names, backend)?;
+        self.passes += passes_of(graph);
+        self.cache.insert_hashed(hash, graph.clone(), plan.clone());
         *compiled += 1;
         Ok(plan)
     }
 
     #[cold]
-    fn add(&mut self, graph: &Graph, names: &dyn Names, backend: &mut dyn Backend) -> Result<Arc<Plan>> {
-        let mut plan = compile(graph, names, self.options, backend)?;
+    fn compile(&mut self, graph: &Graph, names: &dyn Names, backend: &mut dyn Backend) -> Result<Arc<Plan>> {
+        let mut plan = compile(graph, names, self.options, backend, &mut self.scratch)?;
         if self.verify {
             verify(graph, names, &plan)?;
         }
         plan.id = self.ids.insert(());
-        let plan = Arc::new(plan);
-        self.passes += passes_of(graph);
-        self.cache.insert(graph.clone(), plan.clone());
-        Ok(plan)
+        Ok(Arc::new(plan))
     }
 
     pub fn end_frame(&mut self, backend: &mut dyn Backend) {
@@ -78,6 +101,6 @@ impl Plans {
 
     pub fn clear(&mut self, backend: &mut dyn Backend) {
         self.ids.drain().for_each(|(id, ())| backend.forget_plan(id));
-        (self.cache, self.passes) = Default::default();
+        (self.cache, self.passes, self.scratch) = Default::default();
     }
 }

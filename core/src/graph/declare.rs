@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use super::{Access, State, ViewDesc};
+use super::{Access, Queue, State, ViewDesc};
 use crate::format::Format;
 
 /// An index into a graph's resources.
@@ -129,6 +129,19 @@ pub enum ResourceDesc {
     },
 }
 
+impl ResourceDesc {
+    /// What mostly tells shapes apart, in one word to hash.
+    #[inline]
+    pub(crate) fn summary(&self) -> u64 {
+        match *self {
+            Self::Image(ImageDesc { width, height, format, .. }) => {
+                u64::from(width) << 32 | u64::from(height) << 8 | format as u64
+            }
+            Self::Buffer { size } => size,
+        }
+    }
+}
+
 /// Mip levels and array layers of an image. A buffer has one of each.
 #[derive(Clone, Copy, Debug, Eq)]
 #[repr(C)]
@@ -229,6 +242,12 @@ pub(crate) struct Pass {
     pub uses: Range<u32>,
 }
 
+impl Pass {
+    pub fn queue(&self) -> Queue {
+        if self.flags.contains(PassFlags::SECOND_QUEUE) { Queue::Second } else { Queue::First }
+    }
+}
+
 // Each frame compares its whole graph, so the fields are packed in the order of their bytes.
 impl PartialEq for Pass {
     #[inline]
@@ -282,24 +301,19 @@ impl Default for Graph {
     }
 }
 
-// It takes in what tends to tell graphs apart, a word or two at a time, and leaves the rest to `eq`.
+// It takes in what tends to tell graphs apart, and leaves the rest to `eq`. Each word costs one multiplication.
 impl Hash for Graph {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let mut sum = 0u64;
+        let mut add = |word: u64| sum = (sum.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         for Resource { desc, import } in &self.resources {
             let entry = import.map_or(0, |import| 1 + import.before.layout as u64);
-            let shape = match *desc {
-                ResourceDesc::Image(ImageDesc { width, height, format, .. }) => {
-                    u64::from(width) << 32 | u64::from(height) << 8 | format as u64
-                }
-                ResourceDesc::Buffer { size } => size,
-            };
-            hasher.write_u128(u128::from(shape) << 64 | u128::from(entry));
+            add(desc.summary() ^ entry << 56);
         }
         for Use { resource, range, .. } in &self.uses {
-            hasher
-                .write_u64(u64::from(resource.0) << 32 | u64::from(range.mip) << 16 | u64::from(range.layer));
+            add(u64::from(resource.0) << 32 | u64::from(range.packed().0));
         }
-        self.order.hash(hasher);
+        (sum, self.order).hash(hasher);
     }
 }
 
@@ -331,10 +345,10 @@ impl Graph {
         self.passes.last_mut().expect("a use belongs to a pass").uses.end += 1;
     }
 
-    /// Gives the resource that was added last its options.
-    pub fn set_options(&mut self, options: ResourceOptions) {
+    /// Gives a resource its options, before any later one has them.
+    pub fn set_options(&mut self, resource: ResourceId, options: ResourceOptions) {
         if options != ResourceOptions::default() {
-            self.options.push((ResourceId(self.resources.len() as u32 - 1), options));
+            self.options.push((resource, options));
         }
     }
 

@@ -10,7 +10,7 @@ mod tests;
 mod verify;
 
 pub use access::*;
-pub(crate) use compile::{MAX_ITEMS, check_desc, compile};
+pub(crate) use compile::{MAX_ITEMS, Scratch, check_desc, compile};
 pub use declare::*;
 pub use plan::*;
 pub(crate) use verify::verify;

@@ -106,6 +106,7 @@ pub struct Attachment {
     pub range: Subresources,
     /// The format that it is drawn to in.
     pub format: Format,
+    pub(crate) samples: u8,
     /// What it starts with.
     pub load: Load,
     /// Whether its contents are wanted after the render pass.
@@ -148,6 +149,21 @@ pub struct Subpass {
 }
 
 impl Subpass {
+    #[inline(always)]
+    pub(super) fn empty() -> Self {
+        let (colors, resolves, inputs, preserves) = Default::default();
+        Self {
+            pass: PassId(0),
+            depth: None,
+            depth_resolve: None,
+            has_secondaries: false,
+            colors,
+            resolves,
+            inputs,
+            preserves,
+        }
+    }
+
     /// Its colour attachments.
     pub fn colors(&self) -> &[AttachmentRef] {
         &self.colors
@@ -189,6 +205,8 @@ pub struct RenderPass {
     pub layers: u32,
     /// Each layer is a view.
     pub multiview: bool,
+    /// Its render area is all of its attachments, in every frame.
+    pub(crate) is_whole: bool,
     pub(crate) attachments: Few<Attachment>,
     pub(crate) subpasses: SmallVec<[Subpass; 1]>,
     /// Empty if there is one subpass: all other ordering is done by transitions.
@@ -196,6 +214,21 @@ pub struct RenderPass {
 }
 
 impl RenderPass {
+    /// It has one subpass, which is empty.
+    #[inline(always)]
+    pub(super) fn empty() -> Self {
+        Self {
+            width: 0,
+            height: 0,
+            layers: 1,
+            multiview: false,
+            is_whole: false,
+            attachments: Few::new(),
+            subpasses: SmallVec::from_buf([Subpass::empty()]),
+            dependencies: Vec::new(),
+        }
+    }
+
     /// A bit for each view; 0 without multiview.
     pub fn view_mask(&self) -> u32 {
         if self.multiview { u32::MAX >> (32 - self.layers) } else { 0 }

@@ -1,30 +1,33 @@
 //! The [`Backend`] on a host's Vulkan device: frames, and when things are let go.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, Handle};
 
 use super::barriers::HeapOrder;
+use super::bound::BoundPlan;
 use super::device::Device;
+use super::encoder::{Recording, Shared, command_buffer};
+use super::lock::lock;
 use super::pipelines::VECTOR_BYTES;
 use super::prepare::{Objects, Prepared};
-use super::ranges::{Ranges, Shared};
+use super::ranges::Ranges;
 use super::read_backs::ReadBacks;
-use super::record::{HeapWait, Recorder};
+use super::record::Recorder;
 use super::resources::Backing;
 use super::timer::Timer;
+use super::transitions::HeapWait;
 use super::uniforms::WINDOW;
-use super::views::{ViewKey, Viewer, usages_of};
+use super::views::{ViewKey, Viewer};
 use super::{BufferInfo, DeviceInfo, ImageInfo};
 use crate::backend::{self, Commands, Compiler, Counts, Diagnostics, Job, Limits, PassTiming, Workarounds};
-use crate::draw::{Binding, BufferKey, Copy, ImageKey, Quad, Subject};
+use crate::draw::{Binding, BufferKey, ImageKey, Subject};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::graph::{
-    ImageDesc, Memory, PassId, Plan, PlanId, RenderPass, Requirements, ResourceDesc, ResourceId,
-    ResourceOptions, Subresources, Transition, Usage, ViewDesc,
+    ImageDesc, Memory, PlanId, RenderPass, Requirements, ResourceDesc, ResourceId, ResourceOptions,
+    Subresources, Usage, ViewDesc,
 };
-use crate::layer::Layer;
 use crate::shader::MAX_TEXTURES;
 
 const MAX_UNRETIRED_FRAMES: u64 = 4096;
@@ -48,8 +51,6 @@ pub(crate) struct VulkanBackend {
     /// The latest frame that was begun.
     frame: u64,
     recording: bool,
-    /// Whether a walk has begun in it. One that ends sooner is no frame, and the next has its number.
-    has_walked: bool,
     retired: u64,
     /// The frame of the last review, and how often `retire` has moved on since.
     review: (u64, u32),
@@ -88,7 +89,6 @@ impl VulkanBackend {
             heap_order: HeapOrder::default(),
             frame: 0,
             recording: false,
-            has_walked: false,
             retired: 0,
             review: (0, 0),
             uncounted: 0,
@@ -124,8 +124,8 @@ impl VulkanBackend {
     }
 
     /// What one of a plan's render passes will run in; null under dynamic rendering. It lives as long as the backend.
-    pub fn render_pass_of(&mut self, plan: &Plan, pass: &RenderPass) -> Result<vk::RenderPass> {
-        self.objects.binder.render_passes.lend(plan, pass)
+    pub fn render_pass_of(&mut self, pass: &RenderPass) -> Result<vk::RenderPass> {
+        self.objects.binder.render_passes.lend(pass)
     }
 
     /// While it stays the same, the next three give what they gave before, but for imported resources.
@@ -153,56 +153,33 @@ impl VulkanBackend {
         let image = self.objects.resources.images.get_mut(key);
         let image =
             image.ok_or_else(|| error!(InvalidHandle, "the resource is no image that a pass uses"))?;
-        let (device, format) = (&self.objects.device, desc.format.unwrap_or(image.desc.format));
-        if image.options.vulkan_flags & ResourceOptions::MUTABLE_FORMAT != 0
-            && format.is_color()
-            && !usage.is_empty()
-        {
-            ensure!(
-                usages_of(device, format).contains(usage),
-                Unsupported,
-                "the device has no views in {format:?} for {usage:?}"
-            );
-        }
-        image.view(device, ViewKey { range, desc, viewer: Viewer::Shader })
+        image.view(&self.objects.device, ViewKey { range, desc, viewer: Viewer::Shader }, usage)
     }
 
     /// Lets `record` record the prepared job in ranges, on any threads.
     pub fn record_ranges<T>(&mut self, job: Job<'_>, record: impl FnOnce(&Ranges<'_>) -> T) -> T {
-        self.has_walked = true;
+        self.recorder.has_walked = true;
         let Objects { device, binder, uniforms, .. } = &mut self.objects;
         let new_recorder = || Recorder::new(device, self.diagnostics, self.timer.clone());
         let shared = Shared {
             prepared: &mut self.prepared,
             ring: uniforms.ring.as_mut(),
             read_backs: &mut self.read_backs,
-            counts: &mut self.recorder.counts,
         };
         record(&Ranges {
             job,
             bound: &binder.current,
             heap_wait: self.heap_wait,
             shared: Mutex::new(shared),
+            counts: Mutex::new(&mut self.recorder.counts),
             recorders: &self.more_recorders,
             new_recorder: &new_recorder,
         })
     }
 
-    fn timer(&self) -> Option<MutexGuard<'_, Timer>> {
-        self.timer.as_ref().map(|timer| timer.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
     /// The render pass of a step of the prepared job; null if it has none, as under dynamic rendering.
     pub fn prepared_render_pass(&self, step: usize) -> vk::RenderPass {
         self.objects.binder.current.steps[step].render_pass
-    }
-}
-
-fn command_buffer(commands: Commands) -> Option<vk::CommandBuffer> {
-    match commands {
-        Commands::Vulkan(commands) => Some(commands).filter(|commands| !commands.is_null()),
-        #[cfg(feature = "gl")]
-        Commands::Gl => None,
     }
 }
 
@@ -300,20 +277,26 @@ impl backend::Device for VulkanBackend {
 
         self.objects.device.graveyard.begin_frame(frame);
         self.recorder.begin_frame(commands);
-        (self.frame, self.recording, self.has_walked) = (frame, true, false);
+        (self.frame, self.recording) = (frame, true);
         Ok(())
     }
 
     fn prepare(&mut self, job: Job<'_>) -> Result<()> {
         self.objects.prepare(job, self.frame, &mut self.prepared)?;
-        if let Some(mut timer) = self.timer() {
-            timer.reserve(self.frame, job.plan.steps.len())?;
+        if let Some(timer) = &self.timer {
+            lock(timer).reserve(self.frame, job.plan.steps.len())?;
         }
         if !job.draws.read_backs.is_empty() {
             self.read_backs.reserve(&self.objects.device, self.frame, &job.draws.read_backs)?;
         }
         let others = self.heap_order.enter(job.plan, self.frame, self.retired);
         self.heap_wait = others.map(|others| HeapWait::new(job.plan, others));
+        // With two queues they always are.
+        self.objects
+            .binder
+            .current
+            .barriers
+            .set_chained(others.is_some() || !job.plan.submissions.is_empty());
         self.recorder.begin_job(0, self.heap_wait);
         Ok(())
     }
@@ -321,7 +304,8 @@ impl backend::Device for VulkanBackend {
     fn end_frame(&mut self) {
         self.objects.end_frame(self.frame);
         self.recording = false;
-        if !self.has_walked {
+        // One that has ended before a walk is no frame, and the next has its number.
+        if !self.recorder.has_walked {
             self.frame -= 1;
             self.heap_order.cancel();
             self.objects.device.graveyard.cancel_frame();
@@ -348,7 +332,7 @@ impl backend::Device for VulkanBackend {
             self.review.1 = self.review.1.saturating_add(1);
             self.uncounted = self.uncounted.saturating_add(1);
             if let Some(timer) = &self.timer {
-                timer.lock().unwrap_or_else(PoisonError::into_inner).retire(frame, &mut self.timings);
+                lock(timer).retire(frame, &mut self.timings);
             }
             self.read_backs.retire(frame);
             self.objects.uniforms.retire(frame);
@@ -366,8 +350,8 @@ impl backend::Device for VulkanBackend {
         if !self.recording {
             self.objects.uniforms.ring = None;
         }
-        if let Some(mut timer) = self.timer() {
-            timer.trim();
+        if let Some(timer) = &self.timer {
+            lock(timer).trim();
         }
     }
 
@@ -376,64 +360,16 @@ impl backend::Device for VulkanBackend {
     }
 }
 
-impl backend::Encoder for VulkanBackend {
-    fn enter_external(&mut self, job: Job<'_>, pass: PassId, commands: Commands) {
-        let commands = command_buffer(commands).expect("the context checks whose commands they are");
-        self.recorder.enter_external(job.draws.passes[pass.index()].size, commands);
+impl Recording for VulkanBackend {
+    #[inline(always)]
+    fn recorder(&mut self) -> (&mut Recorder, &BoundPlan) {
+        (&mut self.recorder, &self.objects.binder.current)
     }
 
     #[inline(always)]
-    fn barrier(&mut self, job: Job<'_>, transitions: &[Transition]) {
-        self.has_walked = true;
-        self.recorder.barrier(job.plan, &self.objects.binder.current, transitions);
-    }
-
-    #[inline(always)]
-    fn begin_render_pass(&mut self, job: Job<'_>, step: usize, render_pass: &RenderPass) {
-        self.recorder.begin_render_pass(job, &self.objects.binder.current, step, render_pass);
-    }
-
-    fn next_subpass(&mut self, job: Job<'_>, pass: PassId) {
-        self.recorder.next_subpass(&job.draws.passes[pass.index()].name);
-    }
-
-    #[inline(always)]
-    fn end_render_pass(&mut self) {
-        self.recorder.end_render_pass();
-    }
-
-    fn begin_commands(&mut self, job: Job<'_>, pass: PassId) {
-        self.recorder.begin_step(&job.draws.passes[pass.index()].name);
-    }
-
-    fn end_commands(&mut self) {
-        self.recorder.end_step();
-    }
-
-    fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]) {
-        // There is a ring whenever the job has a quad.
-        if let Some(ring) = &mut self.objects.uniforms.ring {
-            self.recorder.draw_quads(job, &mut self.prepared, ring, quads);
-        }
-    }
-
-    fn copy(&mut self, _: Job<'_>, copy: &Copy) {
-        self.recorder.copy(&self.objects.binder.current, copy);
-    }
-
-    fn read_back(&mut self, job: Job<'_>, index: usize) {
-        self.recorder.read_back(
-            &self.objects.binder.current,
-            &mut self.read_backs,
-            &job.draws.read_backs[index],
-        );
-    }
-}
-
-impl backend::HostState for VulkanBackend {
-    #[inline(always)]
-    fn yield_to_host(&mut self, layer: &Layer) {
-        self.recorder.yield_to_host(layer);
+    fn share(&mut self, work: impl FnOnce(&mut Recorder, &BoundPlan, &mut Shared<'_>)) {
+        let Self { objects: Objects { binder, uniforms, .. }, recorder, prepared, read_backs, .. } = self;
+        work(recorder, &binder.current, &mut Shared { prepared, ring: uniforms.ring.as_mut(), read_backs });
     }
 }
 

@@ -1,7 +1,5 @@
 //! A step's transitions as one `vkCmdPipelineBarrier`, and the order between plans that share the heaps.
 
-use std::ops::Range;
-
 use ash::vk;
 
 use super::convert::layout_of_all_aspects;
@@ -15,15 +13,19 @@ const WRITES: Accesses = Accesses::SHADER_WRITE
     .union(Accesses::TRANSFER_WRITE)
     .union(Accesses::MEMORY_WRITE);
 
+/// See [`Barrier::chain_to_earlier_wait`].
+const CHAINING: vk::AccessFlags = vk::AccessFlags::MEMORY_READ;
+
 /// The arguments of one `vkCmdPipelineBarrier`.
 struct Call {
     from: vk::PipelineStageFlags,
     to: vk::PipelineStageFlags,
-    /// Left out if it makes nothing available.
+    /// 1, or 0 if the next makes nothing available.
+    globals: u32,
     global: vk::MemoryBarrier<'static>,
-    /// Runs of its [`Barrier`]'s lists.
-    images: Range<u32>,
-    buffers: Range<u32>,
+    /// Runs of its [`Barrier`]'s lists: where each starts, and its length.
+    images: [u32; 2],
+    buffers: [u32; 2],
 }
 
 /// A barrier call that is being gathered, after the lists of those that were closed.
@@ -39,6 +41,7 @@ pub(super) struct Barrier {
 }
 
 impl Barrier {
+    #[inline(always)]
     pub fn add(&mut self, resource: &Bound, range: Subresources, from: State, to: State) {
         self.from.stages |= from.scope.stages;
         self.to.stages |= to.scope.stages;
@@ -117,7 +120,7 @@ impl Barrier {
             true => self.images.last_mut().map(|it| &mut it.src_access_mask),
             false => self.buffers.last_mut().map(|it| &mut it.src_access_mask),
         };
-        *accesses.expect("a barrier was just added") |= vk::AccessFlags::MEMORY_READ;
+        *accesses.expect("a barrier was just added") |= CHAINING;
     }
 
     /// Adds a dependency on all memory.
@@ -135,11 +138,12 @@ impl Barrier {
         (!from.stages.is_empty() || start != end).then(|| Call {
             from: stages(from, vk::PipelineStageFlags::TOP_OF_PIPE),
             to: stages(to, vk::PipelineStageFlags::BOTTOM_OF_PIPE),
+            globals: u32::from(!from.accesses.is_empty()),
             global: vk::MemoryBarrier::default()
                 .src_access_mask(from.accesses.into())
                 .dst_access_mask(to.accesses.into()),
-            images: start.0..end.0,
-            buffers: start.1..end.1,
+            images: [start.0, end.0 - start.0],
+            buffers: [start.1, end.1 - start.1],
         })
     }
 
@@ -149,8 +153,11 @@ impl Barrier {
     /// prepared for this frame.
     #[inline(always)]
     unsafe fn record(&self, call: &Call, device: &Device, commands: vk::CommandBuffer) {
-        let Call { from, to, global, images, buffers } = call;
-        debug_assert!(images.end as usize <= self.images.len() && buffers.end as usize <= self.buffers.len());
+        let Call { from, to, globals, global, images, buffers } = call;
+        debug_assert!(
+            (images[0] + images[1]) as usize <= self.images.len()
+                && (buffers[0] + buffers[1]) as usize <= self.buffers.len()
+        );
         // SAFETY: the caller's promise. A call's runs are within the lists, which only `flush` shortens.
         unsafe {
             (device.raw.fp_v1_0().cmd_pipeline_barrier)(
@@ -158,12 +165,12 @@ impl Barrier {
                 *from,
                 *to,
                 vk::DependencyFlags::empty(),
-                u32::from(!global.src_access_mask.is_empty()),
+                *globals,
                 global,
-                buffers.end - buffers.start,
-                self.buffers.as_ptr().add(buffers.start as usize),
-                images.end - images.start,
-                self.images.as_ptr().add(images.start as usize),
+                buffers[1],
+                self.buffers.as_ptr().add(buffers[0] as usize),
+                images[1],
+                self.images.as_ptr().add(images[0] as usize),
             );
         }
     }
@@ -183,12 +190,13 @@ impl Barrier {
     }
 }
 
-/// A plan's barrier calls, as they are when it waits for no other plan and fills nothing with garbage.
+/// A plan's barrier calls, as they are with no garbage, but for the one that waits for other plans.
 #[derive(Default)]
 pub(super) struct PlanBarriers {
     lists: Barrier,
     /// The one before each step, and the one after the last.
     calls: Vec<Option<Call>>,
+    is_chained: bool,
 }
 
 impl PlanBarriers {
@@ -225,6 +233,19 @@ impl PlanBarriers {
                 }
             }
             self.calls.push(lists.close());
+        }
+    }
+
+    /// Says whether all that may move into a heap is [chained](Barrier::chain_to_earlier_wait) to a wait for other plans.
+    #[inline]
+    pub fn set_chained(&mut self, is_chained: bool) {
+        if std::mem::replace(&mut self.is_chained, is_chained) != is_chained {
+            let Barrier { images, buffers, .. } = &mut self.lists;
+            let images = images.iter_mut().filter(|image| image.old_layout == vk::ImageLayout::UNDEFINED);
+            let masks = images
+                .map(|it| &mut it.src_access_mask)
+                .chain(buffers.iter_mut().map(|it| &mut it.src_access_mask));
+            masks.for_each(|mask| *mask = if is_chained { *mask | CHAINING } else { *mask & !CHAINING });
         }
     }
 

@@ -9,15 +9,15 @@ use slotmap::{Key, SecondaryMap};
 use super::barriers::PlanBarriers;
 use super::device::Device;
 use super::heaps::{Heaps, Place};
-use super::passes::{Attached, Framebuffer, Framebuffers, RenderPasses, SharedPass};
+use super::passes::{
+    Attached, Framebuffer, Framebuffers, RenderPasses, SharedPass, are_plainly_alike, closing_subpasses,
+};
 use super::resources::{Bound, Resources};
-use super::views::{ViewKey, Viewer, usages_of};
+use super::views::{ViewKey, Viewer};
 use crate::backend::Job;
 use crate::draw::Binding;
 use crate::error::{Result, ensure, error};
-use crate::graph::{
-    Load, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, ResourceOptions, Usage, ViewDesc, Work,
-};
+use crate::graph::{Load, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Usage, ViewDesc, Work};
 
 /// A step's render pass. The handles are null under dynamic rendering, and for a step of another kind.
 #[derive(Default)]
@@ -26,6 +26,10 @@ pub(super) struct BoundStep {
     pub framebuffer: vk::Framebuffer,
     /// A bit for each subpass whose contents are secondary command buffers.
     pub secondaries: u8,
+    /// It is one pass of the host's, over all of its attachments, and not of secondary command buffers.
+    pub is_one_whole_pass: bool,
+    /// How many [empty ones](closing_subpasses) follow the plan's.
+    pub closing_subpasses: u8,
     /// For a depth resolve under dynamic rendering: the modes of depth and of stencil.
     pub resolve_modes: [vk::ResolveModeFlags; 2],
     /// The index of its first pass.
@@ -132,12 +136,20 @@ impl Binder {
     fn outline(&mut self, plan: &Plan) -> Result<Box<BoundPlan>> {
         let is_imported = |resource: ResourceId| plan.resources[resource.index()].placement.is_none();
         let (mut steps, mut importing_steps, mut views) = (Vec::with_capacity(plan.steps.len()), vec![], 0);
+        let mut latest: Option<(&RenderPass, usize)> = None;
         for (index, step) in (0..).zip(&plan.steps) {
             let Work::Render(pass) = &step.work else {
                 steps.push(BoundStep::default());
                 continue;
             };
-            let shared = self.render_passes.get(plan, pass)?;
+            // Neighbours are mostly alike.
+            let (shared, closing_subpasses) = match latest.replace((pass, steps.len())) {
+                Some((other, step)) if are_plainly_alike(other, pass) => {
+                    let BoundStep { shared, closing_subpasses, .. } = &steps[step];
+                    (shared.clone(), *closing_subpasses)
+                }
+                _ => (self.render_passes.get(pass)?, closing_subpasses(&self.device, pass)),
+            };
             let resolve_modes = pass.subpasses[0].depth_resolve.map(|(used, mode)| {
                 self.device.resolve_modes(pass.attachments[used.index as usize].format, mode)
             });
@@ -149,6 +161,9 @@ impl Binder {
                     .iter()
                     .rev()
                     .fold(0, |bits, it| bits << 1 | u8::from(it.has_secondaries)),
+                is_one_whole_pass: pass.is_whole
+                    && matches!(&pass.subpasses[..], [only] if !only.has_secondaries),
+                closing_subpasses,
                 resolve_modes: resolve_modes.transpose()?.unwrap_or_default(),
                 pass: pass.subpasses[0].pass.0,
                 views,
@@ -276,18 +291,15 @@ impl Binder {
         for (attachment, view) in pass.attachments.iter().zip(&mut *views) {
             let (image, range) = (found[attachment.resource.index()].key, attachment.range);
             let (viewed, format) = (&mut resources.images[image], attachment.format);
-            if viewed.options.vulkan_flags & ResourceOptions::MUTABLE_FORMAT != 0 && format.is_color() {
-                ensure!(
-                    usages_of(&self.device, format).contains(Usage::COLOR),
-                    Unsupported,
-                    "the device cannot draw to {format:?}"
-                );
-            }
             let desc = ViewDesc {
                 format: Some(format).filter(|&format| format != viewed.desc.format),
                 ..ViewDesc::default()
             };
-            *view = viewed.view(&self.device, ViewKey { range, desc, viewer: Viewer::Attachment })?;
+            *view = viewed.view(
+                &self.device,
+                ViewKey { range, desc, viewer: Viewer::Attachment },
+                Usage::COLOR,
+            )?;
             // The render pass stands for the format.
             self.attached.push(Attached { pass: step.render_pass, image, range });
         }

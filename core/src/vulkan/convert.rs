@@ -97,6 +97,7 @@ impl TryFrom<vk::ImageLayout> for Layout {
 /// layouts of the two together.
 pub(super) fn layout_of_all_aspects(layout: Layout, format: Format) -> vk::ImageLayout {
     match layout {
+        _ if format.is_color() => layout,
         Layout::DepthOnly | Layout::StencilOnly if format.has_depth() && format.has_stencil() => {
             Layout::Depth
         }

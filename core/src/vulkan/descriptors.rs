@@ -221,6 +221,7 @@ impl TextureSets {
                     desc: Default::default(),
                     viewer: Viewer::Shader,
                 },
+                Usage::SAMPLED,
             )?,
             image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
         })

@@ -110,12 +110,10 @@ impl Device {
         };
 
         // SAFETY: it only looks functions up.
-        let has_store_op_none = unsafe { DynamicRendering::load(&instance, info.device) }.is_ok();
+        let offered = unsafe { DynamicRendering::load(&instance, info.device) };
+        let has_store_op_none = offered.is_ok();
         let (dynamic, dependencies) = match info.rendering {
-            Rendering::Dynamic => {
-                // SAFETY: as above.
-                (Some(unsafe { DynamicRendering::load(&instance, info.device)? }), Vec::new())
-            }
+            Rendering::Dynamic => (Some(offered?), Vec::new()),
             Rendering::RenderPass { dependencies } => (None, dependencies.to_vec()),
         };
         for subpass in dependencies.iter().flat_map(|it| [it.src_subpass, it.dst_subpass]) {

@@ -50,16 +50,20 @@ impl Garbage {
         }
     }
 
-    /// Adds the fill of an attachment that a render pass has just left in `layout`, and has not stored.
+    /// Adds the fill of an attachment that a render pass has just left in `layout`, and has not stored. If the pass
+    /// `resolves_depth`, it has done that where it writes colour.
     pub fn add_unstored(
         &mut self,
         barrier: &mut Barrier,
         resource: &Bound,
         range: Subresources,
-        layout: Layout,
+        (layout, resolves_depth): (Layout, bool),
     ) {
         if resource.usage.contains(Usage::TRANSFER_DESTINATION) {
             let mut scope = if resource.format.is_color() { State::COLOR } else { State::DEPTH }.scope;
+            if resolves_depth {
+                scope = scope | State::COLOR.scope;
+            }
             if resource.usage.intersects(Usage::INPUT | Usage::SAMPLED) {
                 scope.stages |= Stages::FRAGMENT_SHADER;
             }

@@ -1,7 +1,7 @@
 //! Holds dropped objects and memory until the frames that may use them are retired, and then destroys them.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
@@ -10,6 +10,7 @@ use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, Allocator};
 
 use super::hooks::{HostMemory, MemoryAllocator, MemoryRequest};
 use super::host::DeviceInfo;
+use super::lock::lock;
 
 pub(super) enum Remains {
     Object(vk::ObjectType, u64),
@@ -51,7 +52,7 @@ impl Graveyard {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// From now on, what is dropped waits for this frame.

@@ -1,5 +1,6 @@
 //! The memory that all plans share, and the transient resources that are placed in it.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use ash::vk;
@@ -23,13 +24,21 @@ const IDLE_TENANTS: usize = 256;
 const DEDICATED_GROWTH: u64 = 32 << 20;
 
 /// Plans that put the same thing in the same place share one object.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Place {
     pub desc: ResourceDesc,
     pub usage: Usage,
     pub options: ResourceOptions,
     pub class: u32,
     pub offset: u64,
+}
+
+// It takes in what tends to tell places apart, and leaves the rest to `eq`.
+impl Hash for Place {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let shape = self.desc.summary() ^ u64::from(self.usage.bits()) << 52;
+        hasher.write_u128(u128::from(shape) << 64 | u128::from(self.offset));
+    }
 }
 
 struct Tenant {

@@ -1,5 +1,6 @@
 //! `VkRenderPass` and `VkFramebuffer` objects, and their caches.
 
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
 use ash::vk;
@@ -18,8 +19,8 @@ use crate::draw::ImageKey;
 use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::graph::{
-    AttachmentRef, Few, Layout, Load, Plan, RenderPass, ResolveMode, ResourceDesc, Subpass,
-    SubpassDependency, Subresources,
+    Accesses, Attachment, AttachmentRef, Few, Layout, Load, RenderPass, ResolveMode, Scope, Stages, State,
+    Subpass, SubpassDependency, Subresources,
 };
 
 const MAX_RENDER_PASSES: usize = 256;
@@ -57,7 +58,7 @@ struct Shape {
     view_mask: u32,
 }
 
-fn attachment_shapes(plan: &Plan, pass: &RenderPass, garbage: bool) -> impl Iterator<Item = AttachmentShape> {
+fn attachment_shapes(pass: &RenderPass, garbage: bool) -> impl Iterator<Item = AttachmentShape> {
     (0..).zip(&pass.attachments).map(move |(index, attachment)| {
         // A resolve leaves no garbage, and validation refuses to clear its image if a later subpass reads it.
         let resolves = || {
@@ -66,12 +67,9 @@ fn attachment_shapes(plan: &Plan, pass: &RenderPass, garbage: bool) -> impl Iter
             })
         };
         let garbage = garbage && !resolves().any(|resolve| resolve.index == index);
-        let ResourceDesc::Image(desc) = plan.resources[attachment.resource.index()].desc else {
-            unreachable!("a plan attaches only images")
-        };
         AttachmentShape {
             format: attachment.format,
-            samples: desc.samples,
+            samples: attachment.samples,
             load: load_op(attachment.load, garbage),
             store: if attachment.is_sampled {
                 vk::AttachmentStoreOp::NONE
@@ -85,7 +83,7 @@ fn attachment_shapes(plan: &Plan, pass: &RenderPass, garbage: bool) -> impl Iter
 }
 
 impl Shape {
-    fn is_that_of(&self, plan: &Plan, pass: &RenderPass, garbage: bool) -> bool {
+    fn is_that_of(&self, pass: &RenderPass, garbage: bool) -> bool {
         let same = |(shape, subpass): (&SubpassShape, &Subpass)| {
             let SubpassShape { colors, resolves, depth, depth_resolve, inputs, preserves } = shape;
             *depth_resolve == subpass.depth_resolve
@@ -99,16 +97,16 @@ impl Shape {
                     )
         };
         (self.attachments.len(), self.subpasses.len()) == (pass.attachments.len(), pass.subpasses.len())
-            && attachment_shapes(plan, pass, garbage).zip(&self.attachments).all(|(new, known)| new == *known)
+            && attachment_shapes(pass, garbage).zip(&self.attachments).all(|(new, known)| new == *known)
             && self.subpasses.iter().zip(&pass.subpasses).all(same)
             && self.dependencies == pass.dependencies
             && self.view_mask == pass.view_mask()
     }
 
     /// Becomes the shape of `pass`, in the memory that it has.
-    fn take_on(&mut self, plan: &Plan, pass: &RenderPass, garbage: bool) {
+    fn take_on(&mut self, pass: &RenderPass, garbage: bool) {
         self.attachments.clear();
-        self.attachments.extend(attachment_shapes(plan, pass, garbage));
+        self.attachments.extend(attachment_shapes(pass, garbage));
         self.subpasses.resize_with(pass.subpasses.len(), SubpassShape::default);
         for (shape, subpass) in self.subpasses.iter_mut().zip(&pass.subpasses) {
             shape.colors.clone_from(&subpass.colors);
@@ -121,12 +119,41 @@ impl Shape {
         self.view_mask = pass.view_mask();
     }
 
+    /// The same with [`closing_subpasses`].
+    fn storing_sampled_depth(mut self) -> Self {
+        for (index, attachment) in (0..).zip(&mut self.attachments) {
+            if attachment.store != vk::AttachmentStoreOp::NONE {
+                continue;
+            }
+            attachment.store = vk::AttachmentStoreOp::STORE;
+            let tests_it = |subpass: &SubpassShape| subpass.depth.is_some_and(|depth| depth.index == index);
+            let sampler =
+                self.subpasses.iter().position(tests_it).expect("a subpass tests against sampled depth");
+            self.subpasses[sampler + 1..].iter_mut().for_each(|between| between.preserves.push(index));
+            let shaders = Stages::VERTEX_SHADER | Stages::FRAGMENT_SHADER;
+            self.dependencies.push(SubpassDependency {
+                from_subpass: sampler as u32,
+                to_subpass: self.subpasses.len() as u32,
+                from: Scope { stages: shaders | State::DEPTH.scope.stages, accesses: Accesses::empty() },
+                to: State::DEPTH.scope,
+            });
+            self.subpasses.push(SubpassShape { depth: self.subpasses[sampler].depth, ..Default::default() });
+        }
+        self
+    }
+
     fn create(&self, device: &Arc<Device>) -> Result<Owned<vk::RenderPass>> {
+        let own_subpasses = self.subpasses.len() as u32;
+        match device.has_store_op_none {
+            true => self.create_as_it_is(device, own_subpasses),
+            false => self.clone().storing_sampled_depth().create_as_it_is(device, own_subpasses),
+        }
+    }
+
+    /// Dependencies within the first `own_subpasses` hold pixel by pixel.
+    fn create_as_it_is(&self, device: &Arc<Device>, own_subpasses: u32) -> Result<Owned<vk::RenderPass>> {
         let attachments = Vec::from_iter(self.attachments.iter().map(|shape| {
-            let stencil = shape.format.has_stencil();
-            // Storing what has not changed is the nearest that an older device has to leaving it alone.
-            let is_missing = shape.store == vk::AttachmentStoreOp::NONE && !device.has_store_op_none;
-            let store = if is_missing { vk::AttachmentStoreOp::STORE } else { shape.store };
+            let (stencil, store) = (shape.format.has_stencil(), shape.store);
             vk::AttachmentDescription::default()
                 .format(shape.format.into())
                 .samples(sample_count(shape.samples))
@@ -172,7 +199,11 @@ impl Shape {
             dst_stage_mask: dependency.to.stages.into(),
             src_access_mask: dependency.from.accesses.into(),
             dst_access_mask: dependency.to.accesses.into(),
-            dependency_flags: own_pixel,
+            dependency_flags: if dependency.to_subpass < own_subpasses {
+                own_pixel
+            } else {
+                Default::default()
+            },
         }));
         let mut info = vk::RenderPassCreateInfo::default()
             .attachments(&attachments)
@@ -201,6 +232,31 @@ impl Shape {
         Owned::new(device, "vkCreateRenderPass", unsafe {
             device.raw.create_render_pass(&info, device.callbacks())
         })
+    }
+}
+
+/// A quick way to tell that two render passes run in one object, if they are of the usual kind: one subpass, which has
+/// only colour and depth.
+#[inline]
+pub(super) fn are_plainly_alike(a: &RenderPass, b: &RenderPass) -> bool {
+    let is_plain = |pass: &RenderPass| matches!(&pass.subpasses[..], [only] if only.colors.len() + usize::from(only.depth.is_some()) == pass.attachments.len() && only.inputs.is_empty());
+    // The layout tells colour from depth.
+    let shape = |it: &Attachment| (it.format, it.samples, it.load, it.store, it.is_sampled, it.first_layout);
+    (a.layers, a.multiview, a.attachments.len()) == (b.layers, b.multiview, b.attachments.len())
+        && a.attachments.iter().zip(&b.attachments).all(|(a, b)| shape(a) == shape(b))
+        && is_plain(a)
+        && is_plain(b)
+}
+
+/// How many empty subpasses follow a render pass's own.
+///
+/// A device with no `STORE_OP_NONE` has to store a depth that is tested and sampled at once. That counts as a write, and
+/// nothing orders it after the samples that other pixels take in the same subpass. But an attachment is stored by the last
+/// subpass that has it. So each such depth gets one more, which draws nothing and waits for all of the one that samples.
+pub(super) fn closing_subpasses(device: &Device, pass: &RenderPass) -> u8 {
+    match device.has_store_op_none {
+        true => 0,
+        false => pass.attachments.iter().filter(|attachment| attachment.is_sampled).count() as u8,
     }
 }
 
@@ -262,7 +318,7 @@ impl RenderPasses {
     }
 
     /// None if it needs no `VkRenderPass`.
-    pub fn get(&mut self, plan: &Plan, pass: &RenderPass) -> Result<Option<SharedPass>> {
+    pub fn get(&mut self, pass: &RenderPass) -> Result<Option<SharedPass>> {
         let most = self.device.limits.max_color_attachments;
         for colors in pass.subpasses.iter().map(|subpass| subpass.colors.len()) {
             ensure!(
@@ -283,11 +339,11 @@ impl RenderPasses {
         }
         // Neighbours are mostly alike, and comparing is cheaper than copying and hashing.
         if let Some((latest, known)) = self.by_shape.iter().next_back()
-            && latest.is_that_of(plan, pass, self.garbage)
+            && latest.is_that_of(pass, self.garbage)
         {
             return Ok(Some(Arc::clone(known)));
         }
-        self.shape.take_on(plan, pass, self.garbage);
+        self.shape.take_on(pass, self.garbage);
         if let Some(known) = self.by_shape.get(&self.shape) {
             return Ok(Some(Arc::clone(known)));
         }
@@ -300,9 +356,9 @@ impl RenderPasses {
     }
 
     /// As [`Self::get`], but it is never destroyed before the backend.
-    pub fn lend(&mut self, plan: &Plan, pass: &RenderPass) -> Result<vk::RenderPass> {
-        let Some(found) = self.get(plan, pass)? else { return Ok(vk::RenderPass::null()) };
-        self.shape.take_on(plan, pass, self.garbage);
+    pub fn lend(&mut self, pass: &RenderPass) -> Result<vk::RenderPass> {
+        let Some(found) = self.get(pass)? else { return Ok(vk::RenderPass::null()) };
+        self.shape.take_on(pass, self.garbage);
         if !self.lent.contains_key(&self.shape) {
             ensure!(
                 self.lent.len() < MAX_LENT,
@@ -320,11 +376,19 @@ impl RenderPasses {
 }
 
 /// One attachment of a framebuffer. Keys name images, since Vulkan may give a dead view's handle to a new one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Attached {
     pub pass: vk::RenderPass,
     pub image: ImageKey,
     pub range: Subresources,
+}
+
+// The image alone tells nearly all apart.
+impl Hash for Attached {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Subresources { mip, layer, .. } = self.range;
+        hasher.write_u64(self.image.data().as_ffi() ^ (u64::from(mip) << 56 | u64::from(layer) << 40));
+    }
 }
 
 impl Attached {
@@ -359,6 +423,10 @@ impl Framebuffers {
         let found = |framebuffer: &Arc<Framebuffer>| (framebuffer.raw.raw(), Arc::downgrade(framebuffer));
         let bare = attached.is_empty().then(|| Attached::nothing(pass.raw(), [width, height]));
         let attached = bare.as_ref().map_or(attached, std::slice::from_ref);
+        // One that a plan has a claim on stays in any case, so its age does not matter.
+        if let Some(claimed) = self.0.peek(attached).filter(|framebuffer| Arc::weak_count(framebuffer) > 0) {
+            return Ok(found(claimed));
+        }
         if let Some(framebuffer) = self.0.get(attached) {
             return Ok(found(framebuffer));
         }

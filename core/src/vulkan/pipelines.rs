@@ -1,6 +1,6 @@
 //! The quads' pipelines, which any thread may make.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, Weak};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 
 use ash::vk;
 use foldhash::HashMap;
@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::descriptors::Layouts;
 use super::device::{Device, sample_count};
 use super::lifetime::Owned;
+use super::lock::lock;
 use super::passes::layer_pass;
 use super::uniforms::WINDOW;
 use super::{DeviceInfo, RootPass};
@@ -138,10 +139,6 @@ impl Compiler for Pipelines {
         };
         self.with(promise).unwrap_or(false)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Factory {

@@ -4,41 +4,27 @@
 //! host's callbacks run side by side.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use ash::vk;
 
 use super::bound::BoundPlan;
-use super::prepare::Prepared;
-use super::read_backs::ReadBacks;
-use super::record::{HeapWait, Recorder};
-use super::uniforms::Ring;
-use crate::backend::{Commands, Counts, Encoder, Host, HostState, Job, walk_step};
-use crate::draw::{Copy, Quad};
-use crate::graph::{PassId, RenderPass, Transition};
-use crate::layer::Layer;
-
-pub(super) struct Shared<'a> {
-    pub prepared: &'a mut Prepared,
-    /// There is one whenever the job has a quad.
-    pub ring: Option<&'a mut Ring>,
-    pub read_backs: &'a mut ReadBacks,
-    pub counts: &'a mut Counts,
-}
+use super::encoder::{Recording, Shared};
+use super::lock::lock;
+use super::record::Recorder;
+use super::transitions::HeapWait;
+use crate::backend::{Counts, Encoder, Host, Job, walk_step};
 
 pub(crate) struct Ranges<'a> {
     pub(super) job: Job<'a>,
     pub(super) bound: &'a BoundPlan,
     pub(super) heap_wait: Option<HeapWait>,
     pub(super) shared: Mutex<Shared<'a>>,
+    /// The frame's.
+    pub(super) counts: Mutex<&'a mut Counts>,
     /// Those that are idle.
     pub(super) recorders: &'a Mutex<Vec<Recorder>>,
     pub(super) new_recorder: &'a (dyn Fn() -> Recorder + Sync),
-}
-
-/// A host's panic leaves both of these whole.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Ranges<'_> {
@@ -53,7 +39,7 @@ impl Ranges<'_> {
         run.recorder.begin_frame(commands);
         run.recorder.begin_job(steps.start, self.heap_wait);
         for index in steps {
-            run.recorder.queue = job.plan.queue_of(index);
+            run.recorder.transitions.queue = job.plan.queue_of(index);
             match job.plan.steps.get(index) {
                 Some(step) => {
                     walk_step(&mut run, job, (index, step), false, host);
@@ -63,10 +49,10 @@ impl Ranges<'_> {
             }
         }
         let Counts { render_passes, draws, barrier_calls } = run.recorder.counts;
-        let total = &mut *lock(&self.shared);
-        total.counts.render_passes += render_passes;
-        total.counts.draws += draws;
-        total.counts.barrier_calls += barrier_calls;
+        let total = &mut *lock(&self.counts);
+        total.render_passes += render_passes;
+        total.draws += draws;
+        total.barrier_calls += barrier_calls;
         lock(self.recorders).push(run.recorder);
     }
 }
@@ -76,57 +62,12 @@ struct Run<'a, 'b> {
     recorder: Recorder,
 }
 
-impl Encoder for Run<'_, '_> {
-    fn enter_external(&mut self, _: Job<'_>, _: PassId, _: Commands) {
-        unreachable!("a graph of the host's has no external pass")
+impl Recording for Run<'_, '_> {
+    fn recorder(&mut self) -> (&mut Recorder, &BoundPlan) {
+        (&mut self.recorder, self.ranges.bound)
     }
 
-    fn barrier(&mut self, job: Job<'_>, transitions: &[Transition]) {
-        self.recorder.barrier(job.plan, self.ranges.bound, transitions);
-    }
-
-    fn begin_render_pass(&mut self, job: Job<'_>, step: usize, render_pass: &RenderPass) {
-        self.recorder.begin_render_pass(job, self.ranges.bound, step, render_pass);
-    }
-
-    fn next_subpass(&mut self, job: Job<'_>, pass: PassId) {
-        self.recorder.next_subpass(&job.draws.passes[pass.index()].name);
-    }
-
-    fn end_render_pass(&mut self) {
-        self.recorder.end_render_pass();
-    }
-
-    fn begin_commands(&mut self, job: Job<'_>, pass: PassId) {
-        self.recorder.begin_step(&job.draws.passes[pass.index()].name);
-    }
-
-    fn end_commands(&mut self) {
-        self.recorder.end_step();
-    }
-
-    fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]) {
-        // Each batch takes its own size from what the job has reserved, so their order does not matter.
-        if let Shared { prepared, ring: Some(ring), .. } = &mut *lock(&self.ranges.shared) {
-            self.recorder.draw_quads(job, prepared, ring, quads);
-        }
-    }
-
-    fn copy(&mut self, _: Job<'_>, copy: &Copy) {
-        self.recorder.copy(self.ranges.bound, copy);
-    }
-
-    fn read_back(&mut self, job: Job<'_>, index: usize) {
-        self.recorder.read_back(
-            self.ranges.bound,
-            lock(&self.ranges.shared).read_backs,
-            &job.draws.read_backs[index],
-        );
-    }
-}
-
-impl HostState for Run<'_, '_> {
-    fn yield_to_host(&mut self, layer: &Layer) {
-        self.recorder.yield_to_host(layer);
+    fn share(&mut self, work: impl FnOnce(&mut Recorder, &BoundPlan, &mut Shared<'_>)) {
+        work(&mut self.recorder, self.ranges.bound, &mut lock(&self.ranges.shared));
     }
 }

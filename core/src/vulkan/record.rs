@@ -3,27 +3,26 @@
 //! All `unsafe` here rests on one promise, made by whoever begins a frame: the command buffer is recording, and
 //! is left as the library expects it. The walk's order sees to what is inside a render pass and what is not.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ash::vk;
 
-use super::barriers::{Barrier, moves_in};
 use super::bound::{BoundPlan, BoundStep};
-use super::device::{Device, DynamicRendering};
-use super::garbage::{self, Garbage};
+use super::device::Device;
+use super::garbage;
+use super::lock::lock;
 use super::passes::{load_op, store_op};
 use super::prepare::Prepared;
 use super::quads::QuadRecorder;
 use super::read_backs::ReadBacks;
 use super::resources::Bound;
 use super::timer::{OpenStep, Timer};
+use super::transitions::{HeapWait, Transitions};
 use super::uniforms::Ring;
 use crate::backend::{Counts, Diagnostics, Job};
 use crate::draw::{Copy, Name, Quad, ReadBack};
 use crate::geometry::PixelRect;
-use crate::graph::{
-    AttachmentRef, Layout, Load, PassId, Plan, Queue, RenderPass, Scope, Subresources, Transition,
-};
+use crate::graph::{AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Transition};
 use crate::layer::Layer;
 
 /// What the command buffer is inside of.
@@ -31,37 +30,23 @@ use crate::layer::Layer;
 enum Inside {
     Nothing,
     RenderPass,
+    /// One that ends with so many [empty subpasses](super::passes::closing_subpasses).
+    RenderPassBefore(u8),
     Rendering,
     HostsPass,
-}
-
-/// What a job waits for before it touches the heaps, and the step whose barrier does that.
-#[derive(Clone, Copy)]
-pub(super) struct HeapWait {
-    others: Scope,
-    step: usize,
-}
-
-impl HeapWait {
-    /// It comes as late as it can, since an inline frame may have a render pass open before then. With two queues it comes
-    /// before they fork.
-    pub fn new(plan: &Plan, others: Scope) -> Self {
-        let first_use =
-            plan.resources.iter().flat_map(|it| it.placement).map(|it| it.first_step as usize).min();
-        let first_call = plan.steps.iter().position(|step| !step.transitions.is_empty());
-        let step = first_use.into_iter().chain(first_call).min().filter(|_| plan.submissions.is_empty());
-        Self { others, step: step.unwrap_or(0) }
-    }
 }
 
 pub(super) struct Recorder {
     device: Arc<Device>,
     commands: vk::CommandBuffer,
     inside: Inside,
-    /// The queue of the step that is being recorded.
-    pub queue: Queue,
+    pub transitions: Transitions,
+    /// Whether a walk has begun in the frame.
+    pub has_walked: bool,
     /// From the lowest bit: whether this subpass and each after it has secondary command buffers.
     secondaries: u8,
+    /// The host's viewport and scissor were set as its pass began.
+    is_yielded: bool,
     pub counts: Counts,
     /// The recorders of a frame's ranges share it.
     timer: Option<Arc<Mutex<Timer>>>,
@@ -71,16 +56,8 @@ pub(super) struct Recorder {
     viewport_size: [f32; 2],
     /// The bits of the latest viewport that the device was found to allow.
     allowed: u128,
-    /// The step that the next barrier comes before.
-    step: usize,
     timed: Option<OpenStep>,
-    /// What other plans did to the heaps, if the job has to wait for any.
-    heap_wait: Option<HeapWait>,
     quads: QuadRecorder,
-    barrier: Barrier,
-    garbage: Option<Garbage>,
-    /// With garbage: the open render pass's attachments that it does not store.
-    unstored: Vec<(Bound, Subresources, Layout)>,
     clears: Vec<vk::ClearValue>,
     colors: Vec<vk::RenderingAttachmentInfo<'static>>,
 }
@@ -91,20 +68,17 @@ impl Recorder {
             device: Arc::clone(device),
             commands: vk::CommandBuffer::null(),
             inside: Inside::Nothing,
-            queue: Queue::First,
+            transitions: Transitions::new(diagnostics.garbage),
+            has_walked: false,
             secondaries: 0,
+            is_yielded: false,
             counts: Counts::default(),
             timer,
             marks_steps: diagnostics.timings || diagnostics.labels || device.pass_hook.is_some(),
             viewport_size: device.limits.max_viewport_dimensions.map(|side| side as f32),
             allowed: bytemuck::cast([0.0f32, 0.0, 1.0, 1.0]),
-            step: 0,
             timed: None,
-            heap_wait: None,
             quads: QuadRecorder::default(),
-            barrier: Barrier::default(),
-            garbage: diagnostics.garbage.then(Garbage::default),
-            unstored: Vec::new(),
             clears: Vec::new(),
             colors: Vec::new(),
         }
@@ -112,12 +86,12 @@ impl Recorder {
 
     pub fn begin_frame(&mut self, commands: vk::CommandBuffer) {
         (self.commands, self.inside, self.counts) = (commands, Inside::Nothing, Counts::default());
-        self.secondaries = 0;
+        (self.secondaries, self.is_yielded, self.has_walked) = (0, false, false);
     }
 
     /// The next barrier is the one before `step`.
     pub fn begin_job(&mut self, step: usize, heap_wait: Option<HeapWait>) {
-        (self.step, self.heap_wait) = (step, heap_wait);
+        self.transitions.begin_job(step, heap_wait);
         self.quads.forget_state();
     }
 
@@ -130,76 +104,18 @@ impl Recorder {
     }
 
     #[inline(always)]
-    pub fn barrier(&mut self, plan: &Plan, bound: &BoundPlan, transitions: &[Transition]) {
-        let step = self.step;
-        self.step += 1;
-        let recorded = if self.heap_wait.is_some() || self.garbage.is_some() {
-            self.amended_barrier(plan, &bound.resources, step, transitions)
-        } else {
-            // SAFETY: see the module's note.
-            unsafe { bound.barriers.record(step, &self.device, self.commands) }
-        };
+    pub fn barrier(&mut self, plan: &Plan, bound: &BoundPlan) {
+        self.has_walked = true;
+        // SAFETY: see the module's note.
+        let recorded = unsafe { self.transitions.before_step(&self.device, self.commands, plan, bound) };
         self.counts.barrier_calls += u32::from(recorded);
-    }
-
-    /// Records the plan's barrier with the wait for other plans and the garbage in it, and tells whether there was one.
-    #[inline(never)]
-    fn amended_barrier(
-        &mut self,
-        plan: &Plan,
-        resources: &[Bound],
-        step: usize,
-        transitions: &[Transition],
-    ) -> bool {
-        let heap_wait = self.heap_wait.filter(|wait| wait.step == step).map(|wait| wait.others);
-        if let Some(others) = heap_wait {
-            self.barrier.add_global(others, plan.heap_scope);
-        }
-        for transition in transitions {
-            let Transition { range, mut from, to, .. } = *transition;
-            let resource = &resources[transition.resource.index()];
-            if transition.acquires {
-                self.barrier.add_transfer(resource, transition, self.device.families, self.queue, true);
-                continue;
-            }
-            let is_buffer = resource.buffer != vk::Buffer::null();
-            let moves_in = moves_in(plan, step, transition, resource);
-            if moves_in {
-                from.scope = from.scope | heap_wait.unwrap_or_default();
-                self.barrier.add_global(from.scope, to.scope);
-            }
-            // Only a queue for graphics can clear depth.
-            match self.garbage.as_mut().filter(|_| self.queue == Queue::First || resource.format.is_color()) {
-                Some(garbage) if moves_in || !is_buffer && from.layout == Layout::Undefined => {
-                    garbage.add(&mut self.barrier, resource, range, from, to);
-                }
-                _ => self.barrier.add(resource, range, from, to),
-            }
-            if moves_in && self.heap_wait.is_some() || !plan.submissions.is_empty() {
-                self.barrier.chain_to_earlier_wait(resource);
-            }
-        }
-        self.flush_barrier()
     }
 
     /// Hands resources over to the other queue.
     pub fn release(&mut self, bound: &BoundPlan, transitions: &[Transition]) {
-        for transition in transitions {
-            let resource = &bound.resources[transition.resource.index()];
-            self.barrier.add_transfer(resource, transition, self.device.families, self.queue, false);
-        }
-        self.counts.barrier_calls += u32::from(self.flush_barrier());
-    }
-
-    fn flush_barrier(&mut self) -> bool {
         // SAFETY: see the module's note.
-        unsafe {
-            let recorded = self.barrier.flush(&self.device, self.commands);
-            if let Some(garbage) = &mut self.garbage {
-                garbage.flush(&mut self.barrier, &self.device, self.commands);
-            }
-            recorded
-        }
+        let recorded = unsafe { self.transitions.release(&self.device, self.commands, bound, transitions) };
+        self.counts.barrier_calls += u32::from(recorded);
     }
 
     #[inline]
@@ -218,15 +134,11 @@ impl Recorder {
 
     #[cold]
     fn mark_start(&mut self, name: &Name) {
-        self.device.pass_hook.iter().for_each(|hook| hook.begin(name, self.commands, self.queue));
+        self.device.pass_hook.iter().for_each(|hook| hook.begin(name, self.commands, self.transitions.queue));
         // SAFETY: see the module's note.
         unsafe {
             if let Some(timer) = &self.timer {
-                self.timed = timer.lock().unwrap_or_else(PoisonError::into_inner).begin_step(
-                    self.commands,
-                    *name,
-                    self.queue,
-                );
+                self.timed = lock(timer).begin_step(self.commands, *name, self.transitions.queue);
             }
             self.device.begin_label(self.commands, name);
         }
@@ -254,20 +166,29 @@ impl Recorder {
     #[inline(always)]
     pub fn begin_render_pass(&mut self, job: Job<'_>, bound: &BoundPlan, step: usize, pass: &RenderPass) {
         let step = &bound.steps[step];
-        let draws = &job.draws.passes[step.pass as usize];
-        self.begin_step(&draws.name);
+        let draws = || &job.draws.passes[step.pass as usize];
+        if self.marks_steps {
+            self.mark_start(&draws().name);
+        }
         self.clears.clear();
-        if step.clears || self.garbage.is_some() {
+        if step.clears || self.transitions.has_garbage() {
             self.choose_clears(job, &bound.resources, pass);
         }
-        let area =
-            render_area(if pass.subpasses.len() == 1 { draws.area } else { merged_area(job, pass) }, pass);
-        self.secondaries = step.secondaries;
-        match self.device.dynamic {
-            Some(dynamic) if step.render_pass == vk::RenderPass::null() => {
-                self.begin_rendering(dynamic, bound, step, pass, area)
+        let area = match pass.is_whole {
+            true => vk::Extent2D { width: pass.width, height: pass.height }.into(),
+            false => {
+                // Only such a pass can be a chain's.
+                self.quads = QuadRecorder::new([pass.width, pass.height], false);
+                render_area(
+                    if pass.subpasses.len() == 1 { draws().area } else { merged_area(job, pass) },
+                    pass,
+                )
             }
-            _ => {
+        };
+        self.secondaries = step.secondaries;
+        match step.render_pass == vk::RenderPass::null() {
+            true => self.begin_rendering(bound, step, pass, area),
+            false => {
                 let info = vk::RenderPassBeginInfo::default()
                     .render_pass(step.render_pass)
                     .framebuffer(step.framebuffer)
@@ -275,17 +196,25 @@ impl Recorder {
                     .clear_values(&self.clears);
                 // SAFETY: see the module's note.
                 unsafe { self.device.raw.cmd_begin_render_pass(self.commands, &info, self.contents()) };
-                self.inside = Inside::RenderPass;
+                self.inside = match step.closing_subpasses {
+                    0 => Inside::RenderPass,
+                    count => Inside::RenderPassBefore(count),
+                };
             }
         }
-        self.quads = QuadRecorder::new([pass.width, pass.height], false);
         self.counts.render_passes += 1;
+        // Attachments are never larger than a viewport can be.
+        self.is_yielded = step.is_one_whole_pass;
+        if self.is_yielded {
+            let (width, height) = (pass.width as f32, pass.height as f32);
+            self.set_viewport(vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }, area);
+        }
     }
 
     /// Gives each attachment its clear value, and notes those that get garbage after the pass.
     #[inline(never)]
     fn choose_clears(&mut self, job: Job<'_>, resources: &[Bound], pass: &RenderPass) {
-        self.unstored.clear();
+        self.transitions.note_unstored(resources, pass);
         for (index, attachment) in (0..).zip(&pass.attachments) {
             let resource = resources[attachment.resource.index()];
             let (user, number) = first_user(pass, index);
@@ -302,28 +231,19 @@ impl Recorder {
                     },
                 },
             });
-            if self.garbage.is_some() && !attachment.store {
-                self.unstored.push((resource, attachment.range, attachment.last_layout));
-            }
         }
     }
 
     #[inline(never)]
-    fn begin_rendering(
-        &mut self,
-        dynamic: DynamicRendering,
-        bound: &BoundPlan,
-        step: &BoundStep,
-        pass: &RenderPass,
-        area: vk::Rect2D,
-    ) {
+    fn begin_rendering(&mut self, bound: &BoundPlan, step: &BoundStep, pass: &RenderPass, area: vk::Rect2D) {
+        let dynamic = self.device.dynamic.expect("only dynamic rendering needs no render pass");
         let (subpass, views) = (&pass.subpasses[0], &bound.views[step.views as usize..]);
         let describe = |used: AttachmentRef| {
             let index = used.index as usize;
             vk::RenderingAttachmentInfo::default()
                 .image_view(views[index])
                 .image_layout(used.layout.into())
-                .load_op(load_op(pass.attachments[index].load, self.garbage.is_some()))
+                .load_op(load_op(pass.attachments[index].load, self.transitions.has_garbage()))
                 .store_op(match used.layout {
                     // A store counts as a write, which would race with sampling.
                     Layout::DepthRead => vk::AttachmentStoreOp::NONE,
@@ -393,27 +313,31 @@ impl Recorder {
     /// Ends the library's render pass, if one is open.
     #[inline(always)]
     pub fn end_render_pass(&mut self) {
-        // SAFETY: see the module's note.
-        unsafe {
-            match (std::mem::replace(&mut self.inside, Inside::Nothing), self.device.dynamic) {
-                (Inside::RenderPass, _) => self.device.raw.cmd_end_render_pass(self.commands),
-                (Inside::Rendering, Some(dynamic)) => (dynamic.end)(self.commands),
-                _ => return,
+        match std::mem::replace(&mut self.inside, Inside::Nothing) {
+            // SAFETY: see the module's note.
+            Inside::RenderPass => unsafe { self.device.raw.cmd_end_render_pass(self.commands) },
+            Inside::RenderPassBefore(count) => self.end_after_subpasses(count),
+            Inside::Rendering => {
+                let dynamic = self.device.dynamic.expect("it has begun rendering");
+                // SAFETY: likewise.
+                unsafe { (dynamic.end)(self.commands) }
             }
+            Inside::Nothing | Inside::HostsPass => return,
         }
         self.end_step();
-        if !self.unstored.is_empty() {
-            self.fill_unstored();
+        if self.transitions.has_garbage() {
+            // SAFETY: likewise.
+            unsafe { self.transitions.fill_unstored(&self.device, self.commands) };
         }
     }
 
     #[cold]
-    fn fill_unstored(&mut self) {
-        if let Some(garbage) = &mut self.garbage {
-            for (resource, range, layout) in self.unstored.drain(..) {
-                garbage.add_unstored(&mut self.barrier, &resource, range, layout);
-            }
-            self.flush_barrier();
+    fn end_after_subpasses(&mut self, count: u8) {
+        // SAFETY: see the module's note; the render pass was made with so many more.
+        unsafe {
+            (0..count)
+                .for_each(|_| self.device.raw.cmd_next_subpass(self.commands, vk::SubpassContents::INLINE));
+            self.device.raw.cmd_end_render_pass(self.commands);
         }
     }
 
@@ -459,6 +383,9 @@ impl Recorder {
     /// An empty scissor is set too, so that a host which draws regardless spoils nothing.
     #[inline(always)]
     pub fn yield_to_host(&mut self, layer: &Layer) {
+        if std::mem::take(&mut self.is_yielded) {
+            return;
+        }
         self.quads.forget_state();
         if self.inside == Inside::Nothing || self.secondaries & 1 == 1 {
             return;
@@ -469,6 +396,11 @@ impl Recorder {
             viewport = vk::Viewport { width: 1.0, height: 1.0, max_depth: 1.0, ..Default::default() };
             scissor = vk::Rect2D::default();
         }
+        self.set_viewport(viewport, scissor);
+    }
+
+    #[inline(always)]
+    fn set_viewport(&self, viewport: vk::Viewport, scissor: vk::Rect2D) {
         // SAFETY: see the module's note.
         unsafe {
             self.device.raw.cmd_set_viewport(self.commands, 0, &[viewport]);

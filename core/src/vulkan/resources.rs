@@ -65,9 +65,9 @@ impl Image {
     }
 
     #[inline]
-    pub fn view(&mut self, device: &Arc<Device>, key: ViewKey) -> Result<vk::ImageView> {
+    pub fn view(&mut self, device: &Arc<Device>, key: ViewKey, needed: Usage) -> Result<vk::ImageView> {
         let Self { raw, desc, usage, options, views, .. } = self;
-        views.get(device, Viewed { raw: *raw, desc, usage: *usage, options }, key)
+        views.get(device, Viewed { raw: *raw, desc, usage: *usage, options }, key, needed)
     }
 }
 

@@ -51,17 +51,22 @@ impl Views {
         Self { of_host, made: Vec::new() }
     }
 
+    /// It is refused unless it can be used for `usage`.
     #[inline]
     pub fn get(
         &mut self,
         device: &Arc<Device>,
         image: Viewed<'_>,
         mut key: ViewKey,
+        usage: Usage,
     ) -> Result<vk::ImageView> {
         let format = image.desc.format;
+        if image.options.vulkan_flags & ResourceOptions::MUTABLE_FORMAT != 0 && !usage.is_empty() {
+            check_format(device, key.desc.format.unwrap_or(format), usage)?;
+        }
         let is_3d = image.options.depth > 0;
         // Elsewhere one view serves both.
-        if !(is_3d || (format.has_depth() && format.has_stencil())) {
+        if !(is_3d || (!format.is_color() && format.has_depth() && format.has_stencil())) {
             key.viewer = Viewer::Attachment;
         }
         let whole = ViewKey {
@@ -80,6 +85,14 @@ impl Views {
         self.made.push((key, view));
         Ok(raw)
     }
+}
+
+/// An image whose views may have other formats may have usages that some of those do not allow.
+#[cold]
+fn check_format(device: &Device, format: Format, usage: Usage) -> Result<()> {
+    let is_allowed = !format.is_color() || usages_of(device, format).contains(usage);
+    ensure!(is_allowed, Unsupported, "the device has no views in {format:?} for {usage:?}");
+    Ok(())
 }
 
 #[cold]
@@ -120,7 +133,7 @@ fn create(device: &Arc<Device>, image: &Viewed<'_>, key: ViewKey) -> Result<Owne
 }
 
 /// What a view in a colour format can be used for.
-pub(super) fn usages_of(device: &Device, format: Format) -> Usage {
+fn usages_of(device: &Device, format: Format) -> Usage {
     FEATURES
         .iter()
         .filter(|(_, feature)| device.format_can(format, *feature))

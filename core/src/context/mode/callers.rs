@@ -26,16 +26,26 @@ pub(in crate::context) struct Callers {
 }
 
 impl Callers {
-    pub fn clear(&mut self) {
-        self.all.clear();
+    /// Keeps the first `passes`, which come before any tree.
+    pub fn truncate(&mut self, passes: usize) {
+        self.all.truncate(passes);
         self.tree_uses.clear();
     }
 
-    /// Gives the index to carry.
+    /// Writes a pass over the caller with this index, or with none adds it. Gives the index to carry.
     #[inline]
-    pub fn add_pass(&mut self, tag: u64, uses: Range<u32>, pass: PassId) -> u64 {
-        self.all.push(Caller { tag, uses, pass: Some(pass) });
-        self.all.len() as u64 - 1
+    pub fn put_pass(&mut self, index: Option<usize>, tag: u64, uses: Range<u32>, pass: PassId) -> u64 {
+        let (index, caller) = (index.unwrap_or(self.all.len()), Caller { tag, uses, pass: Some(pass) });
+        match self.all.get_mut(index) {
+            Some(old) => *old = caller,
+            None => self.all.push(caller),
+        }
+        index as u64
+    }
+
+    #[inline(always)]
+    pub fn set_tag(&mut self, index: usize, tag: u64) {
+        self.all[index].tag = tag;
     }
 
     pub fn begin_tree(&mut self, uses: impl Iterator<Item = graph::Use>) {
@@ -59,6 +69,14 @@ impl Callers {
     #[cfg(feature = "vulkan")]
     pub fn pass(&self, index: usize) -> Option<PassId> {
         self.all[index].pass
+    }
+
+    /// Where a caller's uses are among the graph's, if it is a pass.
+    #[cfg(feature = "vulkan")]
+    #[inline(always)]
+    pub fn uses_of_pass(&self, index: usize) -> Option<Range<usize>> {
+        let Caller { uses, pass, .. } = self.all.get(index)?;
+        pass.map(|_| uses.start as usize..uses.end as usize)
     }
 
     /// What a caller has declared of a resource. `uses` are the graph's.

@@ -8,7 +8,7 @@ mod planned;
 
 pub(super) use graph::GraphState;
 #[cfg(feature = "vulkan")]
-pub use graph::{Buffer, Inheritance, Steps, Submission};
+pub use graph::{Buffer, Inheritance, Steps, Submission, VulkanUse};
 pub use graph::{GraphDesc, GraphFrame, Handles, History, Pass, PassDesc, Resource, Use};
 pub(super) use hosted::{Portion, record_root};
 pub use inline::InlineFrame;

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod keeping;
+mod repeats;
 
 use super::api::{Context, FrameState};
 use super::options::Options;

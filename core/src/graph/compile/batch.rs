@@ -1,5 +1,6 @@
 //! Puts transitions into as few barrier calls as cost no parallelism.
 
+use super::tables::List;
 use crate::graph::{Graph, PassKind, Plan, Stages, Transition, Work};
 
 /// A transition, and the calls that it may go in. Call `n` comes just before step `n`.
@@ -15,7 +16,19 @@ pub struct Pending {
 }
 
 /// Adds one cell's transition, joining it to the last where the two make a rectangle of levels and layers.
-pub fn push(list: &mut Vec<Pending>, mut next: Pending) {
+#[inline(always)]
+pub fn push(list: &mut List<'_, Pending>, next: Pending) {
+    let (resource, due) = (next.transition.resource, next.due);
+    let may_join = list.last().is_some_and(|last| (last.transition.resource, last.due) == (resource, due));
+    list.push(next);
+    if may_join {
+        join_last(list);
+    }
+}
+
+#[inline(never)]
+fn join_last(list: &mut List<'_, Pending>) {
+    let Some(mut next) = list.pop() else { return };
     while let Some(last) = list.last() {
         let key = |Pending { transition, due, opens, release, .. }: &Pending| {
             (
@@ -27,7 +40,7 @@ pub fn push(list: &mut Vec<Pending>, mut next: Pending) {
                 transition.to,
             )
         };
-        if last.transition.resource != next.transition.resource || key(last) != key(&next) {
+        if key(last) != key(&next) {
             break;
         }
         let (mut joined, added) = (last.transition.range, next.transition.range);
@@ -72,7 +85,7 @@ struct Call {
 /// nothing that was not already waiting for as much.
 pub fn distribute(graph: &Graph, pending: &[Pending], plan: &mut Plan) {
     let mut latest: Option<Call> = None;
-    let mut counted = 0;
+    let (mut counted, has_two_queues) = (0, !plan.submissions.is_empty());
     for batch in pending.chunk_by(|a, b| a.due == b.due) {
         let (mut from, mut to, mut ready, due) = (Stages::empty(), Stages::empty(), 0, batch[0].due);
         for pending in batch {
@@ -80,9 +93,12 @@ pub fn distribute(graph: &Graph, pending: &[Pending], plan: &mut Plan) {
             to |= pending.transition.to.scope.stages;
             ready = ready.max(pending.ready);
         }
-        // An earlier submission may be on the other queue, or not have waited for it.
-        let begun = plan.submissions.partition_point(|submission| submission.steps.start <= due);
-        ready = ready.max(plan.submissions[..begun].last().map_or(0, |submission| submission.steps.start));
+        if has_two_queues {
+            // An earlier submission may be on the other queue, or not have waited for it.
+            let begun = plan.submissions.partition_point(|submission| submission.steps.start <= due);
+            ready =
+                ready.max(plan.submissions[..begun].last().map_or(0, |submission| submission.steps.start));
+        }
         let (from, to) = (units(from), units(to));
         let mut busy = Stages::empty();
         for step in &plan.steps[counted..due as usize] {
@@ -112,8 +128,10 @@ pub fn distribute(graph: &Graph, pending: &[Pending], plan: &mut Plan) {
             .get_mut(call.index as usize)
             .map_or(&mut plan.exit_transitions, |step| &mut step.transitions);
         batch.iter().for_each(|pending| transitions.push(pending.transition));
-        for pending in batch.iter().filter(|pending| pending.transition.acquires) {
-            plan.steps[pending.release as usize].releases.push(pending.transition);
+        if has_two_queues {
+            for pending in batch.iter().filter(|pending| pending.transition.acquires) {
+                plan.steps[pending.release as usize].releases.push(pending.transition);
+            }
         }
         latest = Some(call);
     }

@@ -1,12 +1,15 @@
-//! Finds the mistakes in a graph, so that the rest of the compiler can trust it.
+//! Finds the mistakes in a graph's passes, so that the rest of the compiler can trust it.
 
 use arrayvec::ArrayVec;
+use bumpalo::Bump;
 
-use super::tables::{Cells, NONE, WRITES};
-use crate::error::{Result, ensure};
+use super::cells::{Cells, Effect};
+use super::shapes::check_desc;
+use super::tables::{NONE, WRITES};
+use crate::error::{Error, Result, ensure, error};
 use crate::graph::{
-    Access, Graph, ImageDesc, Names, PassFlags, PassId, PassKind, ResourceDesc, ResourceId, ResourceOptions,
-    Stages, Subresources, Use, ViewDesc, ViewKind,
+    Access, Graph, ImageDesc, Names, PassFlags, PassId, PassKind, ResourceDesc, ResourceId, Stages,
+    Subresources, Use, ViewDesc, ViewKind,
 };
 
 /// Passes in a graph, and resources.
@@ -15,19 +18,16 @@ pub(crate) const MAX_ITEMS: usize = 1 << 20;
 const MAX_ATTACHMENTS: usize = 8;
 /// Layers of a pass with multiview: a mask has a bit for each.
 const MAX_VIEWS: u32 = 32;
-/// Bytes of one resource.
-pub(super) const MAX_BYTES: u64 = 1 << 40;
-const MAX_SIDE: u32 = 1 << 16;
-const MAX_LAYERS: u16 = 2048;
 /// Mip levels times layers, summed over the resources and over their uses.
 const MAX_CELLS: usize = 1 << 22;
 
-pub fn check(graph: &Graph, names: &dyn Names) -> Result<Cells> {
+pub fn check<'a>(graph: &Graph, names: &dyn Names, scratch: &'a Bump) -> Result<Cells<'a>> {
     for (what, count) in [("passes", graph.passes.len()), ("resources", graph.resources.len())] {
         ensure!(count <= MAX_ITEMS, Limit, "the graph has {count} {what}, and the limit is {MAX_ITEMS}");
     }
     let area = |range: Subresources| usize::from(range.mips) * usize::from(range.layers);
-    let mut total = graph.uses.iter().map(|used| area(used.range) as u64).sum::<u64>();
+    let used_cells = graph.uses.iter().map(|used| area(used.range) as u64).sum::<u64>();
+    let mut total = used_cells;
     for (index, resource) in graph.resources.iter().enumerate() {
         let id = ResourceId(index as u32);
         check_desc(&resource.desc, graph.options_of(id), || names.resource(id).to_string())?;
@@ -43,93 +43,9 @@ pub fn check(graph: &Graph, names: &dyn Names) -> Result<Cells> {
         Limit,
         "the graph declares and uses {total} mip levels and layers in all, and the limit is {MAX_CELLS}"
     );
-    let cells = Cells::new(graph);
-    checker.contents(&cells)?;
+    let cells = Cells::new(graph, used_cells as usize, scratch);
+    checker.contents(&cells, scratch)?;
     Ok(cells)
-}
-
-/// Checks the shape of a resource.
-#[inline]
-pub(crate) fn check_desc(
-    desc: &ResourceDesc,
-    options: ResourceOptions,
-    name: impl Fn() -> String,
-) -> Result<()> {
-    let is_plain = matches!(
-        desc,
-        ResourceDesc::Image(ImageDesc {
-            width: 1..=MAX_SIDE,
-            height: 1..=MAX_SIDE,
-            samples: 1,
-            mips: 1,
-            layers: 1,
-            ..
-        })
-    );
-    if is_plain && options == ResourceOptions::default() {
-        Ok(())
-    } else {
-        check_any_desc(desc, options, &name)
-    }
-}
-
-fn check_any_desc(desc: &ResourceDesc, options: ResourceOptions, name: &dyn Fn() -> String) -> Result<()> {
-    let ResourceOptions { depth, vulkan_flags, .. } = options;
-    ensure!(vulkan_flags & ResourceOptions::SPARSE == 0, Unsupported, "`{}` cannot be sparse", name());
-    let may_be_3d = matches!(desc, ResourceDesc::Image(ImageDesc { samples: 1, layers: 1, .. }));
-    ensure!(
-        depth == 0 || may_be_3d,
-        Graph,
-        "`{}` has a depth, so it must be an image of one layer and one sample",
-        name()
-    );
-    ensure!(depth <= MAX_SIDE, Limit, "image `{}` has {depth} slices, and the limit is {MAX_SIDE}", name());
-    match *desc {
-        ResourceDesc::Buffer { size } => {
-            ensure!(size > 0, Graph, "buffer `{}` has no bytes", name());
-            ensure!(
-                size <= MAX_BYTES,
-                Limit,
-                "buffer `{}` has {size} bytes, and the limit is {MAX_BYTES}",
-                name()
-            );
-        }
-        ResourceDesc::Image(ImageDesc { width, height, samples, mips, layers, .. }) => {
-            ensure!(
-                width > 0 && height > 0 && mips > 0 && layers > 0,
-                Graph,
-                "image `{}` is empty: {width}x{height}, with {mips} mip levels and {layers} layers",
-                name()
-            );
-            let side = width.max(height);
-            ensure!(
-                side <= MAX_SIDE,
-                Limit,
-                "image `{}` is {width}x{height}, and the limit is {MAX_SIDE}",
-                name()
-            );
-            ensure!(
-                layers <= MAX_LAYERS,
-                Limit,
-                "image `{}` has {layers} layers, and the limit is {MAX_LAYERS}",
-                name()
-            );
-            ensure!(
-                samples.is_power_of_two() && samples <= 64,
-                Graph,
-                "image `{}` has {samples} samples, which is no power of two from 1 to 64",
-                name()
-            );
-            let most = if samples > 1 { 1 } else { side.max(depth).ilog2() + 1 };
-            ensure!(
-                u32::from(mips) <= most,
-                Graph,
-                "image `{}` has {mips} mip levels, but {width}x{height} with {samples} samples allows {most}",
-                name()
-            );
-        }
-    }
-    Ok(())
 }
 
 struct Checker<'a> {
@@ -141,18 +57,20 @@ struct Checker<'a> {
 /// Fails with a message that starts with the pass and the resource, unless the condition holds.
 macro_rules! require {
     ($checker:expr, $used:expr, $condition:expr, $($message:tt)+) => {
-        ensure!(
-            $condition,
-            Graph,
-            "pass `{}`, resource `{}`: {}",
-            $checker.names.pass($checker.pass),
-            $checker.names.resource($used.resource),
-            format_args!($($message)+)
-        )
+        if !$condition {
+            // The closure takes copies, so that nothing has to lie in memory for a message that is seldom made.
+            return Err($checker.mistake($used.resource, move || format!($($message)+)));
+        }
     };
 }
 
 impl Checker<'_> {
+    #[cold]
+    fn mistake(&self, resource: ResourceId, message: impl FnOnce() -> String) -> Error {
+        let (pass, resource) = (self.names.pass(self.pass), self.names.resource(resource));
+        error!(Graph, "pass `{pass}`, resource `{resource}`: {}", message())
+    }
+
     fn pass_alone(&self) -> Result<()> {
         let kind = self.graph.passes[self.pass.index()].kind;
         for used in self.graph.uses_of(self.pass) {
@@ -210,6 +128,13 @@ impl Checker<'_> {
     fn suits_resource(&self, used: &Use) -> Result<()> {
         use Access::*;
         let (desc, access) = (self.graph.desc_of(used), used.access);
+        // Most uses are of these two kinds, and of a range that every image has.
+        if let ResourceDesc::Image(image) = desc
+            && used.range == Subresources::FIRST
+            && (matches!(access, Sampled(_)) || matches!(access, Color(_)) && image.format.is_color())
+        {
+            return Ok(());
+        }
         let (whole, Subresources { mip, mips, layer, layers }) = (desc.whole(), used.range);
         let within = |first: u32, count: u32, all: u32| count > 0 && first + count <= all;
         require!(
@@ -286,6 +211,27 @@ impl Checker<'_> {
         Ok(())
     }
 
+    fn same_extent(&self, used: &Use, first: &Use) -> Result<()> {
+        let Self { graph, names, .. } = *self;
+        let ([width, height], [first_width, first_height]) = (graph.size_of(used), graph.size_of(first));
+        require!(
+            self,
+            used,
+            [width, height] == [first_width, first_height],
+            "size mismatch: it is {width}x{height}, and attachment `{}` is {first_width}x{first_height}",
+            names.resource(first.resource)
+        );
+        let (layers, first_layers) = (graph.layers_of(used), graph.layers_of(first));
+        require!(
+            self,
+            used,
+            layers == first_layers,
+            "it has {layers} layers, and attachment `{}` has {first_layers}",
+            names.resource(first.resource)
+        );
+        Ok(())
+    }
+
     /// The attachments of a graphics pass must make a framebuffer.
     fn attachments(&self) -> Result<()> {
         let Self { graph, names, pass } = *self;
@@ -297,26 +243,17 @@ impl Checker<'_> {
         };
         let mut colors = ArrayVec::<_, MAX_ATTACHMENTS>::new();
         let (mut first, mut drawn_to, mut depth, mut inputs) = (None, None, None, 0);
+        let mut resolves = false;
         for (used, image) in attachments() {
-            let first = *first.get_or_insert(used);
-            let ([width, height], [first_width, first_height]) = (graph.size_of(used), graph.size_of(first));
-            require!(
-                self,
-                used,
-                [width, height] == [first_width, first_height],
-                "size mismatch: it is {width}x{height}, and attachment `{}` is {first_width}x{first_height}",
-                names.resource(first.resource)
-            );
-            let (layers, first_layers) = (graph.layers_of(used), graph.layers_of(first));
-            require!(
-                self,
-                used,
-                layers == first_layers,
-                "it has {layers} layers, and attachment `{}` has {first_layers}",
-                names.resource(first.resource)
-            );
+            match first {
+                Some(first) => self.same_extent(used, first)?,
+                None => first = Some(used),
+            }
             let fits = match used.access {
-                Access::Resolve(_) | Access::DepthResolve(_) => continue,
+                Access::Resolve(_) | Access::DepthResolve(_) => {
+                    resolves = true;
+                    continue;
+                }
                 Access::Color(_) => colors.try_push((used, image, false)).is_ok(),
                 Access::Input => {
                     inputs += 1;
@@ -359,6 +296,9 @@ impl Checker<'_> {
                 names.pass(pass)
             );
         }
+        if !resolves {
+            return Ok(());
+        }
         for (used, image) in attachments() {
             let (color, source, resolved) = match used.access {
                 Access::Resolve(number) => {
@@ -379,6 +319,7 @@ impl Checker<'_> {
             };
             let [from, to] = [(*color, *source), (used, image)]
                 .map(|(used, image)| used.view.format.unwrap_or(image.format));
+            let (color, source) = (*color, *source);
             let name = || names.resource(color.resource);
             require!(self, used, !*resolved, "`{}` is already resolved to another image", name());
             require!(
@@ -427,55 +368,34 @@ impl Checker<'_> {
     }
 
     /// Follows each cell through the declared order.
-    fn contents(&mut self, cells: &Cells) -> Result<()> {
+    fn contents(&mut self, cells: &Cells<'_>, scratch: &Bump) -> Result<()> {
         let graph = self.graph;
-        let mut written = vec![false; cells.count];
+        // Whether each has been written, and its latest use.
+        let history = scratch.alloc_slice_fill_copy(cells.count, (false, NONE));
         for (index, resource) in graph.resources.iter().enumerate() {
             if resource.import.is_some_and(|import| resource.desc.is_defined_in(import.before)) {
-                cells.each(ResourceId(index as u32), resource.desc.whole(), |cell, _| written[cell] = true);
+                cells.each(ResourceId(index as u32), resource.desc.whole(), |cell, _| history[cell].0 = true);
             }
         }
-        let mut latest_use = vec![NONE; cells.count];
-        for (pass, declared) in graph.passes.iter().enumerate() {
-            self.pass = PassId(pass as u32);
+        for ((pass, declared), uses) in (0..).map(PassId).zip(&graph.passes).zip(cells.by_pass()) {
+            self.pass = pass;
             let mut unwritten = None;
-            for index in declared.uses.clone() {
-                let used = &graph.uses[index as usize];
-                let mut clash = None;
-                cells.each(used.resource, used.range, |cell, at| {
-                    let other = std::mem::replace(&mut latest_use[cell], index);
-                    if declared.uses.contains(&other)
-                        && !go_together(graph, used, &graph.uses[other as usize])
-                    {
-                        clash = Some(graph.uses[other as usize].access);
-                    }
-                    if used.access.reads() && !written[cell] {
-                        unwritten.get_or_insert((used, at));
-                    }
-                    written[cell] |= used.access.writes();
-                });
-                if let Some(other) = clash {
-                    let loops =
-                        other.writes() != used.access.writes() || other.reads() != used.access.reads();
-                    let is_soft = [(other, used.access), (used.access, other)]
-                        .iter()
-                        .any(|pair| matches!(pair, (Access::DepthRead, Access::Sampled(_))));
-                    let hint = if is_soft { "; to do both, use it once, as DepthSampled" } else { "" };
-                    let fault = if loops { "feedback loop" } else { "conflict" };
-                    require!(
-                        self,
-                        used,
-                        false,
-                        "{fault}: it is used as both {other:?} and {:?}{hint}",
-                        used.access
-                    );
+            for touch in uses {
+                let (written, latest) = &mut history[touch.cell as usize];
+                let other = std::mem::replace(latest, touch.used);
+                if declared.uses.contains(&other) {
+                    self.share_cell(&graph.uses[touch.used as usize], &graph.uses[other as usize])?;
                 }
+                if touch.effect.contains(Effect::READS) && !*written {
+                    unwritten.get_or_insert(touch);
+                }
+                *written |= touch.effect.contains(Effect::WRITES);
             }
-            if let Some((used, at)) = unwritten {
-                let part = if graph.desc_of(used).whole() == at {
-                    "it".into()
-                } else {
-                    format!("mip level {} of layer {}", at.mip, at.layer)
+            if let Some(touch) = unwritten {
+                let (used, at) = (&graph.uses[touch.used as usize], touch.range());
+                let part = match graph.desc_of(used).whole() == at {
+                    true => "it".into(),
+                    false => format!("mip level {} of layer {}", at.mip, at.layer),
                 };
                 require!(
                     self,
@@ -486,6 +406,25 @@ impl Checker<'_> {
                 );
             }
         }
+        Ok(())
+    }
+
+    /// The pass has two uses of one cell.
+    #[cold]
+    fn share_cell(&self, used: &Use, earlier: &Use) -> Result<()> {
+        let (access, other) = (used.access, earlier.access);
+        let loops = other.writes() != access.writes() || other.reads() != access.reads();
+        let is_soft = [(other, access), (access, other)]
+            .iter()
+            .any(|pair| matches!(pair, (Access::DepthRead, Access::Sampled(_))));
+        let hint = if is_soft { "; to do both, use it once, as DepthSampled" } else { "" };
+        let fault = if loops { "feedback loop" } else { "conflict" };
+        require!(
+            self,
+            used,
+            go_together(self.graph, used, earlier),
+            "{fault}: it is used as both {other:?} and {access:?}{hint}"
+        );
         Ok(())
     }
 }

@@ -1,19 +1,22 @@
 //! From passes to the units of scheduling: culling, dependencies, and merging into subpasses.
 
-use super::tables::{Cells, Lists, NONE, sort_by};
-use crate::graph::{Access, Graph, Load, PassFlags, PassId, PassKind, Queue, ResourceId, Subresources, Use};
+use bumpalo::Bump;
+
+use super::cells::{CellUse, Cells, Effect};
+use super::tables::{List, Lists, NONE, sort_by};
+use crate::graph::{Access, Graph, Load, PassFlags, PassId, PassKind, Queue, ResourceId, Use};
 
 /// Passes in one render pass. A longer run starts another.
 pub const MAX_SUBPASSES: usize = 8;
 
 /// Passes that make one step each. They are numbered in a legal order, as near the declared one as can be.
-pub struct Groups {
-    pub passes: Lists,
+pub struct Groups<'a> {
+    pub passes: Lists<'a>,
     /// The groups that each must follow, those at the end of the longest path first.
-    pub predecessors: Lists,
+    pub predecessors: Lists<'a>,
 }
 
-impl Groups {
+impl Groups<'_> {
     /// Adds a group of no passes, once the order is chosen.
     pub fn add_empty(&mut self) -> u32 {
         self.passes.close();
@@ -23,7 +26,7 @@ impl Groups {
     /// Only a compute or transfer pass can be on the second queue, and such a pass is a group by itself.
     pub fn queue(&self, graph: &Graph, group: u32) -> Queue {
         match self.passes.get(group) {
-            &[pass] if graph.passes[pass as usize].flags.contains(PassFlags::SECOND_QUEUE) => Queue::Second,
+            &[pass] => graph.passes[pass as usize].queue(),
             _ => Queue::First,
         }
     }
@@ -34,63 +37,61 @@ impl Groups {
 }
 
 /// Walking passes backwards, which cells hold something that is still to be read.
-pub struct Demand<'a> {
-    graph: &'a Graph,
-    cells: &'a Cells,
-    wanted: Vec<bool>,
-}
+pub struct Demand<'a>(&'a mut [bool]);
 
 impl<'a> Demand<'a> {
-    pub fn new(graph: &'a Graph, cells: &'a Cells) -> Self {
-        Self { graph, cells, wanted: vec![false; cells.count] }
-    }
-
-    /// A preserved import is always wanted: a later clear may cover only its render area.
-    pub fn wants(&self, resource: ResourceId, range: Subresources) -> bool {
-        let mut wanted = self.graph.is_preserved(resource);
-        self.cells.each(resource, range, |cell, _| wanted |= self.wanted[cell]);
-        wanted
-    }
-
-    /// Moves to just before `pass`, which runs.
-    pub fn step_back(&mut self, pass: PassId) {
-        for used in self.graph.uses_of(pass) {
-            let reads = used.access.reads();
-            if reads || used.access.replaces() {
-                self.cells.each(used.resource, used.range, |cell, _| self.wanted[cell] = reads);
+    /// After the last pass, only preserved imports are wanted.
+    pub fn new(graph: &Graph, cells: &Cells<'_>, scratch: &'a Bump) -> Self {
+        let wanted = scratch.alloc_slice_fill_copy(cells.count, false);
+        for (id, resource) in (0..).map(ResourceId).zip(&graph.resources) {
+            if resource.import.is_some_and(|import| import.preserve) {
+                cells.each(id, resource.desc.whole(), |cell, _| wanted[cell] = true);
             }
+        }
+        Self(wanted)
+    }
+
+    #[inline(always)]
+    pub fn wants(&self, cell: usize) -> bool {
+        self.0[cell]
+    }
+
+    /// Moves to just before the pass that has these uses, and runs.
+    #[inline(always)]
+    pub fn step_back(&mut self, uses: &[CellUse]) {
+        for touch in uses.iter().filter(|touch| touch.effect.intersects(Effect::READS | Effect::ENDS_DEMAND))
+        {
+            self.0[touch.cell as usize] = touch.effect.contains(Effect::READS);
         }
     }
 }
 
 /// Which passes have a result that someone sees.
-pub fn live_passes(graph: &Graph, cells: &Cells) -> Vec<bool> {
-    let mut demand = Demand::new(graph, cells);
-    let mut live = vec![false; graph.passes.len()];
-    for (index, pass) in graph.passes.iter().enumerate().rev() {
-        let id = PassId(index as u32);
-        live[index] = pass.keep
+pub fn live_passes<'a>(graph: &Graph, cells: &Cells<'_>, scratch: &'a Bump) -> &'a [bool] {
+    let mut demand = Demand::new(graph, cells, scratch);
+    let live = scratch.alloc_slice_fill_copy(graph.passes.len(), false);
+    for ((pass, uses), is_live) in graph.passes.iter().zip(cells.by_pass()).zip(&mut *live).rev() {
+        *is_live = pass.keep
             || pass.kind == PassKind::External
-            || graph
-                .uses_of(id)
+            || uses
                 .iter()
-                .any(|used| used.access.writes() && demand.wants(used.resource, used.range));
-        if live[index] {
-            demand.step_back(id);
+                .any(|touch| touch.effect.contains(Effect::WRITES) && demand.wants(touch.cell as usize));
+        if *is_live {
+            demand.step_back(uses);
         }
     }
     live
 }
 
 /// For each live pass, the passes that it must follow.
-fn predecessors(graph: &Graph, cells: &Cells, live: &[bool]) -> Lists {
+fn predecessors<'a>(graph: &Graph, cells: &Cells<'_>, live: &[bool], scratch: &'a Bump) -> Lists<'a> {
     // Each cell's latest writer, and the head of a linked list of its readers since.
-    let mut latest = vec![(NONE, NONE); cells.count];
-    let mut readers: Vec<(u32, u32)> = Vec::with_capacity(graph.uses.len());
-    let mut listed_for = vec![NONE; graph.passes.len()];
-    let mut lists = Lists::with_capacity(graph.passes.len());
+    let latest = scratch.alloc_slice_fill_copy(cells.count, (NONE, NONE));
+    let mut readers = List::<(u32, u32)>::with_capacity_in(graph.uses.len(), scratch);
+    let listed_for = scratch.alloc_slice_fill_copy(graph.passes.len(), NONE);
+    let mut lists = Lists::with_capacity(graph.passes.len(), scratch);
     let mut latest_kept = NONE;
-    for (pass, declared) in (0..).zip(&graph.passes) {
+    for (((pass, declared), uses), &is_live) in (0..).zip(&graph.passes).zip(cells.by_pass()).zip(live) {
         let mut follow = |other: u32| {
             if other != NONE
                 && other != pass
@@ -103,22 +104,20 @@ fn predecessors(graph: &Graph, cells: &Cells, live: &[bool]) -> Lists {
         if declared.keep {
             follow(std::mem::replace(&mut latest_kept, pass));
         }
-        for used in graph.uses_of(PassId(pass)).iter().filter(|_| live[pass as usize]) {
-            cells.each(used.resource, used.range, |cell, _| {
-                let (writer, head) = &mut latest[cell];
-                follow(*writer);
-                if used.access.writes() {
-                    while *head != NONE {
-                        let (reader, next) = readers[*head as usize];
-                        follow(reader);
-                        *head = next;
-                    }
-                    *writer = pass;
-                } else {
-                    readers.push((pass, *head));
-                    *head = readers.len() as u32 - 1;
+        for touch in if is_live { uses } else { &[] } {
+            let (writer, head) = &mut latest[touch.cell as usize];
+            follow(*writer);
+            if touch.effect.contains(Effect::WRITES) {
+                while *head != NONE {
+                    let (reader, next) = readers[*head as usize];
+                    follow(reader);
+                    *head = next;
                 }
-            });
+                *writer = pass;
+            } else {
+                readers.push((pass, *head));
+                *head = readers.len() as u32 - 1;
+            }
         }
         lists.close();
     }
@@ -135,16 +134,66 @@ struct Draft {
 
 /// Which passes merge depends on the declarations alone, never on the order that is chosen later, so a host's
 /// pipelines stay compatible.
-pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups {
-    let before = predecessors(graph, cells, live);
-    let mut drafts: Vec<Draft> = Vec::with_capacity(live.len());
-    let mut draft_of = vec![NONE; live.len()];
+pub fn group<'a>(
+    graph: &Graph,
+    cells: &Cells<'_>,
+    live: &[bool],
+    merge: bool,
+    scratch: &'a Bump,
+) -> Groups<'a> {
+    let before = predecessors(graph, cells, live, scratch);
+    let mut groups = Groups {
+        passes: Lists::with_capacity(live.len(), scratch),
+        predecessors: Lists::with_capacity(live.len(), scratch),
+    };
+    let [group_of, listed_for, depths] = [(); 3].map(|()| scratch.alloc_slice_fill_copy(live.len(), NONE));
+    let mut add = |passes: &[u32]| {
+        let group = groups.passes.len() as u32;
+        listed_for[group as usize] = group;
+        for &pass in passes {
+            group_of[pass as usize] = group;
+            groups.passes.push(pass);
+            for other in before.get(pass).iter().map(|&other| group_of[other as usize]) {
+                if std::mem::replace(&mut listed_for[other as usize], group) != group {
+                    groups.predecessors.push(other);
+                }
+            }
+        }
+        let others = groups.predecessors.open();
+        sort_by(others, |&other| u64::from(u32::MAX - depths[other as usize]) << 32 | u64::from(other));
+        depths[group as usize] = others.first().map_or(0, |&deepest| depths[deepest as usize] + 1);
+        groups.passes.close();
+        groups.predecessors.close();
+    };
+    let has_inputs = merge && graph.uses.iter().any(|used| matches!(used.access, Access::Input));
+    let merged = has_inputs.then(|| draft(graph, &before, live, scratch));
+    for (pass, _) in (0..).zip(live).filter(|(_, live)| **live) {
+        let passes = match merged {
+            None => std::slice::from_ref(&pass),
+            Some((drafts, draft_of)) => match &drafts[draft_of[pass as usize] as usize] {
+                draft if draft.position == pass => &draft.passes,
+                _ => continue,
+            },
+        };
+        add(passes);
+    }
+    groups
+}
+
+/// Merges passes that take input attachments. Returns the drafts, and for each live pass the index of its own.
+fn draft<'a>(
+    graph: &Graph,
+    before: &Lists<'_>,
+    live: &[bool],
+    scratch: &'a Bump,
+) -> (&'a [Draft], &'a [u32]) {
+    let mut drafts = List::<Draft>::with_capacity_in(live.len(), scratch);
+    let draft_of = scratch.alloc_slice_fill_copy(live.len(), NONE);
     for pass in (0..live.len() as u32).filter(|&pass| live[pass as usize]) {
         let earlier = || before.get(pass).iter().map(|&other| draft_of[other as usize] as usize);
         let uses = graph.uses_of(PassId(pass));
         let mut joined = None;
-        if merge && graph.passes[pass as usize].merges && uses.iter().any(|used| used.access == Access::Input)
-        {
+        if graph.passes[pass as usize].merges && uses.iter().any(|used| used.access == Access::Input) {
             let position = |&draft: &usize| drafts[draft].position;
             let latest = earlier().max_by_key(position);
             // Either the pass moves up to the draft, or the draft moves down to the pass.
@@ -164,34 +213,7 @@ pub fn group(graph: &Graph, cells: &Cells, live: &[bool], merge: bool) -> Groups
         earlier().filter(|&draft| draft != own).for_each(|draft| drafts[draft].pinned = true);
         draft_of[pass as usize] = own as u32;
     }
-
-    let at_position =
-        |(pass, &draft): (u32, &u32)| drafts.get(draft as usize).filter(|draft| draft.position == pass);
-    let mut group_of = vec![NONE; live.len()];
-    let mut listed_for = vec![NONE; drafts.len()];
-    let mut depths: Vec<u32> = Vec::with_capacity(drafts.len());
-    let mut groups = Groups {
-        passes: Lists::with_capacity(drafts.len()),
-        predecessors: Lists::with_capacity(drafts.len()),
-    };
-    for (group, draft) in (0..).zip((0..).zip(&draft_of).filter_map(at_position)) {
-        listed_for[group as usize] = group;
-        for &pass in &draft.passes {
-            group_of[pass as usize] = group;
-            groups.passes.push(pass);
-            for other in before.get(pass).iter().map(|&other| group_of[other as usize]) {
-                if std::mem::replace(&mut listed_for[other as usize], group) != group {
-                    groups.predecessors.push(other);
-                }
-            }
-        }
-        let others = groups.predecessors.open();
-        sort_by(others, |&other| u64::from(u32::MAX - depths[other as usize]) << 32 | u64::from(other));
-        depths.push(others.first().map_or(0, |&deepest| depths[deepest as usize] + 1));
-        groups.passes.close();
-        groups.predecessors.close();
-    }
-    groups
+    (drafts.into_bump_slice(), draft_of)
 }
 
 /// Whether a pass takes an input attachment from the draft, and needs nothing that only a barrier can give.

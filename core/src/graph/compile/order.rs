@@ -2,59 +2,68 @@
 
 use std::hash::BuildHasher;
 
+use bumpalo::Bump;
+
 use super::group::Groups;
-use super::tables::{Lists, NONE, sort_by};
-use crate::graph::{Graph, Order, Queue};
+use super::tables::{List, Lists, NONE, sort_by};
+use crate::graph::{Graph, Order, Queue, Requirements};
 
 /// How far ahead to look for a step that needs no barrier.
 const WINDOW: usize = 16;
 
-/// `bytes` is the memory that each resource costs while it is alive.
-pub fn order(graph: &Graph, groups: &Groups, bytes: &[u64], order: Order) -> Vec<u32> {
-    let mut declared: Vec<u32> = (0..groups.passes.len() as u32).collect();
+/// `needs` is what each transient resource takes.
+pub fn order<'a>(
+    graph: &Graph,
+    groups: &Groups<'_>,
+    needs: &[Option<Requirements>],
+    scratch: &'a Bump,
+) -> List<'a, u32> {
+    let mut declared = List::from_iter_in(0..groups.passes.len() as u32, scratch);
     // Where each group must follow the one before it, there is nothing to choose.
     let is_line =
         || declared[1..].iter().all(|&group| groups.predecessors.get(group).first() == Some(&(group - 1)));
     if declared.len() <= 2 || is_line() {
         return declared;
     }
-    match order {
+    match graph.order {
         Order::Declared => declared,
         Order::Random(seed) => {
             let (hasher, last) = (foldhash::quality::FixedState::with_seed(seed), declared.len() - 1);
             sort_by(&mut declared[..last], |group| hasher.hash_one(group));
-            on_demand(groups, &declared)
+            on_demand(groups, &declared, scratch)
         }
         // The second queue's work, and what it needs, come as early as they can, so that the most is left to run beside it.
         Order::Best if declared.iter().any(|&group| groups.queue(graph, group) == Queue::Second) => {
             let last = declared.len() - 1;
             sort_by(&mut declared[..last], |&group| u64::from(groups.queue(graph, group) == Queue::First));
-            on_demand(groups, &declared)
+            on_demand(groups, &declared, scratch)
         }
         Order::Best => {
-            let footprints = Footprints::new(graph, groups, bytes);
-            let mut followed = vec![false; declared.len()];
+            let footprints = Footprints::new(graph, groups, needs, scratch);
+            let followed = scratch.alloc_slice_fill_copy(declared.len(), false);
             for &group in declared.iter().flat_map(|&group| groups.predecessors.get(group)) {
                 followed[group as usize] = true;
             }
-            let ends: Vec<u32> =
-                declared.iter().copied().filter(|&group| !followed[group as usize]).collect();
-            let candidates =
-                [on_demand(groups, &ends), declared].map(|order| (footprints.profile(&order), order));
+            let ends = List::from_iter_in(
+                declared.iter().copied().filter(|&group| !followed[group as usize]),
+                scratch,
+            );
+            let candidates = [on_demand(groups, &ends, scratch), declared]
+                .map(|order| (footprints.profile(&order, scratch), order));
             let [lazy, declared] = candidates;
             let (profile, mut order) =
                 if lazy.0.iter().max() < declared.0.iter().max() { lazy } else { declared };
-            batch(groups, &footprints, &mut order, profile);
+            batch(groups, &footprints, &mut order, profile, scratch);
             order
         }
     }
 }
 
 /// Runs each group as late as `goals` allow, so that a result is made just before it is needed.
-fn on_demand(groups: &Groups, goals: &[u32]) -> Vec<u32> {
-    let mut order = Vec::with_capacity(groups.passes.len());
-    let mut seen = vec![false; groups.passes.len()];
-    let mut stack = Vec::new();
+fn on_demand<'a>(groups: &Groups<'_>, goals: &[u32], scratch: &'a Bump) -> List<'a, u32> {
+    let mut order = List::with_capacity_in(groups.passes.len(), scratch);
+    let seen = scratch.alloc_slice_fill_copy(groups.passes.len(), false);
+    let mut stack = List::new_in(scratch);
     for &goal in goals {
         if !std::mem::replace(&mut seen[goal as usize], true) {
             stack.push((goal, groups.predecessors.get(goal).iter()));
@@ -74,14 +83,17 @@ fn on_demand(groups: &Groups, goals: &[u32]) -> Vec<u32> {
 
 /// The resources of each group that cost memory.
 struct Footprints<'a> {
-    resources: Lists,
+    resources: Lists<'a>,
+    /// What each resource costs while it is alive.
     bytes: &'a [u64],
 }
 
 impl<'a> Footprints<'a> {
-    fn new(graph: &Graph, groups: &Groups, bytes: &'a [u64]) -> Self {
-        let mut resources = Lists::with_capacity(groups.passes.len());
-        let mut listed_for = vec![NONE; bytes.len()];
+    fn new(graph: &Graph, groups: &Groups<'_>, needs: &[Option<Requirements>], scratch: &'a Bump) -> Self {
+        let cost = |need: &Option<Requirements>| need.filter(|need| !need.lazy).map_or(0, |need| need.size);
+        let bytes = scratch.alloc_slice_fill_iter(needs.iter().map(cost));
+        let mut resources = Lists::with_capacity(groups.passes.len(), scratch);
+        let listed_for = scratch.alloc_slice_fill_copy(bytes.len(), NONE);
         for group in 0..groups.passes.len() as u32 {
             for resource in groups.uses(graph, group).map(|used| used.resource.index()) {
                 if bytes[resource] > 0 && std::mem::replace(&mut listed_for[resource], group) != group {
@@ -94,9 +106,10 @@ impl<'a> Footprints<'a> {
     }
 
     /// The bytes alive at each step of `order`.
-    fn profile(&self, order: &[u32]) -> Vec<u64> {
-        let mut last = vec![NONE; self.bytes.len()];
-        let mut profile = vec![0; order.len()];
+    #[allow(clippy::mut_from_ref, reason = "it is new memory of the arena's")]
+    fn profile(&self, order: &[u32], scratch: &'a Bump) -> &'a mut [u64] {
+        let last = scratch.alloc_slice_fill_copy(self.bytes.len(), NONE);
+        let profile = scratch.alloc_slice_fill_copy(order.len(), 0);
         for (step, &group) in order.iter().enumerate() {
             for &resource in self.resources.get(group) {
                 if std::mem::replace(&mut last[resource as usize], step as u32) == NONE {
@@ -104,14 +117,14 @@ impl<'a> Footprints<'a> {
                 }
             }
         }
-        let mut freed = vec![0; order.len()];
+        let freed = scratch.alloc_slice_fill_copy(order.len(), 0);
         for (&step, bytes) in last.iter().zip(self.bytes).filter(|(step, _)| **step != NONE) {
             freed[step as usize] += bytes;
         }
         let mut alive = 0;
         for (bytes, freed) in profile.iter_mut().zip(freed) {
             *bytes += alive;
-            alive = *bytes - freed;
+            alive = *bytes - *freed;
         }
         profile
     }
@@ -119,10 +132,16 @@ impl<'a> Footprints<'a> {
 
 /// Pulls independent steps forward into *waves* that share a barrier, where the peak of memory allows.
 /// `profile` stays an upper bound on the bytes alive at each step.
-fn batch(groups: &Groups, footprints: &Footprints<'_>, order: &mut [u32], mut profile: Vec<u64>) {
+fn batch(
+    groups: &Groups<'_>,
+    footprints: &Footprints<'_>,
+    order: &mut [u32],
+    profile: &mut [u64],
+    scratch: &Bump,
+) {
     let budget = profile.iter().copied().max().unwrap_or(0);
-    let mut step_of = vec![NONE; order.len()];
-    let mut alive = vec![false; footprints.bytes.len()];
+    let step_of = scratch.alloc_slice_fill_copy(order.len(), NONE);
+    let alive = scratch.alloc_slice_fill_copy(footprints.bytes.len(), false);
     let mut wave = 0;
     for step in 0..order.len() - 1 {
         let is_free =

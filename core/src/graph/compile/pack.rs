@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::tables::{Lists, sort_by};
+use bumpalo::Bump;
+
+use super::tables::{List, Lists, sort_by};
 
 /// The pairs of blocks alive together, per block, up to which whole orders are tried.
 const PAIRS_PER_BLOCK: usize = 48;
@@ -26,14 +28,14 @@ impl Block {
 }
 
 /// Gives each block memory of its own.
-pub fn side_by_side(blocks: &[Block]) -> Vec<u64> {
+pub fn side_by_side<'a>(blocks: &[Block], scratch: &'a Bump) -> &'a [u64] {
     let mut end = 0;
     let offsets = blocks.iter().map(|block| {
         let offset = block.align(end);
         end = offset + block.size;
         offset
     });
-    offsets.collect()
+    scratch.alloc_slice_fill_iter(offsets)
 }
 
 pub fn heap_size(blocks: &[Block], offsets: &[u64]) -> u64 {
@@ -41,11 +43,11 @@ pub fn heap_size(blocks: &[Block], offsets: &[u64]) -> u64 {
 }
 
 /// The offsets of `blocks`, which are sorted by their first step.
-pub fn overlapping(blocks: &[Block]) -> Vec<u64> {
-    let mut by_end: Vec<u32> = (0..blocks.len() as u32).collect();
-    sort_by(&mut by_end, |&index| blocks[index as usize].last.into());
+pub fn overlapping<'a>(blocks: &[Block], scratch: &'a Bump) -> &'a [u64] {
+    let by_end = scratch.alloc_slice_fill_iter(0..blocks.len() as u32);
+    sort_by(by_end, |&index| blocks[index as usize].last.into());
     if blocks.iter().all(|block| (block.size, block.alignment) == (blocks[0].size, blocks[0].alignment)) {
-        return in_slots(blocks, &by_end);
+        return in_slots(blocks, by_end, scratch);
     }
     let (mut ended, mut alive, mut bound, mut pairs) = (0, 0, 0, 0);
     for (index, block) in blocks.iter().enumerate() {
@@ -58,15 +60,15 @@ pub fn overlapping(blocks: &[Block]) -> Vec<u64> {
         pairs += (index - ended) as u64;
     }
     if pairs > (PAIRS_PER_BLOCK * blocks.len()) as u64 {
-        sweep(blocks, &by_end)
+        sweep(blocks, by_end, scratch)
     } else {
-        best_of_orders(blocks, bound)
+        best_of_orders(blocks, bound, scratch)
     }
 }
 
 /// Blocks of one shape need no search: each takes a slot that is free, or else a new one, and none could do better.
-fn in_slots(blocks: &[Block], by_end: &[u32]) -> Vec<u64> {
-    let mut offsets: Vec<u64> = Vec::with_capacity(blocks.len());
+fn in_slots<'a>(blocks: &[Block], by_end: &[u32], scratch: &'a Bump) -> &'a [u64] {
+    let mut offsets = List::<u64>::with_capacity_in(blocks.len(), scratch);
     let mut ending = by_end.iter().map(|&index| index as usize).peekable();
     let mut top = 0;
     for block in blocks {
@@ -75,25 +77,25 @@ fn in_slots(blocks: &[Block], by_end: &[u32]) -> Vec<u64> {
         top = top.max(offset + block.size);
         offsets.push(offset);
     }
-    offsets
+    offsets.into_bump_slice()
 }
 
 /// Tries best fit in several orders, until one reaches `bound`, the most bytes alive at once.
-fn best_of_orders(blocks: &[Block], bound: u64) -> Vec<u64> {
+fn best_of_orders<'a>(blocks: &[Block], bound: u64, scratch: &'a Bump) -> &'a [u64] {
     let priorities: [fn(&Block) -> u64; 4] = [
         |block| block.size,
         |block| block.size * u64::from(block.last - block.first + 1),
         |block| u64::from(block.last - block.first),
         |block| u64::from(block.last),
     ];
-    let neighbours = neighbours(blocks);
-    let mut best = (u64::MAX, Vec::new());
-    let (mut order, mut taken) = (Vec::<(u64, u64)>::new(), Vec::new());
+    let neighbours = neighbours(blocks, scratch);
+    let mut best = (u64::MAX, &[][..]);
+    let (mut order, mut taken) = (List::<(u64, u64)>::new_in(scratch), List::new_in(scratch));
     for priority in priorities {
         order.clear();
         order.extend((0..).zip(blocks).map(|(index, block)| (u64::MAX - priority(block), index)));
         order.sort_unstable();
-        let mut offsets = vec![UNPLACED; blocks.len()];
+        let offsets = scratch.alloc_slice_fill_copy(blocks.len(), UNPLACED);
         let mut size = 0;
         for &(_, index) in &order {
             taken.clear();
@@ -122,9 +124,9 @@ fn best_of_orders(blocks: &[Block], bound: u64) -> Vec<u64> {
 }
 
 /// For each block, the blocks that are alive with it.
-fn neighbours(blocks: &[Block]) -> Lists {
-    let mut lists = Lists::with_capacity(blocks.len());
-    let mut alive: Vec<u32> = Vec::new();
+fn neighbours<'a>(blocks: &[Block], scratch: &'a Bump) -> Lists<'a> {
+    let mut lists = Lists::with_capacity(blocks.len(), scratch);
+    let mut alive = List::<u32>::new_in(scratch);
     for (index, block) in (0..).zip(blocks) {
         alive.retain(|&other| blocks[other as usize].last >= block.first);
         alive.iter().for_each(|&other| lists.push(other));
@@ -151,9 +153,9 @@ fn tightest_gap(block: &Block, taken: &mut [(u64, u64)]) -> u64 {
 }
 
 /// Best fit in the order of the schedule, which stays fast however many blocks are alive at once.
-fn sweep(blocks: &[Block], by_end: &[u32]) -> Vec<u64> {
+fn sweep<'a>(blocks: &[Block], by_end: &[u32], scratch: &'a Bump) -> &'a [u64] {
     let mut free = FreeList::default();
-    let mut offsets: Vec<u64> = Vec::with_capacity(blocks.len());
+    let mut offsets = List::<u64>::with_capacity_in(blocks.len(), scratch);
     let mut ending = by_end.iter().map(|&index| index as usize).peekable();
     for block in blocks {
         while let Some(ended) = ending.next_if(|&index| blocks[index].last < block.first) {
@@ -161,7 +163,7 @@ fn sweep(blocks: &[Block], by_end: &[u32]) -> Vec<u64> {
         }
         offsets.push(free.take(block));
     }
-    offsets
+    offsets.into_bump_slice()
 }
 
 #[derive(Default)]

@@ -2,23 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use super::check::MAX_BYTES;
+use bumpalo::Bump;
+
 use super::group::Groups;
 use super::pack::{self, Block};
-use super::tables::{NONE, sort_by};
+use super::shapes::MAX_BYTES;
+use super::tables::{List, NONE, sort_by};
 use crate::error::{Error, Result, ensure};
 use crate::graph::{
     Graph, Heap, Memory, Names, Placement, Plan, PlannedResource, Requirements, ResourceId, ResourceOptions,
-    Scope, State, Usage, Use, ViewKind,
+    Scope, State, Usage, Use, ViewDesc, ViewKind,
 };
 
 /// Derives each resource's usage, and asks what the transient ones take.
-pub fn requirements(
+pub fn requirements<'a>(
     graph: &Graph,
     names: &dyn Names,
-    groups: &Groups,
+    groups: &Groups<'_>,
     memory: &mut dyn Memory,
-) -> Result<(Vec<PlannedResource>, Vec<Option<Requirements>>)> {
+    scratch: &'a Bump,
+) -> Result<(Vec<PlannedResource>, &'a [Option<Requirements>])> {
     let mut planned: Vec<_> = ((0..).map(ResourceId).zip(&graph.resources))
         .map(|(id, resource)| PlannedResource {
             desc: resource.desc,
@@ -28,19 +31,21 @@ pub fn requirements(
             exit: State::default(),
         })
         .collect();
-    let mut spans = vec![(NONE, NONE); planned.len()];
+    let spans = scratch.alloc_slice_fill_copy(planned.len(), (NONE, NONE));
     for group in 0..groups.passes.len() as u32 {
         for used in groups.uses(graph, group) {
             let resource = &mut planned[used.resource.index()];
             resource.usage |= used.access.usage();
-            resource.options.vulkan_flags |= flags_for(used, resource.options);
+            if used.view != ViewDesc::default() || resource.options.depth > 0 {
+                resource.options.vulkan_flags |= flags_for(used, resource.options);
+            }
             let span = &mut spans[used.resource.index()];
             *span = (span.0.min(group), group);
         }
     }
-    let mut needs = vec![None; planned.len()];
+    let needs = scratch.alloc_slice_fill_copy(planned.len(), None);
     // Neighbours are mostly alike, and the backend would have to look them up.
-    let mut last = None;
+    let mut last: Option<(_, Requirements)> = None;
     for (index, resource) in planned.iter_mut().enumerate() {
         if resource.usage.is_empty() || graph.resources[index].import.is_some() {
             continue;
@@ -51,28 +56,41 @@ pub fn requirements(
         {
             resource.usage |= Usage::TILE_ONLY;
         }
-        let name = || names.resource(ResourceId(index as u32));
-        let need = match last {
-            Some((known, need)) if known == (resource.desc, resource.usage, resource.options) => need,
-            _ => (memory.requirements(&resource.desc, resource.usage, resource.options))
-                .map_err(|error| Error::new(error.kind(), format!("resource `{}`: {error}", name())))?,
-        };
-        last = Some(((resource.desc, resource.usage, resource.options), need));
-        let size = need.size;
-        ensure!(
-            size <= MAX_BYTES,
-            Limit,
-            "resource `{}` takes {size} bytes, and the limit is {MAX_BYTES}",
-            name()
-        );
-        debug_assert!(size > 0 && need.alignment.is_power_of_two());
-        needs[index] = Some(need);
+        let asked = (resource.desc, resource.usage, resource.options);
+        needs[index] = Some(match &last {
+            Some((known, need)) if *known == asked => *need,
+            _ => {
+                last.insert((
+                    asked,
+                    measure(resource, memory, || names.resource(ResourceId(index as u32)).to_string())?,
+                ))
+                .1
+            }
+        });
     }
     Ok((planned, needs))
 }
 
+fn measure(
+    resource: &PlannedResource,
+    memory: &mut dyn Memory,
+    name: impl Fn() -> String,
+) -> Result<Requirements> {
+    let need = (memory.requirements(&resource.desc, resource.usage, resource.options))
+        .map_err(|error| Error::new(error.kind(), format!("resource `{}`: {error}", name())))?;
+    let size = need.size;
+    ensure!(
+        size <= MAX_BYTES,
+        Limit,
+        "resource `{}` takes {size} bytes, and the limit is {MAX_BYTES}",
+        name()
+    );
+    debug_assert!(size > 0 && need.alignment.is_power_of_two());
+    Ok(need)
+}
+
 /// What an image must be created with for a use's view.
-#[inline]
+#[cold]
 fn flags_for(used: &Use, options: ResourceOptions) -> u32 {
     let when = |needed: bool, flag: u32| if needed { flag } else { 0 };
     when(used.view.format.is_some(), ResourceOptions::MUTABLE_FORMAT)
@@ -87,16 +105,16 @@ fn flags_for(used: &Use, options: ResourceOptions) -> u32 {
 ///
 /// With two queues, `spans` has the steps that each step may run beside. A resource holds its memory through all of those,
 /// so that sharing memory never makes one queue wait for the other.
-pub fn place(
+pub fn place<'a>(
     graph: &Graph,
-    groups: &Groups,
+    groups: &Groups<'_>,
     (order, spans): (&[u32], &[[u32; 2]]),
-    needs: &[Option<Requirements>],
-    alias: bool,
+    (needs, alias): (&[Option<Requirements>], bool),
     plan: &mut Plan,
-) -> Vec<u32> {
-    let mut placed: Vec<(u32, Requirements, Block, [u32; 2])> = Vec::with_capacity(needs.len());
-    let mut slot_of = vec![NONE; needs.len()];
+    scratch: &'a Bump,
+) -> &'a [u32] {
+    let mut placed = List::<(u32, Requirements, Block, [u32; 2])>::with_capacity_in(needs.len(), scratch);
+    let slot_of = scratch.alloc_slice_fill_copy(needs.len(), NONE);
     for (step, &group) in (0..).zip(order) {
         let [first, last] = spans.get(step as usize).copied().unwrap_or([step; 2]);
         for resource in groups.uses(graph, group).map(|used| used.resource) {
@@ -115,31 +133,33 @@ pub fn place(
         sort_by(&mut placed, |entry| entry.2.first.into());
     }
 
-    let mut changes = vec![0i64; order.len() + 1];
+    let changes = scratch.alloc_slice_fill_copy(order.len() + 1, 0i64);
     for (_, _, block, _) in placed.iter().filter(|(_, need, ..)| !need.lazy) {
         changes[block.first as usize] += block.size as i64;
         changes[block.last as usize + 1] -= block.size as i64;
     }
     let mut alive = 0;
     for change in changes {
-        alive += change;
+        alive += *change;
         plan.peak_live_bytes = plan.peak_live_bytes.max(alive as u64);
     }
 
     sort_by(&mut placed, |(_, need, ..)| need.class.into());
     for class in placed.chunk_by(|a, b| a.1.class == b.1.class) {
-        let blocks: Vec<Block> = class.iter().map(|entry| entry.2).collect();
-        let mut offsets = pack::side_by_side(&blocks);
-        let unaliased = pack::heap_size(&blocks, &offsets);
+        let blocks = scratch.alloc_slice_fill_iter(class.iter().map(|entry| entry.2));
+        let mut offsets = pack::side_by_side(blocks, scratch);
+        let unaliased = pack::heap_size(blocks, offsets);
+        let mut size = unaliased;
         if alias && blocks.len() > 1 {
             // Where all are alive at once, padding may make the packed heap the larger.
-            let packed = pack::overlapping(&blocks);
-            if pack::heap_size(&blocks, &packed) < unaliased {
-                offsets = packed;
+            let packed = pack::overlapping(blocks, scratch);
+            let packed_size = pack::heap_size(blocks, packed);
+            if packed_size < unaliased {
+                (offsets, size) = (packed, packed_size);
             }
         }
         let heap = plan.heaps.len() as u32;
-        for (&(resource, _, block, [first_step, last_step]), &offset) in class.iter().zip(&offsets) {
+        for (&(resource, _, block, [first_step, last_step]), &offset) in class.iter().zip(offsets) {
             plan.resources[resource as usize].placement = Some(Placement {
                 heap,
                 offset,
@@ -151,10 +171,10 @@ pub fn place(
         }
         let Requirements { class, lazy, .. } = class[0].1;
         let alignment = blocks.iter().map(|block| block.alignment).max().unwrap_or(1);
-        plan.heaps.push(Heap { class, size: pack::heap_size(&blocks, &offsets), alignment, lazy });
+        plan.heaps.push(Heap { class, size, alignment, lazy });
         plan.unaliased_bytes += if lazy { 0 } else { unaliased };
     }
-    placed.into_iter().map(|entry| entry.0).collect()
+    scratch.alloc_slice_fill_iter(placed.iter().map(|entry| entry.0))
 }
 
 /// What a resource's first use must wait for.
@@ -167,13 +187,18 @@ pub struct Handover {
 
 /// Finds the latest tenants of each resource's bytes, in this frame or the last. Those have waited for the ones
 /// before them. `placed` is as [`place`] returns it, and `leaving` is the scope of each resource's last uses.
-pub fn handovers(resources: &[PlannedResource], placed: &[u32], leaving: &[Scope]) -> Vec<Handover> {
-    let mut handovers = vec![Handover::default(); resources.len()];
+pub fn handovers<'a>(
+    resources: &[PlannedResource],
+    placed: &[u32],
+    leaving: &[Scope],
+    scratch: &'a Bump,
+) -> &'a [Handover] {
+    let handovers = scratch.alloc_slice_fill_copy(resources.len(), Handover::default());
     let placement = |resource: u32| resources[resource as usize].placement.expect("it was placed");
     for heap in placed.chunk_by(|&a, &b| placement(a).heap == placement(b).heap) {
         let mut tenants = Tenants::new();
         // The ranges that nothing has used before them in the frame.
-        let mut openers = Vec::new();
+        let mut openers = List::new_in(scratch);
         for &resource in heap {
             let Placement { offset, size, last_step, .. } = placement(resource);
             let (handover, mut opens) = (&mut handovers[resource as usize], false);

@@ -3,11 +3,12 @@
 //! A cell belongs to one queue at a time, so any two steps that touch it on different queues are ordered, even if both
 //! only read. Each wait is for an earlier step. So the submissions can be made in their order, and none waits for ever.
 
-use super::tables::{Cells, NONE};
+use super::cells::Cells;
+use super::tables::NONE;
 use crate::graph::{Graph, Plan, PlannedSubmission, Queue, ResourceId};
 
 /// Gives the plan its submissions. Returns, for each step, the first and the last step that it may run beside.
-pub fn submissions(graph: &Graph, cells: &Cells, plan: &mut Plan) -> Vec<[u32; 2]> {
+pub fn submissions(graph: &Graph, cells: &Cells<'_>, plan: &mut Plan) -> Vec<[u32; 2]> {
     let needs = needs(graph, cells, plan);
     let count = plan.steps.len();
     let queue = |step: usize| plan.steps[step].queue;
@@ -49,7 +50,7 @@ pub fn submissions(graph: &Graph, cells: &Cells, plan: &mut Plan) -> Vec<[u32; 2
 }
 
 /// For each step, the latest step on the other queue that it must follow.
-fn needs(graph: &Graph, cells: &Cells, plan: &Plan) -> Vec<Option<u32>> {
+fn needs(graph: &Graph, cells: &Cells<'_>, plan: &Plan) -> Vec<Option<u32>> {
     // An import comes in on the first queue, at the first step.
     let mut latest = vec![NONE; cells.count];
     for (id, resource) in (0..).map(ResourceId).zip(&graph.resources).filter(|(_, it)| it.import.is_some()) {
@@ -70,9 +71,7 @@ fn needs(graph: &Graph, cells: &Cells, plan: &Plan) -> Vec<Option<u32>> {
             if graph.passes[pass.index()].keep {
                 follow(&mut latest_kept);
             }
-            for used in graph.uses_of(pass) {
-                cells.each(used.resource, used.range, |cell, _| follow(&mut latest[cell]));
-            }
+            cells.of_pass(pass).iter().for_each(|touch| follow(&mut latest[touch.cell as usize]));
         }
         needs.push(need);
     }

@@ -1,9 +1,14 @@
-//! What each [`Access`] implies, and the flat tables that keep the compiler's cost linear.
+//! What each [`Access`] implies, and the flat lists that keep the compiler's cost linear.
+
+use bumpalo::Bump;
 
 use crate::graph::{
     Access, Accesses, Graph, Layout, Load, ResourceDesc, ResourceId, Scope, Stages, State, Subresources,
     Usage, Use,
 };
+
+/// A list in the compiler's scratch memory.
+pub type List<'a, T> = bumpalo::collections::Vec<'a, T>;
 
 /// No index.
 pub const NONE: u32 = u32::MAX;
@@ -81,6 +86,7 @@ impl Access {
     /// An attachment's scope takes in its load and store operations, which Vulkan 1.1 counts as a read and a
     /// write even where the pass only reads. It does not depend on which operations they are, so neither do
     /// subpass dependencies, which are part of render pass compatibility.
+    #[inline]
     pub(crate) fn state(self, desc: &ResourceDesc) -> State {
         let storage = |stages, accesses| State::new(Layout::General, stages, accesses);
         let buffer = |stages, accesses| State::new(Layout::Undefined, stages, accesses);
@@ -169,48 +175,6 @@ impl Graph {
     }
 }
 
-/// Numbers every *cell* of a graph: one mip level of one layer of one resource.
-pub struct Cells {
-    /// Each resource's first cell, and its layers.
-    resources: Vec<(u32, u32)>,
-    pub count: usize,
-}
-
-impl Cells {
-    pub fn new(graph: &Graph) -> Self {
-        let mut count = 0;
-        let resources = graph.resources.iter().map(|resource| {
-            let (first, whole) = (count as u32, resource.desc.whole());
-            count += usize::from(whole.mips) * usize::from(whole.layers);
-            (first, u32::from(whole.layers))
-        });
-        Self { resources: resources.collect(), count }
-    }
-
-    /// Calls `visit` with each cell of `range`, which is not empty, and that cell as a range of its own.
-    #[inline(always)]
-    pub fn each(
-        &self,
-        resource: ResourceId,
-        range: Subresources,
-        mut visit: impl FnMut(usize, Subresources),
-    ) {
-        let (first, layers) = self.resources[resource.index()];
-        // One loop, tested at its end, since nearly every range is one cell.
-        let mut at = Subresources { mips: 1, layers: 1, ..range };
-        loop {
-            visit((first + u32::from(at.mip) * layers + u32::from(at.layer)) as usize, at);
-            at.layer += 1;
-            if at.layer == range.layer + range.layers {
-                (at.mip, at.layer) = (at.mip + 1, range.layer);
-                if at.mip == range.mip + range.mips {
-                    return;
-                }
-            }
-        }
-    }
-}
-
 /// A stable sort. It goes through pairs of words, since each type that is sorted costs kilobytes of code.
 pub fn sort_by<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
     if !items.is_sorted_by_key(&key) {
@@ -222,16 +186,17 @@ pub fn sort_by<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
 }
 
 /// Many short lists of indices in two allocations.
-pub struct Lists {
-    starts: Vec<u32>,
-    items: Vec<u32>,
+pub struct Lists<'a> {
+    starts: List<'a, u32>,
+    items: List<'a, u32>,
 }
 
-impl Lists {
-    pub fn with_capacity(lists: usize) -> Self {
-        let mut starts = Vec::with_capacity(lists + 1);
+impl<'a> Lists<'a> {
+    #[inline]
+    pub fn with_capacity(lists: usize, scratch: &'a Bump) -> Self {
+        let mut starts = List::with_capacity_in(lists + 1, scratch);
         starts.push(0);
-        Self { starts, items: Vec::with_capacity(lists) }
+        Self { starts, items: List::with_capacity_in(lists, scratch) }
     }
 
     /// Adds to the list that is being built.
@@ -241,7 +206,8 @@ impl Lists {
 
     /// The list that is being built.
     pub fn open(&mut self) -> &mut [u32] {
-        &mut self.items[self.starts[self.starts.len() - 1] as usize..]
+        let start = self.starts[self.starts.len() - 1];
+        &mut self.items[start as usize..]
     }
 
     /// Ends the list that is being built.

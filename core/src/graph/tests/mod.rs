@@ -18,6 +18,15 @@ const CLEAR: Access = Access::Color(Load::Clear);
 const KEEP: Access = Access::Color(Load::Keep);
 const RGBA: ImageDesc = ImageDesc::new(64, 64, Format::Rgba8Unorm);
 
+fn compile(
+    graph: &Graph,
+    names: &dyn Names,
+    options: CompileOptions,
+    memory: &mut dyn Memory,
+) -> Result<Plan> {
+    super::compile(graph, names, options, memory, &mut Scratch::default())
+}
+
 /// Made-up memory requirements.
 #[derive(Clone, Copy, Debug)]
 enum Device {

@@ -1,6 +1,6 @@
 //! Random graphs of every kind of pass, resource and access.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
 
@@ -45,6 +45,8 @@ impl Generator {
             State::new(Layout::General, Stages::COMPUTE_SHADER, Accesses::SHADER_WRITE),
             State::new(Layout::ReadOnly, both, Accesses::SHADER_READ),
             State { layout: Layout::Attachment, ..State::COLOR },
+            State { layout: Layout::DepthOnly, ..State::DEPTH },
+            State::new(Layout::DepthOnlyRead, both, Accesses::SHADER_READ),
             State::new(Layout::General, Stages::HOST, Accesses::HOST_READ),
         ])
     }
@@ -56,6 +58,7 @@ impl Generator {
             Format::Rgba8Unorm,
             Format::Rgba16Float,
             Format::R32Uint,
+            Format::Rgb10A2Unorm,
             Format::Depth24Stencil8,
             Format::Depth24Stencil8,
         ]);
@@ -75,12 +78,18 @@ impl Generator {
             after: self.rng.bool().then(|| self.state()),
             preserve: self.rng.u32(..4) > 0,
         });
+        let is_compressed = import.is_some() && self.rng.u32(..8) == 0;
+        let desc = if is_compressed {
+            ResourceDesc::Image(ImageDesc { format: Format::Bc1RgbaUnorm, ..image })
+        } else {
+            desc
+        };
         let id = self.sketch.add_resource(&format!("r{}", self.sketch.resources.len()), desc, import);
         if self.rng.u32(..8) == 0 {
             let may_be_3d = matches!(desc, ResourceDesc::Image(ImageDesc { samples: 1, layers: 1, .. }));
             let options =
                 ResourceOptions { depth: 2 * u32::from(may_be_3d), vulkan_usage: 1, ..Default::default() };
-            self.sketch.graph.set_options(options);
+            self.sketch.graph.set_options(id, options);
         }
         if import.is_some_and(|import| import.before.layout != Layout::Undefined) {
             self.written.extend(cells(id, desc.whole()));
@@ -114,8 +123,17 @@ impl Generator {
                     if image.format == Format::Rgba8Unorm && self.rng.u32(..8) == 0 {
                         used.view.format = Some(Format::R32Uint);
                     }
-                    if range.layers == 6 && access.load().is_none() {
-                        used.view.kind = ViewKind::Cube;
+                    if image.format.is_compressed()
+                        && !matches!(
+                            access,
+                            Access::Sampled(_) | Access::TransferRead | Access::TransferWrite
+                        )
+                    {
+                        continue;
+                    }
+                    if access.load().is_none() && whole.layers > 1 {
+                        let kinds = [ViewKind::Usual, ViewKind::Array, ViewKind::Cube, ViewKind::CubeArray];
+                        used.view.kind = kinds[self.rng.usize(if range.layers == 6 { 2..4 } else { 0..2 })];
                     }
                     let (format, layers) =
                         (used.view.format.unwrap_or(image.format), graph.layers_of(&used) as u16);
@@ -176,7 +194,8 @@ impl Generator {
         if depth == Access::DepthRead && side == 64 {
             self.sketch.graph.add_use(used.resource, used.range, Access::Input);
         }
-        self.add_resolve(used, Access::DepthResolve(ResolveMode::SampleZero));
+        let mode = self.pick(&[ResolveMode::SampleZero, ResolveMode::Min]);
+        self.add_resolve(used, Access::DepthResolve(mode));
     }
 
     fn add_pass(&mut self, kind: PassKind) {
@@ -194,6 +213,7 @@ impl Generator {
             self.add_attachments();
             let flags = &mut self.sketch.graph.passes[pass.index()].flags;
             flags.set(PassFlags::MULTIVIEW, self.rng.u32(..8) == 0);
+            flags.set(PassFlags::HAS_AREA, self.rng.u32(..8) == 0);
             flags.set(PassFlags::SECONDARIES, self.rng.u32(..8) == 0);
             if self.taken.is_empty() && self.rng.u32(..4) == 0 {
                 self.sketch.graph.bare_sizes.push((pass, [64; 2]));
@@ -274,10 +294,46 @@ pub fn random_graph_for(seed: u64, has_two_queues: bool) -> Sketch {
 
 pub const DEVICES: [Device; 4] = [Device::Software, Device::Desktop, Device::Tiler, Device::Gl];
 
+/// Counts what the passes that run make use of, beyond plain images on one queue.
+fn count_rarities(graph: &Graph, plan: &Plan, counts: &mut BTreeMap<&'static str, u32>) {
+    let mut note = |what, is_there: bool| *counts.entry(what).or_default() += u32::from(is_there);
+    for step in &plan.steps {
+        let comes_from = |layout| step.transitions.iter().any(|it| it.from.layout == layout);
+        note("a layout of Vulkan 1.2", comes_from(Layout::DepthOnly));
+        note("a layout of Vulkan 1.3", comes_from(Layout::ReadOnly));
+        note("the second queue", step.queue == Queue::Second);
+        note("a transfer between queues", !step.releases.is_empty());
+        let Work::Render(pass) = &step.work else { continue };
+        note("layered attachments", pass.layers > 1 && !pass.multiview);
+        note("multiview", pass.view_mask() > 1);
+        note("no attachment", pass.attachments.is_empty());
+        note("a render area", !pass.is_whole && !pass.attachments.is_empty());
+        note("secondary command buffers", pass.subpasses.iter().any(|it| it.has_secondaries));
+    }
+    for used in plan.passes.iter().flat_map(|&pass| graph.uses_of(pass)) {
+        let (desc, options) = (graph.resources[used.resource.index()].desc, graph.options_of(used.resource));
+        let ResourceDesc::Image(ImageDesc { format, .. }) = desc else {
+            note("a buffer with more usage", options.vulkan_usage != 0);
+            continue;
+        };
+        note("an image with more usage", options.vulkan_usage != 0);
+        note("integers", format.is_integer());
+        note("a packed format", format == Format::Rgb10A2Unorm);
+        note("a compressed import", format.is_compressed());
+        note("a 3D attachment", options.depth > 0 && used.access.load().is_some());
+        note("another format", used.view.format.is_some());
+        note("an array", used.view.kind == ViewKind::Array);
+        note("a cube", used.view.kind == ViewKind::Cube);
+        note("an array of cubes", used.view.kind == ViewKind::CubeArray);
+        note("a depth resolve", matches!(used.access, Access::DepthResolve(_)));
+        note("sampled depth", matches!(used.access, Access::DepthSampled(_)));
+    }
+}
+
 #[test]
 fn random_graphs_pass_the_verifier() {
     let (mut usages, mut merged, mut saved) = (Usage::empty(), 0, 0);
-    let mut rarities = [0; 7];
+    let mut rarities = BTreeMap::new();
     for seed in 0..5000 {
         let (mut sketch, mut device) = (random_graph_for(seed, seed >= 3000), DEVICES[seed as usize % 4]);
         let mut rng = Rng::with_seed(!seed);
@@ -312,31 +368,12 @@ fn random_graphs_pass_the_verifier() {
             "seed {seed}"
         );
         assert!(options.alias || plan.transient_bytes() == plan.unaliased_bytes, "seed {seed}");
-        let has_flag = |flag: u32| plan.resources.iter().any(|it| it.options.vulkan_flags & flag != 0);
-        let flags = [
-            ResourceOptions::MUTABLE_FORMAT,
-            ResourceOptions::CUBE_COMPATIBLE,
-            ResourceOptions::ARRAY_COMPATIBLE,
-        ];
-        let ([other_format, cube, slices], two_queues) = (flags.map(has_flag), !plan.submissions.is_empty());
-        for pass in render_passes(&mut plan) {
-            let resolves = pass.subpasses.iter().any(|it| it.depth_resolve.is_some());
-            let found = [
-                other_format,
-                cube,
-                slices,
-                two_queues,
-                resolves,
-                pass.view_mask() > 1,
-                pass.attachments.is_empty(),
-            ];
-            rarities.iter_mut().zip(found).for_each(|(count, found)| *count += u32::from(found));
-        }
+        count_rarities(&sketch.graph, &plan, &mut rarities);
         saved += u32::from(plan.transient_bytes() < plan.unaliased_bytes);
         merged += render_passes(&mut plan).filter(|render_pass| render_pass.subpasses.len() > 1).count();
     }
     assert_eq!(usages, Usage::all());
-    assert!(rarities.iter().all(|&count| count > 20), "{rarities:?}");
+    assert!(rarities.values().all(|&count| count > 20), "{rarities:#?}");
     assert!(merged > 500 && saved > 500, "{merged} merged render passes, {saved} plans that share memory");
 }
 

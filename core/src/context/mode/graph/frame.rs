@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::desc::{GraphDesc, Resource, Use};
 use super::handles::Handles;
+use super::opening::Opening;
 use super::uses::{about, resolve};
 use crate::backend::{Commands, Stop};
 use crate::chain::{Surface, Tree, View};
 use crate::context::engine::{Engine, Phase};
-use crate::context::mode::callers::Callers;
 use crate::context::mode::planned::Frame;
 use crate::context::plan_view::PlanView;
 use crate::context::target::{Attachment, Imported, Target};
@@ -21,7 +21,7 @@ use crate::layer::Layer;
 #[derive(Debug, Default)]
 pub(in crate::context) struct GraphState {
     pub(super) size: [u32; 2],
-    pub(super) callers: Callers,
+    pub(super) opening: Opening,
     pub(super) handles: Handles,
     /// Whether any pass of the open graph is meant for the second queue.
     pub(super) has_second_queue: bool,
@@ -31,13 +31,13 @@ pub(in crate::context) struct GraphState {
     #[cfg(feature = "vulkan")]
     pub(super) submissions: super::submissions::Submissions,
     /// Scratch.
-    uses: Vec<graph::Use>,
+    pub(super) uses: Vec<graph::Use>,
 }
 
 impl GraphState {
     /// The tree that the engine is describing.
     pub fn tree<'a>(&'a mut self, engine: &'a mut Engine) -> Frame<'a> {
-        Frame::resume(engine, Some(&mut self.callers))
+        Frame::resume(engine, Some(&mut self.opening.callers))
     }
 }
 
@@ -79,12 +79,11 @@ impl<'a> GraphFrame<'a> {
         desc: &GraphDesc,
     ) -> Result<Self> {
         engine.abandon_frame()?;
-        engine.start_frame(desc.size, 0.0, desc.forbid_compiling, false)?;
+        state.opening.begin(engine, desc)?;
         engine.tree.forget_fusions();
         engine.store.declared.begin_graph();
-        state.callers.clear();
         state.has_second_queue = false;
-        (engine.output.graph.order, engine.phase, state.size) = (desc.order, Phase::Graph(None), desc.size);
+        (engine.phase, state.size) = (Phase::Graph(None), desc.size);
         Ok(Self::resume(engine, state))
     }
 
@@ -112,7 +111,8 @@ impl<'a> GraphFrame<'a> {
     /// Its chains can read the graph's images as pictures. `reads` are what the host's own draws in it read.
     pub fn begin_tree(&mut self, target: &Target<Resource>, view: &View, reads: &[Use]) -> Result<Frame<'_>> {
         self.check_no_tree()?;
-        let (engine, GraphState { uses, callers, .. }) = (&mut *self.engine, &mut *self.state);
+        let (engine, GraphState { opening, uses, .. }) = (&mut *self.engine, &mut *self.state);
+        opening.close(&mut engine.output);
         uses.clear();
         for (number, used) in reads.iter().enumerate() {
             let resolved = resolve(&engine.store.declared, &engine.output.draws, number, used);
@@ -155,7 +155,7 @@ impl<'a> GraphFrame<'a> {
                     view: Default::default(),
                 })
             });
-        callers.begin_tree(attachments.chain(uses.iter().copied()));
+        opening.callers.begin_tree(attachments.chain(uses.iter().copied()));
         let surface = Surface { color, depth, resolve, ..Surface::bare(checked.size, checked.format) };
         engine.phase = Phase::Graph(Some((surface, start)));
         Ok(self.state.tree(self.engine))
@@ -190,6 +190,7 @@ impl<'a> GraphFrame<'a> {
     pub(super) fn plan(&mut self) -> Result<Arc<Plan>> {
         self.check_no_tree()?;
         let Engine { executor, output, store, .. } = self.engine;
+        executor.plans.expect(self.state.opening.close(output));
         executor.plans.get(&output.graph, &output.draws, &mut *store.backend, &mut 0)
     }
 
@@ -212,23 +213,35 @@ impl<'a> GraphFrame<'a> {
         result
     }
 
-    fn walk(&mut self, commands: Commands, record: &mut dyn FnMut(u64, &Layer, &Handles)) -> Result<()> {
+    fn walk(&mut self, commands: Commands, record: &mut impl FnMut(u64, &Layer, &Handles)) -> Result<()> {
         if self.state.has_second_queue {
             self.engine.output.graph.passes.iter_mut().for_each(|pass| pass.flags -= PassFlags::SECOND_QUEUE);
         }
         let plan = self.prepare(Some(commands))?;
-        let GraphState { callers, handles, .. } = self.state;
-        handles.swap_callers(callers);
-        self.engine
-            .walk(&plan, Stop::AtEnd, &mut |index, layer| record(handles.enter(index), layer, handles));
-        handles.swap_callers(callers);
+        self.lending_callers(|engine, GraphState { handles, .. }| {
+            engine.walk(&plan, Stop::AtEnd, &mut |index, layer| record(handles.enter(index), layer, handles))
+        });
         Ok(())
     }
 
+    /// Runs `walk` while the handles have the callers.
+    #[inline(always)]
+    pub(super) fn lending_callers<T>(&mut self, walk: impl FnOnce(&mut Engine, &mut GraphState) -> T) -> T {
+        // If a callback panics they are never given back, and the next graph must not count on them.
+        self.engine.output.is_hosts_graph = false;
+        self.state.handles.swap_callers(&mut self.state.opening.callers);
+        let result = walk(self.engine, self.state);
+        self.state.handles.swap_callers(&mut self.state.opening.callers);
+        self.engine.output.is_hosts_graph = true;
+        result
+    }
+
     /// Begins the backend's frame, and does all that can fail before the walk.
+    #[inline(never)]
     pub(super) fn prepare(&mut self, commands: Option<Commands>) -> Result<Arc<Plan>> {
         self.check_no_tree()?;
         let engine = &mut *self.engine;
+        let known_plan = self.state.opening.close(&mut engine.output);
         for texture in &engine.output.draws.textures {
             if let TextureImage::Resting(key) = texture.image
                 && let Some(resource) = engine.output.imported(key)
@@ -238,6 +251,7 @@ impl<'a> GraphFrame<'a> {
             }
         }
         engine.start_recording(commands)?;
+        engine.executor.plans.expect(known_plan);
         let plan = engine.prepare()?;
         engine.plan = Some(plan.clone());
         #[cfg(feature = "vulkan")]

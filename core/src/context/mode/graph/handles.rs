@@ -4,9 +4,9 @@
 use {
     super::desc::{Pass, Resource, Use},
     super::uses::view_of,
-    super::vulkan_table::{Inheritance, Object, Table},
+    super::vulkan_table::{Inheritance, Object, Table, VulkanUse},
     crate::error::{Result, error},
-    crate::graph::{self, Subresources},
+    crate::graph::{self, Subresources, ViewKind},
     ash::vk,
     std::mem::discriminant,
 };
@@ -105,6 +105,34 @@ impl Handles {
             describe(&wanted),
             if others.is_empty() { "no use of it" } else { &others }
         ))
+    }
+
+    /// All that stands behind a use. It fails as [`Handles::check_vulkan_use`] does.
+    #[inline(always)]
+    pub fn vulkan_use(&self, used: &Use) -> Result<VulkanUse> {
+        let is_whole = used.range.is_none() && used.format.is_none() && used.kind == ViewKind::Usual;
+        let answer = is_whole.then(|| self.vulkan_whole_use(used.resource, used.access)).flatten();
+        answer.map_or_else(|| self.find_vulkan_use(used), |found| Ok(*found))
+    }
+
+    /// The quick way to that answer, for a pass that has declared such a use of the whole resource as it is.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn vulkan_whole_use(&self, resource: Resource, access: crate::Access) -> Option<&VulkanUse> {
+        let Tables { callers, vulkan } = &*self.tables;
+        let answers = vulkan.answers.get(callers.uses_of_pass(self.running)?)?;
+        let answer =
+            answers.iter().find(|it| it.resource == resource.id && it.access == discriminant(&access))?;
+        // A forged handle could match a use that has no answer, and so no serial.
+        (resource.graph == vulkan.graph && answer.found.serial != 0).then_some(&answer.found)
+    }
+
+    #[inline(never)]
+    fn find_vulkan_use(&self, used: &Use) -> Result<VulkanUse> {
+        self.check_vulkan_use(used)?;
+        let (resource, (view, layout)) = (used.resource, self.vulkan_view(used));
+        let (image, buffer) = (self.vulkan_image(resource), self.vulkan_buffer(resource));
+        Ok(VulkanUse { image, buffer, serial: self.vulkan_serial(resource), view, layout })
     }
 
     /// The image.

@@ -3,9 +3,11 @@
 mod desc;
 mod frame;
 mod handles;
+mod opening;
 mod passes;
 #[cfg(feature = "vulkan")]
 mod ranges;
+mod repeats;
 mod resources;
 #[cfg(feature = "vulkan")]
 mod submissions;
@@ -22,4 +24,4 @@ pub use handles::Handles;
 #[cfg(feature = "vulkan")]
 pub use vulkan::Buffer;
 #[cfg(feature = "vulkan")]
-pub use {ranges::Steps, submissions::Submission, vulkan_table::Inheritance};
+pub use {ranges::Steps, submissions::Submission, vulkan_table::Inheritance, vulkan_table::VulkanUse};

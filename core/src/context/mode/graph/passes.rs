@@ -1,11 +1,11 @@
 //! Adds the host's passes to a graph. A call that fails adds nothing.
 
 use super::desc::{Pass, PassDesc};
-use super::frame::GraphFrame;
-use super::resources::set_name;
+use super::frame::{GraphFrame, GraphState};
+use super::opening::put;
 use super::uses::{about, resolve};
 use crate::context::engine::Engine;
-use crate::draw::{Clear, Item, Name, PassDraws};
+use crate::draw::{self, Clear, Item, PassDraws};
 use crate::error::{Result, ensure};
 use crate::format::LayerFormat;
 use crate::geometry::{PixelRect, Viewport};
@@ -22,13 +22,14 @@ impl GraphFrame<'_> {
     /// needs a barrier.
     #[inline]
     pub fn add_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
-        self.declare_pass(desc).map_err(|error| about("pass", desc.name)(error))
+        let repeated = self.repeat_pass_if(desc.tag, |pass, opening| opening.is_next_pass(desc, pass.graph));
+        repeated.map_or_else(|| self.declare_pass(desc).map_err(about("pass", desc.name)), Ok)
     }
 
-    #[inline]
     fn declare_pass(&mut self, desc: &PassDesc<'_>) -> Result<Pass> {
         self.check_no_tree()?;
-        let count = self.engine.output.graph.passes.len() + 1;
+        let place = self.state.opening.next(&self.engine.output);
+        let count = place.pass + 1;
         ensure!(count <= MAX_ITEMS, Limit, "it is pass number {count}; the limit is {MAX_ITEMS}");
         ensure!(desc.kind != PassKind::External, InvalidArgument, "only a hosted frame has an external pass");
         let (depth, stencil) = desc.clear_depth;
@@ -39,43 +40,49 @@ impl GraphFrame<'_> {
         );
 
         let Engine { output, store, planner, .. } = self.engine;
-        let first = output.graph.uses.len();
+        let GraphState { opening, uses, .. } = self.state;
         let mut attached = Attached::default();
+        uses.clear();
         for (number, used) in desc.uses.iter().enumerate() {
-            let (used, shape) = resolve(&store.declared, &output.draws, number, used)
-                .inspect_err(|_| output.graph.uses.truncate(first))?;
+            let (used, shape) = resolve(&store.declared, &output.draws, number, used)?;
             attached.add(&used, shape);
-            output.graph.uses.push(used);
+            uses.push(used);
         }
 
         let is_usual =
             desc.area.is_none() && !desc.multiview && !desc.secondaries && desc.queue == Queue::First;
         let (mut flags, mut area) = (PassFlags::empty(), attached.size);
-        if !is_usual || (desc.kind == PassKind::Graphics && attached.size == [0; 2]) {
+        let is_bare = desc.kind == PassKind::Graphics && attached.size == [0; 2];
+        if !is_usual || is_bare {
             let room =
                 if attached.size == [0; 2] { [planner.settings.limits.image_size; 2] } else { attached.size };
             let usual = if attached.size == [0; 2] { self.state.size } else { attached.size };
-            (flags, area) =
-                rare_options(desc, usual, room).inspect_err(|_| output.graph.uses.truncate(first))?;
+            (flags, area) = rare_options(desc, usual, room)?;
             if !store.backend.has_second_queue() {
                 flags -= PassFlags::SECOND_QUEUE;
             }
         }
 
         let (graph, draws) = (&mut output.graph, &mut output.draws);
-        let id = PassId(graph.passes.len() as u32);
-        if desc.kind == PassKind::Graphics && attached.size == [0; 2] {
+        let id = PassId(place.pass as u32);
+        if is_bare {
             // Rounded up, so that an area that changes seldom changes the graph.
             attached.size = area.map(|side| side.next_power_of_two().min(planner.settings.limits.image_size));
             graph.bare_sizes.push((id, attached.size));
         }
         if flags.contains(PassFlags::SECOND_QUEUE) {
-            graph.uses[first..].iter_mut().for_each(|used| narrow_to_compute(&mut used.access));
+            uses.iter_mut().for_each(|used| narrow_to_compute(&mut used.access));
             self.state.has_second_queue = true;
         }
-        let uses = first as u32..graph.uses.len() as u32;
-        let tag = self.state.callers.add_pass(desc.tag, uses.clone(), id);
-        graph.passes.push(graph::Pass { kind: desc.kind, keep: desc.keep, merges: true, flags, uses });
+        (place.first_use..).zip(&*uses).for_each(|(index, used)| put(&mut graph.uses, index, *used));
+        let uses = place.first_use as u32..(place.first_use + uses.len()) as u32;
+        let tag =
+            opening.callers.put_pass(opening.is_open().then_some(place.pass), desc.tag, uses.clone(), id);
+        put(
+            &mut graph.passes,
+            place.pass,
+            graph::Pass { kind: desc.kind, keep: desc.keep, merges: true, flags, uses },
+        );
         let color = |number: usize| match attached.may_have_integers {
             true => clear_bits(desc, graph, id, number),
             false => desc.clear_colors.get(number).copied().unwrap_or_default(),
@@ -83,14 +90,16 @@ impl GraphFrame<'_> {
         if attached.colors > 1 {
             draws.more_clears.extend((1..attached.colors).map(|number| (id, color(number))));
         }
-        let (size, item) = (attached.size, draws.items.len() as u32);
+        let [item, layer] =
+            if opening.is_open() { [place.pass; 2] } else { [draws.items.len(), draws.layers.len()] };
+        let (size, name, items) = (attached.size, draw::name(&[desc.name]), item as u32..item as u32 + 1);
         let area = PixelRect::new(0, 0, area[0], area[1]);
         let clear = Clear { color: color(0), depth, stencil };
-        draws.passes.push(PassDraws { name: Name::new(), area, size, clear, items: item..item + 1 });
-        set_name(&mut draws.passes.last_mut().expect("it was just added").name, desc.name);
+        put(&mut draws.passes, place.pass, PassDraws { name, area, size, clear, items });
         let viewport = Viewport { x: 0.0, y: 0.0, width: area.width as f32, height: area.height as f32 };
-        draws.items.push(Item::Host { tag, layer: draws.layers.len() as u32 });
-        draws.layers.push(Layer::whole(viewport, area, size, attached.format));
+        put(&mut draws.items, item, Item::Host { tag, layer: layer as u32 });
+        put(&mut draws.layers, layer, Layer::whole(viewport, area, size, attached.format));
+        opening.add_pass(desc, &name, !is_bare && attached.colors <= 1);
         Ok(Pass { id, graph: store.declared.graph })
     }
 }

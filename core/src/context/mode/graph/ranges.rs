@@ -103,21 +103,19 @@ impl GraphFrame<'_> {
     fn walk_in_ranges<T>(&mut self, record: impl FnOnce(&Steps<'_>) -> T) -> Result<T> {
         self.engine.backend::<VulkanBackend>()?;
         let plan = &*self.prepare(None)?;
-        let (Engine { store, output, .. }, GraphState { callers, handles, submissions, .. }) =
-            (&mut *self.engine, &mut *self.state);
-        let backend: &mut dyn Any = &mut *store.backend;
-        let backend: &mut VulkanBackend = backend.downcast_mut().expect("it was just found");
-        submissions.begin(plan);
-        handles.swap_callers(callers);
-        let job = Job { plan, draws: &output.draws };
-        let result = backend.record_ranges(job, |ranges| {
-            // SAFETY: the caller of `Steps::record` vouches for the command buffer, and that refuses a step's second time.
-            let record_range =
-                &|steps, commands, host: Host<'_>| unsafe { ranges.record(steps, commands, host) };
-            record(&Steps { record_range, graph: store.declared.graph, plan, handles, submissions })
-        });
-        handles.swap_callers(callers);
-        let recorded = submissions.recorded.get_mut().unwrap_or_else(PoisonError::into_inner);
+        self.state.submissions.begin(plan);
+        let result =
+            self.lending_callers(|Engine { store, output, .. }, GraphState { handles, submissions, .. }| {
+                let backend: &mut dyn Any = &mut *store.backend;
+                let backend: &mut VulkanBackend = backend.downcast_mut().expect("it was just found");
+                backend.record_ranges(Job { plan, draws: &output.draws }, |ranges| {
+                    // SAFETY: the caller of `Steps::record` vouches for the command buffer, and that refuses a step's second time.
+                    let record_range =
+                        &|steps, commands, host: Host<'_>| unsafe { ranges.record(steps, commands, host) };
+                    record(&Steps { record_range, graph: store.declared.graph, plan, handles, submissions })
+                })
+            });
+        let recorded = self.state.submissions.recorded.get_mut().unwrap_or_else(PoisonError::into_inner);
         let missing = recorded.iter().position(|&recorded| !recorded);
         ensure!(
             missing.is_none(),

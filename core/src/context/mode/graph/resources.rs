@@ -2,6 +2,7 @@
 
 use super::desc::{History, Resource};
 use super::frame::GraphFrame;
+use super::opening::{KnownResource, put};
 use super::uses::about;
 use crate::chain::Images;
 use crate::context::engine::Engine;
@@ -11,15 +12,17 @@ use crate::draw::{self, Binding, Name};
 use crate::error::{Result, ensure};
 use crate::format::Format;
 use crate::graph::{
-    self, ImageDesc, Import, Layout, MAX_ITEMS, ResourceDesc, ResourceOptions, State, Usage, check_desc,
+    self, ImageDesc, Import, Layout, MAX_ITEMS, ResourceDesc, ResourceId, ResourceOptions, State, Usage,
+    check_desc,
 };
 
-/// Fills an empty name where it lies, which spares copying it.
-#[inline(always)]
-pub(super) fn set_name(name: &mut Name, text: &str) {
-    if name.try_push_str(text).is_err() {
-        *name = draw::name(&[text]);
-    }
+/// A resource to be added, but for its name.
+pub(super) struct NewResource {
+    pub desc: ResourceDesc,
+    pub options: ResourceOptions,
+    /// What passes may do with it.
+    pub usage: Usage,
+    pub import: Option<(Import, Binding)>,
 }
 
 impl GraphFrame<'_> {
@@ -65,12 +68,25 @@ impl GraphFrame<'_> {
 
     #[inline(always)]
     fn transient(&mut self, name: &str, desc: ResourceDesc, options: ResourceOptions) -> Result<Resource> {
+        let repeated = self.repeat_resource_if(|id, known, draws| {
+            known.desc == desc
+                && options == ResourceOptions::default()
+                && *draws.resources[id.index()].1 == *name
+        });
+        repeated.map_or_else(|| self.new_transient(name, desc, options), Ok)
+    }
+
+    fn new_transient(
+        &mut self,
+        name: &str,
+        desc: ResourceDesc,
+        options: ResourceOptions,
+    ) -> Result<Resource> {
         self.check_resource(name, &desc, options)?;
-        let output = &mut self.engine.output;
-        let id = output.add_resource(desc, None, Binding::Transient, Name::new());
-        output.graph.set_options(options);
-        set_name(&mut output.draws.resources.last_mut().expect("it was just added").1, name);
-        Ok(self.register(id, Usage::all()))
+        Ok(self.add_resource(
+            NewResource { desc, options, usage: Usage::all(), import: None },
+            draw::name(&[name]),
+        ))
     }
 
     /// Brings in an image of the host's. Passes that write it are never culled, unless `after` is
@@ -86,9 +102,11 @@ impl GraphFrame<'_> {
         let has_contents = attachment.before.layout != Layout::Undefined;
         let (before, after) =
             attachment.states(if has_contents { attachment.before } else { State::resting(usage) });
-        let id = self.engine.output.import(image.key, desc, before, after, &draw::name(&[name]));
-        self.engine.output.graph.set_options(options);
-        Ok(self.register(id, usage))
+        let id = self.next_resource();
+        let import =
+            Some((self.engine.output.carry(image.key, desc, [before, after], id), Binding::Image(image.key)));
+        let new = NewResource { desc: ResourceDesc::Image(desc), options, usage, import };
+        Ok(self.add_resource(new, draw::name(&[name])))
     }
 
     /// Declares a pair of images that the context keeps under this name, and makes for `usage`.
@@ -116,22 +134,31 @@ impl GraphFrame<'_> {
             InvalidArgument,
             "history `{name}` cannot have {usage:?}"
         );
-        let Engine { store, output, .. } = self.engine;
+        let first = self.next_resource();
         let [current, previous] =
-            store.named_history(name, desc, usage, options).map_err(about("history", name))?;
-        let mut import = |version: &mut Version, suffix| {
+            self.engine.store.named_history(name, desc, usage, options).map_err(about("history", name))?;
+        let import = |version: &mut Version, id| {
+            version.resource = Some(id);
             let import = Import { before: version.state, after: None, preserve: true };
-            let name = draw::name(&[name, suffix]);
-            let id = output.add_resource(shape, Some(import), Binding::Image(version.image.key), name);
-            output.graph.set_options(options);
-            *version.resource.insert(id)
+            NewResource {
+                desc: shape,
+                options,
+                usage,
+                import: Some((import, Binding::Image(version.image.key))),
+            }
         };
-        let current = import(current, "");
-        let previous = (previous.state.layout != Layout::Undefined).then(|| import(previous, " (previous)"));
+        let current = import(current, first);
+        let previous =
+            (previous.state.layout != Layout::Undefined).then(|| import(previous, ResourceId(first.0 + 1)));
         Ok(History {
-            current: self.register(current, usage),
-            previous: previous.map(|id| self.register(id, usage)),
+            current: self.add_resource(current, draw::name(&[name])),
+            previous: previous.map(|new| self.add_resource(new, draw::name(&[name, " (previous)"]))),
         })
+    }
+
+    #[inline]
+    fn next_resource(&self) -> ResourceId {
+        ResourceId(self.state.opening.next(&self.engine.output).resource as u32)
     }
 
     #[inline(always)]
@@ -142,19 +169,29 @@ impl GraphFrame<'_> {
         options: ResourceOptions,
     ) -> Result<()> {
         self.check_no_tree()?;
-        let count = self.engine.output.graph.resources.len() + 1;
+        let count = self.next_resource().index() + 1;
         ensure!(count <= MAX_ITEMS, Limit, "`{name}` is resource number {count}; the limit is {MAX_ITEMS}");
         check_desc(desc, options, || name.into())
     }
 
-    /// Gives the host a handle to a resource that allows `usage`.
-    #[inline(always)]
-    pub(super) fn register(&mut self, id: graph::ResourceId, usage: Usage) -> Resource {
-        let declared = &mut self.engine.store.declared;
-        if declared.resources.len() < id.index() {
-            declared.resources.resize(id.index(), None);
-        }
-        declared.resources.push(Some((self.engine.output.graph.resources[id.index()].desc, usage)));
-        Resource { id, graph: declared.graph }
+    /// Writes a resource that has been checked at the next place, and gives the host its handle.
+    pub(super) fn add_resource(&mut self, new: NewResource, name: Name) -> Resource {
+        let (id, NewResource { desc, options, usage, import }) = (self.next_resource(), new);
+        let Engine { output, store, .. } = self.engine;
+        let (import, binding) =
+            import.map_or((None, Binding::Transient), |(it, binding)| (Some(it), binding));
+        let (resource, has_options) =
+            (graph::Resource { desc, import }, options != ResourceOptions::default());
+        let is_equal = !has_options && output.graph.resources.get(id.index()) == Some(&resource);
+        let is_repeatable = !has_options && import.is_none();
+        self.state.opening.add_resource(KnownResource { desc, usage, is_repeatable }, is_equal);
+        put(&mut output.graph.resources, id.index(), resource);
+        put(&mut output.draws.resources, id.index(), (binding, name));
+        output.graph.set_options(id, options);
+
+        // Those between are the library's own.
+        store.declared.resources.resize(id.index(), None);
+        store.declared.resources.push(Some((desc, usage)));
+        Resource { id, graph: store.declared.graph }
     }
 }

@@ -4,6 +4,7 @@ use ash::vk;
 
 use super::desc::{Pass, Resource};
 use super::frame::GraphFrame;
+use super::resources::NewResource;
 use super::uses::about;
 use crate::context::engine::Engine;
 use crate::draw::{self, Binding, BufferKey};
@@ -40,13 +41,13 @@ impl GraphFrame<'_> {
         let (size, usage) = buffer.describe(self.engine).map_err(about("buffer", name))?;
         let (desc, binding) = (ResourceDesc::Buffer { size }, Binding::Buffer(buffer.key));
         self.check_resource(name, &desc, Default::default())?;
-        let Engine { output, store, .. } = self.engine;
+        let store = &self.engine.store;
         let earlier = self.state.importers.insert(buffer.key, store.declared.graph);
         ensure!(earlier != Some(store.declared.graph), Graph, "buffer `{name}` is already in the graph");
         let [before, after] = [before, after].map(|state| state.or(State::any(Layout::Undefined)));
         let import = Import { before, after: Some(after), preserve: true };
-        let id = output.add_resource(desc, Some(import), binding, draw::name(&[name]));
-        Ok(self.register(id, usage))
+        let new = NewResource { desc, options: Default::default(), usage, import: Some((import, binding)) };
+        Ok(self.add_resource(new, draw::name(&[name])))
     }
 
     /// The render pass and the subpass to make a graphics pass's pipelines for. Declare the whole graph, ask, and
@@ -67,6 +68,6 @@ impl GraphFrame<'_> {
         });
         let (render_pass, subpass) =
             found.ok_or_else(|| error!(Graph, "pass `{name}` is culled, or is no graphics pass"))?;
-        Ok((self.engine.backend::<VulkanBackend>()?.render_pass_of(&plan, render_pass)?, subpass as u32))
+        Ok((self.engine.backend::<VulkanBackend>()?.render_pass_of(render_pass)?, subpass as u32))
     }
 }

@@ -1,6 +1,7 @@
 //! The Vulkan objects behind a graph's resources and passes.
 
 use std::any::Any;
+use std::mem::{Discriminant, discriminant};
 
 use arrayvec::ArrayVec;
 use ash::vk;
@@ -9,8 +10,8 @@ use foldhash::HashMap;
 use crate::context::engine::Engine;
 use crate::error::Result;
 use crate::graph::{
-    self, Graph, PassId, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Subpass, Subresources, Usage,
-    ViewDesc, Work,
+    self, Access, Graph, PassId, Plan, PlanId, RenderPass, ResourceDesc, ResourceId, Subpass, Subresources,
+    Usage, ViewDesc, Work,
 };
 use crate::vulkan::VulkanBackend;
 
@@ -24,11 +25,43 @@ pub(super) struct Object {
     pub view: View,
 }
 
+impl Object {
+    /// For a use of all of it, which has a `layout` only if a shader sees it.
+    fn found(&self, layout: vk::ImageLayout) -> VulkanUse {
+        let view = if layout == vk::ImageLayout::UNDEFINED { vk::ImageView::null() } else { self.view.raw };
+        VulkanUse { image: self.image, buffer: self.buffer, serial: self.serial, view, layout }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct View {
     pub raw: vk::ImageView,
     /// What the passes that run do with it.
     pub usage: Usage,
+}
+
+/// What stands behind one use of a resource. [`Handles`](super::Handles) also gives each part alone, and says more of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VulkanUse {
+    /// Null for a buffer.
+    pub image: vk::Image,
+    /// Null for an image.
+    pub buffer: vk::Buffer,
+    /// It changes whenever the resource is another object.
+    pub serial: u64,
+    /// Null unless a shader sees the image.
+    pub view: vk::ImageView,
+    /// The layout for a descriptor of that view.
+    pub layout: vk::ImageLayout,
+}
+
+/// The answer for one of the graph's uses that takes a whole resource as it is, which most do.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Answer {
+    pub resource: ResourceId,
+    pub access: Discriminant<Access>,
+    pub found: VulkanUse,
 }
 
 /// What to begin a pass's secondary command buffers with.
@@ -90,6 +123,10 @@ pub(super) struct Table {
     of: Option<(PlanId, u64)>,
     /// The graph's.
     pub uses: Vec<graph::Use>,
+    /// In step with those. Any other use has an answer for no resource.
+    pub answers: Vec<Answer>,
+    /// Those that are for imports.
+    imported_answers: Vec<usize>,
     /// Those that a pass uses.
     imports: Vec<ResourceId>,
     /// The parts of imports that shaders see.
@@ -118,6 +155,10 @@ impl Table {
                 let (id, range, seen_as) = self.imported_views[index];
                 self.view_mut(id, range, seen_as).raw =
                     backend.prepared_view(id, range, seen_as, Usage::empty())?;
+            }
+            for &index in &self.imported_answers {
+                let Answer { resource, found, .. } = &mut self.answers[index];
+                *found = self.objects[resource.index()].found(found.layout);
             }
         } else {
             self.fill(backend, &engine.output.graph, plan)?;
@@ -155,9 +196,18 @@ impl Table {
                 }
             }
         }
+        let unanswered = Answer {
+            resource: ResourceId(u32::MAX),
+            access: discriminant(&Access::Input),
+            found: VulkanUse::default(),
+        };
+        self.answers.clear();
+        self.answers.resize(graph.uses.len(), unanswered);
+        self.imported_answers.clear();
         for &pass in &plan.passes {
-            for &graph::Use { resource: id, range, access, view: seen_as } in graph.uses_of(pass) {
-                let resource = &graph.resources[id.index()];
+            for (index, used) in (graph.passes[pass.index()].uses.start as usize..).zip(graph.uses_of(pass)) {
+                let graph::Use { resource: id, range, access, view: seen_as } = *used;
+                let (resource, mut layout) = (&graph.resources[id.index()], vk::ImageLayout::UNDEFINED);
                 if access.usage().intersects(Usage::SAMPLED | Usage::STORAGE | Usage::INPUT)
                     && matches!(resource.desc, ResourceDesc::Image(_))
                 {
@@ -166,8 +216,16 @@ impl Table {
                         raw: backend.prepared_view(id, range, seen_as, access.usage())?,
                         usage: view.usage | access.usage(),
                     };
+                    layout = access.state(&resource.desc).layout.into();
                     if resource.import.is_some() {
                         self.imported_views.push((id, range, seen_as));
+                    }
+                }
+                if (range, seen_as) == (resource.desc.whole(), ViewDesc::default()) {
+                    let found = self.objects[id.index()].found(layout);
+                    self.answers[index] = Answer { resource: id, access: discriminant(&access), found };
+                    if resource.import.is_some() {
+                        self.imported_answers.push(index);
                     }
                 }
             }
@@ -175,6 +233,7 @@ impl Table {
         Ok(())
     }
 
+    #[inline(always)]
     fn view_mut(&mut self, id: ResourceId, range: Subresources, seen_as: ViewDesc) -> &mut View {
         let object = &mut self.objects[id.index()];
         if (range, seen_as) == (object.desc.whole(), ViewDesc::default()) {
