@@ -1,10 +1,12 @@
 //! Declares random graphs in which every result is a function of what its pass reads.
 
+use ash::vk;
 use fastrand::Rng;
 use ppgraph::Access::*;
 use ppgraph::{
-    Access, Buffer, ChainDesc, Format, GraphFrame, ImageDesc, Load, Pass, PassDesc, PassKind, Picture, Queue,
-    Rect, Resource, Stages, State, Target, Usage, Use, View,
+    Access, Attachment, Buffer, ChainDesc, Format, GraphFrame, Image, ImageDesc, Layout, Load, Pass,
+    PassDesc, PassKind, Picture, Queue, Rect, ResolveMode, Resource, ResourceOptions, Stages, State,
+    Subresources, Target, Usage, Use, View, ViewKind,
 };
 use ppgraph_deferred::Gpu;
 
@@ -19,13 +21,35 @@ pub enum Kind {
     Color,
     Depth,
     Buffer,
+    /// It is drawn to once, if at all, and from then on only sampled.
+    Rare(Sampler),
 }
 
-/// A buffer, or one level of one layer of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sampler {
+    Flat,
+    Integer,
+    Array,
+    Cube,
+    CubeArray,
+    Volume,
+}
+
+/// The host's own resources.
+#[derive(Clone, Copy)]
+pub struct Imports {
+    pub readback: Buffer,
+    /// It rests in [`RESTING`].
+    pub compressed: Image,
+}
+
+pub const RESTING: State = State::new(Layout::ReadOnly, Stages::ALL_COMMANDS, ppgraph::Accesses::MEMORY_READ);
+
+/// A buffer, or one level of an image: of one layer, unless it is rare.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cell {
     resource: Resource,
-    level: (u8, u16),
+    range: Subresources,
     pub kind: Kind,
     pub side: u32,
     pub samples: u8,
@@ -50,6 +74,8 @@ pub struct Job {
     pub uses: Vec<Use>,
     /// One for each use.
     pub cells: Vec<Cell>,
+    /// Its render area, if that is not all of its attachments.
+    pub area: Option<[u32; 2]>,
 }
 
 struct Generator<'a, 'b> {
@@ -60,10 +86,14 @@ struct Generator<'a, 'b> {
     /// Of the pass that is being made.
     uses: Vec<(Cell, Access)>,
     jobs: Vec<Job>,
+    /// No cell is in both. Debian's validation layer misses what a secondary command buffer samples. If that is all that
+    /// follows an input attachment's barrier, which changes no layout, it takes the next barrier for a hazard.
+    inputs: Vec<Cell>,
+    in_secondaries: Vec<Cell>,
 }
 
 fn cell(resource: Resource, kind: Kind, side: u32, samples: u8) -> Cell {
-    Cell { resource, level: (0, 0), kind, side, samples, whole: true }
+    Cell { resource, range: Subresources::FIRST, kind, side, samples, whole: true }
 }
 
 impl Generator<'_, '_> {
@@ -75,19 +105,32 @@ impl Generator<'_, '_> {
         }
         let format = if kind == Kind::Depth { Format::Depth32Float } else { Format::Rgba8Unorm };
         let desc = ImageDesc { samples, ..ImageDesc::new(side, side, format) };
+        let more_usage = match kind {
+            Kind::Buffer => vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS.as_raw(),
+            _ => vk::ImageUsageFlags::TRANSFER_SRC.as_raw(),
+        };
+        let options = ResourceOptions {
+            vulkan_usage: if self.rng.u32(..6) == 0 { more_usage } else { 0 },
+            ..Default::default()
+        };
         match kind {
-            Kind::Buffer => cell(self.graph.add_buffer("buffer", BYTES).unwrap(), kind, SIDE, 1),
+            Kind::Buffer => {
+                cell(self.graph.add_buffer_with("buffer", BYTES, options).unwrap(), kind, SIDE, 1)
+            }
             Kind::Color if samples == 1 && self.rng.u32(..4) == 0 => {
                 let image = self
                     .graph
                     .add_image("array", ImageDesc { width: SIDE, height: SIDE, mips: 2, layers: 2, ..desc })
                     .unwrap();
-                let part =
-                    |level: (u8, u16)| Cell { level, whole: false, ..cell(image, kind, SIDE >> level.0, 1) };
+                let part = |(mip, layer)| Cell {
+                    range: Subresources { mip, layer, ..Subresources::FIRST },
+                    whole: false,
+                    ..cell(image, kind, SIDE >> mip, 1)
+                };
                 self.blank.extend([(0, 1), (1, 0), (1, 1), (0, 0)].map(part));
                 self.fresh(kind, side, samples)
             }
-            _ => cell(self.graph.add_image("image", desc).unwrap(), kind, side, samples),
+            _ => cell(self.graph.add_image_with("image", desc, options).unwrap(), kind, side, samples),
         }
     }
 
@@ -123,17 +166,32 @@ impl Generator<'_, '_> {
     }
 
     fn finish(&mut self, action: Action) {
+        let keeps_all = self.uses.iter().any(|(_, access)| *access == Color(Load::Keep))
+            && self.uses.iter().all(|(_, access)| {
+                !matches!(access, Color(Load::Clear | Load::Discard) | Depth(Load::Clear) | Resolve(_))
+            });
+        // No attachment is smaller than half the side.
+        let area = (keeps_all && self.rng.bool()).then(|| [(); 2].map(|()| self.rng.u32(1..=SIDE / 2)));
+        let is_array = |&(cell, access): &(Cell, Access)| {
+            cell.kind == Kind::Rare(Sampler::Array) && matches!(access, Color(_))
+        };
+        let multiview = self.uses.iter().any(is_array) && self.rng.bool();
         let (cells, uses): (Vec<_>, Vec<_>) = self
             .uses
             .drain(..)
             .map(|(cell, access)| {
                 // A history is made with no flags, so it has no such views.
-                let reads_srgb = matches!(access, Sampled(_))
+                let is_srgb = matches!(access, Sampled(_) | Color(_))
                     && cell.kind == Kind::Color
                     && !cell.whole
                     && self.rng.bool();
-                let format = reads_srgb.then_some(Format::Rgba8Srgb);
-                (cell, Use { format, ..cell.resource.level(cell.level.0, cell.level.1, access) })
+                let format = is_srgb.then_some(Format::Rgba8Srgb);
+                let kind = match (cell.kind, access) {
+                    (Kind::Rare(Sampler::Cube), Sampled(_)) => ViewKind::Cube,
+                    (Kind::Rare(Sampler::CubeArray), Sampled(_)) => ViewKind::CubeArray,
+                    _ => ViewKind::Usual,
+                };
+                (cell, Use { format, kind, range: Some(cell.range), ..cell.resource.used(access) })
             })
             .unzip();
         let kind = match action {
@@ -141,22 +199,34 @@ impl Generator<'_, '_> {
             Action::Dispatch => PassKind::Compute,
             Action::Arguments | Action::Copy => PassKind::Transfer,
         };
+        let secondaries = kind == PassKind::Graphics
+            && !cells.iter().any(|cell| self.inputs.contains(cell))
+            && self.rng.u32(..5) == 0;
+        for (&cell, used) in cells.iter().zip(&uses) {
+            self.inputs.extend((used.access == Input).then_some(cell));
+            self.in_secondaries.extend((secondaries && matches!(used.access, Sampled(_))).then_some(cell));
+        }
         let clear_colors = &[[self.rng.f32(); 4], [self.rng.f32(); 4]];
         let desc = PassDesc {
             clear_colors,
+            clear_integers: &[[self.rng.u32(..); 4]],
             clear_depth: (0.6, 0),
+            area,
+            multiview,
+            secondaries,
             queue: if kind != PassKind::Graphics && self.rng.bool() { Queue::Second } else { Queue::First },
             ..PassDesc::new("pass", kind, self.jobs.len() as u64, &uses)
         };
         let pass = self.graph.add_pass(&desc).unwrap();
         self.written.retain(|cell| !cells.contains(cell));
         self.written.extend(&cells);
-        self.jobs.push(Job { pass, action, uses, cells });
+        self.jobs.push(Job { pass, action, uses, cells, area });
     }
 
     fn draw(&mut self) {
         let (side, style) = (self.side(), self.rng.u32(..8));
-        let (samples, has_depth) = (if style == 0 { 4 } else { 1 }, matches!(style, 1 | 2));
+        let (samples, has_depth) = (if style == 0 { 4 } else { 1 }, matches!(style, 1 | 2 | 5));
+        let resolves_depth = samples > 1 && self.rng.bool();
         if style == 3 {
             let arguments = cell(self.graph.add_buffer("arguments", BYTES).unwrap(), Kind::Buffer, SIDE, 1);
             self.uses.push((arguments, TransferWrite));
@@ -166,8 +236,8 @@ impl Generator<'_, '_> {
             self.uses.extend([Indirect, Index, Vertex].map(|access| (arguments, access)));
         }
         match self
-            .old(|it| it.kind != Kind::Buffer && (it.side, it.samples) == (side, 1))
-            .filter(|_| style >= 6)
+            .old(|it| matches!(it.kind, Kind::Color | Kind::Depth) && (it.side, it.samples) == (side, 1))
+            .filter(|input| style >= 6 && !self.in_secondaries.contains(input))
         {
             Some(input) => self.uses.push((input, Input)),
             None => self.read_one(Stages::FRAGMENT_SHADER),
@@ -176,7 +246,7 @@ impl Generator<'_, '_> {
             let (color, has_contents) = self.output(Kind::Color, side, samples);
             // Two attachments must blend alike, for want of a device feature.
             let keeps = has_contents && style != 4 && self.rng.u32(..4) > 0;
-            let load = match (keeps, has_depth || self.rng.bool()) {
+            let load = match (keeps, has_depth || resolves_depth || self.rng.bool()) {
                 (true, _) => Load::Keep,
                 (false, true) => Load::Clear,
                 (false, false) => Load::Discard,
@@ -192,8 +262,15 @@ impl Generator<'_, '_> {
             });
             self.uses.push((resolved, Resolve(0)));
         }
+        if resolves_depth {
+            let [drawn, resolved] = [samples, 1].map(|samples| self.fresh(Kind::Depth, side, samples));
+            self.uses
+                .extend([(drawn, Depth(Load::Clear)), (resolved, DepthResolve(ResolveMode::SampleZero))]);
+        }
         if has_depth {
-            let (depth, has_contents) = self.output(Kind::Depth, side, 1);
+            let known = self.old(|it| (it.kind, it.side, it.samples) == (Kind::Depth, side, 1));
+            let (depth, has_contents) =
+                (known.unwrap_or_else(|| self.fresh(Kind::Depth, side, 1)), known.is_some());
             let old = if style == 1 { Depth(Load::Keep) } else { DepthRead };
             let old =
                 if old == DepthRead && self.rng.bool() { DepthSampled(Stages::FRAGMENT_SHADER) } else { old };
@@ -209,6 +286,39 @@ impl Generator<'_, '_> {
         });
     }
 
+    /// Clears an image of another format or shape, and draws to its first layer or to each view.
+    fn draw_rare(&mut self) {
+        let (sampler, format, layers, depth) = self
+            .rng
+            .choice([
+                (Sampler::Flat, Format::Rgba16Float, 1, 0),
+                (Sampler::Flat, Format::Rgba32Float, 1, 0),
+                (Sampler::Flat, Format::Rgb10A2Unorm, 1, 0),
+                (Sampler::Integer, Format::R32Uint, 1, 0),
+                (Sampler::Array, Format::Rgba8Unorm, 2, 0),
+                (Sampler::Array, Format::Rgba8Unorm, 3, 0),
+                (Sampler::Cube, Format::Rgba8Unorm, 6, 0),
+                (Sampler::CubeArray, Format::Rgba8Unorm, 12, 0),
+                (Sampler::Volume, Format::Rgba8Unorm, 1, 2),
+            ])
+            .unwrap();
+        let desc = ImageDesc { layers, ..ImageDesc::new(SIDE, SIDE, format) };
+        let image =
+            self.graph.add_image_with("rare", desc, ResourceOptions { depth, ..Default::default() }).unwrap();
+        let range = Subresources { layers, ..Subresources::FIRST };
+        self.read_one(Stages::FRAGMENT_SHADER);
+        self.uses.push((Cell { range, ..cell(image, Kind::Rare(sampler), SIDE, 1) }, Color(Load::Clear)));
+        self.finish(Action::Draw);
+    }
+
+    /// Draws with no attachment, over the graph's size.
+    fn draw_to_buffer(&mut self) {
+        self.read_one(Stages::FRAGMENT_SHADER);
+        let (buffer, _) = self.output(Kind::Buffer, SIDE, 1);
+        self.uses.push((buffer, StorageWrite(Stages::FRAGMENT_SHADER)));
+        self.finish(Action::Draw);
+    }
+
     fn dispatch(&mut self) {
         let stages = Stages::COMPUTE_SHADER;
         self.read_one(stages);
@@ -219,7 +329,9 @@ impl Generator<'_, '_> {
     }
 
     fn copy(&mut self) {
-        let Some(from) = self.old(|it| it.kind != Kind::Depth && (it.side, it.samples) == (SIDE, 1)) else {
+        let Some(from) = self
+            .old(|it| matches!(it.kind, Kind::Color | Kind::Buffer) && (it.side, it.samples) == (SIDE, 1))
+        else {
             return;
         };
         self.uses.push((from, TransferRead));
@@ -249,7 +361,7 @@ impl Generator<'_, '_> {
 }
 
 /// `history` names the graph's history image, which its second frame reads.
-pub fn declare(graph: &mut GraphFrame<'_>, seed: u64, history: &str, readback: Buffer) -> Vec<Job> {
+pub fn declare(graph: &mut GraphFrame<'_>, seed: u64, history: &str, imports: Imports) -> Vec<Job> {
     let usage = Usage::COLOR
         | Usage::INPUT
         | Usage::SAMPLED
@@ -257,23 +369,38 @@ pub fn declare(graph: &mut GraphFrame<'_>, seed: u64, history: &str, readback: B
         | Usage::TRANSFER_SOURCE
         | Usage::TRANSFER_DESTINATION;
     let history = graph.add_history(history, ImageDesc::new(SIDE, SIDE, Format::Rgba8Unorm), usage).unwrap();
-    let readback =
-        graph.import_buffer("readback", readback, State::TRANSFER_DESTINATION, Gpu::READBACK).unwrap();
+    let readback = graph
+        .import_buffer("readback", imports.readback, State::TRANSFER_DESTINATION, Gpu::READBACK)
+        .unwrap();
     let image = |resource| cell(resource, Kind::Color, SIDE, 1);
-    let (blank, written) = (vec![image(history.current)], history.previous.map(image).into_iter().collect());
-    let mut generator =
-        Generator { graph, rng: Rng::with_seed(seed), blank, written, uses: Vec::new(), jobs: Vec::new() };
+    let compressed = Attachment { image: imports.compressed, before: RESTING, after: RESTING };
+    let compressed =
+        cell(graph.import_image("compressed", compressed).unwrap(), Kind::Rare(Sampler::Flat), 4, 1);
+    let blank = vec![image(history.current)];
+    let written = [compressed].into_iter().chain(history.previous.map(image)).collect();
+    let mut generator = Generator {
+        graph,
+        rng: Rng::with_seed(seed),
+        blank,
+        written,
+        uses: Vec::new(),
+        jobs: Vec::new(),
+        inputs: Vec::new(),
+        in_secondaries: Vec::new(),
+    };
     generator.dispatch();
-    for _ in 0..generator.rng.u32(3..12) {
-        match generator.rng.u32(..10) {
+    for _ in 0..generator.rng.u32(4..14) {
+        match generator.rng.u32(..14) {
             0 | 1 => generator.dispatch(),
             2 => generator.copy(),
             3 => generator.tree(),
+            4..=6 => generator.draw_rare(),
+            7 => generator.draw_to_buffer(),
             _ => generator.draw(),
         }
     }
     for _ in 0..RESULTS {
-        let result = generator.old(|it| it.kind != Kind::Depth && it.samples == 1);
+        let result = generator.old(|it| matches!(it.kind, Kind::Color | Kind::Buffer) && it.samples == 1);
         generator.uses.extend(result.map(|result| (result, TransferRead)));
     }
     generator.uses.push((cell(readback, Kind::Buffer, SIDE, 1), TransferWrite));

@@ -10,6 +10,7 @@ use ppgraph_host::Texture;
 
 use super::bench::{Bench, COMPUTE, Declaring, FRAGMENT, draw, image_barrier};
 use super::checked_options;
+use super::older::older_device;
 
 const RGBA: ImageDesc = ImageDesc::new(4, 4, Format::Rgba8Unorm);
 const DEPTH: ImageDesc = ImageDesc::new(4, 4, Format::Depth32Float);
@@ -316,6 +317,10 @@ fn a_pass_tests_against_its_depth_and_samples_it() {
         }
     };
     check(&[102, 102, 0, 0], particles(&[DepthSampled(FRAGMENT)]));
+    // SAFETY: the bench drops it before the device.
+    let mut older =
+        Bench::with(false, |gpu| unsafe { gpu.context_from(&older_device(gpu), &checked_options()) });
+    assert_eq!(older.run(particles(&[DepthSampled(FRAGMENT)])).unwrap()[..4], [102, 102, 0, 0]);
     assert!(refusal(particles(&[DepthRead, Sampled(FRAGMENT)])).contains("use it once, as DepthSampled"));
 }
 

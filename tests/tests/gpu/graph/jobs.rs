@@ -6,14 +6,33 @@ use std::fmt::Write;
 use ash::vk;
 use ppgraph::Access::*;
 use ppgraph::plan::Work;
-use ppgraph::{Handles, LayerFormat, Load, PlanView, ShaderSource};
+use ppgraph::vulkan::DeviceInfo;
+use ppgraph::{
+    Context, Format, Handles, ImageDesc, Layer, LayerFormat, Load, Options, PlanView, ShaderSource, State,
+    Subresources, Usage,
+};
 use ppgraph_deferred::{Gpu, Pipeline, Program};
+use ppgraph_host::{Owned, Texture};
 
-use super::generator::{Action, BYTES, Job, Kind, SIDE};
+use super::generator::{Action, BYTES, Imports, Job, Kind, RESTING, SIDE, Sampler};
 use super::region;
 
 const VERTEX: &str = "#version 450
 void main() { gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0, 0.0, 1.0); }";
+
+/// The type of an image's sampler, and a read that takes in all its layers.
+fn sampling(kind: Kind) -> (&'static str, &'static str) {
+    match kind {
+        Kind::Rare(Sampler::Integer) => ("usampler2D", "unpackUnorm4x8(texelFetch(r, p, 0).x)"),
+        Kind::Rare(Sampler::Array) => ("sampler2DArray", "texelFetch(r, ivec3(p, i) % textureSize(r, 0), 0)"),
+        Kind::Rare(Sampler::Volume) => ("sampler3D", "texelFetch(r, ivec3(p, i) % textureSize(r, 0), 0)"),
+        Kind::Rare(Sampler::Cube) => ("samplerCube", "textureLod(r, v.xyz - 0.501, 0.0)"),
+        Kind::Rare(Sampler::CubeArray) => {
+            ("samplerCubeArray", "textureLod(r, vec4(v.xyz - 0.501, i % 2), 0.0)")
+        }
+        _ => ("sampler2D", "texelFetch(r, p % textureSize(r, 0), 0)"),
+    }
+}
 
 /// A shader that stirs all that a job reads into all that it writes.
 fn shader(job: &Job) -> String {
@@ -28,7 +47,8 @@ fn shader(job: &Job) -> String {
                 (format!("{binding} uniform sampler2D r;"), "texelFetch(r, p.yx, 0)", "gl_FragDepth = v.x;")
             }
             Sampled(_) => {
-                (format!("{binding} uniform sampler2D r;"), "texelFetch(r, p % textureSize(r, 0), 0)", "")
+                let (sampler, read) = sampling(cell.kind);
+                (format!("{binding} uniform {sampler} r;"), read, "")
             }
             Input => (
                 format!("layout(input_attachment_index = 0) {binding} uniform subpassInput r;"),
@@ -55,6 +75,12 @@ fn shader(job: &Job) -> String {
                 let read = if matches!(used.access, StorageWrite(_)) { "" } else { read };
                 (format!("{binding} {declaration}"), read, if only.is_empty() { write } else { "" })
             }
+            // What it leaves out shows the clear value.
+            Color(_) if cell.kind == Kind::Rare(Sampler::Integer) => (
+                "layout(location = 0) out uint r;".into(),
+                "",
+                "if (v.x < 0.3) discard; r = packUnorm4x8(v);",
+            ),
             Color(_) => {
                 colors += 1;
                 (format!("layout(location = {}) out vec4 r;", colors - 1), "", "r = v; v = v.yzwx;")
@@ -91,7 +117,7 @@ pub fn pipeline_key(job: &Job, plan: &PlanView<'_>) -> String {
     let mut key = String::new();
     for (used, cell) in job.uses.iter().zip(&job.cells) {
         let access = if used.access == Color(Load::Clear) { Color(Load::Discard) } else { used.access };
-        write!(key, "{access:?} {}", cell.kind == Kind::Buffer).unwrap();
+        write!(key, "{access:?} {} {}", cell.kind == Kind::Buffer, sampling(cell.kind).0).unwrap();
     }
     let step = plan.steps.iter().find(|step| step.work.passes().any(|pass| pass == job.pass.id()));
     if let Some(Work::Render(pass)) = step.map(|step| &step.work) {
@@ -100,13 +126,20 @@ pub fn pipeline_key(job: &Job, plan: &PlanView<'_>) -> String {
             else {
                 unreachable!()
             };
-            write!(key, "{:?} {}", image.format, image.samples).unwrap();
+            write!(key, "{:?} {} {}", attachment.format, image.samples, pass.view_mask()).unwrap();
         }
         for it in pass.subpasses() {
             write!(
                 key,
                 "{:?}",
-                (it.pass == job.pass.id(), it.colors(), it.resolves(), it.depth, it.inputs())
+                (
+                    it.pass == job.pass.id(),
+                    it.colors(),
+                    it.resolves(),
+                    it.depth,
+                    it.depth_resolve,
+                    it.inputs()
+                )
             )
             .unwrap();
         }
@@ -115,15 +148,99 @@ pub fn pipeline_key(job: &Job, plan: &PlanView<'_>) -> String {
 }
 
 pub struct Engine<'a> {
-    pub gpu: &'a Gpu,
-    pub pipelines: HashMap<String, Pipeline<'a>>,
+    gpu: &'a Gpu,
+    pipelines: HashMap<String, Pipeline<'a>>,
+    /// For secondary command buffers, which are each used once.
+    pool: Owned<vk::CommandPool>,
+    compressed: Texture,
 }
 
-impl Engine<'_> {
+impl<'a> Engine<'a> {
+    pub fn new(gpu: &'a Gpu) -> Self {
+        let (host, desc) = (gpu.host(), ImageDesc::new(4, 4, Format::Bc1RgbaUnorm));
+        let block =
+            ppgraph_host::Buffer::upload(host, &[0x12, 0xF4, 0x9E, 0x21, 0xE4, 0x1B, 0x6C, 0x93]).unwrap();
+        // SAFETY: the descriptions are complete, and the block fills the image.
+        unsafe {
+            let compressed = Texture::new(host, desc, Usage::SAMPLED | Usage::TRANSFER_DESTINATION).unwrap();
+            let fill = |commands| {
+                let (image, layout) = (compressed.info.image, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
+                compressed.transition(commands, State::UNDEFINED, State::TRANSFER_DESTINATION);
+                gpu.device().cmd_copy_buffer_to_image(
+                    commands,
+                    block.info.buffer,
+                    image,
+                    layout,
+                    &[region(Subresources::FIRST, 4, 0)],
+                );
+                compressed.transition(commands, State::TRANSFER_DESTINATION, RESTING);
+                Ok(())
+            };
+            gpu.run(fill).unwrap();
+            let pool = gpu.device().create_command_pool(&Default::default(), None).unwrap();
+            Self {
+                gpu,
+                pipelines: HashMap::new(),
+                pool: host.own(pool, ash::Device::destroy_command_pool),
+                compressed,
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Gpu::context_from`], and the context is dropped before the engine.
+    pub unsafe fn context(&self, info: &DeviceInfo<'_>, options: &Options) -> (Context, Imports) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (mut context, readback) = self.gpu.context_from(info, options).unwrap();
+            let compressed = context.import_vulkan_image(&self.compressed.info).unwrap();
+            (context, Imports { readback, compressed })
+        }
+    }
+
+    /// # Safety
+    ///
+    /// It is called from the job's pass, with what that was given.
+    pub unsafe fn record(
+        &mut self,
+        commands: vk::CommandBuffer,
+        job: &Job,
+        key: &str,
+        (tag, layer, handles): (u64, &Layer, &Handles),
+    ) {
+        let device = self.gpu.device();
+        // SAFETY: the caller's promise; and a secondary command buffer inherits what the graph says.
+        unsafe {
+            let Some(inherited) = handles.vulkan_inheritance() else {
+                return self.record_into(commands, job, key, tag, handles);
+            };
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(*self.pool)
+                .level(vk::CommandBufferLevel::SECONDARY);
+            let secondary = device.allocate_command_buffers(&info.command_buffer_count(1)).unwrap()[0];
+            let info = vk::CommandBufferInheritanceInfo::default()
+                .render_pass(inherited.render_pass)
+                .subpass(inherited.subpass);
+            let flags = vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE;
+            device
+                .begin_command_buffer(
+                    secondary,
+                    &vk::CommandBufferBeginInfo::default().flags(flags).inheritance_info(&info),
+                )
+                .unwrap();
+            device.cmd_set_viewport(secondary, 0, &[layer.viewport.into()]);
+            device.cmd_set_scissor(secondary, 0, &[layer.scissor.into()]);
+            self.record_into(secondary, job, key, tag, handles);
+            device.end_command_buffer(secondary).unwrap();
+            device.cmd_execute_commands(commands, &[secondary]);
+        }
+    }
+
     /// # Safety
     ///
     /// It is called from the job's pass.
-    pub unsafe fn record(
+    unsafe fn record_into(
         &mut self,
         commands: vk::CommandBuffer,
         job: &Job,

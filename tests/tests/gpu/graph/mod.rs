@@ -4,11 +4,13 @@
 
 mod api;
 mod bench;
+mod coverage;
 mod deferred;
 mod generator;
 mod hooks;
 mod images;
 mod jobs;
+mod older;
 mod queues;
 mod random;
 mod resolution;

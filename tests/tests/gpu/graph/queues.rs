@@ -210,29 +210,33 @@ fn check_every_order(second_family: u32, options: &Options) -> (u32, usize) {
         shim.gpu = Some((gpu.host().instance().clone(), gpu.device().clone(), info.get_instance_proc_addr))
     });
     (info.get_instance_proc_addr, info.second_queue_family) = (instance_function, Some(second_family));
-    let mut engine = Engine { gpu: &gpu, pipelines: HashMap::new() };
+    let mut engine = Engine::new(&gpu);
     // SAFETY: it is dropped before the device, and records within `run`.
-    let (mut context, readback) = unsafe { gpu.context_from(&info, options) }.unwrap();
+    let (mut context, imports) = unsafe { engine.context(&info, options) };
     let (mut runs, mut with_choice, mut transfers) = (0, 0, 0);
     for seed in 0..60 {
         // With no order, the same graph is recorded for the first queue alone.
         let mut run = |order: Option<usize>| {
             runs += 1;
             let mut graph = context.begin_graph(&GraphDesc::new([SIDE; 2])).unwrap();
-            let jobs = declare(&mut graph, seed, &format!("history {runs}"), readback);
+            let jobs = declare(&mut graph, seed, &format!("history {runs}"), imports);
             let plan = graph.compile().unwrap();
             let keys = Vec::from_iter(jobs.iter().map(|job| pipeline_key(job, &plan)));
             let mut orders = 0;
-            let mut callback = |commands, tag: u64, handles: &_| {
+            let mut callback = |commands, tag: u64, layer: &_, handles: &_| {
                 // SAFETY: `commands` is recording, and a tag is its job's index.
-                unsafe { engine.record(commands, &jobs[tag as usize], &keys[tag as usize], tag, handles) }
+                unsafe {
+                    engine.record(commands, &jobs[tag as usize], &keys[tag as usize], (tag, layer, handles))
+                }
             };
             let frame = |alone| {
                 let Some(order) = order else {
                     SHIM.with_borrow_mut(|shim| shim.family = 0);
                     // SAFETY: as above.
                     return Ok(unsafe {
-                        graph.record(Commands::Vulkan(alone), |tag, _, handles| callback(alone, tag, handles))
+                        graph.record(Commands::Vulkan(alone), |tag, layer, handles| {
+                            callback(alone, tag, layer, handles)
+                        })
                     }?);
                 };
                 let (submissions, commands) = graph.record_in_ranges(|steps| {
@@ -247,9 +251,11 @@ fn check_every_order(second_family: u32, options: &Options) -> (u32, usize) {
                         let raw = commands.begin().unwrap();
                         // SAFETY: as above.
                         unsafe {
+                            // Debian's lavapipe does not wait at a barrier that is a command buffer's first command.
+                            gpu.device().cmd_set_line_width(raw, 1.0);
                             steps
-                                .record(submission.steps.clone(), raw, |tag, _, handles| {
-                                    callback(raw, tag, handles)
+                                .record(submission.steps.clone(), raw, |tag, layer, handles| {
+                                    callback(raw, tag, layer, handles)
                                 })
                                 .unwrap();
                             commands.end().unwrap();
