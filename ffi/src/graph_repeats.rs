@@ -67,7 +67,7 @@ impl KnownName {
 }
 
 struct KnownImage {
-    words: Words<{ pp_graph_image_desc::WORDS }, 2>,
+    words: Words<{ pp_graph_image_desc::WORDS }, { pp_graph_image_desc::WORDS }>,
     name: KnownName,
 }
 

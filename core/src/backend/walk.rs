@@ -53,30 +53,37 @@ pub(crate) fn walk_step<B: Encoder + HostState>(
     host: Host<'_>,
 ) -> bool {
     backend.barrier(job, &step.transitions);
-    match &step.work {
-        Work::Render(render_pass) => {
-            backend.begin_render_pass(job, index, render_pass);
-            match &render_pass.subpasses[..] {
-                [only] => walk_pass(backend, job, only.pass, host),
-                several => walk_subpasses(backend, job, several, host),
-            }
-            if stays_open {
-                return false;
-            }
-            backend.end_render_pass();
-        }
-        Work::Commands(pass) => {
-            backend.begin_commands(job, *pass);
-            walk_pass(backend, job, *pass, host);
-            backend.end_commands();
-        }
-        Work::External(_) => return false,
-        Work::Junction => {}
+    let Work::Render(render_pass) = &step.work else {
+        return walk_other_work(backend, job, &step.work, host);
+    };
+    backend.begin_render_pass(job, index, render_pass);
+    match &render_pass.subpasses[..] {
+        [only] => walk_pass(backend, job, only.pass, host),
+        several => walk_subpasses(backend, job, several, host),
     }
-    true
+    if !stays_open {
+        backend.end_render_pass();
+    }
+    !stays_open
 }
 
-// This and `walk_items` are kept out of the loop over the steps, which then holds its values in registers.
+/// Records a step that is no render pass, and tells whether the walk goes on.
+#[inline(never)]
+fn walk_other_work<B: Encoder + HostState>(
+    backend: &mut B,
+    job: Job<'_>,
+    work: &Work,
+    host: Host<'_>,
+) -> bool {
+    if let Work::Commands(pass) = work {
+        backend.begin_commands(job, *pass);
+        walk_pass(backend, job, *pass, host);
+        backend.end_commands();
+    }
+    !matches!(work, Work::External(_))
+}
+
+// This, the last and `walk_items` are kept out of the loop over the steps, which then holds its values in registers.
 #[inline(never)]
 fn walk_subpasses<B: Encoder + HostState>(
     backend: &mut B,

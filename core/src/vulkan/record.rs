@@ -30,8 +30,6 @@ use crate::layer::Layer;
 enum Inside {
     Nothing,
     RenderPass,
-    /// One that ends with so many [empty subpasses](super::passes::closing_subpasses).
-    RenderPassBefore(u8),
     Rendering,
     HostsPass,
 }
@@ -40,6 +38,8 @@ pub(super) struct Recorder {
     device: Arc<Device>,
     commands: vk::CommandBuffer,
     inside: Inside,
+    /// How many [empty subpasses](super::passes::closing_subpasses) the open render pass ends with.
+    closing_subpasses: u8,
     pub transitions: Transitions,
     /// Whether a walk has begun in the frame.
     pub has_walked: bool,
@@ -68,6 +68,7 @@ impl Recorder {
             device: Arc::clone(device),
             commands: vk::CommandBuffer::null(),
             inside: Inside::Nothing,
+            closing_subpasses: 0,
             transitions: Transitions::new(diagnostics.garbage),
             has_walked: false,
             secondaries: 0,
@@ -196,10 +197,7 @@ impl Recorder {
                     .clear_values(&self.clears);
                 // SAFETY: see the module's note.
                 unsafe { self.device.raw.cmd_begin_render_pass(self.commands, &info, self.contents()) };
-                self.inside = match step.closing_subpasses {
-                    0 => Inside::RenderPass,
-                    count => Inside::RenderPassBefore(count),
-                };
+                (self.inside, self.closing_subpasses) = (Inside::RenderPass, step.closing_subpasses);
             }
         }
         self.counts.render_passes += 1;
@@ -313,16 +311,18 @@ impl Recorder {
     /// Ends the library's render pass, if one is open.
     #[inline(always)]
     pub fn end_render_pass(&mut self) {
-        match std::mem::replace(&mut self.inside, Inside::Nothing) {
-            // SAFETY: see the module's note.
-            Inside::RenderPass => unsafe { self.device.raw.cmd_end_render_pass(self.commands) },
-            Inside::RenderPassBefore(count) => self.end_after_subpasses(count),
-            Inside::Rendering => {
-                let dynamic = self.device.dynamic.expect("it has begun rendering");
-                // SAFETY: likewise.
-                unsafe { (dynamic.end)(self.commands) }
+        let inside = std::mem::replace(&mut self.inside, Inside::Nothing);
+        if inside == Inside::RenderPass {
+            if self.closing_subpasses > 0 {
+                self.close_subpasses();
             }
-            Inside::Nothing | Inside::HostsPass => return,
+            // SAFETY: see the module's note.
+            unsafe { self.device.raw.cmd_end_render_pass(self.commands) };
+        } else if let (Inside::Rendering, Some(dynamic)) = (inside, self.device.dynamic) {
+            // SAFETY: likewise.
+            unsafe { (dynamic.end)(self.commands) };
+        } else {
+            return;
         }
         self.end_step();
         if self.transitions.has_garbage() {
@@ -332,12 +332,10 @@ impl Recorder {
     }
 
     #[cold]
-    fn end_after_subpasses(&mut self, count: u8) {
-        // SAFETY: see the module's note; the render pass was made with so many more.
-        unsafe {
-            (0..count)
-                .for_each(|_| self.device.raw.cmd_next_subpass(self.commands, vk::SubpassContents::INLINE));
-            self.device.raw.cmd_end_render_pass(self.commands);
+    fn close_subpasses(&mut self) {
+        for _ in 0..self.closing_subpasses {
+            // SAFETY: see the module's note; the render pass was made with so many more.
+            unsafe { self.device.raw.cmd_next_subpass(self.commands, vk::SubpassContents::INLINE) };
         }
     }
 
