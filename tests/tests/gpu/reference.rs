@@ -4,6 +4,7 @@ use ppgraph::Rotation;
 use ppgraph_tests::conformance::cases;
 use ppgraph_tests::random::{self, Variety};
 use ppgraph_tests::{MODES, Rig, Tolerance, assert_no_faults, compare, reference, smallest_fault};
+use serde_json::json;
 
 #[test]
 fn the_reference_itself_gives_the_expected_pictures() {
@@ -33,6 +34,24 @@ fn random_scenes_mean_what_the_reference_says() {
                 .into_iter()
                 .find_map(|mode| rig.fault(&name, &scene, (mode, Rotation::None), &expected, tolerance))
         }));
+    }
+    assert_no_faults(&faults);
+}
+
+/// How often a frame can be halved into whole texels decides on which grid its mirror image is made.
+#[test]
+fn a_wide_blur_of_the_frame_mirrors_at_any_size() {
+    let (mut rig, mut faults) = (Rig::vulkan(), Vec::new());
+    for (size @ [width, height], sigma) in [([64, 48], 17), ([72, 40], 17), ([66, 50], 7), ([63, 48], 7)] {
+        let nodes = [[0, 0, 3, height], [width - 9, height - 5, 9, 5]]
+            .map(|rect| json!({"type": "sprite", "rect": rect}));
+        let effects = [json!({"effect": "blur", "params": {"sigma": sigma}})];
+        let json = json!({"size": size, "nodes": [{"type": "chain", "bounds": "frame", "effects": effects, "nodes": nodes}]});
+        let (name, scene, expected) =
+            (format!("blurred {size:?}"), rig.scene(&json), reference::render(&json));
+        for way in MODES.into_iter().zip([Rotation::None, Rotation::Cw270]) {
+            faults.extend(rig.fault(&name, &scene, way, &expected, Tolerance { max: 3, mean: 0.5 }));
+        }
     }
     assert_no_faults(&faults);
 }
