@@ -369,6 +369,8 @@ typedef uint32_t pp_workarounds;
 #define PP_WORKAROUND_DEDICATED_TRANSIENTS 32
 // Draw as is fastest on llvmpipe: with no images of one channel, and with large quads as instances.
 #define PP_WORKAROUND_LLVMPIPE_TUNING 64
+// Vulkan: begin each range of a graph by setting the line width, so that no barrier is a command buffer's first command.
+#define PP_WORKAROUND_NO_BARRIER_FIRST 128
 
 // What frames are planned within.
 typedef struct pp_limits {

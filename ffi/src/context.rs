@@ -56,6 +56,8 @@ pub const PP_WORKAROUND_DEDICATED_IMAGES: pp_workarounds = 0x10;
 pub const PP_WORKAROUND_DEDICATED_TRANSIENTS: pp_workarounds = 0x20;
 /// Draw as is fastest on llvmpipe: with no images of one channel, and with large quads as instances.
 pub const PP_WORKAROUND_LLVMPIPE_TUNING: pp_workarounds = 0x40;
+/// Vulkan: begin each range of a graph by setting the line width, so that no barrier is a command buffer's first command.
+pub const PP_WORKAROUND_NO_BARRIER_FIRST: pp_workarounds = 0x80;
 
 const _: () = assert!(
     PP_WORKAROUND_NO_INVALIDATE == Workarounds::NO_INVALIDATE.bits()
@@ -65,6 +67,7 @@ const _: () = assert!(
         && PP_WORKAROUND_DEDICATED_IMAGES == Workarounds::DEDICATED_IMAGES.bits()
         && PP_WORKAROUND_DEDICATED_TRANSIENTS == Workarounds::DEDICATED_TRANSIENTS.bits()
         && PP_WORKAROUND_LLVMPIPE_TUNING == Workarounds::LLVMPIPE_TUNING.bits()
+        && PP_WORKAROUND_NO_BARRIER_FIRST == Workarounds::NO_BARRIER_FIRST.bits()
 );
 
 /// What frames are planned within.

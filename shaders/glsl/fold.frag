@@ -27,7 +27,7 @@ void main() {
         vec2 mirrored = clamp(at, ends.xy, ends.zw) + min(before, 2.0 * width - before) - min(after, 2.0 * width - after);
         // So far in, the nearest pixel's centre is inside.
         vec2 inset = min(margin + 0.5 * (vec2(1.0) * mat2(abs(normals[0]), abs(normals[1]))), 0.5 * width);
-        vec2 folded = edge > 1.5 ? ends.xy + mod(at - ends.xy, width) : edge > 0.5 ? mirrored : at;
+        vec2 folded = mix(mix(at, mirrored, step(0.5, edge)), ends.xy + mod(at - ends.xy, width), step(1.5, edge));
         vec2 way = clamp(folded, ends.xy + inset, ends.zw - inset) - at;
         float determinant = normals[0].x * normals[1].y - normals[0].y * normals[1].x;
         vec2 point = pixel + vec2(normals[1].y * way.x - normals[0].y * way.y, normals[0].x * way.y - normals[1].x * way.x) / determinant;

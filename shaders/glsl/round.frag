@@ -12,20 +12,19 @@ uniform vec4 radii;
 uniform vec4 metric;
 
 void main() {
-    result = texture(source, uv);
-    if (metric.w > 0.5) {
-        // How far inside the left, top, right and bottom side the pixel's centre is.
-        vec4 depth = vec4(uv - corners.xy, corners.zw - uv);
-        vec4 sides = clamp(0.5 + depth * inversesqrt(metric.xzxz), 0.0, 1.0);
-        vec2 between = sides.xy + sides.zw - 1.0;
+    // How far inside the left, top, right and bottom side the pixel's centre is.
+    vec4 depth = vec4(uv - corners.xy, corners.zw - uv);
+    vec4 sides = clamp(0.5 + depth * inversesqrt(metric.xzxz), 0.0, 1.0);
+    vec2 between = sides.xy + sides.zw - 1.0;
 
-        // For each corner, the way from its circle's centre, in radii. The limit keeps mediump squares finite.
-        vec4 x = clamp(1.0 - depth.xzzx / radii, 0.0, 64.0), y = clamp(1.0 - depth.yyww / radii, 0.0, 64.0);
-        vec4 distance = sqrt(x * x + y * y);
-        vec4 slope = metric.x * x * x + vec4(2.0, -2.0, 2.0, -2.0) * metric.y * x * y + metric.z * y * y;
-        vec4 arcs = 0.5 + (1.0 - distance) * radii * max(distance, 0.01) * inversesqrt(max(slope, 1e-4));
-        // An arc counts only in its own quarter.
-        arcs = max(arcs, step(min(x, y), vec4(0.0)));
-        result *= min(between.x * between.y, min(min(arcs.x, arcs.y), min(arcs.z, arcs.w)));
-    }
+    // For each corner, the way from its circle's centre, in radii. The limit keeps mediump squares finite.
+    vec4 x = clamp(1.0 - depth.xzzx / radii, 0.0, 64.0), y = clamp(1.0 - depth.yyww / radii, 0.0, 64.0);
+    vec4 distance = sqrt(x * x + y * y);
+    vec4 slope = metric.x * x * x + vec4(2.0, -2.0, 2.0, -2.0) * metric.y * x * y + metric.z * y * y;
+    vec4 arcs = 0.5 + (1.0 - distance) * radii * max(distance, 0.01) * inversesqrt(max(slope, 1e-4));
+    // An arc counts only in its own quarter.
+    arcs = max(arcs, step(min(x, y), vec4(0.0)));
+    float kept = min(between.x * between.y, min(min(arcs.x, arcs.y), min(arcs.z, arcs.w)));
+    // No branch: for one on a uniform, lavapipe 22 compiles the shader again in every frame, and leaks it.
+    result = texture(source, uv) * max(kept, 1.0 - metric.w);
 }

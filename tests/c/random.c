@@ -143,7 +143,8 @@ static void begin_chain(void) {
     if (rarely(EXTREME)) scissor = (pp_pixel_rect){one_in(2) ? INT32_MIN : INT32_MAX, -5, ~0u, ~0u}, desc.scissor = &scissor;
     if (one_in(6)) desc.spill.left = desc.spill.bottom = coordinate(0, 10);
     if (one_in(8)) desc.blend = rarely(BAD) ? 200 : below(PP_BLEND_MULTIPLY + 1);
-    if (one_in(8)) desc.edge = rarely(BAD) ? 4 : below(4);
+    if (one_in(8)) desc.edge = rarely(BAD) ? 200 : below(PP_EDGE_REPEAT + 1);
+    if (one_in(8)) desc.clip_radius[below(4)] = rarely(BAD) ? PICK(NAN, -1, INFINITY) : PICK(0.001f, 5, 1e12f);
     if (one_in(10)) desc.flags = PP_CHAIN_OWN_IMAGE;
     // Where these are allowed depends on the mode, the parent and the device.
     if (rarely(EXTREME) && desc.blend != 200) desc.blend = PP_BLEND_OVERLAY;

@@ -18,6 +18,8 @@ bitflags::bitflags! {
         const DEDICATED_TRANSIENTS = 1 << 5;
         /// Draw as is fastest on llvmpipe: with no images of one channel, and with large quads as instances.
         const LLVMPIPE_TUNING = 1 << 6;
+        /// Vulkan: begin each range of a graph by setting the line width, so that no barrier is a command buffer's first command.
+        const NO_BARRIER_FIRST = 1 << 7;
     }
 }
 
@@ -61,7 +63,7 @@ const TABLE: [Row; 12] = {
     const ANY: fn(System) -> bool = |_| true;
     [
         (Gl, "llvmpipe", ANY, W::BIND_BEFORE_COPY.union(W::LLVMPIPE_TUNING)),
-        (Vulkan, "llvmpipe", ANY, W::LLVMPIPE_TUNING),
+        (Vulkan, "llvmpipe", ANY, W::LLVMPIPE_TUNING.union(W::NO_BARRIER_FIRST)),
         (Gl, "ANGLE", ANY, W::END_PASS_AFTER_RESOLVE),
         // Chromium's list of driver bugs, entries 103, 105, 42 and 43: after an invalidation, draws are lost, or the
         // picture is corrupt or flickers.

@@ -37,6 +37,7 @@ impl Ranges<'_> {
         let (job, idle) = (self.job, lock(self.recorders).pop());
         let mut run = Run { ranges: self, recorder: idle.unwrap_or_else(self.new_recorder) };
         run.recorder.begin_frame(commands);
+        run.recorder.precede_barriers();
         run.recorder.begin_job(steps.start, self.heap_wait);
         for index in steps {
             run.recorder.transitions.queue = job.plan.queue_of(index);

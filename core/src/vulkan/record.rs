@@ -19,7 +19,7 @@ use super::resources::Bound;
 use super::timer::{OpenStep, Timer};
 use super::transitions::{HeapWait, Transitions};
 use super::uniforms::Ring;
-use crate::backend::{Counts, Diagnostics, Job};
+use crate::backend::{Counts, Diagnostics, Job, Workarounds};
 use crate::draw::{Copy, Name, Quad, ReadBack};
 use crate::geometry::PixelRect;
 use crate::graph::{AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Transition};
@@ -88,6 +88,14 @@ impl Recorder {
     pub fn begin_frame(&mut self, commands: vk::CommandBuffer) {
         (self.commands, self.inside, self.counts) = (commands, Inside::Nothing, Counts::default());
         (self.secondaries, self.is_yielded, self.has_walked) = (0, false, false);
+    }
+
+    /// Works around a driver that takes a command buffer's first barrier for needless.
+    pub fn precede_barriers(&self) {
+        if self.device.workarounds.contains(Workarounds::NO_BARRIER_FIRST) {
+            // SAFETY: see the module's note. Such a driver has only a queue for graphics, and any device takes a width of 1.
+            unsafe { self.device.raw.cmd_set_line_width(self.commands, 1.0) };
+        }
     }
 
     /// The next barrier is the one before `step`.

@@ -251,8 +251,6 @@ fn check_every_order(second_family: u32, options: &Options) -> (u32, usize) {
                         let raw = commands.begin().unwrap();
                         // SAFETY: as above.
                         unsafe {
-                            // Debian's lavapipe does not wait at a barrier that is a command buffer's first command.
-                            gpu.device().cmd_set_line_width(raw, 1.0);
                             steps
                                 .record(submission.steps.clone(), raw, |tag, layer, handles| {
                                     callback(raw, tag, layer, handles)
