@@ -43,6 +43,11 @@ pub(crate) struct Leaving<'a> {
     pub into_parent: bool,
 }
 
+/// A backdrop inside an open chain may yet come to read all of its layer that is on screen.
+fn demand_while_open(wanted: Area) -> Demand {
+    Demand { wanted, has_backdrops: true, layer_limit: None, keeps: false }
+}
+
 impl Planner {
     /// Lays out a chain that has just been opened, and settles what its layer holds. `outside` is what its parent's
     /// span wants, and `spill` is the host's hint.
@@ -55,9 +60,7 @@ impl Planner {
         services: &mut Services<'_>,
     ) -> Result<LayerSpan> {
         self.lay_out(tree, id, LayerRegion::of_bounds(tree.description().chain(id)), true, services)?;
-        // A backdrop inside may come to read all of the layer that is on screen.
-        let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: None, keeps: false };
-        self.find_needs(tree, id, demand, services.images);
+        self.find_needs(tree, id, demand_while_open(outside), services.images);
         let (description, needs) = (tree.description(), tree.needs.of(id));
         Ok(match tree.extents.of(id).and_then(|extents| extents.capture()) {
             Some(_) => {
@@ -101,7 +104,7 @@ impl Planner {
                 LayerRegion { blank_sides, ..LayerRegion::of_bounds(chain) },
                 images,
             )?;
-            let demand = Demand { wanted: outside, has_backdrops: true, layer_limit: None, keeps: false };
+            let demand = demand_while_open(outside);
             tree.needs.add(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
         }
         Ok(())

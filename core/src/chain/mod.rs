@@ -13,8 +13,8 @@
 //! | `schedule` | description, layout, forms | passes, pages, slots, and the order of each pass's items |
 //! | `emit` | all of those | the graph and the draws, in an `output` |
 //!
-//! `planner` owns the caches and calls the phases, and `inline` has their order in that mode. `docs/architecture.md` says when each runs, follows a sprite through
-//! them, and has a glossary.
+//! `planner` owns the caches and calls the phases, and `inline` has their order in that mode. `docs/architecture.md`
+//! says when each runs, follows a sprite through them, and has a glossary.
 
 mod desc;
 mod description;

@@ -12,7 +12,7 @@ const MIN_BOX_SIGMA: f64 = 4.0;
 /// Below this many texels of sigma, a neighbour's weight is lost in any format.
 const MIN_SIGMA: f64 = 0.2;
 /// A kernel covers at least this many sigmas. The rest would move an edge by less than a level in 255.
-const MIN_COVER: f64 = 2.75;
+pub(super) const MIN_COVER: f64 = 2.75;
 /// In target pixels. It bounds the number of halvings.
 const MAX_SIGMA: f64 = 16_384.0;
 const MAX_SHRINK: u8 = 16;

@@ -4,6 +4,7 @@
 //! depth or samples. What the chains inside draw beyond it goes into its *overflow*, a second image with colour alone.
 //! The host cannot draw there, so depth and stencil would be as they were cleared.
 
+use super::blur::MIN_COVER;
 use super::needs::ChainNeeds;
 use crate::chain::desc::{Edge, Optimizations};
 use crate::chain::description::{Chain, Description, EffectUse};
@@ -64,8 +65,6 @@ impl LayerSpan {
 /// Whether what a use reads may matter further away than its reach.
 #[cold]
 fn reads_past_reach(description: &Description, chain: &Chain, used: &EffectUse) -> bool {
-    /// So many sigmas out, a blur has less than a level in 255 left.
-    const SPREAD: f32 = 2.75;
     let (effect, values) = (used.effect.resolved(), description.values_of(used));
     let is_unbounded = effect.stages.iter().any(|stage| match &stage.work {
         Work::Shader(stage) => {
@@ -75,7 +74,7 @@ fn reads_past_reach(description: &Description, chain: &Chain, used: &EffectUse) 
     });
     let sigmas: f32 = effect.blurs().map(|(sigma, _)| sigma.evaluate(values)).sum();
     is_unbounded
-        || SPREAD * sigmas > effect.reach.evaluate(values)
+        || MIN_COVER as f32 * sigmas > effect.reach.evaluate(values)
         || read_distance(description, chain, used).is_none()
 }
 
