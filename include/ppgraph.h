@@ -344,7 +344,7 @@ typedef uint32_t pp_context_flags;
 #define PP_CONTEXT_NO_ALIASING 1024
 // Draw what cannot be seen, too.
 #define PP_CONTEXT_NO_CULLING 2048
-// Work out each chain's stages and programs by itself, and share no template between chains or frames.
+// Work out each chain's stages, programs and measures by itself, and share none between chains or frames.
 #define PP_CONTEXT_NO_TWINS 4096
 // Make a draw call for each quad, even where many differ only in their values.
 #define PP_CONTEXT_NO_INSTANCING 8192
@@ -1332,7 +1332,7 @@ pp_result pp_chain_end(pp_context *ctx);
 // error. Recording.
 bool pp_chain_is_kept(pp_context *ctx);
 
-// ==== A graph's resources ============================================================================================
+// ==== Descriptions of a graph's resources, and of their uses =========================================================
 
 // An image or a buffer in one graph, from pp_graph_begin() to its end.
 typedef struct pp_resource {
@@ -1443,6 +1443,8 @@ typedef struct pp_use {
     pp_format format;
 } pp_use;
 
+// ==== A graph's resources ============================================================================================
+
 // Declares a transient image. It starts with no contents, and shares memory with what is not alive with it.
 // Recording.
 pp_result pp_graph_add_image(pp_context *ctx, const pp_graph_image_desc *desc, pp_resource *resource);
@@ -1473,34 +1475,7 @@ pp_result pp_graph_import_image(pp_context *ctx,
 // the graph, and needs no releasing. Recording.
 pp_result pp_resource_as_image(pp_context *ctx, pp_resource resource, pp_image *image);
 
-// ==== Graphs: the host's own passes and its chains, as one plan ======================================================
-
-// The order that a graph's passes run in. All give the same results.
-typedef uint32_t pp_order;
-// Short lifetimes and batched barriers.
-#define PP_ORDER_BEST 0
-// As they were added, but for those that merge into one render pass.
-#define PP_ORDER_DECLARED 1
-// Any legal order, from `seed`. A picture that changes with it shows a use that a pass has not declared.
-#define PP_ORDER_RANDOM 2
-
-// How a graph works.
-typedef uint32_t pp_graph_flags;
-// As PP_FRAME_FORBID_COMPILING, for all its trees.
-#define PP_GRAPH_FORBID_COMPILING 1
-
-// A frame that the host declares as a graph.
-typedef struct pp_graph_desc {
-    uint32_t struct_size;
-    pp_graph_flags flags;
-    // The target's size, which images can be relative to.
-    uint32_t width;
-    uint32_t height;
-    pp_order order;
-    uint32_t seed;
-    // Outside any render pass by pp_graph_end(), until when it is kept. pp_graph_end_in_ranges() needs none.
-    pp_vulkan_commands vulkan;
-} pp_graph_desc;
+// ==== Descriptions of a graph's passes ===============================================================================
 
 // What a pass records.
 typedef uint32_t pp_pass_kind;
@@ -1559,6 +1534,35 @@ typedef struct pp_pass_desc {
     // contents, unless it is imported.
     uint32_t area[2];
 } pp_pass_desc;
+
+// ==== Graphs: the host's own passes and its chains, as one plan ======================================================
+
+// The order that a graph's passes run in. All give the same results.
+typedef uint32_t pp_order;
+// Short lifetimes and batched barriers.
+#define PP_ORDER_BEST 0
+// As they were added, but for those that merge into one render pass.
+#define PP_ORDER_DECLARED 1
+// Any legal order, from `seed`. A picture that changes with it shows a use that a pass has not declared.
+#define PP_ORDER_RANDOM 2
+
+// How a graph works.
+typedef uint32_t pp_graph_flags;
+// As PP_FRAME_FORBID_COMPILING, for all its trees.
+#define PP_GRAPH_FORBID_COMPILING 1
+
+// A frame that the host declares as a graph.
+typedef struct pp_graph_desc {
+    uint32_t struct_size;
+    pp_graph_flags flags;
+    // The target's size, which images can be relative to.
+    uint32_t width;
+    uint32_t height;
+    pp_order order;
+    uint32_t seed;
+    // Outside any render pass by pp_graph_end(), until when it is kept. pp_graph_end_in_ranges() needs none.
+    pp_vulkan_commands vulkan;
+} pp_graph_desc;
 
 // A tree of chains and draws over images of a graph.
 typedef struct pp_tree_desc {

@@ -31,7 +31,7 @@ pub const PP_CONTEXT_NO_ATLAS: pp_context_flags = 0x200;
 pub const PP_CONTEXT_NO_ALIASING: pp_context_flags = 0x400;
 /// Draw what cannot be seen, too.
 pub const PP_CONTEXT_NO_CULLING: pp_context_flags = 0x800;
-/// Work out each chain's stages and programs by itself, and share no template between chains or frames.
+/// Work out each chain's stages, programs and measures by itself, and share none between chains or frames.
 pub const PP_CONTEXT_NO_TWINS: pp_context_flags = 0x1000;
 /// Make a draw call for each quad, even where many differ only in their values.
 pub const PP_CONTEXT_NO_INSTANCING: pp_context_flags = 0x2000;

@@ -7,8 +7,8 @@ use std::ffi::c_void;
 #[cfg(feature = "vulkan")]
 use ppgraph::vulkan::ash::vk::{CommandBuffer, Handle};
 
-use crate::graph::pp_pass;
 use crate::layer::{Draw, pp_vulkan_commands};
+use crate::pass_descs::pp_pass;
 use crate::raw::{self, error, require, tagged};
 use crate::state::{Recorder, has_graph, pp_context, recording};
 use crate::status::{Log, pp_result};

@@ -5,21 +5,15 @@ use std::ffi::{CStr, c_char, c_int};
 
 use ppgraph::{GraphFrame, Pass, Resource};
 
-use crate::graph::pp_pass_desc;
-use crate::graph_resources::{pp_graph_image_desc, pp_use};
+use crate::pass_descs::pp_pass_desc;
 use crate::raw;
+use crate::resource_descs::{pp_graph_image_desc, pp_use};
 
 const NAME_BYTES: usize = 64;
 
 unsafe extern "C" {
     /// The C library's, which compares many bytes at a time and needs no length.
     fn strcmp(left: *const c_char, right: *const c_char) -> c_int;
-}
-
-/// Two fields that lie side by side, as the one word that a single load gives.
-#[inline(always)]
-pub(crate) fn word(low: u32, high: u32) -> u64 {
-    u64::from(low) | u64::from(high) << 32
 }
 
 /// What a struct says, as words. The first `USUAL` are those that most set, and the rest are mostly zero.

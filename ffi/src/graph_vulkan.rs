@@ -9,10 +9,11 @@ use ppgraph::vulkan::ash::vk::{self, Handle};
 use ppgraph::{Handles, Pass, Stages};
 
 use crate::formats::{pp_format, pp_layout, pp_state};
-use crate::graph::pp_pass;
-use crate::graph_resources::{declare, pp_graph_image_desc, pp_resource, pp_use};
+use crate::graph_resources::declare;
 use crate::layer::pp_layer;
+use crate::pass_descs::pp_pass;
 use crate::raw::{self, Tagged, error, tagged};
+use crate::resource_descs::{pp_graph_image_desc, pp_resource, pp_use};
 use crate::state::{graph, pp_context, recording};
 use crate::status::{Log, PP_OK, pp_result};
 use crate::vk::*;

@@ -48,7 +48,11 @@ pub mod frame;
 
 pub mod chain;
 
+pub mod resource_descs;
+
 pub mod graph_resources;
+
+pub mod pass_descs;
 
 pub mod graph;
 

@@ -246,3 +246,9 @@ pub(crate) fn flags<const N: usize>(what: &str, value: u32, known: [u32; N]) -> 
     require!(unknown == 0, InvalidArgument, "{unknown:#x} is not among the {what}");
     Ok(known.map(|flag| value & flag != 0))
 }
+
+/// Two fields that lie side by side, as the one word that a single load gives.
+#[inline(always)]
+pub(crate) fn word(low: u32, high: u32) -> u64 {
+    u64::from(low) | u64::from(high) << 32
+}
