@@ -62,9 +62,11 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     where
         K: Borrow<Q>,
     {
-        let slot = self.slots.to_back(key)?;
-        slot.used = self.frame;
-        Some(&mut slot.value)
+        let RawEntryMut::Occupied(mut entry) = self.slots.raw_entry_mut().from_key(key) else { return None };
+        if std::mem::replace(&mut entry.get_mut().used, self.frame) != self.frame {
+            entry.to_back();
+        }
+        Some(&mut entry.into_mut().value)
     }
 
     /// As [`Self::get`], with no hashing, among the `count` that were found or added last.

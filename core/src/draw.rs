@@ -8,7 +8,7 @@ use crate::format::LayerFormat;
 use crate::geometry::PixelRect;
 use crate::graph::{Names, PassId, ResourceId};
 use crate::layer::Layer;
-use crate::shader::{InstanceLayout, Program};
+use crate::shader::Program;
 use crate::space::Area;
 
 slotmap::new_key_type! {
@@ -103,6 +103,10 @@ pub(crate) struct PipelineState {
 }
 
 impl PipelineState {
+    pub fn is_tested(self) -> bool {
+        self.stencil.is_some() || self.depth.is_some()
+    }
+
     /// The same blend, into an image that has the colour attachment alone, with one sample.
     pub fn with_color_alone(self) -> Self {
         Self { format: self.format.color.into(), stencil: None, depth: None, ..self }
@@ -116,7 +120,19 @@ pub(crate) struct Pipeline {
     pub state: PipelineState,
 }
 
+impl Pipeline {
+    /// Two numbers that are equal just if pipelines are, for as long as both live.
+    pub fn identity(&self) -> (usize, u32) {
+        let PipelineState { format, blend, stencil, depth } = self.state;
+        let tests = [stencil, depth].map(|test| test.map_or(0, |compare| 1 + compare as u8));
+        let state =
+            u32::from(format.number()) << 16 | (blend as u32) << 8 | u32::from(tests[0] << 4 | tests[1]);
+        (Arc::as_ptr(&self.program).addr(), state)
+    }
+}
+
 impl PartialEq for Pipeline {
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.program, &other.program) && self.state == other.state
     }
@@ -128,6 +144,16 @@ impl std::hash::Hash for Pipeline {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
         (Arc::as_ptr(&self.program), self.state).hash(hasher);
     }
+}
+
+/// A pipeline, with the numbers that every frame asks of it.
+#[derive(Clone, Debug)]
+pub(crate) struct LinkedPipeline {
+    pub pipeline: Pipeline,
+    /// Its [identity](Pipeline::identity).
+    pub identity: (usize, u32),
+    /// Equal pipelines share it, in every run of a program.
+    pub hash: u32,
 }
 
 /// How a texture is filtered.
@@ -160,14 +186,18 @@ pub(crate) enum TextureImage {
     Resting(ImageKey),
 }
 
-/// Four vertices, in a viewport that covers the whole attachment. Consecutive quads that are
-/// [alike](Draws::count_alike) may be instances of one draw, in their order.
+/// Quads that differ only in their uniforms, and so may be instances of one draw, in their order. A quad is four vertices,
+/// in a viewport that covers the whole attachment.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Quad {
+pub(crate) struct Run {
     /// An index into [`Draws::pipelines`].
     pub pipeline: u32,
-    /// Where its vertex vectors start in [`Draws::uniforms`]. Its fragment vectors follow them.
+    /// There is at least one.
+    pub quads: u32,
+    /// Where the first one's floats start in [`Draws::uniforms`], and how many each has: its vertex vectors, and then its
+    /// fragment vectors.
     pub uniforms: u32,
+    pub stride: u32,
     /// Where its textures start in [`Draws::textures`].
     pub textures: u32,
     /// Inside the pass's area. Mostly it is that area, so set it only when it changes.
@@ -176,6 +206,14 @@ pub(crate) struct Quad {
     pub stencil: [u8; 2],
     /// For a depth test: the quad's window depth, which is both ends of the viewport's depth range.
     pub depth: f32,
+    /// Its first quad has [`Run::LARGE`] texels or more.
+    pub is_large: bool,
+}
+
+impl Run {
+    /// From this size on a single quad is best drawn as an instance on llvmpipe, where a pixel reads a uniform with twenty
+    /// instructions and a flat varying with one.
+    pub const LARGE: u64 = 32_768;
 }
 
 /// A copy between single-sampled images of one format, in a transfer pass.
@@ -220,7 +258,7 @@ pub(crate) enum Item {
         tag: u64,
         layer: u32,
     },
-    /// A run of [`Draws::quads`].
+    /// Some of [`Draws::runs`].
     Quads(Range<u32>),
     Copy(Copy),
     /// An index into [`Draws::read_backs`].
@@ -270,19 +308,27 @@ pub(crate) type Name = arrayvec::ArrayString<48>;
 #[inline(always)]
 pub(crate) fn name(parts: &[&str]) -> Name {
     let mut name = Name::new();
-    for part in parts.iter().filter(|part| !part.is_empty()) {
-        if name.try_push_str(part).is_err() {
-            fill_up(&mut name, part);
-            break;
-        }
-    }
+    parts.iter().all(|part| append(&mut name, part));
     name
+}
+
+/// Adds as much of a part as fits, and says whether all of it did.
+#[inline(always)]
+pub(crate) fn append(name: &mut Name, part: &str) -> bool {
+    let fits = part.is_empty() || name.try_push_str(part).is_ok();
+    if !fits {
+        fill_up(name, part);
+    }
+    fits
 }
 
 #[cold]
 fn fill_up(name: &mut Name, text: &str) {
     text.chars().try_for_each(|letter| name.try_push(letter)).ok();
 }
+
+/// [`Draws::uniforms`] are zeroed up to so many at a time, and not for each quad.
+pub(crate) const FLOATS_AHEAD: usize = 384;
 
 /// Goes with a graph, and is refilled every frame.
 #[derive(Debug, Default)]
@@ -295,7 +341,7 @@ pub(crate) struct Draws {
     pub more_clears: Vec<(PassId, [f32; 4])>,
     pub items: Vec<Item>,
     pub layers: Vec<Layer>,
-    pub quads: Vec<Quad>,
+    pub runs: Vec<Run>,
     /// No two are the same.
     pub pipelines: Vec<Pipeline>,
     /// Floats; each array of vectors starts at a multiple of four.
@@ -314,11 +360,21 @@ impl Draws {
         self.more_clears.clear();
         self.items.clear();
         self.layers.clear();
-        self.quads.clear();
+        self.runs.clear();
         self.pipelines.clear();
         self.uniforms.clear();
         self.textures.clear();
         self.read_backs.clear();
+    }
+
+    /// Keeps later frames with the same quads from allocating, though what overlaps decides how many runs those make.
+    pub fn make_room(&mut self) {
+        let quads: usize = self.runs.iter().map(|run| run.quads as usize).sum();
+        let textures =
+            |run: &Run| (run.quads * self.pipelines[run.pipeline as usize].program.textures) as usize;
+        self.textures.reserve(self.runs.iter().map(textures).sum::<usize>() - self.textures.len());
+        self.runs.reserve(quads - self.runs.len());
+        self.uniforms.reserve(FLOATS_AHEAD);
     }
 
     /// What a pass clears its colour attachment with this number to.
@@ -330,81 +386,36 @@ impl Draws {
         more.map_or(self.passes[pass.index()].clear.color, |(_, color)| *color)
     }
 
-    /// `count` is the number that the quad's program samples.
-    pub fn textures_of(&self, quad: &Quad, count: u32) -> &[Texture] {
-        &self.textures[quad.textures as usize..][..count as usize]
+    /// `count` is the number that the run's program samples.
+    pub fn textures_of(&self, run: &Run, count: u32) -> &[Texture] {
+        &self.textures[run.textures as usize..run.textures as usize + count as usize]
     }
 
-    /// How many of `quads`, from the first on, differ only in their uniforms. `textures` are the first one's.
-    pub fn count_alike(&self, quads: &[Quad], textures: &[Texture]) -> usize {
-        let Some((first, rest)) = quads.split_first() else { return 0 };
-        let state = |quad: &Quad| (quad.pipeline, quad.scissor, quad.stencil, quad.depth.to_bits());
-        let differs = |quad: &Quad| {
-            state(quad) != state(first)
-                || quad.textures != first.textures
-                    && self.textures_of(quad, textures.len() as u32) != textures
-        };
-        1 + rest.iter().position(differs).unwrap_or(rest.len())
+    /// Those of all its quads, one after another.
+    pub fn floats_of(&self, run: &Run) -> &[f32] {
+        let start = run.uniforms as usize;
+        &self.uniforms[start..start + run.quads as usize * run.stride as usize]
     }
 
-    /// How many of `quads`, which are alike, can from the first on be instances of one draw.
-    pub fn count_instances(&self, quads: &[Quad], layout: &InstanceLayout) -> usize {
-        if layout.shared.is_empty() {
-            return quads.len();
-        }
-        let first = self.floats_of(&quads[0]);
-        1 + quads[1..].iter().take_while(|quad| layout.can_share(first, self.floats_of(quad))).count()
-    }
-
-    /// Tells for each pipeline whether any two consecutive quads of it are alike.
-    pub fn find_repeated(&self, repeated: &mut Vec<bool>) {
+    /// Tells for each pipeline whether it is to have an instanced form: if it draws a run of several quads, or if
+    /// `large_counts`, a large quad.
+    #[inline]
+    pub fn find_repeated(&self, large_counts: bool, repeated: &mut Vec<bool>) {
         repeated.clear();
-        repeated.resize(self.pipelines.len(), false);
-        for item in &self.items {
-            let Item::Quads(run) = item else { continue };
-            for pair in self.quads[run.start as usize..run.end as usize].windows(2) {
-                let pipeline = pair[0].pipeline as usize;
-                if !repeated[pipeline] && pair[0].pipeline == pair[1].pipeline {
-                    let textures = self.textures_of(&pair[0], self.pipelines[pipeline].program.textures);
-                    repeated[pipeline] = self.count_alike(pair, textures) == 2;
-                }
-            }
+        self.pipelines.iter().for_each(|_| repeated.push(false));
+        for run in self.runs.iter().filter(|run| run.quads > 1 || (large_counts && run.is_large)) {
+            repeated[run.pipeline as usize] = true;
         }
     }
 
-    /// Adds to `repeated` the pipelines that draw a large quad at the start of a run. That pays on llvmpipe, where a pixel reads a
-    /// uniform with twenty instructions and a flat varying with one.
-    pub fn add_large(&self, repeated: &mut [bool]) {
-        const FEW: u32 = 8;
-        const LARGE: f32 = 32_768.0;
-        for pass in
-            self.passes.iter().filter(|pass| pass.area.width as f32 * pass.area.height as f32 >= LARGE)
-        {
-            for item in &self.items[pass.items.start as usize..pass.items.end as usize] {
-                let Item::Quads(run) = item else { continue };
-                for quad in &self.quads[run.start as usize..run.end.min(run.start + FEW) as usize] {
-                    // Its floats start with its corner and its size in clip space, which is 2 across.
-                    let &[_, _, width, height, ..] = self.floats_of(quad) else { continue };
-                    let texels = width * height * pass.size[0] as f32 * pass.size[1] as f32 / 4.0;
-                    repeated[quad.pipeline as usize] |= texels >= LARGE;
-                }
-            }
-        }
-    }
-
-    /// A quad's floats, and all that follow them.
-    pub fn floats_of(&self, quad: &Quad) -> &[f32] {
-        &self.uniforms[quad.uniforms as usize..]
-    }
-
-    /// Narrows the scissors of a run of [`Draws::items`]. Quads that were alike stay so, so a job stays prepared.
+    /// Narrows the scissors of a run of [`Draws::items`]. The runs stay as they are, so a job stays prepared.
     pub fn clip(&mut self, items: Range<usize>, scissor: PixelRect) {
         let clipped = |own: PixelRect| Area::from(own).intersect(scissor.into()).into();
         for item in &mut self.items[items] {
             match item {
-                Item::Quads(run) => self.quads[run.start as usize..run.end as usize]
+                Item::Quads(runs) => self.runs[runs.start as usize..runs.end as usize]
                     .iter_mut()
-                    .for_each(|quad| quad.scissor = clipped(quad.scissor)),
+                    .for_each(|run| run.scissor = clipped(run.scissor)),
                 Item::Host { layer, .. } => {
                     // Draws outside the run share the layer, so this one gets a copy.
                     let shared = self.layers[*layer as usize];

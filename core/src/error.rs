@@ -30,8 +30,12 @@ pub enum ErrorKind {
 
 /// A failure, with a message for the programmer that names its cause.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
+#[error("{}", .0.message)]
+pub struct Error(Box<Failure>);
+
+/// It is boxed, so that a `Result<()>` is one register. A frame returns dozens of those for each chain.
+#[derive(Clone, Debug)]
+struct Failure {
     kind: ErrorKind,
     message: Box<str>,
 }
@@ -40,12 +44,12 @@ impl Error {
     /// An error of `kind` that reads as `message`.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
-        Self { kind, message: message.into() }
+        Self(Box::new(Failure { kind, message: message.into() }))
     }
 
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 }
 

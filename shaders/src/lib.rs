@@ -9,7 +9,7 @@ mod list;
 /// The text of `ppgraph.glsl`, the one file that a shader may include.
 pub const INCLUDE: &str = include_str!("../glsl/ppgraph.glsl");
 
-/// The SPIR-V of a built-in fragment shader, such as `"blur_2"`. The bytes have no particular alignment.
+/// The SPIR-V of a built-in fragment shader, such as `"blur_4"`. The bytes have no particular alignment.
 pub fn spirv(name: &str) -> Option<&'static [u8]> {
     list::SHADERS.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes)
 }

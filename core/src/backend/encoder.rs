@@ -1,8 +1,10 @@
 //! The parts of a backend that record.
 
+use std::ops::Range;
+
 use super::device::{Commands, Job};
 use crate::chain::ParentState;
-use crate::draw::{Copy, Quad};
+use crate::draw::Copy;
 use crate::geometry::PixelRect;
 use crate::graph::{PassId, RenderPass, Transition};
 use crate::layer::Layer;
@@ -21,7 +23,8 @@ pub(crate) trait Encoder {
     /// Starts a compute or transfer pass.
     fn begin_commands(&mut self, job: Job<'_>, pass: PassId);
     fn end_commands(&mut self);
-    fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]);
+    /// Draws these of the job's runs.
+    fn draw_quads(&mut self, job: Job<'_>, runs: Range<usize>);
     fn copy(&mut self, job: Job<'_>, copy: &Copy);
     /// Starts the job's read-back with this index.
     fn read_back(&mut self, job: Job<'_>, index: usize);

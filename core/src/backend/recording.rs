@@ -6,7 +6,7 @@ use slotmap::SlotMap;
 
 use super::device::{Commands, Compiler, Counts, Device, Job, PassTiming};
 use super::encoder::{Encoder, HostState};
-use crate::draw::{Copy, ImageKey, Limits, Pipeline, Quad, Subject};
+use crate::draw::{Copy, ImageKey, Limits, Pipeline, Subject};
 use crate::error::{Result, ensure};
 use crate::geometry::PixelRect;
 use crate::graph::{
@@ -160,13 +160,8 @@ impl Encoder for Recording {
 
     fn end_commands(&mut self) {}
 
-    fn draw_quads(&mut self, job: Job<'_>, mut quads: &[Quad]) {
-        while let Some(first) = quads.first() {
-            let textures = job.draws.pipelines[first.pipeline as usize].program.textures;
-            let count = job.draws.count_alike(quads, job.draws.textures_of(first, textures));
-            self.calls.push(Call::Draw(count));
-            quads = &quads[count..];
-        }
+    fn draw_quads(&mut self, job: Job<'_>, runs: std::ops::Range<usize>) {
+        self.calls.extend(job.draws.runs[runs].iter().map(|run| Call::Draw(run.quads as usize)));
     }
 
     fn copy(&mut self, _: Job<'_>, copy: &Copy) {

@@ -151,9 +151,7 @@ fn walk_items<B: Encoder + HostState + ?Sized>(
                     backend.inherit_tests();
                 }
             }
-            Item::Quads(run) => {
-                backend.draw_quads(job, &job.draws.quads[run.start as usize..run.end as usize])
-            }
+            Item::Quads(runs) => backend.draw_quads(job, runs.start as usize..runs.end as usize),
             Item::Copy(copy) => backend.copy(job, copy),
             Item::ReadBack(index) => backend.read_back(job, *index as usize),
             Item::EndOfPart => {}

@@ -319,7 +319,7 @@ bitflags::bitflags! {
         /// Only what can be seen is drawn, and of a shadow or a glow only the alpha is blurred.
         const CULL = 1 << 3;
         /// Chains with the same structure, or *twins*, share one template of stages and programs, which is kept across
-        /// frames.
+        /// frames. A chain that has only moved since the last frame is not measured again.
         const TWINS = 1 << 4;
         /// Consecutive quads that differ only in their values are one draw call.
         const INSTANCE = 1 << 5;

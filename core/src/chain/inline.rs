@@ -2,13 +2,13 @@
 //! again when it closes if those inside have changed anything.
 
 use super::description::{ChainId, title};
-use super::emit::host_layer;
+use super::emit::{host_layer, name_of};
 use super::images::Images;
 use super::layout::{ChainExtents, Demand, Extents, LayerRegion, LayerSpan};
 use super::output::Start;
 use super::planner::{Planner, Services};
 use super::retain::Retention;
-use super::schedule::LayerImage;
+use super::schedule::{Label, LayerImage};
 use super::tree::Tree;
 use crate::error::{Result, ensure};
 use crate::geometry::Sides;
@@ -59,15 +59,20 @@ impl Planner {
         spill: Sides,
         services: &mut Services<'_>,
     ) -> Result<LayerSpan> {
-        self.lay_out(tree, id, LayerRegion::of_bounds(tree.description().chain(id)), true, services)?;
+        self.lay_out(tree, id, &LayerRegion::of_bounds(tree.description().chain(id)), true, services)?;
         self.find_needs(tree, id, demand_while_open(outside), services.images);
         let (description, needs) = (tree.description(), tree.needs.of(id));
         Ok(match tree.extents.of(id).and_then(|extents| extents.capture()) {
             Some(_) => {
                 LayerSpan::new(description, description.chain(id), needs, outside, spill, &self.settings)
             }
-            None => LayerSpan::default(),
+            None => LayerSpan::NONE,
         })
+    }
+
+    /// What an open chain wants of those inside it. `outside` is what it was opened with.
+    pub fn wanted_inside(&self, tree: &Tree, id: ChainId, span: &mut LayerSpan, outside: Area) -> Area {
+        span.wanted(tree.description(), tree.description().chain(id), outside, &self.settings)
     }
 
     /// What to take for wanted of a side layer that has just been opened. Its parent's region may yet grow, and then read
@@ -105,7 +110,7 @@ impl Planner {
                 images,
             )?;
             let demand = demand_while_open(outside);
-            tree.needs.add(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
+            tree.needs.add_again(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
         }
         Ok(())
     }
@@ -122,7 +127,7 @@ impl Planner {
             self.kept.cancel(tree.builder.description().chain(id), id, &mut tree.retained);
         }
         let loads = tree.extents.of(id).and_then(|own| own.template.retention.loads);
-        self.measure(tree, id, (region, Retention { loads, stores: None }), images)
+        self.measure(tree, id, (&region, Retention { loads, stores: None }), images)
     }
 
     /// Lays out a chain that has just been closed again, if what is inside has changed its extents.
@@ -163,7 +168,7 @@ impl Planner {
     /// Works out a closed chain's needs again, for a layer whose image may hold only the pixels `held`.
     pub fn limit_layer(&self, tree: &mut Tree, id: ChainId, outside: Area, held: Option<Area>) {
         let demand = Demand { wanted: outside, has_backdrops: false, layer_limit: held, keeps: false };
-        tree.needs.add(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
+        tree.needs.add_again(tree.builder.description(), &tree.extents, id, &demand, &self.settings);
     }
 
     /// Adds a chain's backdrop, and the start of the pass of its layer, over `area`.
@@ -175,18 +180,20 @@ impl Planner {
         Entering { behind, sides, waits, resumes }: Entering<'_>,
         services: &mut Services<'_>,
     ) -> Result<()> {
-        let seed = tree.visible(id).and_then(|visible| visible.extents.template.seed).filter(|_| !waits);
-        if seed.is_some() {
-            self.choose_form(tree, id, false, services)?;
-        }
-        let mut scheduler = self.scheduler(tree);
-        if let Some((seed, visible)) = seed.and_then(|seed| Some((seed, tree.visible(id)?))) {
-            behind.into_iter().for_each(|behind| scheduler.place_layer(visible.chain.parent, behind));
-            sides.iter().for_each(|&(side, image)| scheduler.place_layer(side, image));
-            scheduler.stages(visible, 0..seed);
-        }
         let start = if resumes { Start::RESUMED } else { Start::of_layers(tree.screen().far_depth) };
-        scheduler.layer_pass(id, layer, (area, start), seed.map(|seed| (id, seed)), false);
+        let seed = tree.extents.of(id).and_then(|extents| extents.template.seed);
+        let Some(seed) = seed.filter(|_| !waits && tree.needs.of(id).is_some()) else {
+            // There is nothing to schedule.
+            let name = name_of(tree, Label::Layer(id), self.settings.names_inline_passes);
+            services.output.begin_pass(&layer.surface, area, &start, &name);
+            return Ok(());
+        };
+        self.choose_form(tree, id, false, services)?;
+        let (mut scheduler, visible) = (self.scheduler(tree), tree.visible(id).expect("it has needs"));
+        behind.into_iter().for_each(|behind| scheduler.place_layer(visible.chain.parent, behind));
+        sides.iter().for_each(|&(side, image)| scheduler.place_layer(side, image));
+        scheduler.stages(visible, 0..seed);
+        scheduler.layer_pass(id, layer, (area, start), Some((id, seed)), false);
         self.emit(tree, true, services)
     }
 
@@ -203,15 +210,15 @@ impl Planner {
         let (mut scheduler, mut composite) = (self.scheduler(tree), None);
         if let Some(visible) = tree.visible(id).filter(|_| is_drawn) {
             let (template, parent) = (&visible.extents.template, visible.chain.parent);
-            for (chain, image) in [(id, leaving.layer), (parent, leaving.behind)] {
-                image.into_iter().for_each(|image| scheduler.place_layer(chain, image));
-            }
+            leaving.layer.iter().for_each(|&layer| scheduler.place_layer(id, layer));
+            leaving.behind.iter().for_each(|&behind| scheduler.place_layer(parent, behind));
             leaving.sides.iter().for_each(|&(side, image)| scheduler.place_layer(side, image));
             scheduler.stages(visible, template.after_capture());
             composite = Some((id, template.composite()));
             // The host cannot draw into an overflow, so its depth and stencil would be as they were cleared.
-            let passes_tests = visible.chain.parent_state.passes_when_clear(tree.screen().far_depth);
-            if let Some(overflow) = leaving.overflow.filter(|_| passes_tests) {
+            if let Some(overflow) = leaving.overflow
+                && visible.chain.parent_state.passes_when_clear(tree.screen().far_depth)
+            {
                 let place = visible.needs.drawn.to_texels().in_page(overflow.zero);
                 if !place.intersect(Area::of_size(overflow.surface.size)).is_empty() {
                     scheduler.layer_pass(parent, overflow, (place, Start::RESUMED), composite, true);

@@ -1,5 +1,5 @@
-//! The planner: from the host's chains to a graph and its draws. It is pure: images and pipelines are asked for
-//! through traits.
+//! The planner: from the host's chains to a graph and its draws. It calls no graphics API: images and pipelines are
+//! asked for through traits.
 //!
 //! Each phase makes a value of its own, in memory that it reuses.
 //!
@@ -34,6 +34,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod viewports;
 
 pub use desc::{
     Blend, ChainDesc, DepthTest, Edge, MaskMode, Optimizations, ParentState, Rotation, SideLayerDesc,
@@ -43,7 +44,7 @@ pub(crate) use description::{ChainId, ROOT, SideSet};
 pub(crate) use images::{HistoryImage, HistoryPlace, Images};
 pub(crate) use inline::{Entering, Leaving};
 pub(crate) use layout::LayerSpan;
-pub(crate) use output::{Output, Start, Surface};
+pub(crate) use output::{Output, Outside, Start, Surface};
 pub(crate) use pace::Pacer;
 pub(crate) use planner::{Planner, Services};
 pub(crate) use programs::Programs;

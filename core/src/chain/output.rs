@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use slotmap::SecondaryMap;
 
 use crate::draw::{
-    Binding, Clear, Copy, Draws, ImageKey, Item, Name, PassDraws, Pipeline, Quad, ReadBack, Subject, name,
+    Binding, Clear, Copy, Draws, ImageKey, Item, Name, PassDraws, Pipeline, ReadBack, Run, Subject, name,
 };
 use crate::format::LayerFormat;
 use crate::graph::{
@@ -66,7 +66,17 @@ impl Start {
     }
 }
 
-/// An image that outlives a graph.
+/// An image that outlives a graph, with the states that the frame finds it in and is to leave it in. An `after` that is
+/// `Undefined` says that nobody wants its contents after the frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outside {
+    pub key: ImageKey,
+    pub desc: ImageDesc,
+    pub before: State,
+    pub after: State,
+}
+
+/// Such an image, from one of the frame's graphs to the next.
 #[derive(Clone, Copy, Debug)]
 struct Carried {
     desc: ImageDesc,
@@ -77,6 +87,22 @@ struct Carried {
     resource: Option<ResourceId>,
 }
 
+impl Carried {
+    #[inline(always)]
+    fn new(image: &Outside) -> Self {
+        let after = (image.after.layout != Layout::Undefined).then_some(image.after);
+        Self { desc: image.desc, state: image.before, after, resource: None }
+    }
+
+    /// Gives it a place in the present graph, which in a frame that is `piecewise` is not the last.
+    #[inline(always)]
+    fn enter(&mut self, resource: ResourceId, piecewise: bool) -> Import {
+        self.resource = Some(resource);
+        let (after, preserve) = if piecewise { (None, true) } else { (self.after, self.after.is_some()) };
+        Import { before: self.state, after, preserve }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Output {
     pub graph: Graph,
@@ -85,7 +111,8 @@ pub(crate) struct Output {
     pub is_hosts_graph: bool,
     /// The frame is several graphs, so imports stay as each leaves them until [`Output::return_imports`].
     piecewise: bool,
-    carried: SecondaryMap<ImageKey, Carried>,
+    /// An inline frame forgets the same few images for every chain, and they keep their places.
+    carried: SecondaryMap<ImageKey, Option<Carried>>,
     /// By resource, as far as chains have read them: one more than the last pass that declared a read of it.
     last_reader: Vec<u32>,
     /// What the host's draws read, in a tree of its own graph.
@@ -108,15 +135,18 @@ impl Output {
     pub fn next_graph(&mut self, recorded: Option<&Plan>) {
         for (index, (binding, _)) in self.draws.resources.iter().enumerate() {
             if let Binding::Image(key) = binding
-                && let Some(carried) = self.carried.get_mut(*key)
+                && let Some(Some(carried)) = self.carried.get_mut(*key)
             {
                 carried.resource = None;
-                carried.state = recorded.map_or(carried.state, |plan| plan.resources[index].exit);
+                if let Some(plan) = recorded {
+                    carried.state = plan.resources[index].exit;
+                }
             }
         }
         self.empty_graph();
     }
 
+    #[inline(always)]
     fn empty_graph(&mut self) {
         self.is_hosts_graph = false;
         self.graph.clear();
@@ -125,6 +155,7 @@ impl Output {
         self.pipelines.clear();
     }
 
+    #[inline(always)]
     pub fn add_resource(
         &mut self,
         desc: ResourceDesc,
@@ -136,55 +167,49 @@ impl Output {
         self.graph.add_resource(desc, import)
     }
 
-    /// Brings an image into the graph, once. Only the frame's first call for it gives its states. An `after`
-    /// that is `Undefined` says that nobody wants its contents after the frame.
-    pub fn import(
-        &mut self,
-        key: ImageKey,
-        desc: ImageDesc,
-        before: State,
-        after: State,
-        label: &Name,
-    ) -> ResourceId {
-        self.imported(key).unwrap_or_else(|| {
-            let import =
-                self.carry(key, desc, [before, after], ResourceId(self.graph.resources.len() as u32));
-            self.add_resource(ResourceDesc::Image(desc), Some(import), Binding::Image(key), *label)
-        })
+    /// Brings an image into the graph, once. Only the frame's first call for it gives its states.
+    #[inline(never)]
+    pub fn import(&mut self, image: &Outside, label: &Name) -> ResourceId {
+        let Some(place) = self.carried.get_mut(image.key) else { return self.import_new(image, label) };
+        let carried = place.get_or_insert_with(|| Carried::new(image));
+        if let Some(resource) = carried.resource {
+            return resource;
+        }
+        let import = carried.enter(ResourceId(self.graph.resources.len() as u32), self.piecewise);
+        self.add_resource(ResourceDesc::Image(image.desc), Some(import), Binding::Image(image.key), *label)
+    }
+
+    /// The same for the frame's first call for an image.
+    #[cold]
+    fn import_new(&mut self, image: &Outside, label: &Name) -> ResourceId {
+        let import = self.carry(image, ResourceId(self.graph.resources.len() as u32));
+        self.add_resource(ResourceDesc::Image(image.desc), Some(import), Binding::Image(image.key), *label)
     }
 
     /// All of [`Output::import`] but adding the resource, which the caller does at that place.
-    pub fn carry(
-        &mut self,
-        key: ImageKey,
-        desc: ImageDesc,
-        [before, after]: [State; 2],
-        resource: ResourceId,
-    ) -> Import {
-        let after = (after.layout != Layout::Undefined).then_some(after);
-        let carried =
-            *self.carried.get(key).unwrap_or(&Carried { desc, state: before, after, resource: None });
-        self.carried.insert(key, Carried { resource: Some(resource), ..carried });
-        Import {
-            before: carried.state,
-            after: carried.after.filter(|_| !self.piecewise),
-            preserve: self.piecewise || carried.after.is_some(),
-        }
+    pub fn carry(&mut self, image: &Outside, resource: ResourceId) -> Import {
+        let mut carried =
+            self.carried.get(image.key).copied().flatten().unwrap_or_else(|| Carried::new(image));
+        let import = carried.enter(resource, self.piecewise);
+        self.carried.insert(image.key, Some(carried));
+        import
     }
 
     /// The image's place in the present graph, if it has one.
+    #[inline]
     pub fn imported(&self, key: ImageKey) -> Option<ResourceId> {
-        self.carried.get(key)?.resource
+        self.carried.get(key)?.as_ref()?.resource
     }
 
     /// The image's next import starts afresh.
     pub fn forget(&mut self, key: ImageKey) {
-        self.carried.remove(key);
+        self.carried.get_mut(key).and_then(Option::take);
     }
 
     /// Makes the present graph, which is empty, leave all that the frame imported as its owner wants it.
     pub fn return_imports(&mut self) {
-        for (key, image) in self.carried.drain().filter(|(_, image)| image.after.is_some()) {
+        let carried = self.carried.drain().filter_map(|(key, image)| Some((key, image?)));
+        for (key, image) in carried.filter(|(_, image)| image.after.is_some()) {
             let import = Import { before: image.state, after: image.after, preserve: true };
             self.draws.resources.push((Binding::Image(key), name(&["image"])));
             self.graph.add_resource(ResourceDesc::Image(image.desc), Some(import));
@@ -198,21 +223,28 @@ impl Output {
         Surface { color, depth, resolve, size, format }
     }
 
+    #[inline(always)]
     fn add_pass(
         &mut self,
         kind: PassKind,
-        name: Name,
+        name: &Name,
         area: Area<Page>,
         size: [u32; 2],
         clear: Clear,
     ) -> PassId {
         let start = self.draws.items.len() as u32;
-        self.draws.passes.push(PassDraws { name, area: area.into(), size, clear, items: start..start });
+        self.draws.passes.push(PassDraws {
+            name: *name,
+            area: area.into(),
+            size,
+            clear,
+            items: start..start,
+        });
         self.graph.add_pass(kind, false)
     }
 
     /// Begins a pass that draws to a surface.
-    pub fn begin_pass(&mut self, surface: &Surface, area: Area<Page>, start: Start, name: Name) {
+    pub fn begin_pass(&mut self, surface: &Surface, area: Area<Page>, start: &Start, name: &Name) {
         let Surface { color, depth, resolve, size, .. } = *surface;
         let kind = if color.is_some() { PassKind::Graphics } else { PassKind::External };
         self.add_pass(kind, name, area.intersect(Area::of_size(size)), size, start.clear);
@@ -229,7 +261,7 @@ impl Output {
     }
 
     /// Begins a pass of copies into `area` of a surface.
-    pub fn begin_copies(&mut self, to: &Surface, area: Area<Page>, name: Name) {
+    pub fn begin_copies(&mut self, to: &Surface, area: Area<Page>, name: &Name) {
         self.add_pass(PassKind::Transfer, name, area, to.size, Clear::default());
         self.graph.add_use(to.readable(), Subresources::FIRST, Access::TransferWrite);
     }
@@ -247,7 +279,7 @@ impl Output {
     }
 
     /// Begins a pass that brings parts of a surface to the CPU. Nothing in the graph reads what it makes.
-    pub(super) fn begin_read_backs(&mut self, from: &Surface, area: Area<Page>, name: Name) {
+    pub(super) fn begin_read_backs(&mut self, from: &Surface, area: Area<Page>, name: &Name) {
         let pass = self.add_pass(PassKind::Transfer, name, area, from.size, Clear::default());
         self.graph.passes[pass.index()].keep = true;
         self.read(from.readable(), Access::TransferRead);
@@ -259,15 +291,18 @@ impl Output {
     }
 
     /// Declares a read by the last pass, unless it has done so.
-    #[inline(always)]
+    #[inline]
     pub(super) fn read(&mut self, resource: ResourceId, access: Access) {
         if self.last_reader.get(resource.index()) != Some(&(self.graph.passes.len() as u32)) {
             self.declare_read(resource, access);
         }
     }
 
+    #[inline(always)]
     fn declare_read(&mut self, resource: ResourceId, access: Access) {
-        self.last_reader.resize(self.graph.resources.len(), 0);
+        while self.last_reader.len() <= resource.index() {
+            self.last_reader.push(0);
+        }
         self.last_reader[resource.index()] = self.graph.passes.len() as u32;
         // A sampler's view has every mip level.
         let whole = self.graph.resources[resource.index()].desc.whole();
@@ -276,6 +311,7 @@ impl Output {
     }
 
     /// Sorts the last pass's uses from this one on, so that the order of its draws does not change the graph.
+    #[inline]
     pub(super) fn sort_uses(&mut self, first: usize) {
         self.graph.uses[first..].sort_unstable_by_key(|used| used.resource.index());
     }
@@ -305,30 +341,55 @@ impl Output {
         self.pass().items.end += 1;
     }
 
-    pub(super) fn add_quad(&mut self, quad: Quad) {
-        let index = self.draws.quads.len() as u32;
-        self.draws.quads.push(quad);
+    /// Adds quads whose uniforms and textures are the last in the draws. They join the last run if they are like it.
+    #[inline(always)]
+    pub(super) fn add_run(&mut self, run: Run) {
         let has_items = !self.pass().items.is_empty();
-        match self.draws.items.last_mut() {
-            Some(Item::Quads(run)) if has_items => run.end += 1,
-            _ => self.add_item(Item::Quads(index..index + 1)),
+        let Draws { runs, items, textures, .. } = &mut self.draws;
+        let index = runs.len() as u32;
+        let (Some(Item::Quads(item)), Some(last), true) = (items.last_mut(), runs.last_mut(), has_items)
+        else {
+            runs.push(run);
+            return self.add_item(Item::Quads(index..index + 1));
+        };
+        let state = |run: &Run| (run.pipeline, run.scissor, run.stencil, run.depth.to_bits());
+        let (earlier, own) = textures.split_at(run.textures as usize);
+        if state(last) == state(&run) && earlier[last.textures as usize..] == *own {
+            last.quads += run.quads;
+            textures.truncate(run.textures as usize);
+        } else {
+            item.end += 1;
+            runs.push(run);
         }
     }
 
+    /// Adds to the last run a quad whose uniforms are the last in the draws.
+    #[inline(always)]
+    pub(super) fn repeat_quad(&mut self) {
+        self.draws.runs.last_mut().expect("a quad repeats an earlier one").quads += 1;
+    }
+
     /// The pipeline's index in the draws.
-    pub(super) fn add_pipeline(&mut self, pipeline: &Pipeline) -> usize {
+    #[inline(always)]
+    pub(super) fn add_pipeline(&mut self, pipeline: &Pipeline) -> u32 {
         let known = &mut self.draws.pipelines;
-        if let Some(index) = known.iter().take(FEW_PIPELINES).position(|known| known == pipeline) {
-            return index;
+        let few = &known[..known.len().min(FEW_PIPELINES)];
+        match few.iter().position(|known| known == pipeline) {
+            Some(index) => index as u32,
+            None if known.len() >= FEW_PIPELINES => self.add_hashed_pipeline(pipeline),
+            None => {
+                known.push(pipeline.clone());
+                known.len() as u32 - 1
+            }
         }
-        let next = known.len();
-        let index = match known.len() {
-            ..FEW_PIPELINES => next,
-            _ => *self.pipelines.entry(pipeline.clone()).or_insert(next),
-        };
-        if index == next {
+    }
+
+    #[inline(never)]
+    fn add_hashed_pipeline(&mut self, pipeline: &Pipeline) -> u32 {
+        let known = &mut self.draws.pipelines;
+        *self.pipelines.entry(pipeline.clone()).or_insert_with(|| {
             known.push(pipeline.clone());
-        }
-        index
+            known.len() - 1
+        }) as u32
     }
 }

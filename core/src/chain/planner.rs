@@ -4,7 +4,7 @@ use super::desc::{ChainDesc, Optimizations, SideLayerDesc};
 use super::description::ChainId;
 use super::emit::{Emitter, settled_quads};
 use super::images::Images;
-use super::layout::{Demand, LayerRegion, Measures};
+use super::layout::{ChainExtents, Demand, LayerRegion, Measures, add_or_move};
 use super::output::{Output, Start, Surface};
 use super::programs::Programs;
 use super::retain::{KeptResults, Retention, checked_for};
@@ -58,11 +58,17 @@ impl Planner {
         self.kept.end_graph(recorded);
     }
 
-    /// `recorded` says that the frame's commands are whole. The kept results that the last `recent_frames[0]` drew stay
-    /// if others want their room, and the templates that the last `recent_frames[1]` used stay in any case.
-    pub fn end_frame(&mut self, recorded: bool, recent_frames: [u64; 2], images: &mut dyn Images) {
-        self.kept.end_frame(recorded, recent_frames[0], images);
-        self.templates.end_frame(recent_frames[1]);
+    /// `recorded` says that the frame's commands are whole. The kept results that the last `kept_frames` drew stay
+    /// if others want their room, and the templates that the last `template_frames` used stay in any case.
+    pub fn end_frame(
+        &mut self,
+        recorded: bool,
+        kept_frames: u64,
+        template_frames: u64,
+        images: &mut dyn Images,
+    ) {
+        self.kept.end_frame(recorded, kept_frames, images);
+        self.templates.end_frame(self.frame, template_frames);
     }
 
     /// Lets go of all that it has cached or kept, and goes on with these settings.
@@ -120,7 +126,7 @@ impl Planner {
         woken.and(tree.open_side_layer(desc))
     }
 
-    /// Something is about to be opened inside the open chain, which so cannot be still.
+    /// Something is about to be opened inside the open chain. If that was taken for still, it is described after all.
     #[inline]
     fn wake(&mut self, Tree { builder, retained, .. }: &mut Tree, images: &dyn Images) -> Result<()> {
         if !retained.has_open_still() {
@@ -138,7 +144,7 @@ impl Planner {
             tree.builder.close_still(id);
             return Ok(());
         }
-        self.lay_out(tree, id, tree.extents.region_of(tree.description(), id), false, services)?;
+        self.lay_out(tree, id, &tree.extents.region_of(tree.description(), id), false, services)?;
         if tree.description().chain(id).is_round
             && let Some(extents) = tree.extents.of(id)
         {
@@ -148,6 +154,7 @@ impl Planner {
     }
 
     /// Adds the passes of a whole tree, whose chains are all closed.
+    #[inline(never)]
     pub fn plan(
         &mut self,
         tree: &mut Tree,
@@ -173,10 +180,11 @@ impl Planner {
             self.choose_form(tree, id, false, services)?;
         }
         self.scheduler(tree).tree(target, start)?;
-        let first_quad = services.output.draws.quads.len();
+        let first_run = services.output.draws.runs.len();
         self.emit(tree, false, services)?;
+        services.output.draws.make_room();
         if !tree.retained.settled.is_empty() {
-            let quads = settled_quads(tree, &self.schedule, &services.output.draws, first_quad);
+            let quads = settled_quads(tree, &self.schedule, &services.output.draws, first_run);
             quads.for_each(|(chain, quad, uniforms)| self.kept.remember(chain, quad, uniforms));
         }
         Ok(())
@@ -184,41 +192,78 @@ impl Planner {
 
     /// Works out the extents of a chain whose layer has this region, with what is kept of it. If it `is_open`, the chains
     /// inside it are yet to come.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lay_out(
         &mut self,
         tree: &mut Tree,
         id: ChainId,
-        region: LayerRegion,
+        region: &LayerRegion,
         is_open: bool,
         services: &Services<'_>,
     ) -> Result<()> {
-        let description = tree.builder.description();
-        if description.chain(id).host_id != 0 && self.settings.has(Optimizations::KEEP) {
-            let retention = self.kept.recall(description, id, region.pixels, is_open, &mut tree.retained);
-            let mut retention = retention.map_err(|error| Self::fail(tree, id, &error))?;
-            if self.settings.checks_versions {
-                retention.stores = retention.stores.map(|kept| checked_for(tree.description(), id, kept));
-            }
-            if retention != Retention::default() {
-                self.measure(tree, id, (region, retention), services.images)?;
-                self.kept.expect(tree.extents.checkpoint(id).map_or(0, |(_, extent)| extent.count()));
-                // Keeping is not worth a hitch, and must not fail a frame that forbids compiling.
-                let rounds = tree.description().chain(id).is_round;
-                if tree.extents.of(id).is_none_or(|own| self.linker(services).is_ready(&own.template, rounds))
-                {
-                    return Ok(());
-                }
-            }
+        let may_keep = tree.description().chain(id).host_id != 0 && self.settings.has(Optimizations::KEEP);
+        if may_keep && self.lay_out_retained(tree, id, region, is_open, services)? {
+            return Ok(());
         }
-        self.measure(tree, id, (region, Retention::default()), services.images)
+        self.measure_or_move(tree, id, region, services.images)
     }
 
+    /// The same, for a chain that neither loads nor stores a checkpoint.
+    #[inline(never)]
+    fn measure_or_move(
+        &mut self,
+        tree: &mut Tree,
+        id: ChainId,
+        region: &LayerRegion,
+        images: &dyn Images,
+    ) -> Result<()> {
+        let (Self { measures, templates, settings, .. }, description) = (self, tree.builder.description());
+        let added = add_or_move(&mut tree.extents, &tree.earlier, description, id, region, |extents| {
+            extents.add(
+                description,
+                id,
+                (region, Retention::default()),
+                measures,
+                templates,
+                settings,
+                images,
+            )
+        });
+        added.map_err(|error| Self::fail(tree, id, &error))
+    }
+
+    /// The same, with the checkpoints that the chain loads or stores. False if it has none, or if using them would take a
+    /// compile; the caller then lays it out without.
+    fn lay_out_retained(
+        &mut self,
+        tree: &mut Tree,
+        id: ChainId,
+        region: &LayerRegion,
+        is_open: bool,
+        services: &Services<'_>,
+    ) -> Result<bool> {
+        let retention =
+            self.kept.recall(tree.builder.description(), id, region.pixels, is_open, &mut tree.retained);
+        let mut retention = retention.map_err(|error| Self::fail(tree, id, &error))?;
+        if self.settings.checks_versions {
+            retention.stores = retention.stores.map(|kept| checked_for(tree.description(), id, kept));
+        }
+        if retention == Retention::default() {
+            return Ok(false);
+        }
+        self.measure(tree, id, (region, retention), services.images)?;
+        self.kept.note_coming(tree.extents.checkpoint(id).map_or(0, |(_, extent)| extent.count()));
+        // Keeping is not worth a hitch, and must not fail a frame that forbids compiling.
+        let rounds = tree.description().chain(id).is_round;
+        Ok(tree.extents.of(id).is_none_or(|own| self.linker(services).is_ready(&own.template, rounds)))
+    }
+
+    #[inline(always)]
     pub(super) fn measure(
         &mut self,
         tree: &mut Tree,
         id: ChainId,
-        layer: (LayerRegion, Retention),
+        layer: (&LayerRegion, Retention),
         images: &dyn Images,
     ) -> Result<()> {
         let Self { measures, templates, settings, .. } = self;
@@ -228,7 +273,7 @@ impl Planner {
     }
 
     /// Works out a chain's needs. If it is seen, and has a checkpoint that there is room for, it needs all of that.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_needs(
         &mut self,
         tree: &mut Tree,
@@ -236,27 +281,35 @@ impl Planner {
         demand: Demand,
         images: &mut dyn Images,
     ) {
-        let Tree { builder, retained, extents, needs } = tree;
+        let description = tree.builder.description();
+        let is_seen = tree.needs.add(description, &tree.extents, id, &demand, &self.settings).is_some();
+        if is_seen && description.chain(id).host_id != 0 {
+            self.find_room(tree, id, demand, images);
+        }
+    }
+
+    /// The rest of that, for a chain that is seen and has an id.
+    #[inline(never)]
+    fn find_room(&mut self, tree: &mut Tree, id: ChainId, demand: Demand, images: &mut dyn Images) {
+        let Tree { builder, retained, extents, needs, .. } = tree;
         let (description, settings) = (builder.description(), &self.settings);
-        let is_seen = needs.add(description, extents, id, &demand, settings).is_some();
-        let chain = description.chain(id);
-        let Some(own) = extents.of(id).filter(|_| chain.host_id != 0 && is_seen) else { return };
+        let (chain, Some(own)) = (description.chain(id), extents.of(id)) else { return };
         if own.template.kept.is_some() {
             self.kept.note_reused(chain);
         }
         let Some(((stage, effects), extent)) = extents.checkpoint(id) else { return };
         let checkpoint = (effects, extent.size(), own.template.stages[stage as usize].format);
-        let whole = needs.add(description, extents, id, &Demand { keeps: true, ..demand }, settings);
+        let whole = needs.add_again(description, extents, id, &Demand { keeps: true, ..demand }, settings);
         if whole.is_none_or(|whole| whole.is_capped)
             || !self.kept.claim((description, id), checkpoint, retained, settings, images)
         {
             self.kept.cancel(chain, id, retained);
-            needs.add(description, extents, id, &demand, settings);
+            needs.add_again(description, extents, id, &demand, settings);
         }
     }
 
     /// Settles how a chain is drawn. If it `overflows`, its composite goes into its parent's overflow too.
-    #[inline]
+    #[inline(always)]
     pub fn choose_form(
         &self,
         tree: &mut Tree,
@@ -264,16 +317,20 @@ impl Planner {
         overflows: bool,
         services: &Services<'_>,
     ) -> Result<()> {
-        if let Some((needs, extents)) = tree.needs.of_mut(id).zip(tree.extents.of(id)) {
-            let (linker, chain) = (self.linker(services), tree.builder.description().chain(id));
-            let wants = Wants { is_capped: needs.is_capped, overflows, rounds: chain.is_round };
+        let (Some(needs), Some(ChainExtents { template, .. })) = (tree.needs.of_mut(id), tree.extents.of(id))
+        else {
+            return Ok(());
+        };
+        let chain = tree.builder.description().chain(id);
+        let wants = Wants { is_capped: needs.is_capped, overflows, rounds: chain.is_round };
+        (needs.form, needs.rounds) = match template.known_choice(wants, self.frame) {
+            Some(form) => (form, wants.rounds),
             // A camera chain is too large to pay for another's corners.
-            let joins = linker.joins_round(&extents.template) && !(wants.is_capped || chain.camera);
-            (needs.form, needs.rounds) = match joins {
-                true => (FormKind::Fast, true),
-                false => (linker.choose(&extents.template, wants)?, wants.rounds),
-            };
-        }
+            None if !(wants.is_capped || chain.camera) && self.linker(services).joins_round(template) => {
+                (FormKind::Fast, true)
+            }
+            None => (self.linker(services).choose(template, wants)?, wants.rounds),
+        };
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use crate::error::{Result, ensure};
 use crate::format::{Format, LayerFormat};
 use crate::geometry::Viewport;
 use crate::layer::Layer;
-use crate::space::{Affine, Area, Bounds, SNAP, Texels, ceil, floor};
+use crate::space::{Affine, Area, Bounds, SNAP, Scaling, Texels, ceil, floor};
 
 /// No viewport may reach further from the origin.
 const MAX_VIEWPORT: f32 = 1e6;
@@ -38,7 +38,7 @@ pub(crate) struct Screen {
     corner: [i32; 2],
     /// The viewport's size in the frame's units.
     pub(super) units: [f64; 2],
-    viewport: Viewport,
+    pub(super) viewport: Viewport,
     /// What it was reduced by, and the map from the real target's pixels to its own.
     pub(super) resolution: f32,
     pub(super) from_target: Affine,
@@ -191,11 +191,11 @@ impl Screen {
     }
 
     /// From the texels of such a grid to the target's pixels.
-    pub(super) fn grid_to_pixels(&self, shrink: [u8; 2]) -> Affine {
-        Affine::scale_offset(
-            shrink.map(|shrink| f64::from(1u32 << shrink)),
-            self.grid_origin(shrink).map(f64::from),
-        )
+    pub(super) fn grid_to_pixels(&self, shrink: [u8; 2]) -> Scaling {
+        Scaling {
+            scale: shrink.map(|shrink| f64::from(1i32 << shrink)),
+            offset: self.grid_origin(shrink).map(f64::from),
+        }
     }
 
     /// The texels of the grid `to` that some of the finer grid `from` touch.
@@ -229,49 +229,10 @@ impl Screen {
     pub fn root_layer(&self) -> Layer {
         Layer::whole(self.viewport, self.area.into(), self.size, self.format)
     }
-
-    /// The layer that holds the target's pixels `stored`, which is not empty, in an image that has pixel 0 at `zero`. Its wide
-    /// viewport covers `wide`. What the host draws is moved by `snapped`.
-    pub(super) fn layer(
-        &self,
-        [stored, wide]: [Area; 2],
-        scissor: Area,
-        (zero, snapped): ([i32; 2], [f32; 2]),
-        image_size: [u32; 2],
-        format: LayerFormat,
-    ) -> Layer {
-        let moved = |viewport: Viewport| Viewport {
-            x: viewport.x + zero[0] as f32,
-            y: viewport.y + zero[1] as f32,
-            ..viewport
-        };
-        let host =
-            Viewport { x: self.viewport.x + snapped[0], y: self.viewport.y + snapped[1], ..self.viewport };
-        let wide @ Viewport { width, height, .. } = viewport_over(wide, host.height < 0.0);
-        let Affine { x: [scale_x, _], y: [_, scale_y], origin } = self.from_target;
-        let [x, y] = [0, 1].map(|axis| origin[axis] as f32 + snapped[axis] + zero[axis] as f32);
-        Layer {
-            viewport: moved(host),
-            scissor: scissor.intersect(stored).to_texels().in_page(zero).into(),
-            wide_viewport: moved(wide),
-            clip_transform: [
-                host.width / width,
-                host.height / height,
-                (2.0 * (host.x - wide.x) + host.width - width) / width,
-                (2.0 * (host.y - wide.y) + host.height - height) / height,
-            ],
-            pixel_transform: [scale_x as f32, scale_y as f32, x, y],
-            origin: stored.min,
-            offset: stored.to_texels().in_page(zero).min,
-            image_size,
-            format,
-            more_draws: false,
-        }
-    }
 }
 
 /// The viewport that covers some pixels, of which there is at least one.
-fn viewport_over(pixels: Area, is_flipped: bool) -> Viewport {
+pub(super) fn viewport_over(pixels: Area, is_flipped: bool) -> Viewport {
     let [width, height] = pixels.sides().map(|side| side as i32 as f32);
     let (y, height) = if is_flipped { (pixels.max[1], -height) } else { (pixels.min[1], height) };
     Viewport { x: pixels.min[0] as f32, y: y as f32, width, height }

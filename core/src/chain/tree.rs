@@ -1,12 +1,14 @@
 //! One tree of chains over one target: its description and its layout.
 
-use super::desc::{ChainDesc, SideLayerDesc};
+use super::desc::{ChainDesc, Optimizations, SideLayerDesc};
 use super::description::{Builder, Chain, ChainId, Description, ROOT, SideSet};
 use super::images::Images;
 use super::layout::{ChainExtents, ChainNeeds, Extents, Needs, StageId};
 use super::retain::Retained;
 use super::screen::Screen;
+use super::settings::Settings;
 use super::template::{Form, QuadProgram, Role, Unfused};
+use super::viewports::Viewports;
 use crate::error::Result;
 use crate::format::LayerFormat;
 use crate::geometry::Rect;
@@ -34,7 +36,11 @@ pub(crate) struct Tree {
     pub(super) builder: Builder,
     pub(super) retained: Retained,
     pub(super) extents: Extents,
+    /// Those of the tree that was described before. Without [`Optimizations::TWINS`] there are none.
+    pub(super) earlier: Extents,
     pub(super) needs: Needs,
+    /// Those of a layer that is not snapped, has the target's resolution, and lies near it.
+    pub(super) viewports: Viewports,
 }
 
 /// All that is known of a chain that can be seen.
@@ -47,6 +53,11 @@ pub(super) struct Visible<'a> {
 }
 
 impl<'a> Visible<'a> {
+    #[inline(always)]
+    fn new(chain: &'a Chain, extents: &'a ChainExtents, needs: &'a ChainNeeds) -> Self {
+        Self { chain, extents, needs, form: extents.template.form(needs.form) }
+    }
+
     /// The quad of its stage with this index.
     #[inline(always)]
     pub fn quad(&self, stage: u32) -> &'a QuadProgram {
@@ -55,8 +66,12 @@ impl<'a> Visible<'a> {
 }
 
 impl Tree {
-    pub fn reset(&mut self, screen: Screen) {
+    pub fn reset(&mut self, screen: Screen, settings: &Settings) {
+        self.viewports = Viewports::new(&screen, [0.0; 2], Area::EMPTY, settings);
         self.retained.clear();
+        if settings.has(Optimizations::TWINS) {
+            std::mem::swap(&mut self.extents, &mut self.earlier);
+        }
         self.extents.clear();
         self.needs.reset(&screen);
         self.builder.reset(screen);
@@ -80,10 +95,12 @@ impl Tree {
     /// Checks that the host may draw now, and gives the pixels that a draw within `bounds` can touch.
     pub fn check_draw(&self, bounds: Option<Rect>) -> Result<Area> {
         self.builder.check_draw(bounds)?;
-        Ok(self.current().map_or(Area::EMPTY, |id| self.description().touched(id, bounds)))
+        let touched = |id| self.description().chain(id).touched(bounds).unwrap_or(Area::EVERYWHERE);
+        Ok(self.current().map_or(Area::EMPTY, touched))
     }
 
     /// Opens a chain, even if it fails: it then draws nothing.
+    #[inline(always)]
     pub fn open(&mut self, desc: &ChainDesc<'_>, opacity: f32, images: &dyn Images) -> Result<()> {
         self.builder.open(desc, opacity, images)
     }
@@ -99,6 +116,7 @@ impl Tree {
     }
 
     /// Closes the innermost chain, and returns it unless it has no record.
+    #[inline(always)]
     pub fn close(&mut self) -> Result<Option<ChainId>> {
         self.builder.close()
     }
@@ -177,7 +195,7 @@ impl Tree {
 
     /// Whether any of a chain's effects reads its layer's depth.
     pub fn reads_depth(&self, id: ChainId) -> bool {
-        self.description().effects_of(self.description().chain(id)).any(|effect| effect.reads_depth)
+        self.description().reads_depth(self.description().chain(id))
     }
 
     /// Whether a chain starts from a kept result, and so has no layer.
@@ -199,11 +217,15 @@ impl Tree {
     #[inline]
     pub(super) fn visible(&self, id: ChainId) -> Option<Visible<'_>> {
         let (extents, needs) = (self.extents.of(id)?, self.needs.of(id)?);
-        Some(Visible {
-            chain: self.description().chain(id),
-            extents,
-            needs,
-            form: extents.template.form(needs.form),
+        Some(Visible::new(self.description().chain(id), extents, needs))
+    }
+
+    /// All that can be seen, in the order that they were begun.
+    #[inline]
+    pub(super) fn all_visible(&self) -> impl DoubleEndedIterator<Item = (ChainId, Visible<'_>)> {
+        let all = self.description().chains.iter().zip(&self.extents.chains).zip(&self.needs.chains);
+        all.enumerate().filter_map(|(id, ((chain, extents), needs))| {
+            Some((id as ChainId, Visible::new(chain, extents.as_ref()?, needs.as_ref()?)))
         })
     }
 

@@ -16,7 +16,7 @@ use crate::chain::{
 use crate::draw::{HostDraws, Limits, Pipeline};
 use crate::error::{Result, ensure, error};
 use crate::format::LayerFormat;
-use crate::graph::Plan;
+use crate::graph::{Plan, PlanId};
 
 /// What a context is in the middle of.
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +137,7 @@ impl Engine {
     ) -> Result<()> {
         let screen = self.screen(size, format, view)?;
         self.start_frame(size, view.time, view.forbid_compiling, is_inline)?;
-        self.tree.reset(screen);
+        self.tree.reset(screen, &self.planner.settings);
         let View { batches_draws, inherits_gl_tests, .. } = *view;
         self.output.draws.host = HostDraws { batches_draws, inherits_gl_tests };
         Ok(())
@@ -190,13 +190,14 @@ impl Engine {
         Ok(())
     }
 
-    /// The plan of the output, made ready to walk. Nothing after this can fail.
-    pub fn prepare(&mut self) -> Result<Arc<Plan>> {
+    /// The plan of the output, made ready to walk. Nothing after this can fail. If the graph is `known` to be a plan's, the
+    /// two need no comparing.
+    pub fn prepare(&mut self, known: Option<PlanId>) -> Result<Arc<Plan>> {
         if let Some(names) = &mut self.names {
             self.output.draws.passes.iter_mut().for_each(|pass| names.make_distinct(&mut pass.name));
         }
         let layer_bytes = self.store.layer_bytes();
-        self.executor.prepare(&mut *self.store.backend, &self.output, layer_bytes)
+        self.executor.prepare(&mut *self.store.backend, (&self.output, known), layer_bytes)
     }
 
     /// Records the output, whose plan is prepared.
@@ -215,7 +216,7 @@ impl Engine {
         self.executor.plans.end_frame(&mut *self.store.backend);
         // Templates hold programs, so they go first.
         let recent_frames = self.store.clock.possibly_recent_frames();
-        self.planner.end_frame(recorded, [self.store.clock.recent_frames(), recent_frames], &mut self.store);
+        self.planner.end_frame(recorded, self.store.clock.recent_frames(), recent_frames, &mut self.store);
         self.programs.end_frame(recent_frames);
         self.check_versions();
     }
@@ -239,10 +240,16 @@ impl Engine {
         self.store.trim();
         self.executor.plans.clear(&mut *self.store.backend);
         // These hold programs and shaders, so they go first.
-        (self.tree, self.graph_trees, self.ended_trees, self.output, self.plan) = Default::default();
-        self.planner.restart(self.planner.settings, &mut self.store);
+        (self.output, self.plan) = Default::default();
+        self.restart_planner(self.planner.settings);
         self.programs.trim();
         self.store.backend.trim();
+    }
+
+    /// Lets go of all that earlier frames have planned, and goes on with these settings. No frame is open.
+    pub fn restart_planner(&mut self, settings: Settings) {
+        (self.tree, self.graph_trees, self.ended_trees) = Default::default();
+        self.planner.restart(settings, &mut self.store);
     }
 }
 

@@ -7,7 +7,7 @@ use super::plans::Plans;
 use crate::backend::{Backend, Commands, Job};
 use crate::chain::{Optimizations, Output};
 use crate::error::Result;
-use crate::graph::{CompileOptions, Plan};
+use crate::graph::{CompileOptions, Plan, PlanId};
 
 pub(super) struct Executor {
     pub plans: Plans,
@@ -42,11 +42,11 @@ impl Executor {
     pub fn prepare(
         &mut self,
         backend: &mut dyn Backend,
-        output: &Output,
+        (output, known): (&Output, Option<PlanId>),
         layer_bytes: u64,
     ) -> Result<Arc<Plan>> {
         let (Output { graph, draws, .. }, stats) = (output, &mut self.stats);
-        let plan = self.plans.get(graph, draws, backend, &mut stats.compiled_graphs)?;
+        let plan = self.plans.get((graph, known), draws, backend, &mut stats.compiled_graphs)?;
         backend.prepare(Job { plan: &plan, draws })?;
         stats.transient_bytes = stats.transient_bytes.max(plan.transient_bytes() + layer_bytes);
         stats.peak_live_bytes = stats.peak_live_bytes.max(plan.peak_live_bytes + layer_bytes);

@@ -106,9 +106,7 @@ impl Context {
         let (backend, settings) = (&self.engine.store.backend, self.engine.planner.settings);
         let (has_half_floats, has_one_channel) =
             (backend.has_half_float_layers(), backend.has_one_channel_images());
-        self.engine
-            .planner
-            .restart(Settings { has_half_floats, has_one_channel, ..settings }, &mut self.engine.store);
+        self.engine.restart_planner(Settings { has_half_floats, has_one_channel, ..settings });
         self.finish_gl_warming(usize::MAX).map(drop)
     }
 }

@@ -12,8 +12,10 @@ use crate::graph::{CompileOptions, Graph, Names, Plan, PlanId, Scratch, compile,
 /// The cache's bound. A plan counts as no fewer than [`FEWEST_PASSES`], so it bounds their number too.
 const MAX_PASSES: usize = 16 * 1024;
 const FEWEST_PASSES: usize = 16;
-/// So many are tried before the graph is hashed. An inline frame goes round a few.
+/// So many are tried before a large graph is hashed. A tick may go round a few.
 const RECENT_PLANS: usize = 4;
+/// A graph of no more passes is hashed at once. An inline frame goes round dozens of those.
+const SMALL_PASSES: usize = 8;
 
 pub(super) struct Plans {
     cache: Cache<Graph, Arc<Plan>>,
@@ -21,7 +23,6 @@ pub(super) struct Plans {
     ids: SlotMap<PlanId, ()>,
     options: CompileOptions,
     verify: bool,
-    expected: Option<PlanId>,
     scratch: Scratch,
 }
 
@@ -37,25 +38,18 @@ impl Plans {
             ids: SlotMap::default(),
             options,
             verify,
-            expected: None,
             scratch: Scratch::default(),
         }
     }
 
-    /// The graph of the next [`Self::get`] is known to be that of this plan, so they need no comparing.
-    pub fn expect(&mut self, plan: Option<PlanId>) {
-        self.expected = plan;
-    }
-
-    /// Adds one to `compiled` if the graph is new.
+    /// Adds one to `compiled` if the graph is new. If it is `expected` to be a plan's, the two need no comparing.
     pub fn get(
         &mut self,
-        graph: &Graph,
+        (graph, expected): (&Graph, Option<PlanId>),
         names: &dyn Names,
         backend: &mut dyn Backend,
         compiled: &mut u32,
     ) -> Result<Arc<Plan>> {
-        let expected = self.expected.take();
         let is_its = |known: &Graph, plan: &Arc<Plan>| {
             debug_assert!(
                 expected != Some(plan.id) || known == graph,
@@ -64,7 +58,9 @@ impl Plans {
             expected == Some(plan.id) || known == graph
         };
         // Comparing is cheaper than hashing, and most graphs were seen just now.
-        if let Some(plan) = self.cache.get_among_latest(RECENT_PLANS, is_its) {
+        if (expected.is_some() || graph.passes.len() > SMALL_PASSES)
+            && let Some(plan) = self.cache.get_among_latest(RECENT_PLANS, is_its)
+        {
             return Ok(plan.clone());
         }
         let hash = self.cache.hash_of(graph);

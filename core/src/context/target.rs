@@ -1,6 +1,6 @@
 //! What a frame draws to.
 
-use crate::chain::{Images, Output, Start, Surface};
+use crate::chain::{Images, Output, Outside, Start, Surface};
 use crate::draw::{Clear, ImageKey, Name};
 use crate::error::{Result, ensure};
 use crate::format::LayerFormat;
@@ -55,14 +55,6 @@ impl<A> Target<A> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Outside {
-    pub key: ImageKey,
-    pub desc: ImageDesc,
-    pub before: State,
-    pub after: State,
-}
-
 /// A surface whose images outlive graphs: colour, depth and resolve.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Imported {
@@ -73,11 +65,7 @@ pub(super) struct Imported {
 
 impl Imported {
     pub fn surface(&self, output: &mut Output, name: &Name) -> Surface {
-        let mut import = |index: usize| {
-            self.images[index]
-                .as_ref()
-                .map(|image| output.import(image.key, image.desc, image.before, image.after, name))
-        };
+        let mut import = |index: usize| self.images[index].as_ref().map(|image| output.import(image, name));
         let (color, depth, resolve) = (import(0), import(1), import(2));
         Surface { color, depth, resolve, size: self.size, format: self.format }
     }

@@ -241,7 +241,7 @@ impl Rehearsal<'_> {
             let mut images = StandIns { has_history: frame > 0, unknown_format: self.unknown_format, mips };
             planner.begin_frame([SIDE; 2], false);
             output.begin_frame(false);
-            tree.reset(screen.with_alpha_layers(warmer.free_formats));
+            tree.reset(screen.with_alpha_layers(warmer.free_formats), &planner.settings);
             tree.open(chain, 1.0, &images)?;
             let target = output.transient_surface([SIDE; 2], place.parent, Default::default());
             let mut services =
@@ -259,7 +259,7 @@ impl Rehearsal<'_> {
             }
             planner.close_chain(&mut tree, &services)?;
             planner.plan(&mut tree, target, Start::CLEARED, &mut services)?;
-            planner.end_frame(true, [0, u64::MAX], &mut images);
+            planner.end_frame(true, 0, u64::MAX, &mut images);
             output.draws.pipelines.iter().try_for_each(|pipeline| warmer.compiler.warm(pipeline))?;
             if let Some(signature) = tree.signature(ROOT + 1).filter(|_| is_general) {
                 warmer.programs.note_warmed_chain(signature);

@@ -102,6 +102,8 @@ pub(crate) struct ShaderOperation {
     pub blurs: bool,
     /// It reads and writes straight colour, not premultiplied.
     pub straight_alpha: bool,
+    /// It keeps alpha, and each colour channel is a mean of those that it reads. Only built-in effects promise this.
+    pub mixes_channels: bool,
     /// How it samples all but textures.
     pub filter: Filter,
     /// Where its texture coordinates start, if not by the rule of its dialect.
@@ -151,6 +153,7 @@ impl StageDesc {
             read_texels,
             blurs,
             straight_alpha,
+            mixes_channels: false,
             filter,
             origin,
         })
@@ -203,6 +206,11 @@ impl StageDesc {
     /// The same, with a shader that reads the nearest texel.
     pub fn unfiltered(self) -> Self {
         self.configured("unfiltered", |shader| shader.filter = Filter::Nearest)
+    }
+
+    /// The same, with a shader that [mixes channels](ShaderOperation::mixes_channels).
+    pub(super) fn mixing_channels(self) -> Self {
+        self.configured("mixing_channels", |shader| shader.mixes_channels = true)
     }
 
     /// The same, with a shader that works on straight colour.

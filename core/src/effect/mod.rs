@@ -57,6 +57,7 @@ impl Effect {
             read_texels: 0,
             blurs: false,
             straight_alpha: options.straight_alpha,
+            mixes_channels: false,
             filter: options.filter,
             origin: options.origin,
         });
@@ -117,7 +118,6 @@ impl Effect {
         &self.0
     }
 
-    /// While this is held, no other effect gets this one's [address](Self::address).
     pub(crate) fn downgrade(&self) -> Weak<resolved::Resolved> {
         Arc::downgrade(&self.0)
     }

@@ -280,6 +280,7 @@ impl Resolved {
                 read_texels,
                 blurs,
                 straight_alpha,
+                mixes_channels,
                 filter,
                 origin,
             }) => {
@@ -304,6 +305,7 @@ impl Resolved {
                     read_texels: *read_texels,
                     blurs: *blurs,
                     straight_alpha: *straight_alpha,
+                    mixes_channels: *mixes_channels,
                     filter: *filter,
                     origin: *origin,
                 })

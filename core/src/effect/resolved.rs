@@ -117,6 +117,7 @@ pub(crate) struct ShaderStage {
     pub read_texels: u16,
     pub blurs: bool,
     pub straight_alpha: bool,
+    pub mixes_channels: bool,
     pub filter: Filter,
     pub origin: Option<Origin>,
 }

@@ -1,6 +1,7 @@
 //! Runs plans in the host's context.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glow::HasContext;
@@ -22,7 +23,7 @@ use crate::backend::{
     Workarounds,
 };
 use crate::chain::{ParentState, StencilTest};
-use crate::draw::{Clear, Copy, Filter, ImageKey, Name, Quad, Subject};
+use crate::draw::{Clear, Copy, Filter, ImageKey, Name, Subject};
 use crate::error::{Result, ensure};
 use crate::format::Format;
 use crate::geometry::{PixelRect, Viewport};
@@ -367,18 +368,18 @@ impl backend::Encoder for Gl {
         self.end_step();
     }
 
-    fn draw_quads(&mut self, job: Job<'_>, run: &[Quad]) {
+    fn draw_quads(&mut self, job: Job<'_>, runs: Range<usize>) {
         let Self { api, state, quads, images, prepared, pass, filtering_vectors, counts, inherited, .. } =
             self;
         quads.begin(api, state);
-        let (mut rest, mut last_pipeline) = (run, None);
-        while let Some(first) = rest.first() {
-            let pipeline = &job.draws.pipelines[first.pipeline as usize];
+        let mut last_pipeline = None;
+        for run in &job.draws.runs[runs] {
+            let pipeline = &job.draws.pipelines[run.pipeline as usize];
             let (program, fixed) = (&*pipeline.program, &pipeline.state);
-            let textures = job.draws.textures_of(first, program.textures);
-            let filtering_form = prepared.filtering.get(first.pipeline as usize).copied().flatten();
+            let textures = job.draws.textures_of(run, program.textures);
+            let filtering_form = prepared.filtering.get(run.pipeline as usize).copied().flatten();
             let filtering_form = filtering_form.filter(|_| prepared.needs_filtering(api, images, textures));
-            if last_pipeline.replace(first.pipeline) != Some(first.pipeline) {
+            if last_pipeline.replace(run.pipeline) != Some(run.pipeline) {
                 passes::write_plainly(api, state, fixed.format.color);
                 if fixed.format.samples > 1 {
                     quads::cover_all_samples(api, state);
@@ -388,9 +389,9 @@ impl backend::Encoder for Gl {
             let stencil_test = fixed.stencil.is_some() || inherited.stencil.is_some();
             let scissor = inherited
                 .scissor
-                .map_or(first.scissor, |host| Area::from(host).intersect(first.scissor.into()).into());
+                .map_or(run.scissor, |host| Area::from(host).intersect(run.scissor.into()).into());
             state.aim(api, Destination { stencil_test, ..pass.destination(scissor) });
-            quads::set_tests(api, state, fixed, first, inherited.stencil);
+            quads::set_tests(api, state, fixed, run, inherited.stencil);
             quads.make_room(api, state);
             for (unit, texture) in (0..).zip(textures) {
                 if let Some(image) = images.get_mut(prepared.texture(texture)) {
@@ -402,19 +403,18 @@ impl backend::Encoder for Gl {
                     quads.bind(api, state, unit, (filter, texture.repeat), image);
                 }
             }
-            let mut alike;
-            (alike, rest) = rest.split_at(job.draws.count_alike(rest, textures));
-            let forms = &prepared.programs[first.pipeline as usize];
+            let forms = &prepared.programs[run.pipeline as usize];
             // It draws one quad at a time.
             let (plain, instanced) = match filtering_form {
                 Some(_) => (filtering_form, None),
                 None => (forms.plain, forms.instanced.as_ref()),
             };
-            while let Some(quad) = alike.first() {
-                let (vertex, floats) =
-                    job.draws.floats_of(quad).split_at(4 * program.vertex_vectors as usize);
-                let mut fragment = &floats[..4 * program.fragment_vectors as usize];
-                let count = instanced.map_or(1, |(_, form)| job.draws.count_instances(alike, &form.layout));
+            let (mut rest, stride) = (job.draws.floats_of(run), run.stride as usize);
+            while !rest.is_empty() {
+                let count = instanced.map_or(1, |(_, form)| form.layout.count_instances(rest, stride));
+                let floats;
+                (floats, rest) = rest.split_at(count * stride);
+                let (vertex, mut fragment) = floats[..stride].split_at(4 * program.vertex_vectors as usize);
                 if let Some(linked) = plain.filter(|_| count == 1) {
                     if filtering_form.is_some() {
                         fragment.clone_into(filtering_vectors);
@@ -431,10 +431,9 @@ impl backend::Encoder for Gl {
                     if !form.layout.shared.is_empty() {
                         quads::set_vectors(api, linked, [vertex, fragment]);
                     }
-                    quads.draw_instances(api, state, &form.layout, job.draws, &alike[..count]);
+                    quads.draw_instances(api, state, &form.layout, floats, stride);
                 }
                 counts.draws += 1;
-                alike = &alike[count..];
             }
         }
     }

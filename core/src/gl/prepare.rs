@@ -61,10 +61,7 @@ impl Gl {
             self.prepared.passes.push(pass);
         }
         self.prepared.programs.clear();
-        job.draws.find_repeated(&mut self.prepared.repeated);
-        if self.api.needs(Workarounds::LLVMPIPE_TUNING) {
-            job.draws.add_large(&mut self.prepared.repeated);
-        }
+        job.draws.find_repeated(self.api.needs(Workarounds::LLVMPIPE_TUNING), &mut self.prepared.repeated);
         for (pipeline, &repeated) in job.draws.pipelines.iter().zip(&self.prepared.repeated) {
             self.prepared.programs.push(self.programs.forms(&self.api, &pipeline.program, repeated)?);
         }
@@ -82,11 +79,11 @@ impl Gl {
     fn prepare_filtering(&mut self, draws: &Draws) -> Result<()> {
         let Self { api, images, programs, prepared, .. } = self;
         prepared.filtering.resize(draws.pipelines.len(), None);
-        for quad in &draws.quads {
+        for run in &draws.runs {
             let (pipeline, program) =
-                (quad.pipeline as usize, &draws.pipelines[quad.pipeline as usize].program);
+                (run.pipeline as usize, &draws.pipelines[run.pipeline as usize].program);
             if prepared.filtering[pipeline].is_none()
-                && prepared.needs_filtering(api, images, draws.textures_of(quad, program.textures))
+                && prepared.needs_filtering(api, images, draws.textures_of(run, program.textures))
             {
                 let form = programs.translator.filtering(program)?;
                 prepared.filtering[pipeline] = Some(programs.get(api, &form)?);
@@ -205,9 +202,9 @@ impl Gl {
 
 /// Whether any of the library's draws in a pass blends.
 fn blends(job: Job<'_>, pass: PassId) -> bool {
-    let mut quads = job.draws.items_of(pass).iter().flat_map(|item| match item {
-        Item::Quads(run) => &job.draws.quads[run.start as usize..run.end as usize],
+    let mut runs = job.draws.items_of(pass).iter().flat_map(|item| match item {
+        Item::Quads(runs) => &job.draws.runs[runs.start as usize..runs.end as usize],
         _ => &[],
     });
-    quads.any(|quad| job.draws.pipelines[quad.pipeline as usize].state.blend != BlendFactors::Replace)
+    runs.any(|run| job.draws.pipelines[run.pipeline as usize].state.blend != BlendFactors::Replace)
 }

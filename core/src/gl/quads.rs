@@ -11,7 +11,7 @@ use super::programs::Linked;
 use super::state::{HostState, Setting, comparison_to_gl};
 use super::vertices::Vertices;
 use crate::chain::StencilTest;
-use crate::draw::{BlendFactors, Draws, Filter, PipelineState, Quad};
+use crate::draw::{BlendFactors, Filter, PipelineState, Run};
 use crate::error::Result;
 use crate::shader::{InstanceLayout, MAX_TEXTURES};
 
@@ -110,24 +110,23 @@ impl Quads {
         }
     }
 
-    /// Draws `quads` in one call of the instanced form that is in use. They agree in what `layout` shares.
+    /// Draws quads in one call of the instanced form that is in use. Each has `stride` of `floats`, and they agree in what
+    /// `layout` shares.
     pub fn draw_instances(
         &mut self,
         api: &Api,
         state: &mut HostState,
         layout: &InstanceLayout,
-        draws: &Draws,
-        quads: &[Quad],
+        floats: &[f32],
+        stride: usize,
     ) {
-        self.records.clear();
-        for quad in quads {
-            for run in &layout.carried {
-                self.records.extend_from_slice(&draws.floats_of(quad)[run.clone()]);
-            }
-        }
-        self.vertices.set_records(api, state, &self.records, layout.attributes);
+        let (quads, floats_each) = (floats.len() / stride, 4 * layout.attributes as usize);
+        self.records.resize(self.records.len().max(quads * floats_each), 0.0);
+        let records = &mut self.records[..quads * floats_each];
+        layout.write_records(floats, stride, bytemuck::cast_slice_mut(records));
+        self.vertices.set_records(api, state, records, layout.attributes);
         // SAFETY: the context is current and has instancing, and the buffers hold four corners and these records.
-        unsafe { api.draw_arrays_instanced(glow::TRIANGLE_STRIP, 0, 4, quads.len() as i32) };
+        unsafe { api.draw_arrays_instanced(glow::TRIANGLE_STRIP, 0, 4, quads as i32) };
     }
 
     /// Undoes what `state` does not know of. That has to be given back next.
@@ -226,22 +225,22 @@ pub(super) fn cover_all_samples(api: &Api, state: &mut HostState) {
     }
 }
 
-/// Sets what a quad's own depth and stencil tests compare with. With no stencil test of its own, it has the
+/// Sets what a run's own depth and stencil tests compare with. With no stencil test of its own, it has the
 /// one that is `inherited`.
 pub(super) fn set_tests(
     api: &Api,
     state: &mut HostState,
     pipeline: &PipelineState,
-    quad: &Quad,
+    run: &Run,
     inherited: Option<StencilTest>,
 ) {
     if pipeline.depth.is_some() {
-        state.set(api, Setting::DepthRange, [quad.depth.to_bits(); 2]);
+        state.set(api, Setting::DepthRange, [run.depth.to_bits(); 2]);
     }
     let own = pipeline.stencil.map(|compare| StencilTest {
         compare,
-        reference: quad.stencil[0],
-        mask: quad.stencil[1],
+        reference: run.stencil[0],
+        mask: run.stencil[1],
     });
     if let Some(StencilTest { compare, reference, mask }) = own.or(inherited) {
         let [reference, mask] = [reference, mask].map(u32::from);

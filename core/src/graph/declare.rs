@@ -304,13 +304,15 @@ impl Default for Graph {
 // It takes in what tends to tell graphs apart, and leaves the rest to `eq`. Each word costs one multiplication.
 impl Hash for Graph {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let mut sum = 0u64;
+        const FEW_USES: usize = 8;
+        let mut sum = self.uses.len() as u64;
         let mut add = |word: u64| sum = (sum.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         for Resource { desc, import } in &self.resources {
             let entry = import.map_or(0, |import| 1 + import.before.layout as u64);
             add(desc.summary() ^ entry << 56);
         }
-        for Use { resource, range, .. } in &self.uses {
+        // Few small graphs differ in their uses alone, and an inline frame hashes two for each chain.
+        for Use { resource, range, .. } in if self.uses.len() > FEW_USES { &self.uses[..] } else { &[] } {
             add(u64::from(resource.0) << 32 | u64::from(range.packed().0));
         }
         (sum, self.order).hash(hasher);

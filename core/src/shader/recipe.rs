@@ -58,6 +58,8 @@ pub(crate) struct Step {
 pub(crate) enum Storage {
     /// All channels are clamped to 0..1.
     Unorm,
+    /// The same, but the result is a mean of values within that range, and needs no clamp.
+    Mean,
     /// Only straight alpha is clamped.
     Float,
     /// Clamped, and rounded down to 8 bits. Rounded to the nearest, a history that fades would stop short of 0.

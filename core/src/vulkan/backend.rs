@@ -303,6 +303,7 @@ impl backend::Device for VulkanBackend {
 
     fn end_frame(&mut self) {
         self.objects.end_frame(self.frame);
+        self.prepared.end_frame();
         self.recording = false;
         // One that has ended before a walk is no frame, and the next has its number.
         if !self.recorder.has_walked {

@@ -71,7 +71,8 @@ pub(super) struct Binder {
     device: Arc<Device>,
     /// The latest job's.
     pub current: Box<BoundPlan>,
-    others: SecondaryMap<PlanId, Box<BoundPlan>>,
+    /// The current one's place is empty.
+    others: SecondaryMap<PlanId, Option<Box<BoundPlan>>>,
     pub heaps: Heaps,
     pub render_passes: RenderPasses,
     pub framebuffers: Framebuffers,
@@ -113,10 +114,13 @@ impl Binder {
     /// Makes the job's plan the current one, with handles that are good for this frame.
     pub fn bind(&mut self, resources: &mut Resources, job: Job<'_>, frame: u64) -> Result<()> {
         if self.current.id != job.plan.id {
-            let next = self.others.remove(job.plan.id).map_or_else(|| self.outline(job.plan), Ok)?;
+            let next = self.others.get_mut(job.plan.id).and_then(Option::take);
+            let next = next.map_or_else(|| self.outline(job.plan), Ok)?;
             let last = std::mem::replace(&mut self.current, next);
-            if !last.id.is_null() {
-                self.others.insert(last.id, last);
+            match self.others.get_mut(last.id) {
+                Some(place) => *place = Some(last),
+                None if last.id.is_null() => {}
+                None => _ = self.others.insert(last.id, Some(last)),
             }
         }
         let holds = |Import { resource, binding }: &Import| {

@@ -1,5 +1,7 @@
 //! The walk's calls, for a whole job and for a range of one alike.
 
+use std::ops::Range;
+
 use ash::vk::{self, Handle};
 
 use super::bound::BoundPlan;
@@ -8,7 +10,7 @@ use super::read_backs::ReadBacks;
 use super::record::Recorder;
 use super::uniforms::Ring;
 use crate::backend::{Commands, Encoder, HostState, Job};
-use crate::draw::{Copy, Quad};
+use crate::draw::Copy;
 use crate::graph::{PassId, RenderPass, Transition};
 use crate::layer::Layer;
 
@@ -71,11 +73,11 @@ impl<R: Recording> Encoder for R {
         self.recorder().0.end_step();
     }
 
-    fn draw_quads(&mut self, job: Job<'_>, quads: &[Quad]) {
+    fn draw_quads(&mut self, job: Job<'_>, runs: Range<usize>) {
         // Each batch takes its own size from what the job has reserved, so their order does not matter.
         self.share(|recorder, _, shared| {
             if let Some(ring) = &mut shared.ring {
-                recorder.draw_quads(job, shared.prepared, ring, quads);
+                recorder.draw_quads(job, shared.prepared, ring, runs);
             }
         });
     }

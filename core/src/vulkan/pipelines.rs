@@ -43,6 +43,14 @@ pub(super) struct Compiled {
     pub tests_stencil: bool,
 }
 
+impl Compiled {
+    /// Whether so many quads that could be instances of one draw are each a draw of the plain form.
+    #[inline(always)]
+    pub fn is_plain(&self, quads: u32) -> bool {
+        self.instanced.is_none() || (quads == 1 && self.plain.is_some())
+    }
+}
+
 struct Entry {
     compiled: Compiled,
     /// The entry stays for as long as the program does. Until it goes, no other program gets that address.

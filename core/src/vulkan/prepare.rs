@@ -1,5 +1,6 @@
 //! Finds or makes all that a job needs, so that recording it cannot fail and looks nothing up.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
@@ -9,39 +10,78 @@ use super::DeviceInfo;
 use super::bound::Binder;
 use super::descriptors::{Layouts, Sampled, TextureSets};
 use super::device::Device;
-use super::pipelines::{Compiled, Pipelines, VECTOR_BYTES};
+use super::pipelines::{Compiled, Handles, Pipelines, VECTOR_BYTES};
 use super::resources::{Bound, Resources};
 use super::uniforms::Uniforms;
 use crate::backend::{Diagnostics, Job, Workarounds};
 use crate::cache::SWEEP_PERIOD;
-use crate::draw::{Draws, Item, Pipeline, Quad, Texture, TextureImage};
+use crate::draw::{Draws, Item, Pipeline, Run, Texture, TextureImage};
 use crate::error::Result;
-use crate::shader::MAX_TEXTURES;
+use crate::shader::{InstanceLayout, MAX_TEXTURES};
 
 /// How many of a frame's pipelines are found again without the shared cache and its locks.
 const RECENT_PIPELINES: usize = 16;
 
-/// Quads that differ only in their uniforms.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Batch {
-    pub quads: u32,
-    /// Whether they are instances of one draw. If not, each is a draw of the plain form.
-    pub instanced: bool,
-    /// What they take of the ring.
-    pub bytes: u32,
-    /// Null if they sample nothing.
-    pub textures: vk::DescriptorSet,
-}
-
 /// The handles for the latest job's quads. They stay valid through the frame, whatever the caches drop.
 #[derive(Default)]
 pub(super) struct Prepared {
-    /// One for each of the draws' pipelines.
-    pub pipelines: Vec<Compiled>,
-    /// Each at the index of its first quad.
-    pub batches: Vec<Batch>,
+    /// Each pipeline with whether it is repeated, and what it is compiled to. The first few that the frame has used stay,
+    /// since the many small jobs of an inline frame ask for the same. The rest are the latest job's.
+    compiled: Vec<(Pipeline, bool, Compiled)>,
+    /// For each of the draws' pipelines, an index into that.
+    pipelines: Vec<u32>,
+    /// For each of their runs. It is null if that samples nothing.
+    pub textures: Vec<vk::DescriptorSet>,
     /// Where in the ring the next quad's uniforms go.
     pub uniform_offset: u32,
+}
+
+impl Prepared {
+    #[inline]
+    pub fn pipeline(&self, run: &Run) -> &Compiled {
+        &self.compiled[self.pipelines[run.pipeline as usize] as usize].2
+    }
+
+    pub fn end_frame(&mut self) {
+        self.compiled.clear();
+    }
+}
+
+/// Quads of one run that are drawn in one way.
+pub(super) struct Batch<'a> {
+    pub quads: u32,
+    pub floats: &'a [f32],
+    /// The form that they are instances of, in one draw. With none, each is a draw of the plain form.
+    pub instanced: Option<&'a (Handles, Arc<InstanceLayout>)>,
+    /// What they take of the ring. Instances take the first one's uniforms, if they share any, and then the records.
+    pub bytes: u64,
+}
+
+/// A run is one batch, unless its quads differ in what instances have to share. Each takes a multiple of `alignment`, which is
+/// a power of two.
+#[inline(always)]
+pub(super) fn batches<'a>(
+    draws: &'a Draws,
+    run: &Run,
+    pipeline: &'a Compiled,
+    alignment: u64,
+) -> impl Iterator<Item = Batch<'a>> {
+    let (mut rest, mut left, stride) = (draws.floats_of(run), run.quads, run.stride as usize);
+    std::iter::from_fn(move || {
+        if left == 0 {
+            return None;
+        }
+        let instanced = pipeline.instanced.as_ref();
+        let quads = instanced.map_or(left, |(_, layout)| layout.count_instances(rest, stride) as u32);
+        let instanced = instanced.filter(|_| !pipeline.is_plain(quads));
+        let bytes = instanced.map_or(u64::from(pipeline.stride) * u64::from(quads), |(_, layout)| {
+            let shared = if layout.shared.is_empty() { 0 } else { pipeline.stride };
+            let bytes = u64::from(shared) + u64::from(layout.attributes * VECTOR_BYTES) * u64::from(quads);
+            (bytes + alignment - 1) & !(alignment - 1)
+        });
+        left -= quads;
+        Some(Batch { quads, floats: rest.split_off(..quads as usize * stride)?, instanced, bytes })
+    })
 }
 
 /// Every object that the backend keeps from frame to frame.
@@ -52,8 +92,6 @@ pub(super) struct Objects {
     pub pipelines: Arc<Pipelines>,
     pub uniforms: Uniforms,
     texture_sets: TextureSets,
-    /// The first that this frame has used. The many small jobs of an inline frame ask for the same few.
-    recent_pipelines: ArrayVec<(Pipeline, bool, Compiled), RECENT_PIPELINES>,
     /// Scratch: for each of a job's pipelines, whether its quads repeat.
     repeated: Vec<bool>,
 }
@@ -69,7 +107,6 @@ impl Objects {
             pipelines: Arc::new(Pipelines::new(device, &layouts, info, instancing)),
             uniforms: Uniforms::new(device, &layouts),
             texture_sets: TextureSets::new(device, &layouts),
-            recent_pipelines: ArrayVec::new(),
             repeated: Vec::new(),
         })
     }
@@ -88,9 +125,8 @@ impl Objects {
         self.uniforms.review();
     }
 
-    /// Forgets the handles that were good only for the frame, and brings the caches back within their bounds.
+    /// Brings the caches back within their bounds.
     pub fn end_frame(&mut self, frame: u64) {
-        self.recent_pipelines.clear();
         self.binder.framebuffers.end_frame();
         if frame.is_multiple_of(SWEEP_PERIOD) {
             self.pipelines.sweep();
@@ -104,47 +140,95 @@ impl Objects {
     }
 
     pub fn prepare(&mut self, job: Job<'_>, frame: u64, out: &mut Prepared) -> Result<()> {
-        let has_quads = !job.draws.quads.is_empty();
-        if has_quads {
-            self.find_pipelines(job.draws, &mut out.pipelines)?;
+        if job.draws.runs.is_empty() {
+            return self.binder.bind(&mut self.resources, job, frame);
         }
+        self.find_pipelines(job.draws, out)?;
         self.binder.bind(&mut self.resources, job, frame)?;
-        if has_quads {
-            let find_set = |textures: &[Texture]| {
-                let mut all = ArrayVec::<_, MAX_TEXTURES>::new();
-                for texture in textures {
-                    all.push(sampled(texture, &self.binder.current.resources));
-                }
-                self.texture_sets.get(&mut self.resources, &all, frame)
-            };
-            let alignment = self.device.limits.min_uniform_buffer_offset_alignment;
-            let bytes = batch(job, alignment, out, find_set)?;
-            if bytes > 0 {
-                out.uniform_offset = self.uniforms.reserve(bytes, frame)?;
+        let bytes = self.find_textures(job, frame, out)?;
+        if bytes > 0 {
+            out.uniform_offset = self.uniforms.reserve(bytes, frame)?;
+        }
+        Ok(())
+    }
+
+    fn find_pipelines(
+        &mut self,
+        draws: &Draws,
+        Prepared { compiled, pipelines, .. }: &mut Prepared,
+    ) -> Result<()> {
+        compiled.truncate(RECENT_PIPELINES);
+        pipelines.clear();
+        draws.find_repeated(
+            self.device.workarounds.contains(Workarounds::LLVMPIPE_TUNING),
+            &mut self.repeated,
+        );
+        for (pipeline, &repeated) in draws.pipelines.iter().zip(&self.repeated) {
+            let recent = &compiled[..compiled.len().min(RECENT_PIPELINES)];
+            let known = recent.iter().position(|known| known.0 == *pipeline && known.1 == repeated);
+            pipelines.push(known.unwrap_or(compiled.len()) as u32);
+            if known.is_none() {
+                compiled.push((pipeline.clone(), repeated, self.pipelines.get(pipeline, repeated)?));
             }
         }
         Ok(())
     }
 
-    fn find_pipelines(&mut self, draws: &Draws, out: &mut Vec<Compiled>) -> Result<()> {
-        out.clear();
-        draws.find_repeated(&mut self.repeated);
-        if self.device.workarounds.contains(Workarounds::LLVMPIPE_TUNING) {
-            draws.add_large(&mut self.repeated);
+    /// Finds the descriptor sets for the passes that run, and returns the bytes that their quads take of the ring.
+    fn find_textures(&mut self, Job { plan, draws }: Job<'_>, frame: u64, out: &mut Prepared) -> Result<u64> {
+        if out.textures.len() < draws.runs.capacity() {
+            out.textures.resize(draws.runs.capacity(), vk::DescriptorSet::null());
         }
-        for (pipeline, &repeated) in draws.pipelines.iter().zip(&self.repeated) {
-            let mut recent = self.recent_pipelines.iter();
-            if let Some((.., compiled)) = recent.find(|known| known.0 == *pipeline && known.1 == repeated) {
-                out.push(compiled.clone());
-                continue;
+        let mut bytes = 0;
+        let mut prepare = |runs: Range<usize>| -> Result<()> {
+            bytes += self.prepare_runs(draws, runs, frame, out)?;
+            Ok(())
+        };
+        if plan.passes.len() == draws.passes.len() {
+            prepare(0..draws.runs.len())?;
+        } else {
+            // What a culled pass would sample may not exist.
+            for item in plan.passes.iter().flat_map(|&pass| draws.items_of(pass)) {
+                let Item::Quads(runs) = item else { continue };
+                prepare(runs.start as usize..runs.end as usize)?;
             }
-            let compiled = self.pipelines.get(pipeline, repeated)?;
-            if !self.recent_pipelines.is_full() {
-                self.recent_pipelines.push((pipeline.clone(), repeated, compiled.clone()));
-            }
-            out.push(compiled);
         }
-        Ok(())
+        Ok(bytes)
+    }
+
+    #[inline(never)]
+    fn prepare_runs(
+        &mut self,
+        draws: &Draws,
+        runs: Range<usize>,
+        frame: u64,
+        out: &mut Prepared,
+    ) -> Result<u64> {
+        let mut bytes = 0;
+        for index in runs {
+            let run = &draws.runs[index];
+            let pipeline = out.pipeline(run);
+            bytes += match pipeline.is_plain(run.quads) {
+                true => u64::from(pipeline.stride) * u64::from(run.quads),
+                false => {
+                    batches(draws, run, pipeline, self.device.limits.min_uniform_buffer_offset_alignment)
+                        .map(|batch| batch.bytes)
+                        .sum()
+                }
+            };
+            out.textures[index] = self.find_set(draws.textures_of(run, pipeline.textures), frame)?;
+        }
+        Ok(bytes)
+    }
+
+    #[inline(always)]
+    fn find_set(&mut self, textures: &[Texture], frame: u64) -> Result<vk::DescriptorSet> {
+        if textures.is_empty() {
+            return Ok(vk::DescriptorSet::null());
+        }
+        let mut all = ArrayVec::<_, MAX_TEXTURES>::new();
+        textures.iter().for_each(|texture| all.push(sampled(texture, &self.binder.current.resources)));
+        self.texture_sets.get(&mut self.resources, &all, frame)
     }
 }
 
@@ -154,61 +238,4 @@ fn sampled(&Texture { image, filter, repeat, mipmapped }: &Texture, resources: &
         TextureImage::Resting(key) => key,
     };
     Sampled { image, filter, repeat, mipmapped }
-}
-
-/// Batches the quads of the passes that run, and returns the bytes that they take of the ring, in which each
-/// batch starts at a multiple of `alignment`.
-fn batch(
-    Job { plan, draws }: Job<'_>,
-    alignment: u64,
-    out: &mut Prepared,
-    mut find_set: impl FnMut(&[Texture]) -> Result<vk::DescriptorSet>,
-) -> Result<u64> {
-    out.batches.resize(draws.quads.len().max(out.batches.len()), Batch::default());
-    let mut bytes = 0;
-    // Neighbours mostly read the same atlas page.
-    let mut last: (&[Texture], _) = (&[], vk::DescriptorSet::null());
-    for &pass in &plan.passes {
-        for item in draws.items_of(pass) {
-            let Item::Quads(run) = item else { continue };
-            let (mut first, end) = (run.start as usize, run.end as usize);
-            while let Some(quad) = draws.quads[first..end].first() {
-                let pipeline = &out.pipelines[quad.pipeline as usize];
-                let textures = draws.textures_of(quad, pipeline.textures);
-                if textures != last.0 {
-                    last = (
-                        textures,
-                        if textures.is_empty() { Default::default() } else { find_set(textures)? },
-                    );
-                }
-                let alike_end = first + draws.count_alike(&draws.quads[first..end], textures);
-                while first < alike_end {
-                    let (quads, instanced, size) =
-                        first_batch(draws, &draws.quads[first..alike_end], pipeline);
-                    let size = size.next_multiple_of(alignment);
-                    // A size that does not fit is past the ring's limit, so the job is never recorded.
-                    out.batches[first] =
-                        Batch { quads: quads as u32, instanced, bytes: size as u32, textures: last.1 };
-                    bytes += size;
-                    first += quads;
-                }
-            }
-        }
-    }
-    Ok(bytes)
-}
-
-/// How many of `alike` make the first batch, whether that is instanced, and its bytes. An instanced batch holds its
-/// first quad's uniforms, if it shares any, and then the records.
-fn first_batch(draws: &Draws, alike: &[Quad], pipeline: &Compiled) -> (usize, bool, u64) {
-    let stride = u64::from(pipeline.stride);
-    let Some((_, layout)) = &pipeline.instanced else {
-        return (alike.len(), false, stride * alike.len() as u64);
-    };
-    let quads = draws.count_instances(alike, layout);
-    if quads == 1 && pipeline.plain.is_some() {
-        return (1, false, stride);
-    }
-    let shared = if layout.shared.is_empty() { 0 } else { stride };
-    (quads, true, shared + u64::from(layout.attributes * VECTOR_BYTES) * quads as u64)
 }

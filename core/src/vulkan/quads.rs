@@ -1,14 +1,15 @@
 //! The library's own draws: the hot loop, which binds only what changes.
 
+use std::ops::Range;
+
 use ash::vk;
 
 use super::device::Device;
 use super::pipelines::{Compiled, Handles};
-use super::prepare::{Batch, Prepared};
+use super::prepare::{Batch, Prepared, batches};
 use super::uniforms::Ring;
-use crate::draw::{Draws, Quad};
+use crate::draw::{Draws, Run};
 use crate::geometry::PixelRect;
-use crate::shader::InstanceLayout;
 
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 
@@ -18,11 +19,22 @@ struct Bound {
     corners: bool,
     pipeline: vk::Pipeline,
     textures: vk::DescriptorSet,
-    /// That of a viewport which covers the attachments.
-    depth: Option<f32>,
+    /// The bits of that of a viewport which covers the attachments.
+    depth: Option<u32>,
     scissor: Option<PixelRect>,
     stencil: Option<[u8; 2]>,
 }
+
+/// Where quads go: their commands, and their values from an offset of the ring on.
+struct Destination<'a> {
+    device: &'a Device,
+    commands: vk::CommandBuffer,
+    ring: &'a mut Ring,
+    offset: u32,
+}
+
+/// A run, with its pipeline and its textures.
+type PreparedRun<'a> = (&'a Run, &'a Compiled, vk::DescriptorSet);
 
 /// Draws quads into one subpass.
 #[derive(Default)]
@@ -46,8 +58,9 @@ impl QuadRecorder {
     ///
     /// # Safety
     ///
-    /// `commands` is recording in that subpass. `quads` is a run of `draws.quads` that belongs to it, and
+    /// `commands` is recording in that subpass. `runs` are indices of `draws.runs` that belong to it, and
     /// `prepared` and `ring` are as preparing those draws left them.
+    #[inline(always)]
     pub unsafe fn draw(
         &mut self,
         device: &Device,
@@ -55,86 +68,156 @@ impl QuadRecorder {
         prepared: &mut Prepared,
         ring: &mut Ring,
         draws: &Draws,
-        quads: &[Quad],
+        runs: Range<usize>,
     ) -> u32 {
-        let raw = &device.raw;
-        let mut first = (quads.as_ptr().addr() - draws.quads.as_ptr().addr()) / size_of::<Quad>();
-        let end = first + quads.len();
-        let values: &[u8] = bytemuck::cast_slice(&draws.uniforms);
-        let (mapped, mut calls) = (ring.memory.bytes(), 0);
-
         if !std::mem::replace(&mut self.bound.corners, true) {
             // SAFETY: the ring's buffer starts with the corners.
-            unsafe { raw.cmd_bind_vertex_buffers(commands, 0, &[ring.buffer.raw()], &[0]) };
+            unsafe { device.raw.cmd_bind_vertex_buffers(commands, 0, &[ring.buffer.raw()], &[0]) };
         }
-        while first < end {
-            let Batch { quads, instanced, bytes, textures } = prepared.batches[first];
-            let quads = &draws.quads[first..][..quads as usize];
-            first += quads.len();
-            let mut offset = prepared.uniform_offset;
-            prepared.uniform_offset += bytes;
-            let pipeline = &prepared.pipelines[quads[0].pipeline as usize];
-            let instanced = pipeline.instanced.as_ref().filter(|_| instanced);
-            let handles = instanced.map(|(handles, _)| handles).or(pipeline.plain.as_ref());
-            let handles = handles.expect("a batch is of a form that its pipeline has");
-            // SAFETY: the caller's promise.
-            unsafe { self.set_state(raw, commands, pipeline, handles, &quads[0]) };
-            let new_textures =
-                pipeline.textures > 0 && std::mem::replace(&mut self.bound.textures, textures) != textures;
-            let sets = [ring.set, textures];
-            let mut sets = &sets[..1 + usize::from(new_textures)];
-            if let Some((_, layout)) = instanced {
-                let mut offsets = [offset; 2];
-                if !layout.shared.is_empty() {
-                    write_uniforms(
-                        pipeline,
-                        &values[quads[0].uniforms as usize * 4..],
-                        &mut mapped[offset as usize..],
-                    );
-                    offsets[1] += pipeline.fragment_offset;
-                    offset += pipeline.stride;
-                }
-                write_records(layout, draws, quads, &mut mapped[offset as usize..]);
-                // SAFETY: as below; and the ring has a record for each instance at that offset.
-                unsafe {
-                    raw.cmd_bind_descriptor_sets(commands, GRAPHICS, pipeline.layout, 0, sets, &offsets);
-                    raw.cmd_bind_vertex_buffers(commands, 1, &[ring.buffer.raw()], &[offset.into()]);
-                    raw.cmd_draw(commands, 4, quads.len() as u32, 0, 0);
-                }
-                calls += 1;
-                continue;
+        let mut out = Destination { device, commands, ring, offset: prepared.uniform_offset };
+        // SAFETY: the caller's promise.
+        let calls = runs.map(|index| unsafe { self.draw_run(&mut out, prepared, draws, index) }).sum();
+        prepared.uniform_offset = out.offset;
+        calls
+    }
+
+    /// The same for one run.
+    #[inline(never)]
+    unsafe fn draw_run(
+        &mut self,
+        out: &mut Destination<'_>,
+        prepared: &Prepared,
+        draws: &Draws,
+        index: usize,
+    ) -> u32 {
+        let run = &draws.runs[index];
+        let (pipeline, textures) = (prepared.pipeline(run), prepared.textures[index]);
+        // SAFETY: the caller's promise.
+        unsafe {
+            match pipeline.is_plain(run.quads) {
+                true => self.draw_plain(out, (run, pipeline, textures), draws.floats_of(run)),
+                false => self.draw_batches(out, (run, pipeline, textures), draws),
             }
-            calls += quads.len() as u32;
-            for quad in quads {
-                write_uniforms(
-                    pipeline,
-                    &values[quad.uniforms as usize * 4..],
-                    &mut mapped[offset as usize..],
-                );
-                let offsets = [offset, offset + pipeline.fragment_offset];
-                // SAFETY: the caller's promise. The ring has a whole window after any offset within it.
-                unsafe {
-                    raw.cmd_bind_descriptor_sets(commands, GRAPHICS, pipeline.layout, 0, sets, &offsets);
-                    raw.cmd_draw(commands, 4, 1, 0, 0);
-                }
-                (sets, offset) = (&sets[..1], offset + pipeline.stride);
+        }
+    }
+
+    /// Draws each of the quads with these floats, which are of this run, and returns their number.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::draw`].
+    #[inline(always)]
+    unsafe fn draw_plain(
+        &mut self,
+        out: &mut Destination<'_>,
+        (run, pipeline, textures): PreparedRun<'_>,
+        mut floats: &[f32],
+    ) -> u32 {
+        let (raw, mut calls) = (&out.device.raw, 0);
+        let handles = pipeline.plain.as_ref().expect("quads are drawn in a form that their pipeline has");
+        // SAFETY: the caller's promise.
+        unsafe { self.set_state(raw, out.commands, pipeline, handles, run) };
+        while let Some(quad) = floats.split_off(..run.stride as usize) {
+            let offsets = [out.offset, out.offset + pipeline.fragment_offset];
+            write_uniforms(pipeline, quad, &mut out.ring.memory.bytes()[out.offset as usize..]);
+            // SAFETY: the caller's promise. The ring has a whole window after any offset within it.
+            unsafe {
+                self.bind_sets(out, pipeline, textures, offsets);
+                raw.cmd_draw(out.commands, 4, 1, 0, 0);
             }
+            (out.offset, calls) = (out.offset + pipeline.stride, calls + 1);
         }
         calls
     }
 
-    /// Sets all that a quad needs, but for its descriptors.
+    /// Draws a run, of which some quads may be instances, and returns the number of draw calls.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::draw`].
+    #[inline(never)]
+    unsafe fn draw_batches(
+        &mut self,
+        out: &mut Destination<'_>,
+        prepared: PreparedRun<'_>,
+        draws: &Draws,
+    ) -> u32 {
+        let ((run, pipeline, textures), device, mut calls) = (prepared, out.device, 0);
+        let alignment = device.limits.min_uniform_buffer_offset_alignment;
+        for Batch { quads, floats, instanced, bytes } in batches(draws, run, pipeline, alignment) {
+            let Some((handles, layout)) = instanced else {
+                // SAFETY: the caller's promise.
+                calls += unsafe { self.draw_plain(out, prepared, floats) };
+                continue;
+            };
+            let (mut offsets, mut records, mapped) = ([out.offset; 2], out.offset, out.ring.memory.bytes());
+            if !layout.shared.is_empty() {
+                write_uniforms(pipeline, floats, &mut mapped[out.offset as usize..]);
+                offsets[1] += pipeline.fragment_offset;
+                records += pipeline.stride;
+            }
+            layout.write_records(floats, run.stride as usize, &mut mapped[records as usize..]);
+            // SAFETY: the caller's promise. The ring has a whole window after any offset within it, and a record for each
+            // instance from `records` on.
+            unsafe {
+                self.set_state(&device.raw, out.commands, pipeline, handles, run);
+                self.bind_sets(out, pipeline, textures, offsets);
+                device.raw.cmd_bind_vertex_buffers(
+                    out.commands,
+                    1,
+                    &[out.ring.buffer.raw()],
+                    &[records.into()],
+                );
+                device.raw.cmd_draw(out.commands, 4, quads, 0, 0);
+            }
+            // The job's bytes are reserved, so they are within the ring's limit.
+            (out.offset, calls) = (out.offset + bytes as u32, calls + 1);
+        }
+        calls
+    }
+
+    /// Binds the ring at these offsets, and the textures unless they are bound.
+    ///
+    /// # Safety
+    ///
+    /// The commands are recording, and the ring has a whole window after each offset.
+    #[inline(always)]
+    unsafe fn bind_sets(
+        &mut self,
+        out: &Destination<'_>,
+        pipeline: &Compiled,
+        textures: vk::DescriptorSet,
+        offsets: [u32; 2],
+    ) {
+        let is_new =
+            pipeline.textures > 0 && std::mem::replace(&mut self.bound.textures, textures) != textures;
+        let sets = &[out.ring.set, textures][..1 + usize::from(is_new)];
+        // SAFETY: the caller's promise.
+        unsafe {
+            out.device.raw.cmd_bind_descriptor_sets(
+                out.commands,
+                GRAPHICS,
+                pipeline.layout,
+                0,
+                sets,
+                &offsets,
+            )
+        };
+    }
+
+    /// Sets all that a run needs, but for its descriptors.
     ///
     /// # Safety
     ///
     /// `commands` is recording in this subpass, which `pipeline` was made for.
+    #[inline(always)]
     unsafe fn set_state(
         &mut self,
         raw: &ash::Device,
         commands: vk::CommandBuffer,
         pipeline: &Compiled,
         handles: &Handles,
-        quad: &Quad,
+        run: &Run,
     ) {
         const BOTH_FACES: vk::StencilFaceFlags = vk::StencilFaceFlags::FRONT_AND_BACK;
         let (bound, handle) = (&mut self.bound, handles[usize::from(self.hosted)]);
@@ -145,28 +228,30 @@ impl QuadRecorder {
                 // A pipeline with no stencil test overwrites that state.
                 (bound.pipeline, bound.stencil) = (handle, None);
             }
-            if bound.depth != Some(quad.depth) {
-                let ([width, height], depth) = (self.size.map(|side| side as f32), quad.depth);
+            if bound.depth != Some(run.depth.to_bits()) {
+                let (width, height, depth) = (self.size[0] as f32, self.size[1] as f32, run.depth);
                 let viewport =
                     vk::Viewport { x: 0.0, y: 0.0, width, height, min_depth: depth, max_depth: depth };
                 raw.cmd_set_viewport(commands, 0, &[viewport]);
-                bound.depth = Some(depth);
+                bound.depth = Some(depth.to_bits());
             }
-            if bound.scissor != Some(quad.scissor) {
-                raw.cmd_set_scissor(commands, 0, &[quad.scissor.into()]);
-                bound.scissor = Some(quad.scissor);
+            if bound.scissor != Some(run.scissor) {
+                raw.cmd_set_scissor(commands, 0, &[run.scissor.into()]);
+                bound.scissor = Some(run.scissor);
             }
-            if pipeline.tests_stencil && bound.stencil != Some(quad.stencil) {
-                raw.cmd_set_stencil_reference(commands, BOTH_FACES, quad.stencil[0].into());
-                raw.cmd_set_stencil_compare_mask(commands, BOTH_FACES, quad.stencil[1].into());
-                bound.stencil = Some(quad.stencil);
+            if pipeline.tests_stencil && bound.stencil != Some(run.stencil) {
+                raw.cmd_set_stencil_reference(commands, BOTH_FACES, run.stencil[0].into());
+                raw.cmd_set_stencil_compare_mask(commands, BOTH_FACES, run.stencil[1].into());
+                bound.stencil = Some(run.stencil);
             }
         }
     }
 }
 
 /// Copies a quad's vertex and fragment vectors, each to its aligned place.
-fn write_uniforms(pipeline: &Compiled, values: &[u8], place: &mut [u8]) {
+#[inline(always)]
+fn write_uniforms(pipeline: &Compiled, floats: &[f32], place: &mut [u8]) {
+    let values: &[u8] = bytemuck::cast_slice(floats);
     let [vertex, fragment, gap_end] =
         [pipeline.vertex_bytes, pipeline.fragment_bytes, pipeline.fragment_offset]
             .map(|bytes| bytes as usize);
@@ -175,17 +260,5 @@ fn write_uniforms(pipeline: &Compiled, values: &[u8], place: &mut [u8]) {
     } else {
         place[..vertex].copy_from_slice(&values[..vertex]);
         place[gap_end..][..fragment].copy_from_slice(&values[vertex..][..fragment]);
-    }
-}
-
-/// Copies each quad's record, one after another.
-fn write_records(layout: &InstanceLayout, draws: &Draws, quads: &[Quad], place: &mut [u8]) {
-    let mut written = 0;
-    for quad in quads {
-        for run in &layout.carried {
-            let bytes: &[u8] = bytemuck::cast_slice(&draws.floats_of(quad)[run.clone()]);
-            place[written..][..bytes.len()].copy_from_slice(bytes);
-            written += bytes.len();
-        }
     }
 }

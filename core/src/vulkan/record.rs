@@ -3,6 +3,7 @@
 //! All `unsafe` here rests on one promise, made by whoever begins a frame: the command buffer is recording, and
 //! is left as the library expects it. The walk's order sees to what is inside a render pass and what is not.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
@@ -15,12 +16,11 @@ use super::passes::{load_op, store_op};
 use super::prepare::Prepared;
 use super::quads::QuadRecorder;
 use super::read_backs::ReadBacks;
-use super::resources::Bound;
 use super::timer::{OpenStep, Timer};
 use super::transitions::{HeapWait, Transitions};
 use super::uniforms::Ring;
 use crate::backend::{Counts, Diagnostics, Job, Workarounds};
-use crate::draw::{Copy, Name, Quad, ReadBack};
+use crate::draw::{Clear, Copy, Name, ReadBack};
 use crate::geometry::PixelRect;
 use crate::graph::{AttachmentRef, Layout, Load, PassId, Plan, RenderPass, Transition};
 use crate::layer::Layer;
@@ -52,10 +52,8 @@ pub(super) struct Recorder {
     timer: Option<Arc<Mutex<Timer>>>,
     /// Whether steps are timed, labelled or hooked.
     marks_steps: bool,
-    /// The widest and the highest that a viewport may be.
-    viewport_size: [f32; 2],
-    /// The bits of the latest viewport that the device was found to allow.
-    allowed: u128,
+    /// The device allows any viewport none of whose numbers is further from 0.
+    modest: f32,
     timed: Option<OpenStep>,
     quads: QuadRecorder,
     clears: Vec<vk::ClearValue>,
@@ -64,6 +62,8 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub fn new(device: &Arc<Device>, diagnostics: Diagnostics, timer: Option<Arc<Mutex<Timer>>>) -> Self {
+        let ([wide, high], [least, most]) =
+            (device.limits.max_viewport_dimensions, device.limits.viewport_bounds_range);
         Self {
             device: Arc::clone(device),
             commands: vk::CommandBuffer::null(),
@@ -76,8 +76,7 @@ impl Recorder {
             counts: Counts::default(),
             timer,
             marks_steps: diagnostics.timings || diagnostics.labels || device.pass_hook.is_some(),
-            viewport_size: device.limits.max_viewport_dimensions.map(|side| side as f32),
-            allowed: bytemuck::cast([0.0f32, 0.0, 1.0, 1.0]),
+            modest: (wide.min(high) as f32).min((-least).min(most) / 2.0),
             timed: None,
             quads: QuadRecorder::default(),
             clears: Vec::new(),
@@ -180,8 +179,11 @@ impl Recorder {
             self.mark_start(&draws().name);
         }
         self.clears.clear();
+        if self.transitions.has_garbage() {
+            self.transitions.note_unstored(&bound.resources, pass);
+        }
         if step.clears || self.transitions.has_garbage() {
-            self.choose_clears(job, &bound.resources, pass);
+            self.choose_clears(job, pass, step.pass);
         }
         let area = match pass.is_whole {
             true => vk::Extent2D { width: pass.width, height: pass.height }.into(),
@@ -217,25 +219,33 @@ impl Recorder {
         }
     }
 
-    /// Gives each attachment its clear value, and notes those that get garbage after the pass.
+    /// Gives each attachment its clear value. `first` is the index of the render pass's first pass.
+    #[inline(always)]
+    fn choose_clears(&mut self, job: Job<'_>, pass: &RenderPass, first: u32) {
+        match (&pass.attachments[..], pass.subpasses.len()) {
+            ([only], 1) if only.load == Load::Clear && only.format.is_color() => {
+                let float32 = job.draws.passes[first as usize].clear.color;
+                self.clears.push(vk::ClearValue { color: vk::ClearColorValue { float32 } });
+            }
+            _ => self.choose_any_clears(job, pass),
+        }
+    }
+
     #[inline(never)]
-    fn choose_clears(&mut self, job: Job<'_>, resources: &[Bound], pass: &RenderPass) {
-        self.transitions.note_unstored(resources, pass);
+    fn choose_any_clears(&mut self, job: Job<'_>, pass: &RenderPass) {
         for (index, attachment) in (0..).zip(&pass.attachments) {
-            let resource = resources[attachment.resource.index()];
             let (user, number) = first_user(pass, index);
-            let clear = &job.draws.passes[user.index()].clear;
             self.clears.push(match attachment.load {
                 Load::Discard => garbage::value(attachment.format),
-                _ if resource.format.is_color() => vk::ClearValue {
+                _ if attachment.format.is_color() => vk::ClearValue {
                     color: vk::ClearColorValue { float32: job.draws.clear_color(user, number) },
                 },
-                _ => vk::ClearValue {
-                    depth_stencil: vk::ClearDepthStencilValue {
-                        depth: clear.depth,
-                        stencil: clear.stencil.into(),
-                    },
-                },
+                _ => {
+                    let Clear { depth, stencil, .. } = job.draws.passes[user.index()].clear;
+                    vk::ClearValue {
+                        depth_stencil: vk::ClearDepthStencilValue { depth, stencil: stencil.into() },
+                    }
+                }
             });
         }
     }
@@ -347,10 +357,11 @@ impl Recorder {
         }
     }
 
-    pub fn draw_quads(&mut self, job: Job<'_>, prepared: &mut Prepared, ring: &mut Ring, quads: &[Quad]) {
+    #[inline(always)]
+    pub fn draw_quads(&mut self, job: Job<'_>, prepared: &mut Prepared, ring: &mut Ring, runs: Range<usize>) {
         // SAFETY: see the module's note; the walk passes only runs of the job that was prepared.
         self.counts.draws +=
-            unsafe { self.quads.draw(&self.device, self.commands, prepared, ring, job.draws, quads) };
+            unsafe { self.quads.draw(&self.device, self.commands, prepared, ring, job.draws, runs) };
     }
 
     pub fn copy(&mut self, bound: &BoundPlan, copy: &Copy) {
@@ -416,20 +427,19 @@ impl Recorder {
 
     /// A layer that lies very far off screen has a viewport that the device may refuse.
     #[inline(always)]
-    fn allows(&mut self, &vk::Viewport { x, y, width, height, .. }: &vk::Viewport) -> bool {
-        let bits = bytemuck::cast([x, y, width, height]);
-        if bits == self.allowed {
-            return true;
-        }
+    fn allows(&self, &vk::Viewport { x, y, width, height, .. }: &vk::Viewport) -> bool {
+        // With no branch between them, all four are tested at once.
+        let is_modest =
+            [x, y, width, height].iter().fold(true, |all, value| all & (value.abs() <= self.modest));
+        width > 0.0 && (is_modest || self.allows_large([x, y, width, height]))
+    }
+
+    #[cold]
+    fn allows_large(&self, [x, y, width, height]: [f32; 4]) -> bool {
         let [low, high] = self.device.limits.viewport_bounds_range;
-        let [most_wide, most_high] = self.viewport_size;
-        // Every edge is tested, with no branch between, so that all four are tested at once.
-        let inside = [x, y, x + width, y + height]
-            .iter()
-            .fold(true, |all, &edge| all & (low <= edge) & (edge <= high));
-        let allows = inside && width > 0.0 && width <= most_wide && height.abs() <= most_high;
-        self.allowed = if allows { bits } else { self.allowed };
-        allows
+        let [most_wide, most_high] = self.device.limits.max_viewport_dimensions.map(|side| side as f32);
+        let inside = [x, y, x + width, y + height].iter().all(|edge| (low..=high).contains(edge));
+        inside && width <= most_wide && height.abs() <= most_high
     }
 }
 

@@ -152,14 +152,12 @@ impl Transitions {
     }
 
     /// With garbage, notes those of a render pass's attachments that get some after it.
+    #[cold]
     pub fn note_unstored(&mut self, resources: &[Bound], pass: &RenderPass) {
         self.unstored.clear();
-        if self.has_garbage() {
-            self.resolves_depth = pass.subpasses.iter().any(|subpass| subpass.depth_resolve.is_some());
-            let unstored = pass.attachments.iter().filter(|attachment| !attachment.store);
-            self.unstored
-                .extend(unstored.map(|it| (resources[it.resource.index()], it.range, it.last_layout)));
-        }
+        self.resolves_depth = pass.subpasses.iter().any(|subpass| subpass.depth_resolve.is_some());
+        let unstored = pass.attachments.iter().filter(|attachment| !attachment.store);
+        self.unstored.extend(unstored.map(|it| (resources[it.resource.index()], it.range, it.last_layout)));
     }
 
     /// Fills those, once the render pass has ended.

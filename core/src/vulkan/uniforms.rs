@@ -66,27 +66,34 @@ impl Uniforms {
     }
 
     /// Sets aside a multiple of the device's alignment for `frame`, and returns where in the buffer it starts.
+    #[inline]
     pub fn reserve(&mut self, bytes: u64, frame: u64) -> Result<u32> {
         loop {
-            let mut capacity = MIN_CAPACITY;
-            if let Some(Ring { space, .. }) = &mut self.ring {
-                if let Some(offset) = space.take(bytes, frame) {
-                    self.peak = self.peak.max(space.used());
-                    return Ok((RING_START + offset) as u32);
-                }
-                capacity = space.capacity * 2;
+            if let Some(Ring { space, .. }) = &mut self.ring
+                && let Some(offset) = space.take(bytes, frame)
+            {
+                self.peak = self.peak.max(space.used());
+                return Ok((RING_START + offset) as u32);
             }
-            let needed = capacity.max(bytes);
-            ensure!(
-                needed <= MAX_CAPACITY,
-                Limit,
-                "the uniforms of the frames that are not retired need {needed} bytes; the limit is {MAX_CAPACITY}: \
-                 retire each frame once the GPU has finished it"
-            );
-            // Room for three frames in flight and the one being recorded.
-            let capacity = capacity.max((bytes * 4).next_power_of_two()).min(MAX_CAPACITY);
-            self.ring = Some(Ring::new(&self.device, &self.layouts, capacity)?);
+            self.grow(bytes)?;
         }
+    }
+
+    /// Replaces the ring by one with room for so many bytes.
+    #[cold]
+    fn grow(&mut self, bytes: u64) -> Result<()> {
+        let capacity = self.ring.as_ref().map_or(MIN_CAPACITY, |ring| ring.space.capacity * 2);
+        let needed = capacity.max(bytes);
+        ensure!(
+            needed <= MAX_CAPACITY,
+            Limit,
+            "the uniforms of the frames that are not retired need {needed} bytes; the limit is {MAX_CAPACITY}: \
+             retire each frame once the GPU has finished it"
+        );
+        // Room for three frames in flight and the one being recorded.
+        let capacity = capacity.max((bytes * 4).next_power_of_two()).min(MAX_CAPACITY);
+        self.ring = Some(Ring::new(&self.device, &self.layouts, capacity)?);
+        Ok(())
     }
 
     pub fn retire(&mut self, frame: u64) {

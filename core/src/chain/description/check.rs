@@ -4,7 +4,7 @@ use crate::chain::desc::{ChainDesc, SideLayerDesc};
 use crate::chain::images::Images;
 use crate::chain::settings::{MAX_EFFECTS, MAX_SIDE_LAYERS};
 use crate::effect::Instance;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::format::LayerFormat;
 use crate::geometry::{Rect, Sides};
 use crate::graph::Usage;
@@ -29,15 +29,18 @@ fn are_lengths<const N: usize>(values: &[f32; N]) -> bool {
     values.iter().fold(true, |holds, value| holds & (*value >= 0.0) & (*value <= MAX_COORDINATE))
 }
 
-#[inline]
-pub(super) fn check_rect(what: &str, rect: Option<Rect>) -> Result<()> {
-    let Some(Rect { x, y, width, height }) = rect else { return Ok(()) };
-    ensure!(
-        in_range(&[x, y, width, height]) && width >= 0.0 && height >= 0.0,
-        InvalidArgument,
-        "{what} [{x:?}, {y:?}, {width:?}, {height:?}]: sizes must not be negative, nor any number past {MAX_COORDINATE:?}"
-    );
-    Ok(())
+#[inline(always)]
+pub(super) fn check_rect(what: &str, rect: &Option<Rect>) -> Result<()> {
+    #[cold]
+    fn refuse(what: &str, Rect { x, y, width, height }: &Rect) -> Error {
+        error!(
+            InvalidArgument,
+            "{what} [{x:?}, {y:?}, {width:?}, {height:?}]: sizes must not be negative, nor any number past {MAX_COORDINATE:?}"
+        )
+    }
+    let Some(rect @ Rect { x, y, width, height }) = rect else { return Ok(()) };
+    let valid = in_range(&[*x, *y, *width, *height]) && *width >= 0.0 && *height >= 0.0;
+    if valid { Ok(()) } else { Err(refuse(what, rect)) }
 }
 
 fn check_picture(what: &str, picture: &Picture, images: &dyn Images) -> Result<()> {
@@ -99,7 +102,15 @@ pub(super) fn check_side_layer(desc: &SideLayerDesc<'_>, format: LayerFormat) ->
 fn check_effects(instances: &[&Instance], has_depth: bool, images: &dyn Images) -> Result<()> {
     let count = instances.len();
     ensure!(count <= MAX_EFFECTS, Limit, "it has {count} effects; the limit is {MAX_EFFECTS}");
-    for instance in instances.iter().filter(|instance| instance.is_enabled()) {
+    let asks =
+        |instance: &&&Instance| !instance.textures.is_empty() || instance.effect().resolved().reads_depth;
+    instances.iter().filter(asks).try_for_each(|instance| check_effect(instance, has_depth, images))
+}
+
+/// One that has textures, or reads depth.
+#[inline(never)]
+fn check_effect(instance: &Instance, has_depth: bool, images: &dyn Images) -> Result<()> {
+    if instance.is_enabled() {
         let effect = instance.effect().resolved();
         let name = &effect.name;
         ensure!(
@@ -144,8 +155,8 @@ pub(super) fn check_chain(
 ) -> Result<()> {
     let valid = (-OVERSHOOT..=1.0 + OVERSHOOT).contains(&opacity);
     ensure!(valid, InvalidArgument, "its opacity is {opacity:?}; it runs from 0 to 1");
-    check_rect("bounds", desc.bounds)?;
-    check_rect("clip", desc.clip)?;
+    check_rect("bounds", &desc.bounds)?;
+    check_rect("clip", &desc.clip)?;
     if let Some(transform) = &desc.transform {
         ensure!(
             in_range(transform),

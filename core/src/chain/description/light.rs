@@ -6,13 +6,10 @@ use std::ops::Range;
 
 use super::records::{ChainId, Description, EffectUse, ROOT};
 
-/// Tells the effects of a chain that has just been added what they read, and what is expected of them.
+/// Tells the effects of a chain that has just been added what they read, and what is expected of them. That matters
+/// only if it has a backdrop, or an effect that maps tones or adds light.
 pub(super) fn trace_light(description: &mut Description, id: ChainId) {
     let chain = description.chain(id);
-    let concerned = description.effects_of(chain).any(|effect| effect.maps_tones || effect.adds_light);
-    if chain.backdrop.is_empty() && !concerned {
-        return;
-    }
     let (effects, backdrop, parent) =
         (chain.effects.clone(), chain.backdrop.clone(), description.chain(chain.parent));
     let input = chain.input_format.reads_encoded();

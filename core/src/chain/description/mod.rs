@@ -2,6 +2,7 @@
 
 mod builder;
 mod check;
+mod describe;
 mod light;
 mod placement;
 mod records;

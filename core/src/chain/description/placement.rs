@@ -1,7 +1,8 @@
 //! Where a chain lies: its transform down to pixels, with its resolution and its snapping.
 
-use super::records::{ChainId, Description};
-use crate::chain::desc::{ChainDesc, ParentState};
+use super::records::Chain;
+use crate::chain::desc::ChainDesc;
+use crate::chain::screen::Screen;
 use crate::error::{Result, ensure};
 use crate::space::{Affine, Area, Bounds};
 
@@ -10,75 +11,88 @@ const MAX_SCALE: f64 = 1e15;
 /// A pixel whose centre is nearer than this to an edge may be given to either side by a rasteriser.
 const TIE: f64 = 1.0 / 16.0;
 
-/// The fields of a [`Chain`](super::Chain) with these names.
-pub(super) struct Placement {
-    pub screen: Option<u32>,
-    pub is_stretched: bool,
-    pub to_pixels: Affine,
-    pub snapped: [f32; 2],
-    pub bounds: Bounds,
-    pub area: Area,
-    pub scissor: Area,
-    pub parent_state: ParentState,
+/// A description's screens.
+pub(super) struct Screens<'a> {
+    pub target: &'a Screen,
+    pub reduced: &'a mut Vec<Screen>,
 }
 
-/// Places a chain that is checked. If it has a resolution, its screen is added to the description.
+impl Screens<'_> {
+    fn of(&self, chain: &Chain) -> &Screen {
+        chain.screen.map_or(self.target, |index| &self.reduced[index as usize])
+    }
+}
+
+/// Places a chain that is checked. If it fails, the record is as it was.
 #[inline(always)]
 pub(super) fn place(
-    description: &mut Description,
-    parent: ChainId,
+    chain: &mut Chain,
+    parent: &Chain,
+    mut screens: Screens<'_>,
     desc: &ChainDesc<'_>,
-) -> Result<Placement> {
+) -> Result<()> {
     let resolution = desc.resolution.filter(|&resolution| resolution < 1.0);
-    let own_screen = resolution.map(|resolution| add_screen(description, parent, resolution));
-    let parent = description.chain(parent);
-    let (outer, index) = (description.screen_of(parent), own_screen.or(parent.screen));
-    let screen = own_screen.map_or(outer, |index| &description.reduced[index as usize]);
+    let is_reduced = resolution.is_some() || parent.screen.is_some();
     ensure!(
-        index.is_none() || !desc.own_image || desc.source.is_some(),
+        !is_reduced || !desc.own_image || desc.source.is_some(),
         InvalidArgument,
         "it asks for an image of its own, whose pixels are the target's, and it or a chain around it has a resolution"
     );
-
-    let mut to_pixels =
+    let to_pixels =
         desc.transform.map_or(parent.to_pixels, |to_parent| Affine::from(to_parent).then(&parent.to_pixels));
-    let scale = [to_pixels.x, to_pixels.y].as_flattened().iter().map(|entry| entry.abs()).sum::<f64>();
+    let scale: f64 = [0, 1].map(|axis| to_pixels.x[axis].abs() + to_pixels.y[axis].abs()).iter().sum();
     ensure!(scale <= MAX_SCALE, Limit, "its transforms scale by {scale:e}; the limit is {MAX_SCALE:e}");
-    let (mut snapped, mut scissor, is_stretched) = (parent.snapped, parent.scissor, own_screen.is_some());
-    if is_stretched {
-        let reduce = outer.to(screen);
-        (to_pixels, scissor) = (to_pixels.then(&reduce), reduce.area(scissor));
-        snapped = reduce.vector(snapped.map(f64::from)).map(|length| length as f32);
+
+    (chain.to_pixels, chain.snapped, chain.scissor) = (to_pixels, parent.snapped, parent.scissor);
+    chain.parent_state = desc.parent;
+    if is_reduced {
+        reduce(chain, parent, &mut screens, resolution);
     }
     if desc.snap {
-        let whole = screen.nearest_corner(to_pixels.origin);
-        snapped = [0, 1].map(|axis| snapped[axis] + (whole[axis] - to_pixels.origin[axis]) as f32);
-        to_pixels.origin = whole;
+        snap(chain, screens.of(chain));
     }
-
-    let bounds = desc.bounds.map_or(Bounds { min: [0.0; 2], max: screen.units }, Bounds::from);
-    let area = match desc.bounds {
-        None => screen.area,
-        Some(_) if bounds.is_empty() => Area::EMPTY,
-        Some(_) if is_stretched && to_pixels.is_axis_aligned() => filled(to_pixels.bounds(bounds)),
-        Some(_) => to_pixels.bounds(bounds).round_out(),
-    };
-    let mut parent_state = desc.parent;
-    if let Some(rect) = parent_state.scissor.as_mut().filter(|_| parent.screen.is_some()) {
-        *rect = outer.from_target.bounds(Area::from(*rect).into()).round(&outer.to_pixels).into();
+    match desc.bounds {
+        Some(bounds) => {
+            (chain.bounds, chain.turned) = (bounds.into(), !chain.to_pixels.is_axis_aligned());
+            if !chain.bounds.is_empty() {
+                let pixels = chain.to_pixels.bounds(chain.bounds);
+                chain.area =
+                    if chain.is_stretched && !chain.turned { filled(pixels) } else { pixels.round_out() };
+            }
+        }
+        None => {
+            let screen = screens.of(chain);
+            (chain.camera, chain.bounds, chain.area) =
+                (true, Bounds { min: [0.0; 2], max: screen.units }, screen.area);
+        }
     }
-    let scissor = area.intersect(scissor);
-    Ok(Placement { screen: index, is_stretched, to_pixels, snapped, bounds, area, scissor, parent_state })
+    chain.scissor = chain.area.intersect(chain.scissor);
+    Ok(())
 }
 
-/// Adds the screen of a chain that has this resolution within `parent`, and gives its index.
+/// Brings to its own screen's pixels a chain that has a resolution, or is inside one that has.
 #[cold]
-fn add_screen(description: &mut Description, parent: ChainId, resolution: f32) -> u32 {
-    let resolution = resolution * description.screen_of(description.chain(parent)).resolution;
-    if description.reduced.last().is_none_or(|latest| latest.resolution != resolution) {
-        description.reduced.push(description.screen.reduced(resolution));
+fn reduce(chain: &mut Chain, parent: &Chain, screens: &mut Screens<'_>, resolution: Option<f32>) {
+    let outer = *screens.of(parent);
+    chain.screen = parent.screen;
+    if let Some(rect) = chain.parent_state.scissor.as_mut().filter(|_| parent.screen.is_some()) {
+        *rect = outer.from_target.bounds(Area::from(*rect).into()).round(&outer.to_pixels).into();
     }
-    description.reduced.len() as u32 - 1
+    let Some(resolution) = resolution.map(|own| own * outer.resolution) else { return };
+    if screens.reduced.last().is_none_or(|latest| latest.resolution != resolution) {
+        screens.reduced.push(screens.target.reduced(resolution));
+    }
+    (chain.screen, chain.is_stretched) = (Some(screens.reduced.len() as u32 - 1), true);
+    let reduce = outer.to(screens.of(chain));
+    (chain.to_pixels, chain.scissor) = (chain.to_pixels.then(&reduce), reduce.area(chain.scissor));
+    chain.snapped = reduce.vector(chain.snapped.map(f64::from)).map(|length| length as f32);
+}
+
+#[inline(never)]
+fn snap(chain: &mut Chain, screen: &Screen) {
+    let (origin, whole) = (chain.to_pixels.origin, screen.nearest_corner(chain.to_pixels.origin));
+    chain.snapped = [0, 1].map(|axis| chain.snapped[axis] + (whole[axis] - origin[axis]) as f32);
+    chain.to_pixels.origin = whole;
 }
 
 /// The pixels that a quad over `bounds` is sure to fill, or if there is none along an axis, those that it touches.

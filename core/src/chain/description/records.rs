@@ -53,7 +53,7 @@ pub(in crate::chain) enum Entry {
     EndOfPart,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::chain) struct Chain {
     pub parent: ChainId,
     pub name: Name,
@@ -137,6 +137,14 @@ impl Chain {
         pixels.max.map(|pixels| pixels + f64::from(distance.pixels))
     }
 
+    /// The pixels that a draw of the host's in it can touch, if that keeps within these local bounds; none if any.
+    #[inline(always)]
+    pub fn touched(&self, bounds: Option<Rect>) -> Option<Area> {
+        // A sprite mostly has its chain's bounds, to which the scissor holds it anyway.
+        let bounds = Bounds::from(bounds?);
+        (self.camera || !bounds.contains(self.bounds)).then(|| self.to_pixels.bounds(bounds).round_out())
+    }
+
     /// Whether it stands for a texture that an engine has drawn its whole frame to.
     pub fn is_render_texture(&self) -> bool {
         self.camera && self.source.is_none()
@@ -204,34 +212,25 @@ impl Description {
         !SideSet::named_by(slots).is_empty()
     }
 
-    /// The area that a stretched chain would have at its parent's resolution.
-    #[cold]
+    /// The area that a chain would have at its parent's resolution.
     pub fn area_in_parent(&self, chain: &Chain) -> Area {
         match chain.camera {
+            _ if !chain.is_stretched => chain.area,
             true => self.screen_of(self.chain(chain.parent)).area,
             false => self.to_parent_pixels(chain).bounds(chain.bounds).round_out(),
         }
     }
 
-    /// The pixels that a draw of the host's in a chain can touch, if it keeps within these local bounds.
-    #[inline]
-    pub fn touched(&self, id: ChainId, bounds: Option<Rect>) -> Area {
-        let chain = self.chain(id);
-        // A sprite mostly has its chain's bounds, to which the scissor holds it anyway.
-        let is_narrower = |bounds: &Bounds| id == ROOT || chain.camera || !bounds.contains(chain.bounds);
-        let bounds = bounds.map(Bounds::from).filter(is_narrower);
-        bounds.map_or(Area::EVERYWHERE, |bounds| chain.to_pixels.bounds(bounds).round_out())
-    }
-
     /// What is directly inside a closed chain, in the order of the calls.
-    pub fn entries_of(&self, id: ChainId) -> impl Iterator<Item = Entry> {
-        let Range { start: mut at, end } = self.chain(id).entries;
+    #[inline(always)]
+    pub fn entries_of(&self, id: ChainId) -> impl Iterator<Item = &Entry> {
+        let Range { start, end } = self.chain(id).entries;
+        let mut rest = &self.entries[start as usize..end as usize];
         std::iter::from_fn(move || {
-            let entry = *self.entries[..end as usize].get(at as usize)?;
-            at = match entry {
-                Entry::Chain(child) | Entry::SideLayer(child) => self.chain(child).entries.end,
-                _ => at + 1,
-            };
+            let entry = rest.split_off_first()?;
+            if let Entry::Chain(child) | Entry::SideLayer(child) = *entry {
+                rest = &rest[self.chain(child).entries.len()..];
+            }
             Some(entry)
         })
     }
@@ -239,7 +238,7 @@ impl Description {
     /// The chains directly inside a closed chain.
     pub fn children_of(&self, id: ChainId) -> impl Iterator<Item = ChainId> {
         self.entries_of(id)
-            .filter_map(|entry| if let Entry::Chain(child) = entry { Some(child) } else { None })
+            .filter_map(|entry| if let Entry::Chain(child) = *entry { Some(child) } else { None })
     }
 
     pub fn uses_in(&self, run: &Range<u32>) -> &[EffectUse] {
@@ -253,6 +252,12 @@ impl Description {
 
     pub fn effects_of(&self, chain: &Chain) -> impl Iterator<Item = &Resolved> {
         self.uses_in(&chain.effects).iter().map(|used| used.effect.resolved())
+    }
+
+    /// Whether any of a chain's effects reads its layer's depth.
+    #[inline]
+    pub fn reads_depth(&self, chain: &Chain) -> bool {
+        chain.format.depth.is_some() && self.effects_of(chain).any(|effect| effect.reads_depth)
     }
 
     /// A use's values, and all that follow them.

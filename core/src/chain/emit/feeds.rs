@@ -2,8 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use crate::chain::description::Chain;
-use crate::chain::screen::Screen;
+use crate::chain::description::{Chain, Description};
 use crate::chain::template::Stage;
 use crate::effect::resolved::{COUNT_PERIOD, Feed};
 use crate::space::Affine;
@@ -22,17 +21,25 @@ fn put_each(out: &mut [f32], values: impl Iterator<Item = f32>) {
     values.zip(out).for_each(|(value, out)| *out = value);
 }
 
+#[inline(always)]
+pub(super) fn cos_sin(degrees: f32) -> [f32; 2] {
+    // Whole turns are taken off exactly, so `f32` is as fine as the uniform.
+    let (sin, cos) = (if degrees.abs() <= 360.0 { degrees } else { degrees % 360.0 }).to_radians().sin_cos();
+    [cos, sin]
+}
+
 /// Writes, at the start of `out`, a uniform of an effect that has these values, in a stage of `chain`.
+#[inline(never)]
 pub(super) fn feed(
-    feed: Feed,
+    feed: &Feed,
     values: &[f32],
-    chain: &Chain,
+    (description, chain): (&Description, &Chain),
     stage: &Stage,
-    screen: &Screen,
     out: &mut [f32],
 ) {
+    let screen = description.screen_of(chain);
     let time = screen.time;
-    match feed {
+    match *feed {
         Feed::Parameter(span) => out[..span.len as usize].copy_from_slice(span.of(values)),
         Feed::Phase(rate) => {
             put_each(
@@ -44,13 +51,7 @@ pub(super) fn feed(
             let count = |&rate: &f32| (time * f64::from(rate)).floor().rem_euclid(COUNT_PERIOD) as f32;
             put_each(out, rate.of(values).iter().map(count));
         }
-        Feed::CosSin(degrees) => {
-            // Whole turns are taken off exactly, so `f32` is as fine as the uniform.
-            let degrees = degrees.of(values)[0];
-            let (sin, cos) =
-                (if degrees.abs() <= 360.0 { degrees } else { degrees % 360.0 }).to_radians().sin_cos();
-            out[..2].copy_from_slice(&[cos, sin]);
-        }
+        Feed::CosSin(degrees) => out[..2].copy_from_slice(&cos_sin(degrees.of(values)[0])),
         Feed::Time => put(out, [time]),
         Feed::TimeStep => out[0] = screen.pace.step,
         Feed::Frame => out[0] = screen.pace.frame as f32,

@@ -2,9 +2,10 @@
 
 mod emitter;
 mod feeds;
+mod quads;
 mod still;
 mod textures;
 mod uniforms;
 
-pub(super) use emitter::{Emitter, host_layer};
+pub(super) use emitter::{Emitter, host_layer, name_of};
 pub(super) use still::settled_quads;

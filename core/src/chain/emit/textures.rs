@@ -1,48 +1,41 @@
 //! Where the texels are that a quad reads.
 
 use crate::chain::description::Chain;
-use crate::chain::layout::{Placed, StageExtent, StageId};
+use crate::chain::layout::{ChainExtents, Placed, StageExtent, StageId};
 use crate::chain::output::Surface;
 use crate::chain::schedule::Slot;
-use crate::chain::template::{Input, Role, Stage};
+use crate::chain::template::{Input, OwnStage, Role, Stage};
 use crate::chain::tree::Tree;
-use crate::space::{Affine, Area, Bounds, Page, Texels};
+use crate::space::{Affine, Area, Bounds, Page, Scaling, Texels};
 
 /// A copy has no clear texel around it, and even a weight of 0 would let a NaN through. Its window keeps
 /// filtering this many texels away from what is outside.
 const COPY_INSET: f64 = 1.0 / 512.0;
 
-/// One chain's stages, as things to read.
+/// One chain's stages, as things to read. They are named by their indices in its template.
 #[derive(Clone, Copy)]
 pub(super) struct Textures<'a> {
     pub tree: &'a Tree,
     pub chain: &'a Chain,
-    /// They are indexed as in the template. `first` is the id of stage 0.
-    pub stages: &'a [Stage],
-    pub extents: &'a [StageExtent],
-    pub first: StageId,
-    /// Those of all the tree's stages, and what they are on.
-    pub slots: &'a [Slot],
-    pub surfaces: &'a [Surface],
+    pub extents: &'a ChainExtents,
+    pub slots: &'a Slots<'a>,
 }
 
-/// What a texture is.
+/// The slots of all the tree's stages, and the surfaces that they are on.
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
-    Surface(&'a Surface),
-    Picture(&'a Placed),
+pub(super) struct Slots<'a> {
+    pub of_stages: &'a [Slot],
+    pub surfaces: &'a [Surface],
 }
 
 /// One texture of a quad.
 pub(super) struct Sampled<'a> {
-    pub source: Source<'a>,
     pub size: [f64; 2],
     /// The texels that hold what is read.
     pub window: Area<Page>,
-    /// A pixel of the target times `scale`, plus `offset`, is the texel that is read for it. For a picture it is still a
-    /// pixel.
-    scale: [f64; 2],
-    offset: [f64; 2],
+    /// From the target's pixels to the texels that are read for them. For a picture those are still pixels, and the second
+    /// map follows.
+    to_texels: (Scaling, Option<&'a Affine>),
     is_copy: bool,
 }
 
@@ -54,50 +47,83 @@ fn side_result<'a>(tree: &'a Tree, chain: &Chain, number: u8) -> (StageId, &'a S
 }
 
 impl<'a> Textures<'a> {
-    /// The picture that the stage with this index is, if it is one.
-    #[inline]
-    pub fn picture(&self, stage: u32) -> Option<&'a Placed> {
-        let is_picture = matches!(self.stages[stage as usize].role, Role::Picture(_));
-        is_picture.then(|| &self.tree.extents.pictures[self.extents[stage as usize].data as usize])
+    pub fn id(&self, stage: u32) -> StageId {
+        self.extents.first + stage
     }
 
-    /// The stage that has the texels of the one with this index, with its slot and those of its texels that are read. It is
-    /// that stage itself, unless that stands for a side layer.
+    pub fn stage(&self, stage: u32) -> &'a Stage {
+        &self.extents.template.stages[stage as usize]
+    }
+
+    pub fn extent(&self, stage: u32) -> &'a StageExtent {
+        &self.tree.extents.stages[self.id(stage) as usize]
+    }
+
+    /// The picture that a stage is, if it is one.
+    pub fn picture(&self, stage: u32) -> Option<&'a Placed> {
+        let is_picture = matches!(self.stage(stage).role, Role::Picture(_));
+        is_picture.then(|| &self.tree.extents.pictures[self.extent(stage).data as usize])
+    }
+
+    /// The stage that has a stage's texels, with its slot and those of its texels that are read. It is that stage itself,
+    /// unless that stands for a side layer.
     #[inline(always)]
     pub fn holder(&self, index: u32) -> (&'a Stage, Slot, Area<Texels>) {
-        let (stage, id) = (&self.stages[index as usize], self.first + index);
+        let (stage, id, slots) = (self.stage(index), self.id(index), self.slots.of_stages);
         let Role::SideLayer(number) = stage.role else {
-            return (stage, self.slots[id as usize], self.tree.need(id));
+            return (stage, slots[id as usize], self.tree.need(id));
         };
         let (result, stage) = side_result(self.tree, self.chain, number);
-        (stage, self.slots[result as usize], self.tree.need(id).clamp_to(self.tree.need(result)))
+        (stage, slots[result as usize], self.tree.need(id).clamp_to(self.tree.need(result)))
     }
 
     #[inline(always)]
     pub fn sampled(&self, input: &Input) -> Sampled<'a> {
-        let (index, mut scale, mut offset) = (input.read.stage, [1.0; 2], [0.0; 2]);
-        if input.read.shifted {
-            offset = self.extents[input.reader as usize].shift.map(|length| -f64::from(length));
-        }
+        let (index, shift) = (input.read.stage, self.shift(input));
         if let Some(picture) = self.picture(index) {
-            let (source, size) =
-                (Source::Picture(picture), [picture.desc.width, picture.desc.height].map(f64::from));
-            return Sampled { source, size, window: picture.part, scale, offset, is_copy: false };
+            return Sampled {
+                size: [picture.desc.width, picture.desc.height].map(f64::from),
+                window: picture.part,
+                to_texels: (shift, Some(&picture.to_texels)),
+                is_copy: false,
+            };
         }
         let (stage, slot, texels) = self.holder(index);
-        if !stage.has_pixels() {
-            let Affine { x, y, origin } = stage.to_pixels(self.tree.description(), self.chain);
-            scale = [x[0], y[1]].map(f64::recip);
-            offset = [0, 1].map(|axis| (offset[axis] - origin[axis]) * scale[axis]);
+        let to_texels = match stage.has_pixels() {
+            true => shift,
+            false => shift.then(stage.to_pixels(self.tree.description(), self.chain).inverse()),
+        };
+        self.in_slot(slot, texels, to_texels, stage.is_copy())
+    }
+
+    /// The same, with nothing to look up in the template, for an input that reads such a stage.
+    #[inline(always)]
+    pub fn sampled_own(&self, input: &Input, OwnStage { shrink, is_copy }: OwnStage) -> Sampled<'a> {
+        let (id, mut to_texels) = (self.id(input.read.stage), self.shift(input));
+        if shrink != [0; 2] {
+            to_texels = to_texels
+                .then(self.tree.description().screen_of(self.chain).grid_to_pixels(shrink).inverse());
         }
-        let surface = &self.surfaces[slot.surface as usize];
+        self.in_slot(self.slots.of_stages[id as usize], self.tree.need(id), to_texels, is_copy)
+    }
+
+    /// From a reader's pixels to those that an input reads for them.
+    #[inline(always)]
+    fn shift(&self, input: &Input) -> Scaling {
+        let [x, y] = if input.read.shifted { self.extent(input.reader).shift } else { [0.0; 2] };
+        Scaling { scale: [1.0; 2], offset: [-f64::from(x), -f64::from(y)] }
+    }
+
+    /// `to_texels` ends in the stage's own.
+    #[inline(always)]
+    fn in_slot(&self, slot: Slot, texels: Area<Texels>, to_texels: Scaling, is_copy: bool) -> Sampled<'a> {
+        let to_page = Scaling { scale: [1.0; 2], offset: [slot.zero[0].into(), slot.zero[1].into()] };
+        let [width, height] = self.slots.surfaces[slot.surface as usize].size;
         Sampled {
-            source: Source::Surface(surface),
-            size: surface.size.map(|side| f64::from(side as i32)),
+            size: [(width as i32).into(), (height as i32).into()],
             window: texels.in_page(slot.zero),
-            scale,
-            offset: [0, 1].map(|axis| offset[axis] + f64::from(slot.zero[axis])),
-            is_copy: matches!(stage.role, Role::ParentCopy | Role::Kept),
+            to_texels: (to_texels.then(to_page), None),
+            is_copy,
         }
     }
 }
@@ -111,14 +137,26 @@ impl Sampled<'_> {
     /// The same from whatever `to_pixels` starts at.
     #[inline(always)]
     pub fn after(&self, to_pixels: Affine) -> Affine {
-        let scaled = |vector: [f64; 2]| [0, 1].map(|axis| vector[axis] * self.scale[axis]);
-        let origin = [0, 1].map(|axis| scaled(to_pixels.origin)[axis] + self.offset[axis]);
-        let mut to_texels = Affine { x: scaled(to_pixels.x), y: scaled(to_pixels.y), origin };
-        if let Source::Picture(picture) = self.source {
-            to_texels = to_texels.then(&picture.to_texels);
-        }
-        let normal = |vector: [f64; 2]| [0, 1].map(|axis| vector[axis] / self.size[axis]);
-        Affine { x: normal(to_texels.x), y: normal(to_texels.y), origin: normal(to_texels.origin) }
+        let (Scaling { scale, offset }, then) = self.to_texels;
+        let scaled = |vector: [f64; 2]| [0, 1].map(|axis| vector[axis] * scale[axis]);
+        let origin = [0, 1].map(|axis| scaled(to_pixels.origin)[axis] + offset[axis]);
+        let to_texels = Affine { x: scaled(to_pixels.x), y: scaled(to_pixels.y), origin };
+        let Affine { x, y, origin } = then.map_or(to_texels, |next| to_texels.then(next));
+        Affine { x: self.normal(x), y: self.normal(y), origin: self.normal(origin) }
+    }
+
+    /// The same from a quad.
+    #[inline(always)]
+    pub fn after_quad(&self, to_pixels: Scaling) -> Affine {
+        let (to_texels, None) = self.to_texels else { return self.after(to_pixels.into()) };
+        let Scaling { scale, offset } = to_pixels.then(to_texels);
+        Affine::scale_offset(self.normal(scale), self.normal(offset))
+    }
+
+    /// From texels to texture coordinates.
+    #[inline(always)]
+    fn normal(&self, texels: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| texels[axis] / self.size[axis])
     }
 
     /// The texture coordinates of the centres of the first and the last of some texels.
@@ -128,8 +166,8 @@ impl Sampled<'_> {
         if self.is_copy {
             inset = [0, 1].map(|axis| if max[axis] - min[axis] > 1.0 { 0.5 + COPY_INSET } else { 0.5 });
         }
-        let first = [0, 1].map(|axis| (min[axis] + inset[axis]) / self.size[axis]);
-        let last = [0, 1].map(|axis| (max[axis] - inset[axis]) / self.size[axis]);
+        let first = self.normal([0, 1].map(|axis| min[axis] + inset[axis]));
+        let last = self.normal([0, 1].map(|axis| max[axis] - inset[axis]));
         [first[0], first[1], last[0], last[1]]
     }
 }

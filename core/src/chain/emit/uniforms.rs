@@ -1,18 +1,29 @@
 //! The values that a quad's program reads. Each is worked out in `f64` from the quad's own corner, so that what a
 //! shader is handed stays small however large the bounds are.
 
-use super::feeds::{feed, put, put_linear};
+use super::feeds::{cos_sin, feed, put, put_linear};
 use super::textures::{Sampled, Textures};
 use crate::chain::layout::rounding_uv;
 use crate::chain::screen::Screen;
-use crate::chain::template::{Input, Owner, QuadProgram, Read, Stage, Step, Task, TexturePlaces};
-use crate::effect::resolved::Feed;
+use crate::chain::template::{
+    Input, Owner, QuadProgram, Read, Stage, Step, Task, TexturePlaces, UniformLayout,
+};
+use crate::effect::resolved::{Feed, Span};
 use crate::shader::{Origin, Value};
-use crate::space::{Affine, Area, Bounds, Page, ceil, floor};
+use crate::space::{Affine, Area, Bounds, Page, Scaling, ceil, floor};
 
 #[inline(always)]
-fn put_map(out: &mut [f32], Affine { x, y, origin }: Affine) {
-    put(out, [x[0], x[1], y[0], y[1], origin[0], origin[1]]);
+fn entries(Affine { x, y, origin }: Affine) -> [f64; 6] {
+    [x[0], x[1], y[0], y[1], origin[0], origin[1]]
+}
+
+fn put_map(out: &mut [f32], map: Affine) {
+    put(out, entries(map));
+}
+
+#[inline(always)]
+fn narrow<const N: usize>(values: [f64; N]) -> [f32; N] {
+    values.map(|value| value as f32)
 }
 
 /// All that one quad's uniforms are made from.
@@ -20,7 +31,7 @@ fn put_map(out: &mut [f32], Affine { x, y, origin }: Affine) {
 pub(super) struct QuadUniforms<'a> {
     pub textures: Textures<'a>,
     /// The index of the stage that is drawn.
-    pub index: usize,
+    pub index: u32,
     pub program: &'a QuadProgram,
     /// The texels of the pass's surface that it covers, and what one of them is in clip space.
     pub place: Area<Page>,
@@ -30,13 +41,12 @@ pub(super) struct QuadUniforms<'a> {
 impl<'a> QuadUniforms<'a> {
     /// From the quad to the target's pixels.
     #[inline(always)]
-    pub fn to_pixels(self) -> Affine {
-        let (Textures { tree, chain, first, .. }, stage) = (self.textures, self.stage());
-        let to_texels = Affine::onto(tree.need(first + self.index as u32).into());
-        if stage.has_pixels() {
-            to_texels
-        } else {
-            to_texels.then(&stage.to_pixels(tree.description(), chain))
+    fn to_pixels(self) -> Scaling {
+        let Textures { tree, chain, .. } = self.textures;
+        let to_texels = Scaling::onto(tree.need(self.textures.id(self.index)).into());
+        match self.program.has_pixels {
+            true => to_texels,
+            false => to_texels.then(self.stage().to_pixels(tree.description(), chain)),
         }
     }
 
@@ -54,64 +64,94 @@ impl<'a> QuadUniforms<'a> {
         if input.clamps_in_sampler { [-1.0, -1.0, 2.0, 2.0] } else { sampled.centres(sampled.window.into()) }
     }
 
-    /// Writes the values of one of its textures into its floats. `quad` is [`Self::to_pixels`].
+    /// Writes its floats, which are zeroed.
     #[inline(always)]
-    pub fn write_texture(
-        &self,
-        quad: Affine,
-        input: &Input,
-        sampled: &Sampled<'_>,
-        places: &TexturePlaces,
-        out: &mut [f32],
-    ) {
-        if let Some(at) = places.quad_to_texture {
-            put_map(&mut out[at as usize..], sampled.after(quad));
+    pub fn write(self, layout: &UniformLayout, out: &mut [f32]) {
+        if let Some(place) = layout.quad.of(out) {
+            *place = narrow(self.in_clip_space());
         }
-        if let Some(at) = places.window {
-            put(&mut out[at as usize..], Self::window(input, sampled));
+        if let Some(place) = layout.opacity.of(out) {
+            *place = [self.textures.chain.opacity];
         }
-        if let Some(at) = places.size {
-            put(&mut out[at as usize..], sampled.size);
-        }
-        if let Some((at, step)) = places.tap_to_texture {
-            put_linear(&mut out[at as usize..], sampled.after(self.taps(step)));
-        }
-    }
-
-    /// Writes all its other values.
-    #[inline(always)]
-    pub fn write_rest(&self, out: &mut [f32]) {
-        let (layout, tree) = (&self.program.linked().uniforms, self.textures.tree);
-        if let Some(at) = layout.quad {
-            put(&mut out[at as usize..], self.in_clip_space());
-        }
-        if let Some(at) = layout.opacity {
-            out[at as usize] = self.textures.chain.opacity;
-        }
-        for &(at, owner, source) in &layout.feeds {
-            let (out, description) = (&mut out[at as usize..], tree.description());
-            let values = match owner {
-                Owner::Use(number) => description.values_of(description.use_of(self.textures.chain, number)),
-                Owner::Stage(stage) => {
-                    &tree.extents.values.floats[self.textures.extents[stage as usize].data as usize..]
+        let quad = self.to_pixels();
+        for (input, places) in self.program.inputs.iter().zip(&layout.textures) {
+            match input.own {
+                Some(own) => {
+                    self.write_texture(quad, input, self.textures.sampled_own(input, own), places, out)
                 }
-            };
-            match source {
-                Feed::Parameter(span) if span.len == 1 => out[0] = values[span.start as usize],
-                Feed::Parameter(span) => out[..span.len as usize].copy_from_slice(span.of(values)),
-                _ => feed(source, values, self.textures.chain, self.stage(), self.screen(), out),
+                None => self.write_any_texture(input, places, out),
             }
         }
+        self.write_feeds(layout, out);
         for &(at, value) in &layout.others {
             self.write_value(value, &mut out[at as usize..]);
         }
     }
 
-    /// Writes any value of the linker's at the start of `out`. It takes a copy, so that the usual quad, which has no
-    /// call of this, can stay in registers.
+    // This and the other calls that few quads make take a copy, so that the usual quad can stay in registers.
+    #[inline(never)]
+    fn write_any_texture(self, input: &Input, places: &TexturePlaces, out: &mut [f32]) {
+        self.write_texture(self.to_pixels(), input, self.textures.sampled(input), places, out);
+    }
+
+    #[inline(always)]
+    fn write_texture(
+        &self,
+        quad: Scaling,
+        input: &Input,
+        sampled: Sampled<'_>,
+        places: &TexturePlaces,
+        out: &mut [f32],
+    ) {
+        if let Some(place) = places.quad_to_texture.of(out) {
+            *place = narrow(entries(sampled.after_quad(quad)));
+        }
+        if let Some(place) = places.window.of(out) {
+            *place = narrow(Self::window(input, &sampled));
+        }
+        if let Some(place) = places.size.of(out) {
+            *place = [sampled.size[0] as f32, sampled.size[1] as f32];
+        }
+        if let Some(place) = places.tap_to_texture.0.of(out) {
+            let Affine { x, y, .. } = sampled.after(self.taps(places.tap_to_texture.1));
+            *place = narrow([x[0], x[1], y[0], y[1]]);
+        }
+    }
+
+    /// The uniforms of its shaders.
+    #[inline(always)]
+    fn write_feeds(&self, layout: &UniformLayout, out: &mut [f32]) {
+        let Textures { tree, chain, .. } = self.textures;
+        for (at, owner, source) in &layout.feeds {
+            let (at, description) = (*at as usize, tree.description());
+            let (values, first) = match *owner {
+                Owner::Use(number) => (&description.values, description.use_of(chain, number).values),
+                Owner::Stage(stage) => (&tree.extents.values.floats, self.textures.extent(stage).data),
+            };
+            match *source {
+                Feed::Parameter(Span { start, len: 1 }) => out[at] = values[(first + start) as usize],
+                Feed::Parameter(Span { start, len }) => {
+                    let (start, len) = ((first + start) as usize, len as usize);
+                    out[at..at + len].copy_from_slice(&values[start..start + len]);
+                }
+                Feed::CosSin(Span { start, .. }) => {
+                    out[at..at + 2].copy_from_slice(&cos_sin(values[(first + start) as usize]))
+                }
+                _ => feed(
+                    source,
+                    &values[first as usize..],
+                    (description, chain),
+                    self.stage(),
+                    &mut out[at..],
+                ),
+            }
+        }
+    }
+
+    /// Writes any value of the linker's at the start of `out`.
     #[cold]
     fn write_value(self, value: Value, out: &mut [f32]) {
-        let quad = self.to_pixels();
+        let quad = Affine::from(self.to_pixels());
         match value {
             Value::Quad => put(out, self.in_clip_space()),
             Value::Opacity => out[0] = self.textures.chain.opacity,
@@ -181,7 +221,7 @@ impl<'a> QuadUniforms<'a> {
 
     /// The stage that is drawn.
     fn stage(&self) -> &Stage {
-        &self.textures.stages[self.index]
+        self.textures.stage(self.index)
     }
 
     fn screen(&self) -> &Screen {
@@ -204,7 +244,7 @@ impl<'a> QuadUniforms<'a> {
     #[inline(always)]
     fn taps(&self, step: u8) -> Affine {
         let step = self.step(step);
-        let length = self.textures.extents[step.stage as usize].step.map(f64::from);
+        let length = self.textures.extent(step.stage).step.map(f64::from);
         match step.task {
             Task::BlurLine { .. } => Affine { x: length, y: [0.0; 2], origin: [0.0; 2] },
             Task::Downsample => Affine::scale(length),
@@ -230,8 +270,9 @@ impl<'a> QuadUniforms<'a> {
         match self.step(step).task {
             Task::Extend | Task::Fold { .. } | Task::FoldSideLayer { .. } => Affine::IDENTITY,
             Task::Round => {
-                let Textures { tree, chain, extents, .. } = self.textures;
-                let to_parent = rounding_uv(&tree.extents.values.floats[extents[self.index].data as usize..]);
+                let Textures { tree, chain, .. } = self.textures;
+                let first = self.textures.extent(self.index).data as usize;
+                let to_parent = rounding_uv(&tree.extents.values.floats[first..]);
                 match chain.is_stretched {
                     true => to_parent.then(&tree.description().to_parent(chain).inverse()),
                     false => to_parent,
@@ -244,7 +285,7 @@ impl<'a> QuadUniforms<'a> {
     /// From the unit square to the texture coordinates of what repeats, if anything does.
     fn tile(&self, texture: u8) -> Option<Affine> {
         let input = self.input(texture);
-        let tile = self.textures.tree.extents.tile(self.textures.first + input.read.stage)?;
+        let tile = self.textures.tree.extents.tile(self.textures.id(input.read.stage))?;
         // A read is moved before it is wrapped.
         let unmoved = Input { read: Read { shifted: false, ..input.read }, ..*input };
         Some(self.textures.sampled(&unmoved).after(tile))
@@ -254,8 +295,9 @@ impl<'a> QuadUniforms<'a> {
     /// the way to the last. They come in the same order whatever the origin.
     fn vertex_corners(&self, origin: Origin) -> [f64; 4] {
         let first = self.position_origin();
-        let to_unit = self.screen().grid_to_pixels(self.stage().shrink).then(&self.unit(first).inverse());
-        let corners = to_unit.bounds(self.textures.extents[self.index].extent.into());
+        let to_unit =
+            Affine::from(self.screen().grid_to_pixels(self.stage().shrink)).then(&self.unit(first).inverse());
+        let corners = to_unit.bounds(self.textures.extent(self.index).extent.into());
         let ([x, y], [width, height]) = (corners.min, corners.size());
         if origin == first { [x, y, width, height] } else { [x, 1.0 - y, width, -height] }
     }
@@ -264,7 +306,7 @@ impl<'a> QuadUniforms<'a> {
         let (source, sampled) = (self.input(texture).read.stage, self.texture(texture));
         match self.textures.picture(source).and_then(|picture| picture.own_texels) {
             Some(to_texels) => to_texels.then(&Affine::scale(sampled.size.map(f64::recip))),
-            None => self.grid(origin, &self.textures.stages[source as usize]).0.then(&sampled.to_texture()),
+            None => self.grid(origin, self.textures.stage(source)).0.then(&sampled.to_texture()),
         }
     }
 
@@ -291,22 +333,21 @@ impl<'a> QuadUniforms<'a> {
 
     fn grid_size(&self, step: u8, sampler: u8) -> [f64; 2] {
         let own = self.step(step).stage;
-        let read =
-            self.textures.stages[own as usize].reads.iter().find(|read| read.samplers & (1 << sampler) != 0);
+        let read = self.textures.stage(own).reads.iter().find(|read| read.samplers & (1 << sampler) != 0);
         let source = read.map_or(own, |read| read.stage);
         match self.textures.picture(source) {
             Some(picture) if picture.own_texels.is_some() => picture.part.size().map(f64::from),
-            _ => self.grid(Origin::TopLeft, &self.textures.stages[source as usize]).1,
+            _ => self.grid(Origin::TopLeft, self.textures.stage(source)).1,
         }
     }
 
     /// The window, unless that is all that an image could hold of a larger stage: then the stage's extent.
     fn region(&self, texture: u8) -> [f64; 4] {
         let (source, sampled) = (self.input(texture).read.stage, self.texture(texture));
-        if !self.textures.tree.needs.stages[(self.textures.first + source) as usize].is_capped {
+        if !self.textures.tree.needs.stages[self.textures.id(source) as usize].is_capped {
             return sampled.centres(sampled.window.into());
         }
         let zero = self.textures.holder(source).1.zero;
-        sampled.centres(self.textures.extents[source as usize].extent.in_page(zero).into())
+        sampled.centres(self.textures.extent(source).extent.in_page(zero).into())
     }
 }

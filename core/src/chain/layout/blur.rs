@@ -1,7 +1,7 @@
 //! How to draw one Gaussian: on what grid, along which lines, and with what weights.
 
 use super::rounding::NO_ROUNDING;
-use crate::chain::template::{BLUR_PAIRS, BlurKey, MAX_BLUR_PAIRS};
+use crate::chain::template::{BLUR_PAIRS, BlurKey, LEAST_STAGGERED, MAX_BLUR_PAIRS};
 use crate::space::{Affine, SNAP, ceil, is_whole};
 
 /// The least sigma, in pixels, for one halving, for two, and for three; it doubles for each further one. With these a
@@ -19,6 +19,11 @@ const MAX_SHRINK: u8 = 16;
 /// The variances, in the finer grid's texels, of the weights 1 1 and 1 3 3 1.
 const BOX_VARIANCE: f64 = 0.25;
 const TENT_VARIANCE: f64 = 0.75;
+/// In texels, how far a tap is moved from a half or a quarter. There many filtered values would be ties, and a sampler that
+/// works in 8 bits rounds those up, which lightens the picture. A box is not moved: a thin line would flicker.
+pub(super) const OFF_TIE: f32 = 1.0 / 128.0;
+/// How far staggered lines read from a texel's centre.
+const STAGGER: f32 = 0.5 - OFF_TIE;
 /// Two lines whose variances differ by less than this share of either have one kernel. A turn by `f32`s is no finer.
 const SAME_VARIANCE: f64 = 1e-6;
 
@@ -26,37 +31,55 @@ const SAME_VARIANCE: f64 = 1e-6;
 #[derive(Clone, Copy, Debug)]
 struct Kernel {
     variance: f64,
+    size: u8,
+    staggered: bool,
     /// In texels.
     radius: i32,
-    /// An index into [`BLUR_PAIRS`]: the fewest taps that will do.
-    size: u8,
     /// Where its taps start in the layout's values.
     values: u32,
 }
 
+/// An index into [`BLUR_PAIRS`]: the fewest taps that will do for a variance in texels. None if it would blur nothing.
+fn kernel_size(variance: f64) -> Option<u8> {
+    let too_few = |&&pairs: &&usize| (2 * pairs) as f64 - 0.5 + SNAP < MIN_COVER * variance.sqrt();
+    let size = BLUR_PAIRS.iter().filter(too_few).count().min(BLUR_PAIRS.len() - 1);
+    (variance >= MIN_SIGMA * MIN_SIGMA).then_some(size as u8)
+}
+
+/// A staggered kernel ends half a texel sooner than another, at `radius`. This variance makes up for most of what is cut off
+/// there, so that it too moves an edge by less than a level in 255. Making up for all would move it by more.
+fn widened(variance: f64, radius: i32) -> f64 {
+    let sigmas = f64::from(radius) / variance.sqrt();
+    variance * (1.0 + 0.5 * sigmas * (-0.5 * sigmas * sigmas).exp())
+}
+
 impl Kernel {
     /// Appends to `values` the distance and the weight of each tap. A tap lands between two texels, and weighs both.
-    fn new(variance: f64, values: &mut Vec<f32>) -> Self {
-        let sigma = variance.sqrt();
-        let too_few = |&&pairs: &&usize| (2 * pairs) as f64 - 0.5 + SNAP < MIN_COVER * sigma;
-        let size = BLUR_PAIRS.iter().filter(too_few).count().min(BLUR_PAIRS.len() - 1);
-        let radius = ceil(3.0 * sigma).min(2 * BLUR_PAIRS[size] as i32 - 1);
+    ///
+    /// If it is `staggered`, its middle is between two texels, and the other line's box is part of its variance.
+    fn new(variance: f64, size: u8, staggered: bool, values: &mut Vec<f32>) -> Self {
+        let radius = ceil(3.0 * variance.sqrt()).min(2 * BLUR_PAIRS[usize::from(size)] as i32 - 1);
+        let (own_variance, first) =
+            if staggered { (widened(variance - BOX_VARIANCE, radius), -0.5) } else { (variance, 0.0) };
 
-        // Texel n weighs q^(n²), so each weight is the one before times the next odd power of q.
-        let q = f64::from((-0.5 / variance as f32).exp());
+        // A texel at x weighs q^(x²), so each weight is the one before times a power of q that grows by two.
+        let q = f64::from((-0.5 / own_variance as f32).exp());
         let (mut taps, mut total) = ([[0.0f32; 2]; MAX_BLUR_PAIRS], 0.0);
-        let (mut weight, mut factor) = (1.0, q);
+        let (mut weight, mut factor) = (1.0, if staggered { 1.0 } else { q });
         for (tap, near) in taps.iter_mut().zip((0..radius + 1).step_by(2)) {
-            // The taps to either side share the centre.
-            let inner = if near == 0 { 0.5 } else { weight };
-            let outer = if near < radius { weight * factor } else { 0.0 };
-            *tap = [(f64::from(near) + outer / (inner + outer)) as f32, (inner + outer) as f32];
+            let next = if near < radius { weight * factor } else { 0.0 };
+            // The taps to either side share the one or two texels in the middle.
+            let (inner, outer) = match near {
+                0 => (0.5, if staggered { 0.5 } else { next }),
+                _ => (weight, next),
+            };
+            *tap = [(first + f64::from(near) + outer / (inner + outer)) as f32, (inner + outer) as f32];
             total += 2.0 * (inner + outer);
-            (weight, factor) = (outer * factor * q * q, factor * q * q * q * q);
+            (weight, factor) = (next * factor * q * q, factor * q * q * q * q);
         }
         let (start, scale) = (values.len() as u32, total.recip() as f32);
         values.extend_from_slice(taps.map(|[distance, weight]| [distance, weight * scale]).as_flattened());
-        Self { variance, radius, size: size as u8, values: start }
+        Self { variance, size, staggered, radius, values: start }
     }
 }
 
@@ -78,6 +101,7 @@ impl Values {
     }
 
     /// Says where they start.
+    #[inline(always)]
     pub(super) fn append(&mut self, more: &[f32]) -> u32 {
         self.floats.extend_from_slice(more);
         (self.floats.len() - more.len()) as u32
@@ -96,15 +120,12 @@ impl Values {
         (key, blur)
     }
 
-    fn kernel(&mut self, variance: f64) -> &Kernel {
-        if !self
-            .latest_kernel
-            .as_ref()
-            .is_some_and(|kernel| (kernel.variance - variance).abs() < SAME_VARIANCE * variance)
-        {
-            self.latest_kernel = None;
-        }
-        self.latest_kernel.get_or_insert_with(|| Kernel::new(variance, &mut self.floats))
+    fn kernel(&mut self, variance: f64, size: u8, staggered: bool) -> &Kernel {
+        self.latest_kernel.take_if(|kernel| {
+            let is_near = (kernel.variance - variance).abs() < SAME_VARIANCE * variance;
+            !is_near || (kernel.size, kernel.staggered) != (size, staggered)
+        });
+        self.latest_kernel.get_or_insert_with(|| Kernel::new(variance, size, staggered, &mut self.floats))
     }
 }
 
@@ -114,6 +135,8 @@ pub(super) struct Line {
     pub step: [f32; 2],
     /// How far it reads, likewise.
     pub radius: [f32; 2],
+    /// How far its result is moved, likewise.
+    pub shift: [f32; 2],
     /// Where its taps start in the layout's values.
     pub values: u32,
 }
@@ -147,10 +170,12 @@ pub(super) struct Gaussian {
     pub grids: [u8; 2],
     /// The local axes, in target pixels.
     pub axes: [[f64; 2]; 2],
+    /// What it reads is mirrored at its edges. Once it is halved it then has no end.
+    pub is_mirrored: bool,
 }
 
 fn plan(gaussian: &Gaussian, values: &mut Values) -> (BlurKey, Blur) {
-    let Gaussian { sigma, offset, grids: [from, to], axes: [x, y] } = *gaussian;
+    let Gaussian { sigma, offset, grids: [from, to], axes: [x, y], is_mirrored } = *gaussian;
     let (to_pixels, sigma) = (Affine { x, y, origin: [0.0; 2] }, f64::from(sigma));
     let shift = to_pixels.vector(offset.map(f64::from));
 
@@ -193,30 +218,36 @@ fn plan(gaussian: &Gaussian, values: &mut Values) -> (BlurKey, Blur) {
     // Paired taps weigh the right texels only from a texel's centre, so they can do only a whole shift.
     let shifted = shift != [0.0; 2];
     let ends_on_grid = shrink == [to; 2] && (!shifted || (to == 0 && shift.map(is_whole) == [true; 2]));
-    let mut key = BlurKey {
+    let kernels = [first, second].map(|axis| kernel_size(variance[axis]));
+    // Only what has no end can be moved by half a texel and back. A coarse grid has no shift of the blur's own.
+    let staggered = is_mirrored
+        && !skewed
+        && shrink.iter().all(|&shrink| shrink > from)
+        && kernels.iter().all(|&kernel| kernel >= Some(LEAST_STAGGERED));
+    let key = BlurKey {
         shrink,
         starts_with_box,
         exact_halvings: 0,
         first_axis: first as u8,
-        kernels: [None; 2],
+        kernels,
+        staggered,
         ends_on_grid,
         shifted,
     };
-    let mut blur = Blur { shift: shift.map(|length| length as f32), ..Blur::default() };
+    let (texel, shift) = (shrink.map(|shrink| (1 << shrink) as f32), shift.map(|length| length as f32));
+    let mut blur = Blur { shift, ..Blur::default() };
     for (line, axis) in [first, second].into_iter().enumerate() {
-        let variance = variance[axis];
-        if variance < MIN_SIGMA * MIN_SIGMA {
-            continue;
-        }
-        let kernel = values.kernel(variance);
+        let Some(size) = kernels[line] else { continue };
+        let kernel = values.kernel(variance[axis], size, staggered);
         let mut step = [0.0; 2];
-        step[axis] = (1 << shrink[axis]) as f32;
+        step[axis] = texel[axis];
         if line == 1 {
             step[first] = slope as f32 * step[second];
         }
-        let radius = step.map(|length| length.abs() * kernel.radius as f32);
-        (key.kernels[line], blur.lines[line]) =
-            (Some(kernel.size), Line { step, radius, values: kernel.values });
+        let texels = kernel.radius as f32 - if staggered { 0.5 } else { 0.0 };
+        let shift = if staggered { texel.map(|length| length * [STAGGER, -STAGGER][line]) } else { shift };
+        blur.lines[line] =
+            Line { step, radius: step.map(|length| length.abs() * texels), shift, values: kernel.values };
     }
     (key, blur)
 }
@@ -227,18 +258,23 @@ mod tests {
 
     #[test]
     fn kernels_sum_to_one_and_have_their_variance() {
-        for sigma in [0.8, 1.0, 1.94, 2.5, 3.99] {
+        let both =
+            [1.3, 1.94, 2.0, 2.5, 2.72, 3.99].into_iter().flat_map(|sigma| [(sigma, false), (sigma, true)]);
+        for (sigma, staggered) in [(0.8, false), (1.0, false)].into_iter().chain(both) {
             let mut values = Vec::new();
-            Kernel::new(sigma * sigma, &mut values);
-            let (mut total, mut variance) = (0.0, 0.0);
+            Kernel::new(sigma * sigma, kernel_size(sigma * sigma).unwrap(), staggered, &mut values);
+            let (first, mut total, mut variance) =
+                if staggered { (-0.5, 0.0, 0.25) } else { (0.0, 0.0, 0.0) };
             for tap in values.chunks(2) {
-                let (near, outer) = (tap[0].floor(), tap[0].fract());
+                let (near, outer) = ((tap[0] - first).floor() + first, (tap[0] - first).fract());
                 total += 2.0 * tap[1];
                 variance +=
                     2.0 * tap[1] * ((1.0 - outer) * near * near + outer * (near + 1.0) * (near + 1.0));
             }
             assert!((total - 1.0).abs() < 1e-6, "sigma {sigma} sums to {total}");
             assert!((f64::from(variance).sqrt() / sigma - 1.0).abs() < 0.025, "sigma {sigma} has {variance}");
+            // The shader does not look at where the middle tap is.
+            assert!(!staggered || values[0] == 0.0);
         }
     }
 }

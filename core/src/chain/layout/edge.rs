@@ -22,11 +22,15 @@ fn reached(chain: &Chain, screen: &Screen) -> Area {
 }
 
 /// Whether the host may have content for a chain that does not get into its layer.
-#[inline]
+#[inline(always)]
 pub(in crate::chain) fn is_cut_off(chain: &Chain, screen: &Screen) -> bool {
-    let crosses =
-        |reached: Area| !reached.contains(chain.scissor) && !reached.intersect(chain.scissor).is_empty();
-    let is_cut = if chain.own_image { crosses(reached(chain, screen)) } else { crosses(screen.reached) };
+    let is_within = !chain.own_image && screen.reached.contains(chain.scissor);
+    !is_within && crosses(chain, reached(chain, screen))
+}
+
+#[inline(never)]
+fn crosses(chain: &Chain, reached: Area) -> bool {
+    let is_cut = !reached.contains(chain.scissor) && !reached.intersect(chain.scissor).is_empty();
     is_cut && !chain.camera && chain.source.is_none()
 }
 

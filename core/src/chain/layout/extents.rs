@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::blur::Values;
+use super::blur::{OFF_TIE, Values};
 use super::edge::{EXTEND_READS, backdrop_clip, clip_values, extend_values, fold_values, is_cut_off};
-use super::measure::Measures;
+use super::measure::{Measures, tile};
 use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion};
 use super::rounding::rounding;
@@ -15,7 +15,7 @@ use crate::chain::images::Images;
 use crate::chain::retain::Retention;
 use crate::chain::screen::Screen;
 use crate::chain::settings::{MAX_FRAME_STAGES, Settings};
-use crate::chain::template::{ClipTo, Extent, PictureSource, Role, Stage, Task, Template, Templates};
+use crate::chain::template::{ClipTo, Extent, PictureSource, Radius, Role, Stage, Task, Template, Templates};
 use crate::error::{Result, ensure};
 use crate::geometry::Sides;
 use crate::space::{Affine, Area, Bounds, Texels, ceil};
@@ -28,8 +28,10 @@ pub(in crate::chain) struct ChainExtents {
     pub template: Arc<Template>,
     /// Its stages have the template's order, from this one on.
     pub first: StageId,
-    cover: Cover,
+    pub(super) cover: Cover,
     pub blank_sides: SideSet,
+    /// A run of [`Extents::shaping`]; none if the next frame cannot take it for a chain that has only moved.
+    pub(super) shaping: Option<Range<u32>>,
 }
 
 impl ChainExtents {
@@ -60,10 +62,12 @@ pub(in crate::chain) struct StageExtent {
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Extents {
     /// By id. None for a chain that has no pixel, has failed, or is not measured yet, and for the root.
-    chains: Vec<Option<ChainExtents>>,
+    pub chains: Vec<Option<ChainExtents>>,
     pub stages: Vec<StageExtent>,
     pub values: Values,
     pub pictures: Vec<Placed>,
+    /// For chains that may only move: their effects, and the bits of the numbers that those are measured by.
+    pub(super) shaping: Vec<u64>,
     /// For the stages that are read as tiles, in their order: the map from the unit square to the pixels that repeat.
     tiles: Vec<(StageId, Affine)>,
 }
@@ -74,6 +78,7 @@ impl Extents {
         self.stages.clear();
         self.values.clear();
         self.pictures.clear();
+        self.shaping.clear();
         self.tiles.clear();
     }
 
@@ -107,17 +112,23 @@ impl Extents {
     }
 
     /// The region of a closed chain's layer. The chains inside it are measured.
+    #[inline(always)]
     pub fn region_of(&self, description: &Description, id: ChainId) -> LayerRegion {
         let chain = description.chain(id);
         let blank_sides = self.blank_sides(description, chain, false);
-        let bounds = LayerRegion { blank_sides, ..LayerRegion::of_bounds(chain) };
-        if !chain.has_children || chain.is_fixed() {
-            return bounds;
+        let mut region = LayerRegion { blank_sides, ..LayerRegion::of_bounds(chain) };
+        if chain.has_children && !chain.is_fixed() {
+            self.add_children(description, id, &mut region);
         }
-        description.children_of(id).fold(bounds, |region, child| match self.of(child) {
-            Some(extents) => region.with_child(chain, description.chain(child), &extents.cover),
-            None => region,
-        })
+        region
+    }
+
+    #[inline(never)]
+    fn add_children(&self, description: &Description, id: ChainId, region: &mut LayerRegion) {
+        for (child, extents) in description.children_of(id).filter_map(|child| Some((child, self.of(child)?)))
+        {
+            *region = region.with_child(description.chain(id), description.chain(child), &extents.cover);
+        }
     }
 
     /// Whether a chain that was measured when it opened would come out otherwise, now that it has this region.
@@ -131,29 +142,38 @@ impl Extents {
         self.chains.get_mut(id as usize).and_then(Option::take);
     }
 
+    #[inline(always)]
+    pub(super) fn set(&mut self, id: ChainId, own: ChainExtents) {
+        // A chain comes after those inside it.
+        while self.chains.len() <= id as usize {
+            self.chains.push(None);
+        }
+        self.chains[id as usize] = Some(own);
+    }
+
     /// Measures a chain whose layer has this region, in place of any earlier result. On an error it has none.
     #[allow(clippy::too_many_arguments, reason = "a phase takes all that it may touch")]
     pub fn add(
         &mut self,
         description: &Description,
         id: ChainId,
-        (region, retention): (LayerRegion, Retention),
+        (region, retention): (&LayerRegion, Retention),
         measures: &mut Measures,
         templates: &mut Templates,
         settings: &Settings,
         images: &dyn Images,
     ) -> Result<()> {
-        while self.chains.len() <= id as usize {
-            self.chains.push(None);
-        }
-        self.chains[id as usize] = None;
+        self.remove(id);
         let chain = description.chain(id);
         if chain.dead || region.pixels.is_empty() {
             return Ok(());
         }
-        measures.measure(description, chain, (region, retention), images, &mut self.values)?;
-        let uses = &description.uses[chain.effects.start as usize..][..measures.key.uses.len()];
-        let template = templates.get(&measures.key, uses, settings)?;
+        let cover = measures.measure(description, chain, (region, retention), images, &mut self.values)?;
+        let effects = || {
+            let uses = description.uses_in(&chain.effects).iter().chain(description.uses_in(&chain.backdrop));
+            uses.map(|used| &used.effect).take(measures.key.uses.len()).collect()
+        };
+        let template = templates.get(&measures.key, effects, settings)?;
         let (first, count) = (self.stages.len(), self.stages.len() + template.stages.len());
         ensure!(
             count <= MAX_FRAME_STAGES,
@@ -161,16 +181,33 @@ impl Extents {
             "the frame has {count} stages; the limit is {MAX_FRAME_STAGES}"
         );
 
-        let screen = description.screen_of(chain);
-        let rules = Rules { description, chain, screen, measures, images, stages: &template.stages };
-        self.stages.resize(count, StageExtent { chain: id, ..StageExtent::default() });
+        self.stages.extend(template.stages.iter().map(|stage| {
+            let extent = measures.regions[usize::from(stage.region)].to_texels();
+            StageExtent { chain: id, extent, ..StageExtent::default() }
+        }));
+        if !template.measured.is_empty() || !template.tiled.is_empty() || chain.is_round {
+            let (screen, stages) = (description.screen_of(chain), &template.stages);
+            self.apply(
+                &Rules { description, chain, screen, layer: region, measures, images, stages },
+                &template,
+                first,
+            )?;
+        }
+        let (first, blank_sides) = (first as StageId, region.blank_sides);
+        self.set(id, ChainExtents { template, first, cover, blank_sides, shaping: None });
+        Ok(())
+    }
+
+    /// Works out all but the regions of a chain's stages, which start at `first`.
+    #[inline(always)]
+    fn apply(&mut self, rules: &Rules<'_>, template: &Template, first: usize) -> Result<()> {
+        let Rules { description, chain, screen, layer, measures, .. } = *rules;
         let extents = &mut self.stages[first..];
-        for (index, stage) in template.stages[..extents.len()].iter().enumerate() {
-            let (earlier, [own, ..]) = extents.split_at_mut(index) else { break };
+        for &index in &template.measured {
+            let stage = &template.stages[index as usize];
+            let (earlier, [own, ..]) = extents.split_at_mut(index as usize) else { break };
             match stage.role {
-                Role::Shader(task) if stage.is_measured => {
-                    rules.apply_task(task, stage, own, &mut self.values)
-                }
+                Role::Shader(task) => rules.apply_task(task, stage, own, &mut self.values),
                 Role::Picture(source) => {
                     own.data = self.pictures.len() as u32;
                     self.pictures.push(rules.place(source)?);
@@ -181,22 +218,26 @@ impl Extents {
                 Extent::Region(region) => screen.texels(measures.region(region), stage.shrink),
                 Extent::Picture => self.pictures[own.data as usize].area.to_texels(),
                 Extent::Everywhere => Area::EVERYWHERE,
-                _ => rules.follow_input(stage, own, earlier[stage.reads[0].stage as usize].extent),
+                _ => follow_input(
+                    &template.stages,
+                    stage,
+                    own,
+                    earlier[stage.reads[0].stage as usize].extent,
+                    screen,
+                ),
             };
         }
         if let Some(clip) = chain.clip.filter(|clip| chain.is_round && !clip.is_empty()) {
             extents[template.composite() as usize].data =
                 self.values.append(&rounding(description, chain, clip));
         }
-        let (first, cover, blank_sides) = (first as StageId, measures.cover, region.blank_sides);
         for &index in &template.tiled {
             let tile = match template.stages[index as usize].extent {
-                Extent::Region(region) => measures.tile(description, chain, region),
+                Extent::Region(region) => tile(description, chain, layer, region),
                 _ => Affine::onto(extents[index as usize].extent.into()),
             };
-            self.tiles.push((first + index, tile));
+            self.tiles.push((first as StageId + index, tile));
         }
-        self.chains[id as usize] = Some(ChainExtents { template, first, cover, blank_sides });
         Ok(())
     }
 }
@@ -206,6 +247,7 @@ struct Rules<'a> {
     description: &'a Description,
     chain: &'a Chain,
     screen: &'a Screen,
+    layer: &'a LayerRegion,
     measures: &'a Measures,
     images: &'a dyn Images,
     stages: &'a [Stage],
@@ -216,6 +258,7 @@ impl Rules<'_> {
     fn apply_task(&self, task: Task, stage: &Stage, own: &mut StageExtent, values: &mut Values) {
         let Self { description, chain, measures, .. } = *self;
         match task {
+            Task::Effect { .. } if stage.reads.iter().all(|read| read.radius != Radius::Within) => {}
             Task::Effect { use_index, stage: number } => {
                 let used = description.use_of(chain, use_index);
                 let shader = used.effect.resolved().shader_stage(number);
@@ -226,21 +269,21 @@ impl Rules<'_> {
                 own.radius = pixels.max.map(|length| length as f32 + texels);
             }
             Task::BlurLine { blur, line, .. } => {
-                let blur = &measures.blurs[usize::from(blur)];
-                let line = &blur.lines[usize::from(line)];
+                let line = &measures.blurs[usize::from(blur)].lines[usize::from(line)];
                 (own.radius, own.step, own.data, own.shift) =
-                    (line.radius, line.step, line.values, blur.shift);
+                    (line.radius, line.step, line.values, line.shift);
             }
             Task::Resample { blur } => own.shift = measures.blurs[usize::from(blur)].shift,
             Task::Downsample if self.stages[stage.reads[0].stage as usize].in_parent => {
                 (own.step, own.radius) = ([0.25; 2], [0.25; 2]);
             }
             Task::Downsample => {
-                // Four filtered taps, three quarters of a finer texel out, weigh 1 3 3 1.
+                // Four filtered taps, about three quarters of a finer texel out, weigh 1 3 3 1.
                 let finer = &self.stages[stage.reads[0].stage as usize];
                 let is_halved = |axis: usize| finer.shrink[axis] < stage.shrink[axis];
-                own.step =
-                    [0, 1].map(|axis| if is_halved(axis) { 0.75 * finer.texel()[axis] as f32 } else { 0.0 });
+                own.step = [0, 1].map(|axis| {
+                    if is_halved(axis) { (0.75 - OFF_TIE) * finer.texel()[axis] as f32 } else { 0.0 }
+                });
                 own.radius = own.step;
             }
             Task::Clip(ClipTo::Region { use_index }) => {
@@ -251,7 +294,7 @@ impl Rules<'_> {
                 own.data = values.append(&clip_values(chain, clip));
             }
             Task::Extend => {
-                own.data = values.append(&extend_values(chain, self.screen, measures.layer.children));
+                own.data = values.append(&extend_values(chain, self.screen, self.layer.children));
                 own.radius = [EXTEND_READS; 2];
             }
             Task::Fold { use_index } => {
@@ -293,23 +336,30 @@ impl Rules<'_> {
         };
         Ok(placed.expect("a template has only the pictures that its key has"))
     }
+}
 
-    /// The extent of a stage whose rule goes by `input`, the extent of what it reads.
-    fn follow_input(&self, stage: &Stage, own: &StageExtent, input: Area<Texels>) -> Area<Texels> {
-        match stage.extent {
-            Extent::InputHalved => {
-                let (from, to) = (self.stages[stage.reads[0].stage as usize].shrink, stage.shrink);
-                let margin = [0, 1].map(|axis| 2 * i32::from(to[axis] - from[axis]));
-                self.screen.coarsen(input, from, to).grow(margin)
-            }
-            Extent::InputHalvedExactly => {
-                self.screen.coarsen(input, self.stages[stage.reads[0].stage as usize].shrink, stage.shrink)
-            }
-            Extent::InputSpread => {
-                input.grow([0, 1].map(|axis| ceil(own.radius[axis].into()) >> stage.shrink[axis]))
-            }
-            Extent::InputEndless { axis } => input.endless(axis.into()),
-            _ => input,
+/// The extent of a stage whose rule goes by `input`, the extent of what it reads.
+#[inline(always)]
+pub(super) fn follow_input(
+    stages: &[Stage],
+    stage: &Stage,
+    own: &StageExtent,
+    input: Area<Texels>,
+    screen: &Screen,
+) -> Area<Texels> {
+    match stage.extent {
+        Extent::InputHalved => {
+            let (from, to) = (stages[stage.reads[0].stage as usize].shrink, stage.shrink);
+            let margin = [0, 1].map(|axis| 2 * i32::from(to[axis] - from[axis]));
+            screen.coarsen(input, from, to).grow(margin)
         }
+        Extent::InputHalvedExactly => {
+            screen.coarsen(input, stages[stage.reads[0].stage as usize].shrink, stage.shrink)
+        }
+        Extent::InputSpread => {
+            input.grow([0, 1].map(|axis| ceil(own.radius[axis].into()) >> stage.shrink[axis]))
+        }
+        Extent::InputEndless { axis } => input.endless(axis.into()),
+        _ => input,
     }
 }

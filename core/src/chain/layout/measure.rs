@@ -6,9 +6,10 @@ use super::edge::{clip_values, fold_extent, fold_values, folded_for_any_read, is
 use super::pictures::Placed;
 use super::regions::{Cover, LayerRegion, stretch};
 use crate::chain::desc::Edge;
-use crate::chain::description::{Chain, Description, EffectUse};
+use crate::chain::description::{Chain, Description, EffectUse, SideSet};
 use crate::chain::images::Images;
 use crate::chain::retain::Retention;
+use crate::chain::settings::MAX_EFFECTS;
 use crate::chain::template::{ChainFlags, ChainKey, Key, Region, TextureKey, UseFlags, UseKey};
 use crate::effect::Input;
 use crate::effect::resolved::{ReadDistance, Work, offset_of};
@@ -17,35 +18,35 @@ use crate::geometry::Sides;
 use crate::picture::Picture;
 use crate::space::{Affine, Area, Bounds};
 
-/// What a use of an effect has besides its key. Each field counts only under its flag there.
+/// What a use of an effect has besides its key and its regions. Each field counts only under its flag there.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct UseMeasures {
-    grown: Area,
-    folded: Area,
     pub fold_radius: [f32; 2],
     /// Where the uniforms of its fold and of its cut start in the layout's values.
     pub fold_values: u32,
     pub cut_values: u32,
 }
 
-/// Those of the chain that was measured last.
-#[derive(Debug, Default)]
+/// Those of the chain that was measured last. What its key gives no stage for is left from earlier chains.
+#[derive(Debug)]
 pub(in crate::chain) struct Measures {
     pub key: Key,
-    /// These two go with the key's lists.
-    pub(super) uses: Vec<UseMeasures>,
+    /// By [index](Region::index).
+    pub(super) regions: [Area; 256],
+    /// By use, for its effects.
+    pub(super) uses: [UseMeasures; MAX_EFFECTS],
+    /// They go with the key's.
     pub(super) blurs: Vec<Blur>,
-    /// They count only under their flags in the key.
     pub(super) source: Option<Placed>,
     pub(super) mask: Option<Placed>,
-    pub(super) layer: LayerRegion,
-    pub(super) cover: Cover,
-    bounds: Area,
-    backdrop: Area,
-    backdrop_in_parent: Area,
-    layer_in_target: Area,
-    masked: Area,
-    result: Area,
+    blank_sides: SideSet,
+}
+
+impl Default for Measures {
+    fn default() -> Self {
+        let (key, uses, blurs, source, mask, blank_sides) = Default::default();
+        Self { key, regions: [Area::EMPTY; 256], uses: [uses; MAX_EFFECTS], blurs, source, mask, blank_sides }
+    }
 }
 
 /// The result of the effects so far.
@@ -69,118 +70,161 @@ impl Progress {
     }
 }
 
+#[inline(always)]
+pub(super) fn chain_key(chain: &Chain, parent: &Chain, flags: ChainFlags, retention: Retention) -> ChainKey {
+    ChainKey {
+        flags,
+        effects: (chain.effects.end - chain.effects.start) as u8,
+        edge: chain.edge,
+        blur_edge: chain.blur_edge,
+        blend: chain.blend,
+        format: chain.format,
+        input_format: chain.input_format,
+        parent_format: parent.format,
+        stencil: chain.parent_state.stencil.map(|test| test.compare),
+        depth: chain.parent_state.depth.map(|test| test.compare),
+        retention,
+    }
+}
+
+/// From the unit square to what repeats, for a stage that has this region and is read as tiles.
+#[cold]
+pub(super) fn tile(description: &Description, chain: &Chain, layer: &LayerRegion, region: Region) -> Affine {
+    let (pixels, local, uses) = match region {
+        Region::Bounds | Region::FoldedBounds { .. } => (chain.area, chain.bounds, 0),
+        Region::Grown { use_index } => (layer.pixels, layer.local, use_index + 1),
+        Region::Folded { use_index } => (layer.pixels, layer.local, use_index),
+        _ => (layer.pixels, layer.local, 0),
+    };
+    let mut progress = Progress { pixels, local, shrink: 0 };
+    for used in description.uses_in(&chain.effects)[..uses.into()].iter().filter(|_| !chain.is_fixed()) {
+        progress.grow(chain, used.effect.resolved().reach(description.values_of(used)));
+    }
+    match chain.turned {
+        true => Affine::onto(progress.local).then(&chain.to_pixels),
+        false => Affine::onto(progress.pixels.into()),
+    }
+}
+
 impl Measures {
     pub(super) fn region(&self, region: Region) -> Area {
-        match region {
-            Region::Backdrop => self.backdrop,
-            Region::BackdropInParent => self.backdrop_in_parent,
-            Region::Bounds => self.bounds,
-            Region::FoldedBounds { repeats } => folded_for_any_read(self.bounds, repeats),
-            Region::Layer => self.layer.pixels,
-            Region::LayerInTarget => self.layer_in_target,
-            Region::Grown { use_index } => self.uses[usize::from(use_index)].grown,
-            Region::Folded { use_index } => self.uses[usize::from(use_index)].folded,
-            Region::Masked => self.masked,
-            Region::Result => self.result,
-        }
+        self.regions[usize::from(region.index())]
     }
 
-    /// From the unit square to what repeats, for a stage that has this region and is read as tiles.
-    #[cold]
-    pub(super) fn tile(&self, description: &Description, chain: &Chain, region: Region) -> Affine {
-        let (pixels, local, uses) = match region {
-            Region::Bounds | Region::FoldedBounds { .. } => (chain.area, chain.bounds, 0),
-            Region::Grown { use_index } => (self.layer.pixels, self.layer.local, use_index + 1),
-            Region::Folded { use_index } => (self.layer.pixels, self.layer.local, use_index),
-            _ => (self.layer.pixels, self.layer.local, 0),
-        };
-        let mut progress = Progress { pixels, local, shrink: 0 };
-        for used in description.uses_in(&chain.effects)[..uses.into()].iter().filter(|_| !chain.is_fixed()) {
-            progress.grow(chain, used.effect.resolved().reach(description.values_of(used)));
-        }
-        match chain.turned {
-            true => Affine::onto(progress.local).then(&chain.to_pixels),
-            false => Affine::onto(progress.pixels.into()),
-        }
+    #[inline(always)]
+    fn set(&mut self, region: Region, pixels: Area) {
+        self.regions[usize::from(region.index())] = pixels;
     }
 
-    /// Measures a chain whose layer has a region that is not empty. The uniforms of the library's stages are appended
-    /// to `values`.
+    /// Measures a chain whose layer has a region that is not empty, and gives what it covers of its parent. The uniforms of
+    /// the library's stages are appended to `values`.
+    #[inline(always)]
     pub(super) fn measure(
         &mut self,
         description: &Description,
         chain: &Chain,
-        (layer, retention): (LayerRegion, Retention),
+        (layer, retention): (&LayerRegion, Retention),
         images: &dyn Images,
         values: &mut Values,
-    ) -> Result<()> {
+    ) -> Result<Cover> {
         self.key.uses.clear();
         self.key.blurs.clear();
         self.key.textures.clear();
-        self.uses.clear();
         self.blurs.clear();
-        (self.layer, self.bounds) = (layer, chain.area);
+        self.set(Region::Layer, layer.pixels);
+        self.blank_sides = layer.blank_sides;
+        if !chain.sides.is_empty() {
+            self.set(Region::Bounds, chain.area);
+            for repeats in [false, true] {
+                self.set(Region::FoldedBounds { repeats }, folded_for_any_read(chain.area, repeats));
+            }
+        }
+        let mut progress = Progress { pixels: layer.pixels, local: layer.local, shrink: 0 };
+        let mut drawn = description.uses_in(&chain.effects);
         let mut flags = match retention.loads {
             None => self.measure_layer(description, chain, images)?,
-            Some(_) => ChainFlags::empty(),
+            Some(effects) => {
+                let loaded;
+                (loaded, drawn) = drawn.split_at(effects.into());
+                self.measure_loaded(description, chain, loaded, &mut progress);
+                ChainFlags::empty()
+            }
         };
-
-        let mut progress = Progress { pixels: layer.pixels, local: layer.local, shrink: 0 };
-        let (loaded, drawn) =
-            description.uses_in(&chain.effects).split_at(retention.loads.unwrap_or(0).into());
-        for used in loaded {
-            // Of what is in a kept result, only the region is still of interest.
-            let reach = used.effect.resolved().reach(description.values_of(used));
-            let grows = !chain.is_fixed() && progress.grow(chain, reach);
-            let flags = if grows { UseFlags::GROWS } else { UseFlags::empty() };
-            self.key.uses.push(UseKey { effect: used.effect.address(), flags, ..UseKey::default() });
-            self.uses.push(UseMeasures { grown: progress.pixels, ..UseMeasures::default() });
-        }
         for used in drawn {
             if used.effect.resolved().only_recolors {
                 // Nothing about it depends on the chain or on its values.
-                self.key.uses.push(UseKey { effect: used.effect.address(), ..UseKey::default() });
-                self.uses.push(UseMeasures::default());
+                self.key.uses.push(UseKey { effect: used.effect.resolved().serial, ..UseKey::default() });
                 progress.shrink = 0;
                 continue;
             }
             self.measure_use(description, chain, (used, false), &mut progress, images, values);
         }
-        self.backdrop = Area::EMPTY;
         if !chain.backdrop.is_empty() {
-            let area = if chain.is_stretched { description.area_in_parent(chain) } else { chain.area };
-            self.backdrop_in_parent =
-                area.intersect(description.screen_of(description.chain(chain.parent)).area);
-            if !self.backdrop_in_parent.is_empty() {
-                self.backdrop = chain.area.intersect(description.screen_of(chain).area);
-            }
+            flags |= self.measure_backdrop(description, chain, images, values);
         }
-        if !self.backdrop.is_empty() {
-            flags |= ChainFlags::BACKDROP;
-            flags.set(ChainFlags::CUTS_BACKDROP, chain.turned);
-            let mut progress = Progress { pixels: self.backdrop, local: chain.bounds, shrink: 0 };
-            for used in description.uses_in(&chain.backdrop) {
-                self.measure_use(description, chain, (used, true), &mut progress, images, values);
-            }
+
+        let Progress { mut pixels, mut local, .. } = progress;
+        if chain.is_stretched || chain.mask.is_some() || chain.clip.is_some() {
+            flags |= self.measure_cuts(description, chain, (&mut pixels, &mut local), images)?;
         }
-        flags |=
-            self.measure_result(description, chain, &progress, flags.contains(ChainFlags::BACKDROP), images)?;
+        self.set(Region::Result, pixels);
+        // The parent's layer has to hold what the backdrop reads.
+        if flags.contains(ChainFlags::BACKDROP) {
+            pixels = pixels.union(description.area_in_parent(chain));
+            local = if local.is_empty() { chain.bounds } else { local.union(chain.bounds) };
+        }
+        // Only a turned parent asks for local units, and an upright chain counts the chains inside it in pixels only.
+        let parent = description.chain(chain.parent);
+        let is_local = parent.turned
+            && !chain.camera
+            && !chain.is_stretched
+            && (chain.turned || layer.pixels == chain.area);
+
         flags.set(ChainFlags::SIDE_LAYER, chain.is_side_layer);
 
-        self.key.chain = ChainKey {
-            flags,
-            effects: chain.effects.len() as u8,
-            edge: chain.edge,
-            blur_edge: chain.blur_edge,
-            blend: chain.blend,
-            format: chain.format,
-            input_format: chain.input_format,
-            parent_format: description.chain(chain.parent).format,
-            stencil: chain.parent_state.stencil.map(|test| test.compare),
-            depth: chain.parent_state.depth.map(|test| test.compare),
-            retention,
-        };
-        Ok(())
+        self.key.chain = chain_key(chain, parent, flags, retention);
+        Ok(Cover { pixels, local: is_local.then_some(local) })
+    }
+
+    /// Of the uses that are in a kept result, only the regions are still of interest.
+    fn measure_loaded(
+        &mut self,
+        description: &Description,
+        chain: &Chain,
+        uses: &[EffectUse],
+        progress: &mut Progress,
+    ) {
+        for (use_index, used) in (0..).zip(uses) {
+            let reach = used.effect.resolved().reach(description.values_of(used));
+            let grows = !chain.is_fixed() && progress.grow(chain, reach);
+            let flags = if grows { UseFlags::GROWS } else { UseFlags::empty() };
+            self.key.uses.push(UseKey { effect: used.effect.resolved().serial, flags, ..UseKey::default() });
+            self.set(Region::Grown { use_index }, progress.pixels);
+        }
+    }
+
+    /// A backdrop that is not on screen counts as none.
+    #[inline(never)]
+    fn measure_backdrop(
+        &mut self,
+        description: &Description,
+        chain: &Chain,
+        images: &dyn Images,
+        values: &mut Values,
+    ) -> ChainFlags {
+        let outer = description.screen_of(description.chain(chain.parent));
+        let in_parent = description.area_in_parent(chain).intersect(outer.area);
+        let pixels = chain.area.intersect(description.screen_of(chain).area);
+        if in_parent.is_empty() || pixels.is_empty() {
+            return ChainFlags::empty();
+        }
+        self.set(Region::BackdropInParent, in_parent);
+        self.set(Region::Backdrop, pixels);
+        let mut progress = Progress { pixels, local: chain.bounds, shrink: 0 };
+        for used in description.uses_in(&chain.backdrop) {
+            self.measure_use(description, chain, (used, true), &mut progress, images, values);
+        }
+        if chain.turned { ChainFlags::BACKDROP | ChainFlags::CUTS_BACKDROP } else { ChainFlags::BACKDROP }
     }
 
     /// The capture, or the picture that stands for it.
@@ -203,8 +247,9 @@ impl Measures {
             return Ok(flags);
         }
         if chain.own_image {
-            self.layer_in_target = self.layer.pixels.clamp_to(Area::of_size(screen.size));
-            flags.set(ChainFlags::CUT_TO_TARGET, self.layer_in_target != self.layer.pixels);
+            let in_target = self.region(Region::Layer).clamp_to(Area::of_size(screen.size));
+            self.set(Region::LayerInTarget, in_target);
+            flags.set(ChainFlags::CUT_TO_TARGET, in_target != self.region(Region::Layer));
         }
         let extends = match chain.is_side_layer {
             // Its reader counts on an image with all of the bounds.
@@ -215,21 +260,20 @@ impl Measures {
         Ok(flags)
     }
 
-    /// Mask and clip, and what the chain then covers of its parent.
-    fn measure_result(
+    /// Brings the effects' region to the parent's resolution, and cuts it by the mask and the clip.
+    #[inline(never)]
+    fn measure_cuts(
         &mut self,
         description: &Description,
         chain: &Chain,
-        effects: &Progress,
-        has_backdrop: bool,
+        (pixels, local): (&mut Area, &mut Bounds),
         images: &dyn Images,
     ) -> Result<ChainFlags> {
         let (screen, mut flags) = (description.screen_of(chain), ChainFlags::empty());
-        let (mut pixels, mut local, mut area) = (effects.pixels, effects.local, chain.area);
+        let area = description.area_in_parent(chain);
         if chain.is_stretched {
             flags |= ChainFlags::STRETCHED;
-            area = description.area_in_parent(chain);
-            pixels = stretch(pixels, [chain.area, area], &description.to_parent(chain));
+            *pixels = stretch(*pixels, [chain.area, area], &description.to_parent(chain));
         }
         if let Some(mask) = description.picture(chain.mask) {
             flags |= ChainFlags::MASK;
@@ -239,8 +283,8 @@ impl Measures {
                 let placed = self.mask.insert(Placed::stretched(mask, None, chain, screen, images)?);
                 flags.set(ChainFlags::MIPMAPPED_MASK, placed.mipmapped);
             }
-            pixels = if chain.inverts_mask { pixels } else { pixels.intersect(area) };
-            self.masked = pixels;
+            *pixels = if chain.inverts_mask { *pixels } else { pixels.intersect(area) };
+            self.set(Region::Masked, *pixels);
         }
         if let Some(clip) = chain.clip {
             let kept = description.to_parent_pixels(chain).bounds(clip);
@@ -249,25 +293,15 @@ impl Measures {
                 true => kept.round_out(),
                 false => kept.round(&screen.to_pixels),
             };
-            (pixels, local) = (pixels.intersect(kept), local.intersect(clip));
+            (*pixels, *local) = (pixels.intersect(kept), local.intersect(clip));
             flags.set(ChainFlags::TURNED_CLIP, !chain.is_round && !chain.to_pixels.is_axis_aligned());
         }
-        self.result = pixels;
-        // The parent's layer has to hold what the backdrop reads.
-        if has_backdrop {
-            pixels = pixels.union(area);
-            local = if local.is_empty() { chain.bounds } else { local.union(chain.bounds) };
-        }
-        // An upright chain counts the chains inside it in pixels only.
-        let is_local =
-            !chain.camera && !chain.is_stretched && (chain.turned || self.layer.pixels == chain.area);
-        self.cover = Cover { pixels, local: is_local.then_some(local) };
         Ok(flags)
     }
 
     fn texture_key(&self, chain: &Chain, picture: &Picture) -> TextureKey {
         match picture.image.side_layer {
-            Some(number) if self.layer.blank_sides.contains(number) => TextureKey::BlankSideLayer,
+            Some(number) if self.blank_sides.contains(number) => TextureKey::BlankSideLayer,
             Some(number) => TextureKey::SideLayer {
                 number,
                 filter: picture.filter,
@@ -290,29 +324,33 @@ impl Measures {
         values: &mut Values,
     ) {
         let (effect, own_values) = (used.effect.resolved(), description.values_of(used));
-        let (mut flags, mut measures) = (UseFlags::empty(), UseMeasures::default());
+        let (mut flags, use_index) = (UseFlags::empty(), self.key.uses.len() as u8);
         let grows = !is_of_backdrop && !chain.is_fixed();
         let reach = if grows { effect.reach(own_values) } else { Sides::default() };
         if chain.edge == Edge::Repeat && !is_of_backdrop {
             flags |= UseFlags::FOLDS | UseFlags::READS_ANYWHERE;
-            measures.folded = folded_for_any_read(progress.pixels, true);
+            self.uses[usize::from(use_index)].fold_radius = [0.0; 2];
+            self.set(Region::Folded { use_index }, folded_for_any_read(progress.pixels, true));
         } else if chain.turned && grows && chain.edge != Edge::Transparent {
             let distance = description.read_distance(used);
             if reach != Sides::default() || distance != Some(ReadDistance::default()) {
                 flags |= UseFlags::FOLDS;
                 flags.set(UseFlags::READS_ANYWHERE, distance.is_none());
-                (measures.folded, measures.fold_radius) =
-                    fold_extent(chain, progress.pixels, reach, distance);
+                let (folded, radius) = fold_extent(chain, progress.pixels, reach, distance);
+                self.set(Region::Folded { use_index }, folded);
+                self.uses[usize::from(use_index)].fold_radius = radius;
             }
         }
         let folds = flags.contains(UseFlags::FOLDS);
         if folds {
             let region = (progress.pixels, progress.local);
-            (measures.fold_values, progress.shrink) =
+            (self.uses[usize::from(use_index)].fold_values, progress.shrink) =
                 (values.append(&fold_values(chain, region, chain.edge)), 0);
         }
-        flags.set(UseFlags::GROWS, progress.grow(chain, reach));
-        measures.grown = progress.pixels;
+        if progress.grow(chain, reach) {
+            flags |= UseFlags::GROWS;
+            self.set(Region::Grown { use_index }, progress.pixels);
+        }
 
         let (first_blur, source) = (self.blurs.len() as u16, progress.shrink);
         for stage in &effect.stages {
@@ -325,7 +363,8 @@ impl Measures {
                 };
                 let (sigma, offset) = (sigma.evaluate(own_values), offset_of(*offset, own_values));
                 let (grids, axes) = ([from, stage.downscale], [chain.to_pixels.x, chain.to_pixels.y]);
-                let (mut key, blur) = values.blur(Gaussian { sigma, offset, grids, axes });
+                let is_mirrored = is_of_backdrop || chain.blur_edge == Edge::Mirror;
+                let (mut key, blur) = values.blur(Gaussian { sigma, offset, grids, axes, is_mirrored });
                 // Only a camera chain's region stays where it is on the grids, and so keeps its template.
                 if chain.camera && !is_of_backdrop && from == 0 {
                     key.exact_halvings = description.screen_of(chain).exact_halvings();
@@ -338,7 +377,7 @@ impl Measures {
         if chain.turned && grows && (folds || !effect.keeps_transparency) {
             flags |= UseFlags::CUTS;
             let corners = clip_values(chain, region_clip(chain, progress.local, folds));
-            (measures.cut_values, progress.shrink) = (values.append(&corners), 0);
+            (self.uses[usize::from(use_index)].cut_values, progress.shrink) = (values.append(&corners), 0);
         }
 
         let first_texture = self.key.textures.len() as u16;
@@ -353,12 +392,11 @@ impl Measures {
             writers.map(|(number, _)| u32::from(images.history(identity, number).is_some()) << number).sum()
         });
         self.key.uses.push(UseKey {
-            effect: used.effect.address(),
+            effect: used.effect.resolved().serial,
             flags,
             histories,
             first_blur,
             first_texture,
         });
-        self.uses.push(measures);
     }
 }

@@ -8,6 +8,7 @@ mod blur;
 mod edge;
 mod extents;
 mod measure;
+mod moved;
 mod needs;
 mod pictures;
 mod regions;
@@ -16,7 +17,8 @@ mod span;
 
 pub(super) use extents::{ChainExtents, Extents, StageExtent, StageId};
 pub(super) use measure::Measures;
-pub(super) use needs::{ChainNeeds, Demand, Needs};
+pub(super) use moved::add_or_move;
+pub(super) use needs::{ChainNeeds, Demand, Need, Needs};
 pub(super) use pictures::Placed;
 pub(super) use regions::LayerRegion;
 pub(super) use rounding::rounding_uv;

@@ -8,7 +8,7 @@ use crate::chain::settings::Settings;
 use crate::chain::template::{FormKind, Radius, Read, Role, Stage};
 use crate::geometry::Sides;
 use crate::shader::Boundary;
-use crate::space::{Area, Bounds, Texels, ceil, floor};
+use crate::space::{Affine, Area, Bounds, Texels, ceil, floor};
 
 /// A chain, with the description that has its screen and its parent's.
 type Site<'a> = (&'a Description, &'a Chain);
@@ -57,7 +57,7 @@ pub(in crate::chain) struct Need {
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Needs {
     /// By id. None for a chain that cannot be seen.
-    chains: Vec<Option<ChainNeeds>>,
+    pub chains: Vec<Option<ChainNeeds>>,
     /// They go with [`Extents::stages`], and count only for chains that can be seen.
     pub stages: Vec<Need>,
 }
@@ -66,7 +66,6 @@ impl Needs {
     /// All that the viewport covers can matter.
     pub fn reset(&mut self, screen: &Screen) {
         self.chains.clear();
-        self.stages.clear();
         self.chains.push(Some(ChainNeeds::new(Area::EMPTY, screen.area, false)));
     }
 
@@ -88,7 +87,21 @@ impl Needs {
         self.chains.get_mut(id as usize).and_then(Option::take);
     }
 
+    /// The same as [`Self::add`], out of line, for the few chains that it is done for twice.
+    #[inline(never)]
+    pub fn add_again(
+        &mut self,
+        description: &Description,
+        extents: &Extents,
+        id: ChainId,
+        demand: &Demand,
+        settings: &Settings,
+    ) -> Option<&mut ChainNeeds> {
+        self.add(description, extents, id, demand, settings)
+    }
+
     /// Works out a chain's needs, in place of any earlier ones; none if nothing of it can be seen.
+    #[inline(always)]
     pub fn add(
         &mut self,
         description: &Description,
@@ -104,73 +117,76 @@ impl Needs {
         if self.stages.len() < extents.stages.len() {
             self.stages.resize(extents.stages.len(), Need::default());
         }
-        let chain = description.chain(id);
-        let (screen, site) = (description.screen_of(chain), (description, chain));
-        let slot = &mut self.chains[id as usize];
+        let (chain, slot) = (description.chain(id), &mut self.chains[id as usize]);
         *slot = None;
         let own = extents.of(id).filter(|_| chain.opacity > 0.0 || !settings.has(Optimizations::CULL))?;
         let (stages, needs) = (&extents.stages[own.stages()], &mut self.stages[own.stages()]);
-        let result = stages.last()?.extent.to_pixels();
+        let (result, site) = (stages.last()?.extent.to_pixels(), (description, chain));
+        // Nothing cuts most chains, and their needs are their extents.
         let is_uncut =
             chain.clip.is_none() && chain.parent_state.scissor.is_none() && demand.layer_limit.is_none();
         if is_uncut
             && own.template.is_needed_whole
             && demand.wanted.contains(result)
             && settings.has_room_around(result)
-            && let Some(whole) = take_whole(own, stages, needs, site, settings)
         {
-            return Some(slot.insert(whole));
+            needs
+                .iter_mut()
+                .zip(stages)
+                .for_each(|(need, own)| *need = Need { texels: own.extent, is_capped: false });
+            if own.template.endless.is_empty() || bound_endless(own, stages, needs, site, settings) {
+                let layer =
+                    own.template.capture.map_or(Area::EMPTY, |capture| stages[capture as usize].extent);
+                return Some(slot.insert(ChainNeeds::new(result, layer.to_pixels(), false)));
+            }
         }
-        let mut drawn = settings.cap(result.intersect(demand.wanted), screen.size);
-        if let Some(scissor) = chain.parent_state.scissor {
-            drawn = drawn.intersect(scissor.into());
-        }
-        (!drawn.is_empty()).then(|| slot.insert(walk_back(own, stages, needs, drawn, demand, site, settings)))
+        *slot = walk_back(own, stages, needs, demand, site, settings);
+        slot.as_mut()
     }
 }
 
-/// Fills in the needs of a chain that nothing cuts, as most are: they are its extents, where those have an end.
-/// None if one that has none needs more than an image is sure to hold, as under a very wide mirrored blur.
-#[inline]
-fn take_whole(
+/// Gives each stage that has no end what its readers touch, for a chain that nothing cuts. It fails if that is more than
+/// an image is sure to hold, as under a very wide mirrored blur.
+#[inline(never)]
+fn bound_endless(
     chain: &ChainExtents,
     extents: &[StageExtent],
     needs: &mut [Need],
     site: Site<'_>,
     settings: &Settings,
-) -> Option<ChainNeeds> {
+) -> bool {
     let template = &*chain.template;
-    needs
-        .iter_mut()
-        .zip(extents)
-        .for_each(|(need, own)| *need = Need { texels: own.extent, is_capped: false });
-    for (source, reads) in &template.endless {
+    template.endless.iter().all(|(source, reads)| {
         let (index, source) =
             (*source as usize, (&template.stages[*source as usize], extents[*source as usize].extent));
         let footprints = reads.iter().map(|&(reader, number)| {
             let (stage, reader) = (&template.stages[reader as usize], reader as usize);
             footprint(&stage.reads[number], (stage, &extents[reader], needs[reader].texels), source, site)
         });
-        needs[index].texels =
-            footprints.reduce(Area::union).filter(|&need| settings.has_room_around(need))?;
-    }
-    let pixels_of = |stage: u32| extents[stage as usize].extent.to_pixels();
-    let (drawn, layer) = (pixels_of(template.composite()), template.capture.map_or(Area::EMPTY, pixels_of));
-    Some(ChainNeeds::new(drawn, layer, false))
+        let need = footprints.reduce(Area::union).filter(|&need| settings.has_room_around(need));
+        need.inspect(|&need| needs[index].texels = need).is_some()
+    })
 }
 
-/// Fills in the needs of one chain's stages, given that `drawn` is its composite's.
+/// Fills in the needs of any chain's stages, from its composite back; none if nothing of that is seen.
+#[inline(never)]
 fn walk_back(
     chain: &ChainExtents,
     extents: &[StageExtent],
     needs: &mut [Need],
-    drawn: Area,
     demand: &Demand,
     site: Site<'_>,
     settings: &Settings,
-) -> ChainNeeds {
+) -> Option<ChainNeeds> {
     let (stages, screen) = (&chain.template.stages[..], site.0.screen_of(site.1));
     let (extents, needs) = (&extents[..stages.len()], &mut needs[..stages.len()]);
+    let mut drawn = settings.cap(extents.last()?.extent.to_pixels().intersect(demand.wanted), screen.size);
+    if let Some(scissor) = site.1.parent_state.scissor {
+        drawn = drawn.intersect(scissor.into());
+    }
+    if drawn.is_empty() {
+        return None;
+    }
     needs.fill(Need::default());
     let (mut layer, mut is_capped) = (Area::EMPTY, false);
     for (index, (stage, own)) in stages.iter().zip(extents).enumerate().rev() {
@@ -214,7 +230,7 @@ fn walk_back(
             needs[source].texels = needs[source].texels.union(touched);
         }
     }
-    ChainNeeds::new(drawn, layer.to_pixels(), is_capped)
+    Some(ChainNeeds::new(drawn, layer.to_pixels(), is_capped))
 }
 
 /// The texels of its source that a read can touch, as its reader is drawn over `need`. Never none, so that every
@@ -240,8 +256,8 @@ fn footprint(
     let mut touched = need;
     if reader.in_parent != source.in_parent {
         let to_source = source.to_pixels(description, chain).inverse();
-        let (to_source, reach) =
-            (reader.to_pixels(description, chain).then(&to_source), to_source.vector(radius.map(f64::from)));
+        let reach = Affine::from(to_source).vector(radius.map(f64::from));
+        let to_source = Affine::from(reader.to_pixels(description, chain).then(to_source));
         let centres = to_source.bounds(Bounds::from(need).grow(Sides::all(-0.5)));
         touched.min = [0, 1].map(|axis| floor(centres.min[axis] - reach[axis] - 0.5));
         touched.max = [0, 1].map(|axis| ceil(centres.max[axis] + reach[axis] + 0.5));

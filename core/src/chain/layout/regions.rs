@@ -19,7 +19,7 @@ pub(in crate::chain) struct LayerRegion {
 pub(in crate::chain) struct Cover {
     /// The parent's pixels under its composite, and under any backdrop.
     pub pixels: Area,
-    /// The same in its own local units; none if it is known only in pixels.
+    /// The same in its own local units; none if it is known only in pixels, or its parent is not turned.
     pub local: Option<Bounds>,
 }
 

@@ -15,15 +15,36 @@ use crate::shader::Reads;
 use crate::space::{Area, ceil};
 
 /// The part of the target's plane that an open chain's layer is for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct LayerSpan {
-    /// A bound on the pixels that can matter, however far the chains inside make its region grow.
-    pub wanted: Area,
+    /// A bound on the pixels that can matter, however far the chains inside make its region grow. Most chains have none
+    /// inside, so for one that is seen it may be left until it is asked for.
+    wanted: Option<Area>,
     /// The pixels that its image holds; empty if it has none.
     pub stored: Area,
 }
 
 impl LayerSpan {
+    /// That of a chain inside which nothing can be seen.
+    pub const NONE: Self = Self { wanted: Some(Area::EMPTY), stored: Area::EMPTY };
+
+    /// That of the target, of which these pixels are seen.
+    pub fn of_target(seen: Area) -> Self {
+        Self { wanted: Some(seen), stored: Area::EVERYWHERE }
+    }
+
+    /// The arguments are those of [`Self::new`].
+    #[inline]
+    pub(in crate::chain) fn wanted(
+        &mut self,
+        description: &Description,
+        chain: &Chain,
+        outside: Area,
+        settings: &Settings,
+    ) -> Area {
+        *self.wanted.get_or_insert_with(|| wanted(description, chain, true, outside, settings))
+    }
+
     /// `needs` are the chain's with none inside, `outside` is what its parent's span wants, and `spill` is the
     /// host's hint.
     pub(in crate::chain) fn new(
@@ -34,9 +55,8 @@ impl LayerSpan {
         spill: Sides,
         settings: &Settings,
     ) -> Self {
-        let wanted = wanted(description, chain, needs.is_some(), outside, settings);
         let need = needs.map_or(Area::EMPTY, |needs| needs.layer);
-        let expected = if description.effects_of(chain).any(|effect| effect.reads_depth) {
+        let expected = if description.reads_depth(chain) {
             // An overflow has no depth, so this layer must do without one.
             Area::EVERYWHERE
         } else if spill != Sides::default() {
@@ -55,10 +75,15 @@ impl LayerSpan {
         } else {
             Area::EMPTY
         };
+        // A need is capped already.
+        if !need.is_empty() && need.contains(expected) {
+            return Self { wanted: None, stored: need };
+        }
+        let wanted = wanted(description, chain, needs.is_some(), outside, settings);
         let stored = need.union(expected.intersect(wanted));
         let stored =
             if stored.is_empty() { Area::EMPTY } else { settings.cap(stored, description.screen.size) };
-        Self { wanted, stored }
+        Self { wanted: Some(wanted), stored }
     }
 }
 
@@ -87,6 +112,7 @@ fn read_distance(description: &Description, chain: &Chain, used: &EffectUse) -> 
 }
 
 /// Bounds the pixels of a chain's layer that can matter, as if its region had no end.
+#[inline(never)]
 fn wanted(
     description: &Description,
     chain: &Chain,

@@ -79,7 +79,7 @@ impl<'a, A: Fn(ChainId) -> Option<u64>> Fingerprinter<'a, A> {
 
         if chain.has_children {
             for entry in description.entries_of(id) {
-                let Entry::Chain(child) = entry else {
+                let Entry::Chain(child) = *entry else {
                     this.hasher.write_u8(0);
                     continue;
                 };

@@ -191,7 +191,7 @@ impl KeptResults {
     }
 
     /// This frame means to store a checkpoint of so many texels.
-    pub fn expect(&mut self, texels: u64) {
+    pub fn note_coming(&mut self, texels: u64) {
         self.expected += texels.min(1 << 20);
     }
 

@@ -13,7 +13,7 @@ use arrayvec::ArrayVec;
 use super::pages::KeptPage;
 use crate::chain::desc::ChainDesc;
 use crate::chain::settings::MAX_EFFECTS;
-use crate::draw::{Filter, Pipeline, Quad};
+use crate::draw::{Filter, LinkedPipeline, Run};
 use crate::effect::Instance;
 use crate::space::{Area, Page};
 
@@ -21,11 +21,11 @@ use crate::space::{Area, Page};
 #[derive(Clone, Debug)]
 pub(in crate::chain) struct StillQuad {
     pub area: Area<Page>,
-    pub pipeline: Pipeline,
+    pub pipeline: LinkedPipeline,
     /// All of its batch key but its page.
     pub batch: u32,
-    /// Its tests count; its indices and its scissor are an old frame's.
-    pub quad: Quad,
+    /// The run that it was in. Its tests and its stride count; the rest is an old frame's.
+    pub run: Run,
     pub filter: Filter,
     pub uniforms: Vec<f32>,
 }

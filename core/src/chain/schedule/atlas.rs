@@ -1,9 +1,7 @@
 //! Pages: their sizes, which seldom change so that cached plans stay valid, and the shelves that slots are put on.
 
-use crate::format::LayerFormat;
-
 /// The longest side of a page that is shared.
-const PAGE_SIDE: u32 = 2048;
+pub(super) const PAGE_SIDE: u32 = 2048;
 /// A stage of this many texels has a page to itself: one more pass is nothing beside filling it.
 const LARGE: u64 = 512 * 1024;
 /// A page of up to this many texels is not worth shrinking, unless it is larger than the target.
@@ -11,39 +9,39 @@ const SMALL: u64 = 256 * 1024;
 /// The frames that a page is too large for before it shrinks.
 const PATIENCE: u32 = 120;
 
+#[inline(always)]
 fn texels([width, height]: [u32; 2]) -> u64 {
     u64::from(width) * u64::from(height)
 }
 
-/// Rounds a size up by no more than 64 or an eighth, and never from within `target` to beyond it.
+/// Rounds a size up by no more than 64 or an eighth, never from within `target` to beyond it, and never past `longest`.
+#[inline(always)]
 pub(crate) fn quantize(size: [u32; 2], target: [u32; 2], longest: u32) -> [u32; 2] {
-    [0, 1].map(|axis| {
+    let along = |axis: usize| {
         let side = size[axis].max(1);
-        let rounded = side.next_multiple_of((1 << side.ilog2() >> 3).max(64));
-        rounded.min(if side <= target[axis] { target[axis] } else { longest })
-    })
+        let step = if side < 1024 { 64 } else { 1 << side.ilog2() >> 3 };
+        (((side - 1) | (step - 1)) + 1).min(if side <= target[axis] { target[axis] } else { longest })
+    };
+    [along(0), along(1)]
 }
 
 /// The room that a stage takes on a shared page: a clear texel parts it from the next, which filtering may
 /// touch with a weight of next to nothing, and sizes that flicker by a texel mostly come out the same.
-pub(super) fn padded(size: [u32; 2]) -> [u32; 2] {
-    size.map(|side| (side | 3) + 1)
+#[inline(always)]
+pub(super) fn padded([width, height]: [u32; 2]) -> [u32; 2] {
+    [(width | 3) + 1, (height | 3) + 1]
 }
 
-pub(super) fn shares_pages(size: [u32; 2], longest: u32) -> bool {
-    let [width, height] = padded(size);
-    texels(size) < LARGE && width.max(height) <= PAGE_SIDE.min(longest)
-}
-
-/// What a stage is likely to cost, with what packing and a GPU's tiling waste.
-pub(super) fn estimate_bytes(size: [u32; 2], format: LayerFormat) -> u64 {
+/// What a stage is likely to cost, with what packing and a GPU's tiling waste. Only its colour counts: samples and depth
+/// stay on the tile, or at worst share memory with those of other pages.
+#[inline(always)]
+pub(super) fn estimate_bytes(size: [u32; 2], texel_bytes: u32) -> u64 {
     let texels = match texels(size) {
         0 => 0,
         LARGE.. => texels(size.map(|side| side.next_multiple_of(128))),
         _ => texels(padded(size)) * 5 / 4,
     };
-    // Samples and depth stay on the tile, or at worst share memory with those of other pages.
-    texels * u64::from(format.color.texel_bytes())
+    texels * u64::from(texel_bytes)
 }
 
 /// Fills a page row by row. It wastes little if slots come tallest first.
@@ -56,6 +54,7 @@ pub(super) struct Shelves {
 
 impl Shelves {
     /// The offset of a new slot; none if the page is full. The first slot always fits.
+    #[inline(always)]
     pub fn place(&mut self, [width, height]: [u32; 2]) -> Option<[i32; 2]> {
         let at = if self.cursor[0] + width <= self.width { self.cursor } else { [0, self.used[1]] };
         if at[1] + height > self.max_height {
@@ -63,7 +62,7 @@ impl Shelves {
         }
         self.cursor = [at[0] + width, at[1]];
         self.used = [self.used[0].max(at[0] + width), self.used[1].max(at[1] + height)];
-        Some(at.map(|start| start as i32))
+        Some([at[0] as i32, at[1] as i32])
     }
 
     pub fn used(&self) -> [u32; 2] {
@@ -71,14 +70,15 @@ impl Shelves {
     }
 }
 
+/// The size that a page had in the last frame.
 #[derive(Clone, Copy, Debug, Default)]
-struct Page {
+struct KnownSize {
     size: [u32; 2],
     /// The frames in a row that it has been too large in.
     oversized: u32,
 }
 
-impl Page {
+impl KnownSize {
     /// Whether it is tolerable to keep for a while, for so many texels.
     fn suits(size: [u32; 2], needed: u64) -> bool {
         texels(size) <= SMALL.max(3 * needed)
@@ -88,7 +88,7 @@ impl Page {
 /// The sizes that a frame's pages had in earlier frames, in the order that they are made.
 #[derive(Debug, Default)]
 pub(in crate::chain) struct PageSizes {
-    pages: Vec<Page>,
+    pages: Vec<KnownSize>,
     next: usize,
     target: [u32; 2],
     longest: u32,
@@ -96,22 +96,34 @@ pub(in crate::chain) struct PageSizes {
     remembers: bool,
     /// While a frame draws to part of its target: that part's size, and the target's.
     partial: Option<([u32; 2], [u32; 2])>,
+    /// A stage whose sides are shorter is sure to fit on a shared page.
+    small_side: u32,
 }
 
 impl PageSizes {
     pub fn begin_frame(&mut self, target: [u32; 2], longest: u32, remembers: bool) {
         (self.next, self.target, self.longest, self.remembers) = (0, target, longest, remembers);
-        self.partial = None;
+        self.set_render_size(target, target);
     }
 
     /// Has pages sized as they would be if all of the target were drawn to.
     pub(super) fn set_render_size(&mut self, size: [u32; 2], target: [u32; 2]) {
         self.partial = (size != target).then_some((size, target));
+        let small_side = const { LARGE.isqrt() as u32 }.min(self.longest.saturating_sub(3));
+        self.small_side = if self.partial.is_some() { 0 } else { small_side };
     }
 
-    /// What a size would be then.
-    #[inline]
-    pub(super) fn at_full_size(&self, size: [u32; 2]) -> [u32; 2] {
+    /// Whether a stage of this size is put on a shared page.
+    #[inline(always)]
+    pub(super) fn is_shared(&self, size: [u32; 2]) -> bool {
+        size[0].max(size[1]) < self.small_side || {
+            let size = self.at_full_size(size);
+            texels(size) < LARGE && padded(size).iter().all(|&side| side <= PAGE_SIDE.min(self.longest))
+        }
+    }
+
+    /// What a size would be if the whole target were drawn to.
+    fn at_full_size(&self, size: [u32; 2]) -> [u32; 2] {
         let Some((part, whole)) = self.partial else { return size };
         let scaled =
             |axis: usize| (u64::from(size[axis]) * u64::from(whole[axis])).div_ceil(part[axis].into());
@@ -126,7 +138,8 @@ impl PageSizes {
         let widest = self.at_full_size([widest; 2])[0].min(side);
         let square = (area + area / 4).isqrt().min(side.into()) as u32;
         let fresh = quantize([square.max(widest); 2], [side; 2], side)[0];
-        let before = self.pages.get(self.next).filter(|page| self.remembers && Page::suits(page.size, area));
+        let before =
+            self.pages.get(self.next).filter(|page| self.remembers && KnownSize::suits(page.size, area));
         let width = before.map(|page| page.size[0]).filter(|&width| width >= widest.max(fresh - fresh / 4));
         Shelves { width: width.unwrap_or(fresh), max_height: side, cursor: [0; 2], used: [0; 2] }
     }
@@ -138,23 +151,24 @@ impl PageSizes {
             (u64::from(height) * texels(whole) / texels(part)).min(PAGE_SIDE.into()) as u32
         });
         let roomy = (full + full / 8).min(shelves.max_height);
-        self.settle(
+        self.remember(
             [shelves.width, height],
-            [shelves.width, quantize([roomy; 2], [shelves.max_height; 2], 0)[1]],
+            [shelves.width, quantize([roomy; 2], [shelves.max_height; 2], shelves.max_height)[1]],
         )
     }
 
     /// The size of the next page, which has one stage of this size.
     pub(super) fn size_for_one(&mut self, size: [u32; 2]) -> [u32; 2] {
-        self.settle(size, quantize(self.at_full_size(size), self.target, self.longest))
+        self.remember(size, quantize(self.at_full_size(size), self.target, self.longest))
     }
 
-    fn settle(&mut self, needed: [u32; 2], fresh: [u32; 2]) -> [u32; 2] {
+    /// The next page's size: its earlier one if that holds what is `needed` and still suits, or else `fresh`.
+    fn remember(&mut self, needed: [u32; 2], fresh: [u32; 2]) -> [u32; 2] {
         if !self.remembers {
             return fresh;
         }
         if self.next == self.pages.len() {
-            self.pages.push(Page::default());
+            self.pages.push(KnownSize::default());
         }
         let page = &mut self.pages[self.next];
         self.next += 1;
@@ -165,7 +179,7 @@ impl PageSizes {
         let stays =
             self.partial.is_some() && (0..2).all(|axis| grown[axis] <= fresh[axis].max(self.target[axis]));
         page.oversized = if oversized && !stays { page.oversized + 1 } else { 0 };
-        let suits = stays || (Page::suits(grown, texels(fresh)) && page.oversized < PATIENCE);
+        let suits = stays || (KnownSize::suits(grown, texels(fresh)) && page.oversized < PATIENCE);
         page.size = if suits { grown } else { fresh };
         page.size
     }

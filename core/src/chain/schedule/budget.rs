@@ -2,7 +2,8 @@
 
 use super::atlas::estimate_bytes;
 use crate::chain::description::ChainId;
-use crate::chain::tree::Tree;
+use crate::chain::template::Content;
+use crate::chain::tree::{Tree, Visible};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct MemoryCost {
@@ -21,28 +22,37 @@ impl MemoryCost {
     }
 }
 
+/// Inline mode has no costs, and no pass of it is split.
+pub(super) fn cost_of(costs: &[MemoryCost], id: ChainId) -> MemoryCost {
+    costs.get(id as usize).copied().unwrap_or_default()
+}
+
 /// Fills `costs` with one for each chain, by id.
+#[inline(never)]
 pub(super) fn estimate_memory(tree: &Tree, budget: u64, costs: &mut Vec<MemoryCost>) {
     costs.clear();
     costs.resize(tree.description().chains.len(), MemoryCost::default());
     // Backwards, so that the chains inside come first. A `peak` holds their sum until its own chain's turn.
-    for id in (1..costs.len()).rev() {
-        let Some(visible) = tree.visible(id as ChainId) else { continue };
-        let (chain, extents) = (visible.chain, visible.extents);
-        let own = visible.form.images.iter().map(|image| {
-            let is_in_place = chain.own_image && extents.template.capture == Some(image.stage);
-            let size =
-                if is_in_place { tree.screen().size } else { tree.need(extents.first + image.stage).size() };
-            estimate_bytes(size, image.format)
-        });
-        let with_children = match costs[id].peak {
-            0 => 0,
-            children => children + estimate_bytes(visible.needs.layer.size(), chain.format),
-        };
-        let peak = with_children.max(own.sum());
-        (costs[id].peak, costs[id].is_over_budget) = (peak, with_children > budget);
+    for (id, Visible { chain, extents, needs, form }) in tree.all_visible().rev() {
+        let mut peak = 0;
+        for image in &form.images {
+            let size = match image.content {
+                Content::Layer if chain.own_image => tree.screen().size,
+                _ => tree.need(extents.first + image.stage).size(),
+            };
+            peak += estimate_bytes(size, image.texel_bytes.into());
+        }
+        let cost = &mut costs[id as usize];
+        if cost.peak > 0 {
+            let with_children =
+                cost.peak + estimate_bytes(needs.layer.size(), chain.format.color.texel_bytes());
+            (peak, cost.is_over_budget) = (peak.max(with_children), with_children > budget);
+        }
+        cost.peak = peak;
         let parent = &mut costs[chain.parent as usize];
         parent.peak += peak;
-        parent.is_read |= !tree.parent_read(extents).is_empty();
+        if !extents.template.parent_copies.is_empty() {
+            parent.is_read |= !tree.parent_read(extents).is_empty();
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! The items of a layer, and what decides where each may go.
 
 use super::passes::{Item, Schedule, Work};
-use crate::chain::description::{ChainId, Entry};
+use crate::chain::description::{Chain, ChainId, Entry};
+use crate::chain::layout::ChainExtents;
 use crate::chain::retain::Still;
-use crate::chain::template::Role;
+use crate::chain::template::{QuadProgram, Role};
 use crate::chain::tree::{Tree, Visible};
 use crate::space::Area;
 
@@ -23,25 +24,29 @@ pub(super) fn add_quads(
         let item =
             |state| Item { chain, work: Work::Quad { stage, state, overflow }, area: need.in_page(zero) };
         items.push(item(0));
-        if visible.quad(stage).states.len() > 1 {
+        if visible.form.draws_twice && stage == visible.extents.template.composite() {
             items.push(item(1));
         }
     }
 }
 
 /// Adds the host's draws into a layer, and the composites of the chains directly inside it.
+#[inline(always)]
 pub(super) fn add_entries(tree: &Tree, items: &mut Vec<Item>, id: ChainId, zero: [i32; 2]) {
-    let scissor = tree.description().chain(id).scissor.intersect(tree.layer_need(id));
+    let chain = tree.description().chain(id);
+    let scissor = chain.scissor.intersect(tree.layer_need(id));
     // A host that finds its pixels in place may well set a scissor of its own.
     let reachable = if tree.is_in_place(id) { Area::of_size(tree.screen().size) } else { scissor };
     for entry in tree.description().entries_of(id) {
-        match entry {
+        match *entry {
+            Entry::Draw { .. } if scissor.is_empty() => {}
             Entry::Draw { tag, bounds } => {
-                let touched = tree.description().touched(id, bounds);
-                if !touched.intersect(scissor).is_empty() {
-                    let area = touched.intersect(reachable).to_texels().in_page(zero);
-                    items.push(Item { chain: id, work: Work::Host(tag), area });
-                }
+                let area = match chain.touched(bounds) {
+                    None => reachable,
+                    Some(touched) if touched.intersect(scissor).is_empty() => continue,
+                    Some(touched) => touched.intersect(reachable),
+                };
+                items.push(Item { chain: id, work: Work::Host(tag), area: area.to_texels().in_page(zero) });
             }
             Entry::SideLayer(_) => {}
             Entry::Still(index) => {
@@ -77,32 +82,40 @@ pub(super) fn batch_key(
     stage: u32,
     state: u8,
 ) -> u16 {
-    let (Visible { chain, extents, .. }, quad) = (visible, visible.quad(stage));
-    let mut key = state_key(visible, stage, state);
+    let quad = visible.quad(stage);
+    let mut key = state_key(visible.chain, quad, state);
     for input in &quad.inputs {
-        let id = (extents.first + input.read.stage) as usize;
-        let image = match extents.template.stages[input.read.stage as usize].role {
-            Role::Picture(_) => !tree.extents.pictures[tree.extents.stages[id].data as usize].image.number(),
-            Role::SideLayer(number) => tree.side_layer(chain, number).map_or(0, |(_, side)| {
-                schedule.slots[(side.extents.first + side.extents.template.result()) as usize].surface
-            }),
-            _ => schedule.slots[id].surface,
+        let image = match input.own {
+            Some(_) => schedule.slots[(visible.extents.first + input.read.stage) as usize].surface,
+            None => image_of(tree, schedule, (visible.chain, visible.extents), input.read.stage),
         };
         key = mix(key, image);
     }
     finish(key)
 }
 
-/// The same for a still chain's quad.
+/// A number for the image that a stage is read from.
+fn image_of(tree: &Tree, schedule: &Schedule, (chain, extents): (&Chain, &ChainExtents), stage: u32) -> u32 {
+    let id = (extents.first + stage) as usize;
+    match extents.template.stages[stage as usize].role {
+        Role::Picture(_) => !tree.extents.pictures[tree.extents.stages[id].data as usize].image.number(),
+        Role::SideLayer(number) => tree.side_layer(chain, number).map_or(0, |(_, side)| {
+            schedule.slots[(side.extents.first + side.extents.template.result()) as usize].surface
+        }),
+        _ => schedule.slots[id].surface,
+    }
+}
+
+/// The [batch key](batch_key) of a still chain's quad.
 pub(super) fn still_batch_key(schedule: &Schedule, still: &Still) -> u16 {
     finish(mix(still.quad.batch, schedule.find_kept_surface(&still.page).unwrap_or(0)))
 }
 
 /// The part of a batch key that is not the quad's textures.
 #[inline(always)]
-pub(in crate::chain) fn state_key(visible: Visible<'_>, stage: u32, state: u8) -> u32 {
-    let pipeline = visible.quad(stage).linked().pipelines[usize::from(state)].1;
-    visible.chain.parent_state.stencil.map_or(pipeline, |test| mix(pipeline, test.reference.into()))
+pub(in crate::chain) fn state_key(chain: &Chain, quad: &QuadProgram, state: u8) -> u32 {
+    let pipeline = quad.linked().pipelines[usize::from(state)].hash;
+    chain.parent_state.stencil.map_or(pipeline, |test| mix(pipeline, test.reference.into()))
 }
 
 fn mix(key: u32, part: u32) -> u32 {

@@ -12,11 +12,13 @@ mod order;
 mod overlap;
 mod pages;
 mod passes;
+mod requests;
 mod scheduler;
+mod sort;
 
 pub(super) use atlas::PageSizes;
 pub(crate) use atlas::quantize;
 pub(super) use items::state_key;
-pub(super) use passes::{Backing, Item, Label, Opening, Schedule, Slot, Work};
+pub(super) use passes::{Backing, Beginning, Item, Label, Pass, Schedule, Slot, Work};
 pub(crate) use scheduler::LayerImage;
 pub(super) use scheduler::{Scheduler, Scratch};

@@ -5,7 +5,7 @@
 //!
 //! - Items that overlap. A draw of the host's that has no bounds overlaps all of its layer.
 //! - An item, and a chain that copies texels of it for a backdrop or a blend. The copy is made between two segments of
-//!   the pass, so what is to be in it goes into an earlier segment than that chain, and what is not into no earlier one.
+//!   the pass. Items that it must contain go into an earlier segment than the chain; later ones go into the chain's or after.
 //!
 //! Each item goes as early as that allows. First that settles the segments, so that all chains which read their parent
 //! and do not overlap share one split. Then each segment is ordered in *waves*. In a wave, items are sorted by their
@@ -17,6 +17,7 @@
 use arrayvec::ArrayVec;
 
 use super::overlap::Overlaps;
+use super::sort::sort;
 use crate::space::{Area, Page};
 
 /// Enough for every draw, stage and second blend of a frame.
@@ -26,7 +27,7 @@ pub(super) fn index_of(ticket: u64) -> usize {
     (ticket % (1 << INDEX_BITS)) as usize
 }
 
-/// A ticket's segment, or its wave and its batch key.
+/// What a ticket is sorted by: its segment; its wave and its batch key; or, for a checkpoint's copy, its surface.
 pub(super) fn rank_of(ticket: u64) -> u64 {
     ticket >> INDEX_BITS
 }
@@ -35,11 +36,16 @@ pub(super) fn ticket(rank: u64, index: usize) -> u64 {
     rank << INDEX_BITS | index as u64
 }
 
+/// Sorts tickets that come in the declared order by their ranks. `spare` is scratch.
+pub(super) fn sort_tickets(tickets: &mut [u64], spare: &mut Vec<u64>) {
+    sort(tickets, INDEX_BITS, spare);
+}
+
 /// Ranks tickets by segment, and sorts them. They come in the declared order. `footprint` gives, for an index, the
 /// texels that the item draws, and those that it copies first, which may be none.
 pub(super) fn into_segments(
     tickets: &mut [u64],
-    overlaps: &mut Overlaps,
+    (overlaps, spare): (&mut Overlaps, &mut Vec<u64>),
     footprint: impl Fn(usize) -> (Area<Page>, Area<Page>),
 ) {
     let touched = |index: usize| {
@@ -60,7 +66,7 @@ pub(super) fn into_segments(
         }
         *entry = ticket(segment, index_of(*entry));
     }
-    tickets.sort_unstable();
+    sort_tickets(tickets, spare);
 }
 
 /// The same with no reordering: each item that copies begins a segment.
@@ -75,7 +81,7 @@ pub(super) fn into_declared_segments(tickets: &mut [u64], copies: impl Fn(usize)
 /// Sorts the tickets of one segment into waves. They come in the declared order, with their batch keys as ranks.
 pub(super) fn into_waves(
     tickets: &mut [u64],
-    overlaps: &mut Overlaps,
+    (overlaps, spare): (&mut Overlaps, &mut Vec<u64>),
     area_of: impl Fn(usize) -> Area<Page>,
 ) {
     const WAVE: u64 = 1 << u16::BITS;
@@ -90,7 +96,7 @@ pub(super) fn into_waves(
         overlaps.add(area, rank);
         *entry = ticket(rank, index_of(*entry));
     }
-    tickets.sort_unstable();
+    sort_tickets(tickets, spare);
 }
 
 /// Whether there are only a few batch keys, and each in one run, so that no order could make fewer runs.
@@ -125,7 +131,7 @@ mod tests {
         for _ in 0..30 {
             let areas = areas(&mut rng);
             let mut tickets = Vec::from_iter((0..areas.len()).map(|index| ticket(rng.u64(..4), index)));
-            into_waves(&mut tickets, &mut Overlaps::default(), |index| areas[index]);
+            into_waves(&mut tickets, (&mut Overlaps::default(), &mut vec![]), |index| areas[index]);
             let places = places(&tickets);
             for (later, earlier) in
                 (0..areas.len()).flat_map(|later| (0..later).map(move |earlier| (later, earlier)))
@@ -146,7 +152,9 @@ mod tests {
                 |area: &Area<Page>| if rng.bool() { area.grow([rng.i32(0..9); 2]) } else { Area::EMPTY };
             let copied = Vec::from_iter(drawn.iter().map(&mut copy));
             let mut tickets = Vec::from_iter(0..drawn.len() as u64);
-            into_segments(&mut tickets, &mut Overlaps::default(), |index| (drawn[index], copied[index]));
+            into_segments(&mut tickets, (&mut Overlaps::default(), &mut vec![]), |index| {
+                (drawn[index], copied[index])
+            });
             let places = places(&tickets);
             let meet = |one: Area<Page>, other| !one.intersect(other).is_empty();
             for (later, earlier) in

@@ -19,12 +19,40 @@ struct Link {
     next: u32,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Overlaps {
+/// Where the cells lie.
+#[derive(Clone, Copy, Debug, Default)]
+struct Grid {
     origin: [i32; 2],
     /// A cell is `2^shift` texels wide.
     shift: u32,
     columns: usize,
+}
+
+impl Grid {
+    /// Calls `visit` with the index of each cell that a rectangle touches.
+    #[inline(always)]
+    fn for_cells(&self, area: Area<Page>, mut visit: impl FnMut(usize)) {
+        let cell = |at: i32, axis: usize| ((at - self.origin[axis]) as u32 >> self.shift) as usize;
+        let [[left, right], [top, bottom]] =
+            [0, 1].map(|axis| [cell(area.min[axis], axis), cell(area.max[axis] - 1, axis)]);
+        let (mut at, mut end_of_row, last) =
+            (top * self.columns + left, top * self.columns + right, bottom * self.columns + right);
+        loop {
+            visit(at);
+            if at == last {
+                return;
+            }
+            (at, end_of_row) = match at == end_of_row {
+                true => (at + self.columns - (right - left), end_of_row + self.columns),
+                false => (at + 1, end_of_row),
+            };
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Overlaps {
+    grid: Grid,
     /// Row after row, the first link of each cell's list.
     cells: Vec<u32>,
     /// Link 0 ends every list, and has rank 0.
@@ -51,50 +79,44 @@ impl Overlaps {
             // The first bounds the cells that all rectangles touch, and the second the cells that there are, each by
             // a few times the number of rectangles.
             let side = mean_square.max(bounds.count() / count).isqrt();
-            self.shift = side.next_power_of_two().ilog2().min(30);
-            let [columns, rows] = bounds.size().map(|side| (side >> self.shift) as usize + 1);
-            (self.origin, self.columns) = (bounds.min, columns);
+            let shift = side.next_power_of_two().ilog2().min(30);
+            let [columns, rows] = bounds.size().map(|side| (side >> shift) as usize + 1);
+            self.grid = Grid { origin: bounds.min, shift, columns };
             self.cells.resize(columns * rows, 0);
         }
     }
 
-    /// The first and the last column and row that a rectangle touches.
-    fn span(&self, area: Area<Page>) -> [[usize; 2]; 2] {
-        let cell = |at: i32, axis: usize| ((at - self.origin[axis]) >> self.shift) as usize;
-        [0, 1].map(|axis| [cell(area.min[axis], axis), cell(area.max[axis] - 1, axis)])
-    }
-
     /// 0 if it overlaps none.
-    #[inline]
+    #[inline(always)]
     pub fn greatest_under(&self, area: Area<Page>) -> u64 {
-        let ([left, right], [top, bottom]) = self.span(area).into();
         let mut greatest = 0;
-        for row in top..bottom + 1 {
-            for &first in &self.cells[row * self.columns + left..row * self.columns + right + 1] {
-                let (mut link, mut searched) = (&self.links[first as usize], 0);
-                while link.greatest > greatest {
-                    if searched == MAX_SEARCH {
-                        greatest = link.greatest;
-                    } else if link.rank > greatest && link.area.overlaps(area) {
-                        greatest = link.rank;
-                    }
-                    (link, searched) = (&self.links[link.next as usize], searched + 1);
-                }
-            }
-        }
+        self.grid.for_cells(area, |cell| greatest = self.search(self.cells[cell], area, greatest));
         greatest
     }
 
-    #[inline]
-    pub fn add(&mut self, area: Area<Page>, rank: u64) {
-        let ([left, right], [top, bottom]) = self.span(area).into();
-        for row in top..bottom + 1 {
-            for first in &mut self.cells[row * self.columns + left..row * self.columns + right + 1] {
-                let next = std::mem::replace(first, self.links.len() as u32);
-                let greatest = self.links[next as usize].greatest.max(rank);
-                self.links.push(Link { area, rank, greatest, next });
+    /// The same in one cell's list, or `greatest` if that is more.
+    #[inline(always)]
+    fn search(&self, mut next: u32, area: Area<Page>, mut greatest: u64) -> u64 {
+        for _ in 0..MAX_SEARCH {
+            let link = &self.links[next as usize];
+            if link.greatest <= greatest {
+                return greatest;
             }
+            if link.area.overlaps(area) {
+                greatest = greatest.max(link.rank);
+            }
+            next = link.next;
         }
+        greatest.max(self.links[next as usize].greatest)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, area: Area<Page>, rank: u64) {
+        self.grid.for_cells(area, |cell| {
+            let next = std::mem::replace(&mut self.cells[cell], self.links.len() as u32);
+            let greatest = self.links[next as usize].greatest.max(rank);
+            self.links.push(Link { area, rank, greatest, next });
+        });
     }
 }
 

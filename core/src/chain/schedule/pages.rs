@@ -1,6 +1,8 @@
 //! The order in which stages get their slots, and which of them may share a page.
 
-use crate::chain::layout::StageId;
+use super::atlas::{PAGE_SIDE, PageSizes, Shelves, padded};
+use super::passes::Slot;
+use crate::chain::layout::{Need, StageId};
 use crate::chain::settings::MAX_FRAME_STAGES;
 use crate::format::LayerFormat;
 
@@ -21,10 +23,11 @@ pub(super) enum PageKind {
 pub(super) struct SlotRequest(pub u64);
 
 impl SlotRequest {
-    const STAGE_BITS: u32 = MAX_FRAME_STAGES.ilog2();
+    pub const STAGE_BITS: u32 = MAX_FRAME_STAGES.ilog2();
     const HEIGHT_BITS: u32 = 9;
     const ALONE: u64 = 1 << (Self::STAGE_BITS + Self::HEIGHT_BITS);
 
+    #[inline(always)]
     pub fn new(
         stage: StageId,
         level: u32,
@@ -33,12 +36,13 @@ impl SlotRequest {
         alone: bool,
         height: u32,
     ) -> Self {
-        let down = |value: u32, bits: u32| u64::from(((1u32 << bits) - 1).saturating_sub(value));
-        let mut key = down(level, Self::STAGE_BITS);
+        // A level is less than the number of stages.
+        let mut key = u64::from(!level);
         key = key << LayerFormat::NUMBER_BITS | u64::from(format_number);
         key = key << 2 | kind as u64;
         key = key << 1 | u64::from(alone);
-        key = key << Self::HEIGHT_BITS | down(height / 4, Self::HEIGHT_BITS);
+        key = key << Self::HEIGHT_BITS
+            | u64::from(((1u32 << Self::HEIGHT_BITS) - 1).saturating_sub(height / 4));
         Self(key << Self::STAGE_BITS | u64::from(stage))
     }
 
@@ -57,4 +61,32 @@ impl SlotRequest {
     pub fn shares_with(self, other: Self) -> bool {
         self.0 & Self::ALONE == 0 && (self.0 ^ other.0) < Self::ALONE
     }
+}
+
+/// Gives slots on the next page, which is this surface, to as many of the requests as it holds. It says how many.
+#[inline(never)]
+pub(super) fn pack(
+    requests: &[u64],
+    needs: &[Need],
+    pages: &PageSizes,
+    surface: u32,
+    slots: &mut [Slot],
+) -> (Shelves, usize) {
+    let stages = requests.iter().map(|&request| SlotRequest(request).stage() as usize);
+    let (mut area, mut widest) = (0, 0);
+    for stage in stages.clone() {
+        let [width, height] = padded(needs[stage].texels.sides());
+        (area, widest) = (area + u64::from(width * height), width.max(widest));
+        // No page holds more, so a crowd of many pages is not summed anew for each.
+        if area >= u64::from(PAGE_SIDE).pow(2) {
+            break;
+        }
+    }
+    let mut shelves = pages.shelves(area, widest);
+    for (count, stage) in stages.enumerate() {
+        let need = needs[stage].texels;
+        let Some([x, y]) = shelves.place(padded(need.sides())) else { return (shelves, count) };
+        slots[stage] = Slot { surface, zero: [x - need.min[0], y - need.min[1]] };
+    }
+    (shelves, requests.len())
 }

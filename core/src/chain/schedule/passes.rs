@@ -51,9 +51,9 @@ pub(in crate::chain) enum Label {
 
 /// How a pass begins.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::chain) enum Opening {
+pub(in crate::chain) enum Beginning {
     Draws(Start),
-    /// One quad draws so many texels, from the first on. The rest, if there is any, is cleared.
+    /// One quad covers this size from (0, 0). The rest, if there is any, is cleared.
     OneQuad([u32; 2]),
     /// It is no render pass.
     Copies,
@@ -64,7 +64,7 @@ pub(in crate::chain) enum Opening {
 #[derive(Clone, Debug)]
 pub(in crate::chain) struct Pass {
     pub surface: u32,
-    pub opening: Opening,
+    pub beginning: Beginning,
     /// The render area.
     pub area: Area<Page>,
     pub label: Label,
@@ -83,11 +83,11 @@ pub(in crate::chain) enum Work {
     Quad { stage: u32, state: u8, overflow: bool },
     /// The quad of the tree's still chain with this index.
     Still(u32),
-    /// A copy of such a stage, which is a checkpoint, to a page of kept results.
+    /// A copy of the stage with this index, which is a checkpoint, to a page of kept results.
     Keep { stage: u32 },
-    /// Brings such a checkpoint to the CPU instead.
+    /// Brings the checkpoint to the CPU instead.
     ReadBack,
-    /// A copy from the parent's layer into the slot of such a stage.
+    /// A copy from the parent's layer into the slot of the stage with this index.
     Copy { stage: u32 },
 }
 

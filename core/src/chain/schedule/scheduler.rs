@@ -2,13 +2,17 @@
 
 use std::ops::Range;
 
-use super::atlas::{PageSizes, estimate_bytes, padded, quantize, shares_pages};
-use super::budget::{MemoryCost, estimate_memory};
+use super::atlas::{PageSizes, estimate_bytes, quantize};
+use super::budget::{MemoryCost, cost_of, estimate_memory};
 use super::items::{add_entries, add_quads, batch_key, composited, still_batch_key};
-use super::order::{index_of, into_declared_segments, into_segments, into_waves, rank_of, ticket};
+use super::order::{
+    index_of, into_declared_segments, into_segments, into_waves, rank_of, sort_tickets, ticket,
+};
 use super::overlap::Overlaps;
-use super::pages::{PageKind, SlotRequest};
-use super::passes::{Backing, Item, Label, Opening, Pass, Schedule, Slot, Work};
+use super::pages::{PageKind, SlotRequest, pack};
+use super::passes::{Backing, Beginning, Item, Label, Pass, Schedule, Slot, Work};
+use super::requests::Requests;
+use super::sort::sort;
 use crate::chain::desc::Optimizations;
 use crate::chain::description::{ChainId, ROOT};
 use crate::chain::layout::{ChainExtents, StageId};
@@ -37,6 +41,8 @@ pub(in crate::chain) struct Scratch {
     /// The slot requests and the tickets of all passes that are under way, the innermost last.
     stack: Vec<u64>,
     overlaps: Overlaps,
+    /// For sorting.
+    spare: Vec<u64>,
     /// The chains whose layers are on the page that is being filled, each with its slot's zero.
     layers: Vec<(ChainId, [i32; 2])>,
 }
@@ -100,7 +106,7 @@ impl<'a> Scheduler<'a> {
             self.stages(side, side.extents.template.after_capture());
         }
         self.scratch.costs.clear();
-        self.request_slots(visible, stages, 0, MemoryCost::default());
+        self.requests().add(visible, |stage| stages.contains(&stage), 0, MemoryCost::default());
         self.fill_slots(0, self.settings.budget);
     }
 
@@ -122,12 +128,25 @@ impl<'a> Scheduler<'a> {
             add_quads(self.tree, &mut self.schedule.items, chain, visible, stage, image.zero, overflow);
         }
         self.schedule.order.extend(first_item..self.schedule.items.len() as u32);
-        let (opening, items) = (Opening::Draws(start), first..self.schedule.order.len() as u32);
-        self.schedule.passes.push(Pass { surface, opening, area, label: Label::Layer(id), items });
+        let (beginning, items) = (Beginning::Draws(start), first..self.schedule.order.len() as u32);
+        self.schedule.passes.push(Pass { surface, beginning, area, label: Label::Layer(id), items });
     }
 
     fn cost(&self, id: ChainId) -> MemoryCost {
-        self.scratch.costs.get(id as usize).copied().unwrap_or_default()
+        cost_of(&self.scratch.costs, id)
+    }
+
+    #[inline(always)]
+    fn requests(&mut self) -> Requests<'_> {
+        let Scratch { costs, stack, .. } = self.scratch;
+        Requests {
+            tree: self.tree,
+            settings: self.settings,
+            pages: self.pages,
+            costs,
+            stack,
+            schedule: self.schedule,
+        }
     }
 
     fn add_surface(&mut self, backing: Backing) -> u32 {
@@ -136,6 +155,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The chain that a stage with a slot is of, and the stage's index in its template.
+    #[inline(always)]
     fn owner(&self, stage: StageId) -> (ChainId, Visible<'a>, u32) {
         let id = self.tree.extents.stages[stage as usize].chain;
         let visible = self.tree.visible(id).expect("only the stages of visible chains get slots");
@@ -161,19 +181,8 @@ impl<'a> Scheduler<'a> {
         while start.is_some() || at < end {
             // The first pass is made even if it has no item, to clear what the second copies.
             let segment = if start.is_some() { 0 } else { rank_of(self.scratch.stack[at]) };
-            let (first, mut bytes) = (at, 0u64);
-            while at < end && rank_of(self.scratch.stack[at]) == segment {
-                let item = self.schedule.items[index_of(self.scratch.stack[at])];
-                if let Some(visible) = composited(self.tree, &item) {
-                    let peak = self.cost(item.chain).peak;
-                    if bytes > 0 && peak > 0 && bytes + peak > budget {
-                        break;
-                    }
-                    bytes += peak;
-                    self.request_all(item.chain, visible, 0);
-                }
-                at += 1;
-            }
+            let first = at;
+            at += self.request_segment(first..end, segment, budget);
             self.fill_slots(end, budget);
 
             let mut area = destination.area;
@@ -181,16 +190,38 @@ impl<'a> Scheduler<'a> {
             if start.is_none() && destination.format.samples == 1 {
                 area = self.covered(first..at);
             }
-            let opening = Opening::Draws(start.take().unwrap_or(Start::RESUMED));
+            let beginning = Beginning::Draws(start.take().unwrap_or(Start::RESUMED));
             self.order_for_batching(first..at);
-            self.add_pass(destination.surface, opening, area, destination.label, first..at);
+            self.add_pass(destination.surface, beginning, area, destination.label, first..at);
         }
         self.scratch.stack.truncate(base);
     }
 
+    /// Requests the slots for the composites among a run of tickets on the stack, as long as those are of this segment and fit
+    /// in the budget. It says how many tickets that is.
+    #[inline(never)]
+    fn request_segment(&mut self, tickets: Range<usize>, segment: u64, budget: u64) -> usize {
+        let (tree, mut requests, mut bytes) = (self.tree, self.requests(), 0u64);
+        for at in tickets.clone() {
+            let ticket = requests.stack[at];
+            if rank_of(ticket) != segment {
+                return at - tickets.start;
+            }
+            let item = &requests.schedule.items[index_of(ticket)];
+            let (id, Some(visible)) = (item.chain, composited(tree, item)) else { continue };
+            let peak = cost_of(requests.costs, id).peak;
+            if bytes + peak > budget && bytes > 0 && peak > 0 {
+                return at - tickets.start;
+            }
+            bytes += peak;
+            requests.add_all(id, visible, 0);
+        }
+        tickets.len()
+    }
+
     /// Sorts the tickets on the stack from `base` on into segments.
     fn rank_by_segment(&mut self, base: usize) {
-        let (tree, schedule, Scratch { stack, overlaps, .. }) =
+        let (tree, schedule, Scratch { stack, overlaps, spare, .. }) =
             (self.tree, &*self.schedule, &mut *self.scratch);
         let footprint = |index: usize| {
             let item = &schedule.items[index];
@@ -202,70 +233,9 @@ impl<'a> Scheduler<'a> {
             (item.area, copied)
         };
         match self.settings.has(Optimizations::REORDER) {
-            true => into_segments(&mut stack[base..], overlaps, footprint),
+            true => into_segments(&mut stack[base..], (overlaps, spare), footprint),
             false => into_declared_segments(&mut stack[base..], |index| !footprint(index).1.is_empty()),
         }
-    }
-
-    /// Requests slots for the stages of a chain whose composite has this level, and for those of its side layers and of the
-    /// chains inside. If its layer's pass is split, the latter wait for their segment of that.
-    fn request_all(&mut self, id: ChainId, visible: Visible<'_>, level: u32) {
-        let (tree, cost) = (self.tree, self.cost(id));
-        self.request_slots(visible, 0..u32::MAX, level, cost);
-        for &(number, result_level) in &visible.form.sides {
-            if let Some((id, side)) = tree.side_layer(visible.chain, number) {
-                self.request_all(id, side, level + result_level - 1);
-            }
-        }
-        if visible.chain.has_children && !cost.splits() {
-            for (child, inner) in
-                tree.description().children_of(id).filter_map(|id| Some((id, tree.visible(id)?)))
-            {
-                self.request_all(child, inner, level + visible.form.layer_level);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn request_slots(&mut self, visible: Visible<'_>, stages: Range<u32>, level: u32, cost: MemoryCost) {
-        if let Some(kept) = visible.extents.template.kept {
-            self.place_kept(visible.extents.first + kept);
-        }
-        for image in visible.form.images.iter().filter(|image| stages.contains(&image.stage)) {
-            let (id, stage) =
-                (visible.extents.first + image.stage, &visible.extents.template.stages[image.stage as usize]);
-            let need = self.tree.need(id);
-            if need.is_empty() {
-                continue;
-            }
-            let (kind, is_apart) = match stage.role {
-                Role::Capture => {
-                    let kind = if cost.splits() { PageKind::Split } else { PageKind::Drawn };
-                    (kind, cost.is_over_budget || visible.chain.own_image)
-                }
-                Role::ParentCopy => (PageKind::Copied, false),
-                _ => (PageKind::Drawn, stage.history.is_some()),
-            };
-            let shares = self.settings.has(Optimizations::ATLAS)
-                && shares_pages(self.pages.at_full_size(need.sides()), self.settings.limits.image_size);
-            let request = SlotRequest::new(
-                id,
-                level + image.level,
-                image.format_number,
-                kind,
-                is_apart || !shares,
-                need.sides()[1],
-            );
-            self.scratch.stack.push(request.0);
-        }
-    }
-
-    /// Gives a stage that is a kept result the slot that it has been in.
-    fn place_kept(&mut self, stage: StageId) {
-        let own = &self.tree.extents.stages[stage as usize];
-        let place = self.tree.retained.source(own.chain).expect("only what is kept is loaded");
-        let zero = [0, 1].map(|axis| place.corner[axis] - own.extent.min[axis]);
-        self.schedule.slots[stage as usize] = Slot { surface: self.schedule.kept_surface(place.page), zero };
     }
 
     /// Copies the checkpoints among these requests, which are drawn, to the places that were found for them, or to the CPU.
@@ -291,7 +261,7 @@ impl<'a> Scheduler<'a> {
             self.scratch.stack.push(ticket(surface.into(), self.schedule.items.len()));
             self.schedule.items.push(Item { chain, work, area });
         }
-        let opening = if self.settings.checks_versions { Opening::ReadBacks } else { Opening::Copies };
+        let beginning = if self.settings.checks_versions { Beginning::ReadBacks } else { Beginning::Copies };
         self.scratch.stack[base..].sort_unstable();
         let mut at = base;
         while let Some(&first) = self.scratch.stack.get(at) {
@@ -299,16 +269,16 @@ impl<'a> Scheduler<'a> {
                 at..at + self.scratch.stack[at..].partition_point(|&other| rank_of(other) == rank_of(first));
             let area = self.covered(tickets.clone());
             at = tickets.end;
-            self.add_pass(rank_of(first) as u32, opening, area, Label::Kept, tickets);
+            self.add_pass(rank_of(first) as u32, beginning, area, Label::Kept, tickets);
         }
         self.scratch.stack.truncate(base);
     }
 
-    /// The box around the items of a run of tickets on the stack.
+    /// The box around the items of a run of tickets on the stack. No item is empty.
     fn covered(&self, tickets: Range<usize>) -> Area<Page> {
         let areas =
             self.scratch.stack[tickets].iter().map(|&ticket| self.schedule.items[index_of(ticket)].area);
-        areas.fold(Area::EMPTY, Area::union)
+        areas.reduce(Area::hull).unwrap_or(Area::EMPTY)
     }
 
     fn requested(&self, at: usize) -> SlotRequest {
@@ -317,54 +287,62 @@ impl<'a> Scheduler<'a> {
 
     /// Gives pages and passes to the requests on the stack from `base` on, and takes them off.
     fn fill_slots(&mut self, base: usize, budget: u64) {
-        self.scratch.stack[base..].sort_unstable();
+        sort(&mut self.scratch.stack[base..], SlotRequest::STAGE_BITS, &mut self.scratch.spare);
         let (mut at, end) = (base, self.scratch.stack.len());
         while at < end {
             let first = self.requested(at);
-            let sharers =
-                self.scratch.stack[at..end].partition_point(|&other| first.shares_with(SlotRequest(other)));
+            let shares = |other: &u64| first.shares_with(SlotRequest(*other));
+            let others = &self.scratch.stack[at + 1..end];
             let (_, visible, index) = self.owner(first.stage());
             let format = visible.form.format_of(index);
-            let (destination, opening, count) = match sharers {
-                0 | 1 => self.own_page(first.stage(), format),
-                _ => self.shared_page(at..at + sharers, format),
+            let (destination, beginning, count) = match others.first().is_some_and(shares) {
+                true => self.shared_page(at..at + 1 + others.partition_point(shares), format),
+                false => self.own_page((visible, index), format),
             };
-            self.fill_page(destination, opening, at..at + count, budget);
+            self.fill_page(destination, beginning, at..at + count, budget);
             at += count;
         }
         self.scratch.stack.truncate(base);
     }
 
     /// Makes a page for as many of the requests as one holds, and says how many.
-    fn shared_page(&mut self, requests: Range<usize>, format: LayerFormat) -> (Destination, Opening, usize) {
+    #[inline(never)]
+    fn shared_page(
+        &mut self,
+        requests: Range<usize>,
+        format: LayerFormat,
+    ) -> (Destination, Beginning, usize) {
         let (tree, label) = (self.tree, Label::Atlas(self.requested(requests.start).stage()));
-        let stages = self.scratch.stack[requests].iter().map(|&request| SlotRequest(request).stage());
-        let (area, widest) = stages.clone().fold((0, 0), |(area, widest), stage| {
-            let [width, height] = padded(tree.need(stage).sides());
-            (area + u64::from(width * height), width.max(widest))
-        });
-        let (mut shelves, surface, mut count) =
-            (self.pages.shelves(area, widest), self.schedule.surfaces.len() as u32, 0);
-        for stage in stages {
-            let need = tree.need(stage);
-            let Some([x, y]) = shelves.place(padded(need.sides())) else { break };
-            self.schedule.slots[stage as usize] = Slot { surface, zero: [x - need.min[0], y - need.min[1]] };
-            count += 1;
-        }
+        let surface = self.schedule.surfaces.len() as u32;
+        let (shelves, count) = pack(
+            &self.scratch.stack[requests],
+            &tree.needs.stages,
+            self.pages,
+            surface,
+            &mut self.schedule.slots,
+        );
         let size = self.pages.size_for_shelves(&shelves);
         self.add_surface(Backing::Transient { size, format, label });
-        let opening = Opening::Draws(Start::of_layers(tree.screen().far_depth));
-        (Destination { surface, format, area: Area::of_size(shelves.used()), label }, opening, count)
+        let beginning = Beginning::Draws(Start::of_layers(tree.screen().far_depth));
+        (Destination { surface, format, area: Area::of_size(shelves.used()), label }, beginning, count)
     }
 
     /// Makes a page for one stage.
-    fn own_page(&mut self, id: StageId, format: LayerFormat) -> (Destination, Opening, usize) {
-        let ((_, visible, index), need, screen) = (self.owner(id), self.tree.need(id), self.tree.screen());
+    fn own_page(
+        &mut self,
+        (visible, index): (Visible<'_>, u32),
+        format: LayerFormat,
+    ) -> (Destination, Beginning, usize) {
+        let id = visible.extents.first + index;
+        let (need, screen) = (self.tree.need(id), self.tree.screen());
         let (stage, label) = (&visible.extents.template.stages[index as usize], Label::Stage(id));
         // Filtering may touch one more texel, with a weight of next to nothing.
-        let (size, zero, used) = match stage.role == Role::Capture && visible.chain.own_image {
+        let (size, zero, used) = match visible.chain.own_image && stage.role == Role::Capture {
             true => (screen.size, [0; 2], screen.size),
-            false => (need.size(), need.min.map(|start| -start), need.size().map(|side| side + 1)),
+            false => {
+                let ([width, height], [left, top]) = (need.sides(), need.min);
+                ([width, height], [-left, -top], [width + 1, height + 1])
+            }
         };
         let backing = match stage.history {
             Some(_) => Backing::History {
@@ -375,83 +353,95 @@ impl<'a> Scheduler<'a> {
         };
         let surface = self.add_surface(backing);
         self.schedule.slots[id as usize] = Slot { surface, zero };
-        let opening = match stage.role {
-            Role::Shader(_) if !visible.quad(index).has_own_vertices => Opening::OneQuad(size),
-            _ => Opening::Draws(Start::of_layers(screen.far_depth)),
+        let beginning = match stage.role {
+            Role::Shader(_) if !visible.quad(index).has_own_vertices => Beginning::OneQuad(size),
+            _ => Beginning::Draws(Start::of_layers(screen.far_depth)),
         };
-        (Destination { surface, format, area: Area::of_size(used), label }, opening, 1)
+        (Destination { surface, format, area: Area::of_size(used), label }, beginning, 1)
     }
 
     /// The passes of a page, on which these requests have their slots.
-    fn fill_page(&mut self, destination: Destination, opening: Opening, requests: Range<usize>, budget: u64) {
+    fn fill_page(
+        &mut self,
+        destination: Destination,
+        beginning: Beginning,
+        requests: Range<usize>,
+        budget: u64,
+    ) {
         let (kind, first_item) = (self.requested(requests.start).kind(), self.schedule.items.len());
-        let (base, reorders) =
-            (self.scratch.stack.len(), self.settings.has(Optimizations::REORDER) && requests.len() > 2);
-        // First comes what lies over nothing else: a copy, a stage's quad, or a layer's seed.
-        self.scratch.layers.clear();
-        let mut has_checkpoints = false;
-        for at in requests.clone() {
-            let id = self.requested(at).stage();
-            let ((chain, visible, stage), zero) = (self.owner(id), self.schedule.slots[id as usize].zero);
-            has_checkpoints |= visible.extents.template.checkpoint.is_some();
-            let mut drawn = Some(stage);
-            if visible.extents.template.capture == Some(stage) {
-                self.scratch.layers.push((chain, zero));
-                drawn = visible.extents.template.seed;
-            }
-            let Some((stage, need)) =
-                drawn.map(|stage| (stage, self.tree.need(visible.extents.first + stage)))
-            else {
-                continue;
-            };
-            if need.is_empty() {
-                continue;
-            }
-            let (work, key) = match kind {
-                PageKind::Copied => (Work::Copy { stage }, 0),
-                _ => {
-                    let key =
-                        if reorders { batch_key(self.tree, self.schedule, visible, stage, 0) } else { 0 };
-                    (Work::Quad { stage, state: 0, overflow: false }, key)
-                }
-            };
-            self.scratch.stack.push(ticket(key.into(), self.schedule.items.len()));
-            self.schedule.items.push(Item { chain, work, area: need.in_page(zero) });
-        }
+        let (base, has_checkpoints) =
+            (self.scratch.stack.len(), self.add_first_items(kind, requests.clone()));
         let (first_entry, mut is_read, mut has_children) = (self.schedule.items.len(), false, false);
-        for at in 0..self.scratch.layers.len() {
-            let (chain, zero) = self.scratch.layers[at];
-            add_entries(self.tree, &mut self.schedule.items, chain, zero);
-            if self.tree.description().chain(chain).has_children {
-                (is_read, has_children) = (is_read || self.cost(chain).is_read, true);
+        for &(id, zero) in &self.scratch.layers {
+            add_entries(self.tree, &mut self.schedule.items, id, zero);
+            if self.tree.description().chain(id).has_children {
+                (is_read, has_children) = (is_read || self.cost(id).is_read, true);
             }
         }
 
-        if let (PageKind::Split, Opening::Draws(start)) = (kind, opening) {
+        if let (PageKind::Split, Beginning::Draws(start)) = (kind, beginning) {
             self.scratch.stack.truncate(base);
-            let own_bytes = estimate_bytes(destination.area.size(), destination.format);
+            let own_bytes = estimate_bytes(destination.area.size(), destination.format.color.texel_bytes());
             let left =
                 budget.min(self.settings.budget).saturating_sub(own_bytes).max(self.settings.budget / 4);
             return self.segments(destination, start, first_item, is_read, left);
         }
-        self.scratch.stack[base..].sort_unstable();
+        sort_tickets(&mut self.scratch.stack[base..], &mut self.scratch.spare);
         let entries = self.scratch.stack.len();
         self.scratch.stack.extend(first_entry as u64..self.schedule.items.len() as u64);
         if has_children {
             self.order_for_batching(entries..self.scratch.stack.len());
         }
-        let opening = if kind == PageKind::Copied { Opening::Copies } else { opening };
+        let beginning = if kind == PageKind::Copied { Beginning::Copies } else { beginning };
         let Destination { surface, area, label, .. } = destination;
-        self.add_pass(surface, opening, area, label, base..self.scratch.stack.len());
+        self.add_pass(surface, beginning, area, label, base..self.scratch.stack.len());
         self.scratch.stack.truncate(base);
         if has_checkpoints {
             self.keep_checkpoints(requests);
         }
     }
 
+    /// Adds what lies over nothing else on a page, with its tickets: a copy, a stage's quad, or a layer's seed. It lists the
+    /// page's layers, and says whether any of its chains has a checkpoint.
+    #[inline(always)]
+    fn add_first_items(&mut self, kind: PageKind, requests: Range<usize>) -> bool {
+        let (tree, schedule, Scratch { stack, layers, .. }) =
+            (self.tree, &mut *self.schedule, &mut *self.scratch);
+        let reorders = self.settings.has(Optimizations::REORDER) && requests.len() > 2;
+        let mut has_checkpoints = false;
+        layers.clear();
+        for at in requests {
+            let id = SlotRequest(stack[at]).stage();
+            let (chain, zero) = (tree.extents.stages[id as usize].chain, schedule.slots[id as usize].zero);
+            let ChainExtents { template, first, .. } = tree.extents.of(chain).expect("a stage has a chain");
+            has_checkpoints |= template.checkpoint.is_some();
+            let mut stage = id - first;
+            if template.capture == Some(stage) {
+                layers.push((chain, zero));
+                let Some(seed) = template.seed.filter(|seed| !tree.need(first + seed).is_empty()) else {
+                    continue;
+                };
+                stage = seed;
+            }
+            let (work, key) = match kind {
+                PageKind::Copied => (Work::Copy { stage }, None),
+                _ => {
+                    let key = tree
+                        .visible(chain)
+                        .filter(|_| reorders)
+                        .map(|it| batch_key(tree, schedule, it, stage, 0));
+                    (Work::Quad { stage, state: 0, overflow: false }, key)
+                }
+            };
+            stack.push(ticket(key.unwrap_or(0).into(), schedule.items.len()));
+            schedule.items.push(Item { chain, work, area: tree.need(first + stage).in_page(zero) });
+        }
+        has_checkpoints
+    }
+
     /// Sorts a run of tickets on the stack, which are in the declared order, into waves.
     fn order_for_batching(&mut self, tickets: Range<usize>) {
-        let (tree, schedule, Scratch { stack, overlaps, .. }) =
+        let (tree, schedule, Scratch { stack, overlaps, spare, .. }) =
             (self.tree, &*self.schedule, &mut *self.scratch);
         if !self.settings.has(Optimizations::REORDER) || tickets.len() <= 2 {
             return;
@@ -467,14 +457,15 @@ impl<'a> Scheduler<'a> {
             };
             *entry = ticket(key.unwrap_or(0).into(), index_of(*entry));
         }
-        into_waves(&mut stack[tickets], overlaps, |index| schedule.items[index].area);
+        into_waves(&mut stack[tickets], (overlaps, spare), |index| schedule.items[index].area);
     }
 
     /// Adds a pass that draws a run of tickets on the stack, in their order.
+    #[inline(always)]
     fn add_pass(
         &mut self,
         surface: u32,
-        opening: Opening,
+        beginning: Beginning,
         area: Area<Page>,
         label: Label,
         tickets: Range<usize>,
@@ -484,7 +475,7 @@ impl<'a> Scheduler<'a> {
         schedule.order.extend(self.scratch.stack[tickets].iter().map(|&ticket| index_of(ticket) as u32));
         schedule.passes.push(Pass {
             surface,
-            opening,
+            beginning,
             area,
             label,
             items: first..schedule.order.len() as u32,

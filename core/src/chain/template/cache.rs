@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hasher};
 use std::sync::{Arc, Weak};
 
-use super::form::{FormKind, Template};
+use super::form::{FormKind, Movable, Template};
 use super::fuse::Fuser;
-use super::key::{ChainFlags, Key};
+use super::key::{ChainFlags, Key, UseFlags};
 use super::library::Library;
 use super::lower::lower;
-use super::stage::{Extent, Role, Task};
+use super::stage::{Extent, Role, Stage, Task};
 use crate::cache::Cache;
 use crate::chain::desc::Optimizations;
-use crate::chain::description::EffectUse;
+use crate::chain::retain::Retention;
 use crate::chain::settings::Settings;
 use crate::effect::Effect;
 use crate::effect::resolved::Resolved;
@@ -25,47 +25,51 @@ const MAX_TEMPLATES: usize = 256;
 #[derive(Debug)]
 struct Entry {
     template: Arc<Template>,
-    /// They keep the addresses in the key from being used again, and tell when no chain can have that key any more.
+    /// They tell when no chain can have the key any more.
     effects: Vec<Weak<Resolved>>,
 }
 
 #[derive(Debug, Default)]
 pub(in crate::chain) struct Templates {
-    /// By [encoded](Key::encode) key.
-    cache: Cache<Box<[u64]>, Entry>,
+    cache: Cache<Key, Entry>,
     library: Library,
-    /// The latest key.
-    words: Vec<u64>,
 }
 
 impl Templates {
-    /// `uses` are those that the key was made from.
-    #[inline]
-    pub fn get(&mut self, key: &Key, uses: &[EffectUse], settings: &Settings) -> Result<Arc<Template>> {
-        key.encode(&mut self.words);
-        match self.cache.get(&self.words[..]) {
+    /// `effects` are those that the key was made from. Only a new key asks for them.
+    #[inline(always)]
+    pub fn get<'a>(
+        &mut self,
+        key: &Key,
+        effects: impl FnOnce() -> Vec<&'a Effect>,
+        settings: &Settings,
+    ) -> Result<Arc<Template>> {
+        match self.cache.get(key) {
             Some(entry) => Ok(entry.template.clone()),
-            None => self.add(key, uses, settings),
+            None => self.add(key, &effects(), settings),
         }
     }
 
     #[cold]
-    fn add(&mut self, key: &Key, uses: &[EffectUse], settings: &Settings) -> Result<Arc<Template>> {
-        let effects = Vec::from_iter(uses.iter().map(|used| &used.effect));
-        let template = Arc::new(build(key, &effects, &mut self.library, settings)?);
+    fn add(&mut self, key: &Key, effects: &[&Effect], settings: &Settings) -> Result<Arc<Template>> {
+        let template = Arc::new(build(key, effects, &mut self.library, settings)?);
         if settings.has(Optimizations::TWINS) {
             let effects = effects.iter().map(|effect| effect.downgrade()).collect();
-            self.cache.insert(self.words[..].into(), Entry { template: template.clone(), effects });
+            self.cache.insert(key.clone(), Entry { template: template.clone(), effects });
         }
         Ok(template)
     }
 
-    /// What the last `recent_frames` used stays in any case, since its programs would be slow to compile again.
-    pub fn end_frame(&mut self, recent_frames: u64) {
+    /// Ends the frame with this number. What the last `recent_frames` used stays in any case, since its programs would be slow
+    /// to compile again.
+    pub fn end_frame(&mut self, frame: u64, recent_frames: u64) {
         if self.cache.end_frame() {
             self.cache.retain(|_, entry| entry.effects.iter().all(|effect| effect.strong_count() > 0));
             let excess = self.cache.len().saturating_sub(MAX_TEMPLATES);
-            self.cache.shrink(excess, |_, _, idle| (idle > recent_frames).then_some(1));
+            // A chain that only moves does not look its template up.
+            let is_idle =
+                |entry: &Entry, idle: u64| idle.min(frame + 1 - entry.template.chosen_in()) > recent_frames;
+            self.cache.shrink(excess, |_, entry, idle| is_idle(entry, idle).then_some(1));
         }
     }
 
@@ -141,12 +145,14 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
         .map(|(index, _)| index)
         .zip(key.chain.retention.stores);
     Ok(Template {
+        retention: key.chain.retention,
+        movable: movable(key, effects, &stages),
         names: names.collect(),
         capture,
         seed,
         kept,
         checkpoint,
-        retention: key.chain.retention,
+        measured: (0..).zip(&stages).filter(|(_, stage)| stage.is_measured).map(|(index, _)| index).collect(),
         sides,
         tiled: tiled.into_iter().collect(),
         parent_copies: with_role(Role::ParentCopy).collect(),
@@ -158,4 +164,25 @@ fn build(key: &Key, effects: &[&Effect], library: &mut Library, settings: &Setti
         round_in: Default::default(),
         stages,
     })
+}
+
+/// None if what the key was measured from depends on the chain's position, or a region lies on a coarser grid.
+fn movable(key: &Key, effects: &[&Effect], stages: &[Stage]) -> Option<Movable> {
+    let is_movable = key.chain.flags.is_empty()
+        && key.chain.retention == Retention::default()
+        && key.textures.is_empty()
+        && key.uses.iter().all(|used| UseFlags::GROWS.contains(used.flags))
+        && effects.iter().all(|effect| !effect.resolved().has_history);
+    let (mut regridded, mut blur_lines) = (Vec::new(), Vec::new());
+    for (index, stage) in (0..).zip(stages) {
+        let moves = match stage.extent {
+            Extent::Region(_) if stage.shrink != [0; 2] => return None,
+            Extent::Region(_) => true,
+            Extent::Input | Extent::InputSpread => !regridded.contains(&stage.reads[0].stage),
+            _ => false,
+        };
+        regridded.extend((!moves).then_some(index));
+        blur_lines.extend(matches!(stage.task(), Some(Task::BlurLine { .. })).then_some(index));
+    }
+    is_movable.then_some(Movable { regridded, blur_lines })
 }

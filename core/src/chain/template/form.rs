@@ -3,19 +3,21 @@
 use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use arrayvec::ArrayVec;
 
 use super::stage::{Read, Stage, Task};
 use crate::chain::retain::Retention;
-use crate::draw::{Pipeline, PipelineState};
+use crate::draw::{LinkedPipeline, PipelineState};
 use crate::effect::resolved::Feed;
 use crate::format::LayerFormat;
 use crate::shader::{Origin, Recipe, Value};
 
 #[derive(Debug)]
 pub(in crate::chain) struct Template {
+    /// None if anything that is measured for it depends on where its layer is, or on how large.
+    pub movable: Option<Movable>,
     /// A stage reads only those before it, and the last is the composite.
     pub stages: Vec<Stage>,
     /// For each stage, what debuggers call it: its effect's name, or its role's.
@@ -27,6 +29,8 @@ pub(in crate::chain) struct Template {
     pub kept: Option<u32>,
     pub checkpoint: Option<(u32, u8)>,
     pub retention: Retention,
+    /// The stages that [are measured](Stage::is_measured).
+    pub measured: Vec<u32>,
     /// The stages that stand for side layers, each with its layer's number.
     pub sides: Vec<(u32, u8)>,
     /// The stages that are read as tiles, and have an end.
@@ -48,9 +52,23 @@ pub(in crate::chain) struct Template {
     pub(super) round_in: AtomicU64,
 }
 
+/// What it takes to move the extents of a template, all of whose regions are its layer with a margin.
+#[derive(Debug)]
+pub(in crate::chain) struct Movable {
+    /// The stages whose extents go by a coarser grid or have no end, and so do not move with the layer.
+    pub regridded: Vec<u32>,
+    /// Those that have taps.
+    pub blur_lines: Vec<u32>,
+}
+
 impl Template {
     pub fn form(&self, kind: FormKind) -> &Form {
         &self.forms[kind as usize]
+    }
+
+    /// The latest frame in which a chain that was seen had it, as far as [`Self::choices`] tell.
+    pub(super) fn chosen_in(&self) -> u64 {
+        self.choices[0].load(Relaxed).max(self.choices[1].load(Relaxed)) / 2
     }
 
     pub fn composite(&self) -> u32 {
@@ -89,6 +107,8 @@ pub(in crate::chain) struct Form {
     pub quads: Vec<Option<QuadProgram>>,
     /// The composite's, if it is also to cut to a round clip; none if that would pass the device's limits.
     pub round: Option<QuadProgram>,
+    /// Its composite has two states.
+    pub draws_twice: bool,
     /// The number of each side layer that is read, with the level of its result.
     pub sides: Vec<(u8, u32)>,
     /// For each stage, why it is not fused.
@@ -125,6 +145,19 @@ pub(in crate::chain) struct StoredStage {
     pub format: LayerFormat,
     /// Its [number](LayerFormat::number).
     pub format_number: u16,
+    /// What a texel of its colour takes.
+    pub texel_bytes: u8,
+    pub content: Content,
+}
+
+/// What fills a stage's image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) enum Content {
+    Layer,
+    ParentCopy,
+    Quad,
+    /// A quad, whose result a later frame reads.
+    History,
 }
 
 /// How one quad draws a stage, and those that are fused into it.
@@ -138,6 +171,8 @@ pub(in crate::chain) struct QuadProgram {
     pub states: ArrayVec<PipelineState, 2>,
     /// Its shader has vertices of its own, which can go anywhere. The library's end at the slot.
     pub has_own_vertices: bool,
+    /// Its stage [has its chain's pixels](Stage::has_pixels).
+    pub has_pixels: bool,
     pub(super) linked: OnceLock<Linked>,
 }
 
@@ -171,13 +206,22 @@ pub(in crate::chain) struct Input {
     /// It leaves the clamping to its sampler. A coordinate that the shader has clamped stands still at a picture's
     /// edge, and so would choose the wrong mip level there.
     pub clamps_in_sampler: bool,
+    /// None if it reads a picture, a side layer, or a stage in the parent's pixels. Few do.
+    pub own: Option<OwnStage>,
+}
+
+/// What a quad has to know of a stage that it reads, if that has a slot and a grid of its own chain's.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::chain) struct OwnStage {
+    pub shrink: [u8; 2],
+    pub is_copy: bool,
 }
 
 /// What a quad has once its program is linked.
 #[derive(Debug)]
 pub(in crate::chain) struct Linked {
-    /// One for each of its states, with a hash that equal pipelines share.
-    pub pipelines: ArrayVec<(Pipeline, u32), 2>,
+    /// One for each of its states.
+    pub pipelines: ArrayVec<LinkedPipeline, 2>,
     pub uniforms: UniformLayout,
 }
 
@@ -196,8 +240,8 @@ pub(in crate::chain) enum Owner {
 pub(in crate::chain) struct UniformLayout {
     pub floats: usize,
     /// The places of [`Value::Quad`] and of [`Value::Opacity`].
-    pub quad: Option<u32>,
-    pub opacity: Option<u32>,
+    pub quad: Place,
+    pub opacity: Place,
     /// One for each of the quad's inputs.
     pub textures: Vec<TexturePlaces>,
     /// The uniforms of its shaders. Parameters that lie in a row in both are one.
@@ -208,11 +252,28 @@ pub(in crate::chain) struct UniformLayout {
 /// The places of one texture's values.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::chain) struct TexturePlaces {
-    pub quad_to_texture: Option<u32>,
-    pub window: Option<u32>,
-    pub size: Option<u32>,
+    pub quad_to_texture: Place,
+    pub window: Place,
+    pub size: Place,
     /// With the step whose taps they are.
-    pub tap_to_texture: Option<(u32, u8)>,
+    pub tap_to_texture: (Place, u8),
+}
+
+/// Where a value starts among a quad's floats. The default lies past them all, for a value that the program does not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::chain) struct Place(pub(super) u32);
+
+impl Default for Place {
+    fn default() -> Self {
+        Self(1 << 30)
+    }
+}
+
+impl Place {
+    #[inline(always)]
+    pub fn of<const N: usize>(self, floats: &mut [f32]) -> Option<&mut [f32; N]> {
+        floats.get_mut(self.0 as usize..self.0 as usize + N)?.first_chunk_mut()
+    }
 }
 
 /// Why a stage has an image of its own, and is not part of the shader that reads it.

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::form::{Form, FormKind, Input, QuadProgram, Step, StoredStage, Unfused};
+use super::form::{Content, Form, FormKind, Input, OwnStage, QuadProgram, Step, StoredStage, Unfused};
 use super::key::{ChainFlags, ChainKey};
 use super::library::BLUR_PAIRS;
 use super::stage::{Extent, PictureSource, Radius, Read, Role, Stage, Task};
@@ -94,18 +94,24 @@ impl Fuser<'_> {
 
         let level_of_own = |index: usize| levels[index].filter(|_| homes[index].quad == index);
         let images = self.stages.iter().enumerate().filter_map(|(index, stage)| {
-            let format = match stage.role {
-                Role::Capture => self.chain.format,
-                Role::ParentCopy | Role::Shader(_) => self.image_format(index).into(),
+            let content = match stage.role {
+                Role::Capture => Content::Layer,
+                Role::ParentCopy => Content::ParentCopy,
+                Role::Shader(_) if stage.history.is_some() => Content::History,
+                Role::Shader(_) => Content::Quad,
                 Role::Kept | Role::Picture(_) | Role::SideLayer(_) | Role::Seed | Role::Composite => {
                     return None;
                 }
             };
+            let format =
+                if content == Content::Layer { self.chain.format } else { self.image_format(index).into() };
             Some(StoredStage {
                 stage: index as u32,
                 level: level_of_own(index)?,
                 format,
                 format_number: format.number(),
+                texel_bytes: format.color.texel_bytes() as u8,
+                content,
             })
         });
         let quads = self.stages.iter().enumerate().map(|(index, stage)| {
@@ -128,6 +134,7 @@ impl Fuser<'_> {
             layer_level: layer_level.unwrap_or(0),
             quads: quads.collect(),
             round: can_round.then(|| self.quad(composite, &homes, true)),
+            draws_twice: self.states_of(composite).len() > 1,
             sides: (1..=MAX_SIDE_LAYERS).filter_map(deepest).collect(),
             unfused,
         }
@@ -160,6 +167,24 @@ impl Fuser<'_> {
 
     fn has_own_vertices(&self, index: usize) -> bool {
         self.shader_of(index).is_some_and(|stage| stage.shader.reflection().custom_vertex)
+    }
+
+    /// Whether each channel of a stage's result is a mean of values within 0..1. That needs no clamp, and is the same on
+    /// premultiplied colour as on straight.
+    fn is_mean(&self, index: usize) -> bool {
+        let stage = &self.stages[index];
+        let averages = match stage.task() {
+            Some(Task::Copy | Task::Downsample | Task::BlurLine { .. } | Task::Resample { .. }) => true,
+            _ => self.shader_of(index).is_some_and(|shader| shader.mixes_channels),
+        };
+        let is_within = |read: &Read| {
+            let source = &self.stages[read.stage as usize];
+            source.storage != Storage::Float && !matches!(source.role, Role::Picture(_))
+        };
+        self.kind == FormKind::Fast
+            && averages
+            && stage.storage == Storage::Unorm
+            && stage.reads.iter().all(is_within)
     }
 
     /// What a stage adds to a program.
@@ -243,6 +268,7 @@ impl Fuser<'_> {
             inputs: Vec::new(),
             states: self.states_of(index),
             has_own_vertices: self.has_own_vertices(index),
+            has_pixels: stage.has_pixels(),
             linked: Default::default(),
         };
         let result = match stage.task() {
@@ -264,7 +290,7 @@ impl Fuser<'_> {
             let Some(read) = stage.reads.iter().find(|read| read.samplers >> sampler & 1 != 0) else {
                 continue;
             };
-            if shader.straight_alpha && !read.depth && !self.is_texture(read) {
+            if shader.straight_alpha && !self.is_mean(index) && !read.depth && !self.is_texture(read) {
                 straight_inputs |= read.samplers;
             }
             // Values decide whether two samplers read one image, so in a general program each has its own texture.
@@ -284,12 +310,13 @@ impl Fuser<'_> {
         sources: [Source; MAX_TEXTURES],
         straight_inputs: u8,
     ) -> Source {
+        let is_mean = task != Task::Round && self.is_mean(index);
         quad.recipe.steps.push(shader::Step {
             shader: shader.shader.clone(),
             sources,
             straight_inputs,
-            straight_output: shader.straight_alpha,
-            storage: self.stages[index].storage,
+            straight_output: shader.straight_alpha && !is_mean,
+            storage: if is_mean { Storage::Mean } else { self.stages[index].storage },
         });
         let reflection = shader.shader.reflection();
         quad.steps.push(Step {
@@ -315,6 +342,14 @@ impl Fuser<'_> {
         } else if self.kind == FormKind::Fast && self.stages[index].extent == Extent::Everywhere {
             read.boundary = Boundary::Open;
         }
+        let (source, drawn) = (&self.stages[index], &self.stages[reader]);
+        let has_slot = !matches!(source.role, Role::Picture(_) | Role::SideLayer(_));
+        let is_on_grid = has_slot && (source.shrink, source.in_parent) == (drawn.shrink, drawn.in_parent);
+        // At a texel's centre there is nothing to filter.
+        if is_on_grid && read.radius == Radius::OwnPixel && !read.shifted && read.boundary != Boundary::Repeat
+        {
+            read.filter = Filter::Nearest;
+        }
         let is_mipmapped = match self.stages[index].role {
             Role::Picture(PictureSource::Source) => self.chain.flags.contains(ChainFlags::MIPMAPPED_SOURCE),
             Role::Picture(PictureSource::Mask) => self.chain.flags.contains(ChainFlags::MIPMAPPED_MASK),
@@ -326,7 +361,9 @@ impl Fuser<'_> {
             && read.boundary != Boundary::Repeat;
         quad.recipe.alpha_textures |= u8::from(self.is_alpha_image(index)) << quad.inputs.len();
         quad.recipe.textures.push(if is_general { Boundary::Any } else { read.boundary });
-        quad.inputs.push(Input { read, reader: reader as u32, clamps_in_sampler });
+        let own = (has_slot && !source.in_parent)
+            .then(|| OwnStage { shrink: source.shrink, is_copy: source.is_copy() });
+        quad.inputs.push(Input { read, reader: reader as u32, clamps_in_sampler, own });
         Source::Texture(quad.inputs.len() as u8 - 1)
     }
 

@@ -1,5 +1,7 @@
 //! All that a template depends on, besides the context's settings.
 
+use std::hash::{Hash, Hasher};
+
 use crate::chain::desc::{Blend, Edge};
 use crate::chain::retain::Retention;
 use crate::draw::{Compare, Filter};
@@ -70,11 +72,50 @@ pub(in crate::chain) struct ChainKey {
     pub retention: Retention,
 }
 
+impl ChainKey {
+    /// All that the host says of it, and nothing that is measured or kept, as words.
+    #[inline(always)]
+    pub fn words(&self) -> [u64; 2] {
+        let Self {
+            flags: _,
+            effects,
+            edge,
+            blur_edge,
+            blend,
+            format,
+            input_format,
+            parent_format,
+            stencil,
+            depth,
+            retention: _,
+        } = *self;
+        let bytes = |LayerFormat { color, depth, samples }| {
+            [color as u8, depth.map_or(Format::COUNT, |depth| depth as u8), samples]
+        };
+        let ([color, own_depth, samples], [behind, depth_behind, samples_behind]) =
+            (bytes(format), bytes(parent_format));
+        let [stencil, depth] = [stencil, depth].map(|test| test.map_or(8, |compare| compare as u8));
+        [
+            u64::from_le_bytes([
+                edge as u8,
+                blur_edge as u8,
+                blend as u8,
+                color,
+                own_depth,
+                samples,
+                input_format as u8,
+                effects,
+            ]),
+            u64::from_le_bytes([behind, depth_behind, samples_behind, stencil, depth, 0, 0, 0]),
+        ]
+    }
+}
+
 /// One use of an effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(in crate::chain) struct UseKey {
-    /// The effect's address. The cache keeps another effect from getting it.
-    pub effect: usize,
+    /// The effect's serial number.
+    pub effect: u64,
     pub flags: UseFlags,
     /// Bit `n`: an earlier frame has left a history of stage `n`.
     pub histories: u32,
@@ -96,6 +137,9 @@ pub(in crate::chain) struct BlurKey {
     pub first_axis: u8,
     /// For the first line and the second: an index into [`super::BLUR_PAIRS`]; none if it would blur nothing.
     pub kernels: [Option<u8>; 2],
+    /// Both lines read from the corners of texels, the second as far back as the first has gone on. Filtering then averages two
+    /// texels across each line for nothing, which spares the other line a tap.
+    pub staggered: bool,
     /// The last line can draw the result itself, with no resample.
     pub ends_on_grid: bool,
     /// The result is moved.
@@ -119,22 +163,7 @@ pub(in crate::chain) enum TextureKey {
     BlankSideLayer,
 }
 
-impl TextureKey {
-    fn encode(self) -> u64 {
-        match self {
-            Self::Empty => 0,
-            Self::WholeImage => 1,
-            Self::PartOfImage => 2,
-            Self::BlankSideLayer => 3,
-            Self::SideLayer { number, filter, repeats, turned } => {
-                u32::from_le_bytes([4, number, filter as u8, u8::from(repeats) << 1 | u8::from(turned)])
-                    .into()
-            }
-        }
-    }
-}
-
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::chain) struct Key {
     pub chain: ChainKey,
     pub uses: Vec<UseKey>,
@@ -164,67 +193,16 @@ impl Default for Key {
     }
 }
 
-impl Key {
-    /// Writes it as words, which are equal just if keys are. Every chain of every frame is looked up, and words are
-    /// several times quicker to hash and to compare than fields.
-    pub(super) fn encode(&self, words: &mut Vec<u64>) {
-        let ChainKey {
-            flags,
-            effects,
-            edge,
-            blur_edge,
-            blend,
-            format,
-            input_format,
-            parent_format,
-            stencil,
-            depth,
-            retention: Retention { loads, stores },
-        } = self.chain;
-        let test = |compare: Option<Compare>| compare.map_or(8, |compare| compare as u8);
-        let bytes = [
-            effects,
-            edge as u8,
-            blur_edge as u8,
-            blend as u8,
-            input_format as u8,
-            test(stencil),
-            test(depth),
-            self.uses.len() as u8,
-        ];
-        let [loads, stores] = [loads, stores].map(|effects| effects.unwrap_or(u8::MAX));
-        // The uses tell how many blurs and textures follow them.
-        let halves =
-            [flags.bits(), format.number(), parent_format.number(), u16::from_ne_bytes([loads, stores])];
-        words.clear();
-        words.extend([u64::from_ne_bytes(bytes), bytemuck::cast(halves)]);
-        for &UseKey { effect, flags, histories, first_blur: _, first_texture: _ } in &self.uses {
-            words.extend([effect as u64, u64::from(histories) << 8 | u64::from(flags.bits())]);
+// Every chain that is measured is looked up. So this takes in what tends to tell keys apart, and leaves the rest to `eq`.
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let mut sum = u64::from(self.chain.flags.bits()) << 8 | self.chain.blend as u64;
+        let mut add = |word: u64| sum = sum.rotate_left(23) ^ word;
+        self.uses.iter().for_each(|used| add(used.effect));
+        for &BlurKey { shrink: [x, y], kernels: [kernel, _], ends_on_grid, .. } in &self.blurs {
+            add(u32::from_le_bytes([x, y, kernel.unwrap_or(u8::MAX), ends_on_grid.into()]).into());
         }
-        for &BlurKey {
-            shrink: [x, y],
-            starts_with_box,
-            exact_halvings,
-            first_axis,
-            kernels,
-            ends_on_grid,
-            shifted,
-        } in &self.blurs
-        {
-            let [first, second] = kernels.map(|kernel| kernel.unwrap_or(u8::MAX));
-            words.push(u64::from_ne_bytes([
-                x,
-                y,
-                first_axis,
-                first,
-                second,
-                ends_on_grid.into(),
-                shifted.into(),
-                exact_halvings << 1 | u8::from(starts_with_box),
-            ]));
-        }
-        for &texture in &self.textures {
-            words.push(texture.encode());
-        }
+        hasher.write_u64(sum);
     }
 }

@@ -10,6 +10,13 @@ use crate::error::Result;
 /// The pairs of texels, to either side, that each kernel of a blur weighs.
 pub(in crate::chain) const BLUR_PAIRS: [usize; 4] = [2, 3, 4, 6];
 pub(in crate::chain) const MAX_BLUR_PAIRS: usize = BLUR_PAIRS[BLUR_PAIRS.len() - 1];
+/// The least of those that can be [staggered](super::BlurKey::staggered). A smaller kernel would lose its shape.
+pub(in crate::chain) const LEAST_STAGGERED: u8 = 1;
+
+/// The number of the blur's stage for a kernel.
+pub(super) fn blur_stage(kernel: u8, staggered: bool) -> u8 {
+    if staggered { BLUR_PAIRS.len() as u8 + kernel - LEAST_STAGGERED } else { kernel }
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Library(HashMap<String, Effect>);
@@ -19,7 +26,7 @@ impl Library {
     pub fn stage_for(&mut self, task: Task, uses: &[&Effect]) -> Result<(Effect, u8)> {
         let name = match task {
             Task::Effect { use_index, stage } => return Ok((uses[usize::from(use_index)].clone(), stage)),
-            Task::BlurLine { kernel, .. } => return Ok((self.get("blur")?, kernel)),
+            Task::BlurLine { stage, .. } => return Ok((self.get("blur")?, stage)),
             Task::Copy | Task::Resample { .. } => "copy",
             Task::Premultiply => "premultiply",
             Task::Downsample => "downsample",
@@ -46,7 +53,9 @@ impl Library {
 fn make(name: &str) -> Result<Effect> {
     let (shaders, parameters) = if name == "blur" {
         let taps = (0..MAX_BLUR_PAIRS).map(|pair| Parameter::new(&format!("tap{pair}"), &[0.0; 2]));
-        (BLUR_PAIRS.map(|pairs| format!("blur_{pairs}")).into(), taps.collect())
+        let staggered = BLUR_PAIRS[LEAST_STAGGERED.into()..].iter().map(|pairs| 2 * pairs - 1);
+        let counts = BLUR_PAIRS.iter().map(|pairs| 2 * pairs).chain(staggered);
+        (counts.map(|count| format!("blur_{count}")).collect(), taps.collect())
     } else {
         (vec![name.to_owned()], Vec::new())
     };

@@ -4,10 +4,12 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::form::{FormKind, Linked, Owner, QuadProgram, Step, Template, TexturePlaces, UniformLayout};
+use super::form::{
+    FormKind, Linked, Owner, Place, QuadProgram, Step, Template, TexturePlaces, UniformLayout,
+};
 use super::stage::Task;
 use crate::chain::programs::Programs;
-use crate::draw::{Limits, Pipeline, PipelineState};
+use crate::draw::{Limits, LinkedPipeline, Pipeline, PipelineState};
 use crate::effect::resolved::Feed;
 use crate::error::{Error, Result, ensure, error};
 use crate::shader::{Program, Value};
@@ -43,20 +45,42 @@ pub(in crate::chain) struct Wants {
     pub rounds: bool,
 }
 
+impl Wants {
+    /// Only such a choice is remembered.
+    fn is_usual(self) -> bool {
+        !self.is_capped && !self.overflows
+    }
+}
+
+impl Template {
+    /// The form that was chosen for such a chain in the frame with this number, if that is all there is to settle: it is not
+    /// if the chain could [join round ones](Linker::joins_round).
+    #[inline(always)]
+    pub fn known_choice(&self, wants: Wants, frame: u64) -> Option<FormKind> {
+        self.choice(wants, frame).filter(|_| self.round_in.load(Relaxed) != frame)
+    }
+
+    #[inline(always)]
+    fn choice(&self, wants: Wants, frame: u64) -> Option<FormKind> {
+        let choice = self.choices[usize::from(wants.rounds)].load(Relaxed);
+        let kind = if choice.is_multiple_of(2) { FormKind::Fast } else { FormKind::General };
+        (wants.is_usual() && choice / 2 == frame).then_some(kind)
+    }
+}
+
 impl Linker<'_> {
     /// The form to draw a chain in, with all its programs linked.
-    #[inline]
+    #[inline(never)]
     pub fn choose(&self, template: &Template, wants: Wants) -> Result<FormKind> {
-        let (is_usual, known) =
-            (!wants.is_capped && !wants.overflows, &template.choices[usize::from(wants.rounds)]);
-        let choice = known.load(Relaxed);
-        if is_usual && choice / 2 == self.frame {
-            return Ok(if choice % 2 == 0 { FormKind::Fast } else { FormKind::General });
-        }
+        template.choice(wants, self.frame).map_or_else(|| self.choose_and_link(template, wants), Ok)
+    }
+
+    #[cold]
+    fn choose_and_link(&self, template: &Template, wants: Wants) -> Result<FormKind> {
         let kind = self.choose_afresh(template, wants)?;
         template.form(kind).all_quads(wants.rounds).try_for_each(|quad| self.link(quad))?;
-        if is_usual {
-            known.store(2 * self.frame + kind as u64, Relaxed);
+        if wants.is_usual() {
+            template.choices[usize::from(wants.rounds)].store(2 * self.frame + kind as u64, Relaxed);
         }
         Ok(kind)
     }
@@ -68,7 +92,7 @@ impl Linker<'_> {
 
     /// Whether the square composites of a template are to be drawn by the program of its round ones, and so in the same
     /// draws. That is done only if there are any, and if it costs no stage its fusion.
-    #[inline]
+    #[inline(never)]
     pub fn joins_round(&self, template: &Template) -> bool {
         template.round_in.load(Relaxed) == self.frame
             && matches!(self.choose(template, Wants { rounds: true, ..Wants::default() }), Ok(FormKind::Fast))
@@ -117,7 +141,7 @@ impl Linker<'_> {
     ) -> Option<(&'t QuadProgram, PipelineState)> {
         let mut cold = None;
         for quad in template.form(kind).all_quads(rounds) {
-            let program = quad.linked.get().map(|linked| linked.pipelines[0].0.program.clone());
+            let program = quad.linked.get().map(|linked| linked.pipelines[0].pipeline.program.clone());
             let program = program.or_else(|| self.programs.linked(&quad.recipe));
             // Only a composite has an opacity.
             let outside = quad.states.iter().filter(|_| overflows && quad.recipe.opacity);
@@ -146,7 +170,8 @@ impl Linker<'_> {
         let pipelines = quad.states.iter().map(|&state| {
             // Of the recipe and not of an address, so that a frame's draws come in the same order in every run.
             let hash = foldhash::quality::FixedState::default().hash_one((&quad.recipe, state));
-            (Pipeline { program: Arc::clone(&program), state }, hash as u32)
+            let pipeline = Pipeline { program: Arc::clone(&program), state };
+            LinkedPipeline { identity: pipeline.identity(), pipeline, hash: hash as u32 }
         });
         quad.linked
             .get_or_init(|| Linked { pipelines: pipelines.collect(), uniforms: lay_out(quad, &program) });
@@ -180,7 +205,11 @@ fn lay_out(quad: &QuadProgram, program: &Program) -> UniformLayout {
     {
         for &value in values {
             // Both arrays may have a value, and then the second is one of the others.
-            let claim = |place: &mut Option<u32>| *place.get_or_insert(at) == at;
+            let claim = |place: &mut Place| {
+                let is_free = *place == Place::default();
+                *place = if is_free { Place(at) } else { *place };
+                is_free
+            };
             let is_placed = match value {
                 Value::Quad => claim(&mut layout.quad),
                 Value::Opacity => claim(&mut layout.opacity),
@@ -190,7 +219,8 @@ fn lay_out(quad: &QuadProgram, program: &Program) -> UniformLayout {
                 Value::Window { texture } => claim(&mut layout.textures[usize::from(texture)].window),
                 Value::TextureSize { texture } => claim(&mut layout.textures[usize::from(texture)].size),
                 Value::TapToTexture { step, texture } => {
-                    layout.textures[usize::from(texture)].tap_to_texture.get_or_insert((at, step)).0 == at
+                    let (place, its_step) = &mut layout.textures[usize::from(texture)].tap_to_texture;
+                    claim(place).then(|| *its_step = step).is_some()
                 }
                 Value::Uniform { step, index } => {
                     let step = &quad.steps[usize::from(step)];

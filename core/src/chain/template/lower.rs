@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::key::{BlurKey, ChainFlags, Key, TextureKey, UseFlags};
+use super::library::blur_stage;
 use super::stage::{ClipTo, Extent, PictureSource, Radius, Read, Region, Role, Stage, Task};
 use crate::chain::desc::{Edge, Optimizations};
 use crate::chain::settings::Settings;
@@ -416,18 +417,18 @@ impl Lowering<'_> {
     /// A Gaussian: halve the resolution while that leaves enough of a blur to hide it, blur along one axis and then
     /// across it, and resample. `layout::blur` has chosen how much of each.
     fn blur(&mut self, input: u32, blur: u16, canvas: Canvas) -> u32 {
-        let key @ BlurKey { shrink, first_axis, kernels, ends_on_grid, shifted, .. } =
+        let key @ BlurKey { shrink, first_axis, kernels, staggered, ends_on_grid, shifted, .. } =
             self.key.blurs[usize::from(blur)];
         let mut latest = self.on_grid(input, canvas);
         while (0..2).any(|axis| self.stage(latest).shrink[axis] < shrink[axis]) {
             latest = self.halve(latest, &key, canvas);
         }
         for (line, kernel) in (0..).zip(kernels).filter_map(|(line, kernel)| Some((line, kernel?))) {
-            let task = Task::BlurLine { blur, line, kernel };
-            let read = Read { radius: Radius::Within, ..Read::of(latest, self.boundary) };
+            let task = Task::BlurLine { blur, line, stage: blur_stage(kernel, staggered) };
+            let read = Read { radius: Radius::Within, shifted: staggered, ..Read::of(latest, self.boundary) };
             let is_last = line == 1 || kernels[1].is_none();
             if is_last && ends_on_grid {
-                return self.shade(task, &[Read { shifted, ..read }], canvas);
+                return self.shade(task, &[Read { shifted: shifted || staggered, ..read }], canvas);
             }
             let extent = match self.boundary {
                 _ if is_last => Extent::Everywhere,
@@ -533,9 +534,13 @@ impl Lowering<'_> {
         };
         let follows_parent = role == Role::ParentCopy
             || reads.iter().any(|read| self.stage(read.stage).role == Role::ParentCopy);
+        let region = match (extent, shrink) {
+            (Extent::Region(region), [0, 0]) => Some(region.index()),
+            _ => None,
+        };
         let is_measured = match role {
             Role::Shader(Task::Effect { .. }) => reads.iter().any(|read| read.radius == Radius::Within),
-            _ => matches!(role, Role::Shader(_)),
+            _ => matches!(role, Role::Shader(_) | Role::Picture(_)),
         };
         let reads = reads.iter().map(contained).collect();
         self.stages.push(Stage {
@@ -549,7 +554,8 @@ impl Lowering<'_> {
             reads,
             history: None,
             is_checkpoint: false,
-            is_measured,
+            is_measured: is_measured || region.is_none(),
+            region: region.unwrap_or(0),
             follows_parent,
         });
         self.stages.len() as u32 - 1

@@ -15,9 +15,12 @@ mod stage;
 
 pub(super) use cache::Templates;
 pub use form::Unfused;
-pub(super) use form::{Form, FormKind, Input, Owner, QuadProgram, Step, Template, TexturePlaces};
+pub(super) use form::{
+    Content, Form, FormKind, Input, Linked, OwnStage, Owner, QuadProgram, Step, Template, TexturePlaces,
+    UniformLayout,
+};
 pub(super) use key::{BlurKey, ChainFlags, ChainKey, Key, TextureKey, UseFlags, UseKey};
-pub(super) use library::{BLUR_PAIRS, MAX_BLUR_PAIRS};
+pub(super) use library::{BLUR_PAIRS, LEAST_STAGGERED, MAX_BLUR_PAIRS};
 pub(crate) use link::Compiling;
 pub(super) use link::{Linker, Wants};
 pub(super) use stage::{ClipTo, Extent, PictureSource, Radius, Read, Region, Role, Stage, Task};

@@ -4,10 +4,11 @@
 
 use crate::chain::desc::Blend;
 use crate::chain::description::{Chain, Description};
+use crate::chain::settings::MAX_EFFECTS;
 use crate::draw::Filter;
 use crate::format::Format;
 use crate::shader::{Boundary, Storage};
-use crate::space::Affine;
+use crate::space::{Affine, Scaling};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
@@ -61,11 +62,11 @@ pub(in crate::chain) enum Task {
     Premultiply,
     /// Halves the resolution with a tent filter; or brings a backdrop to a stretched chain's resolution, with a box.
     Downsample,
-    /// The first or the second line of the blur with this index in the key.
+    /// The first or the second line of the blur with this index in the key, and the library's stage that has its taps.
     BlurLine {
         blur: u16,
         line: u8,
-        kernel: u8,
+        stage: u8,
     },
     /// Brings a blur's lines to the grid of its result, and moves them by its offset.
     Resample {
@@ -128,6 +129,26 @@ pub(in crate::chain) enum Region {
     Result,
 }
 
+impl Region {
+    /// Its place in a table of one chain's regions. Only a chain's effects grow or fold, and not its backdrop's.
+    #[inline(always)]
+    pub fn index(self) -> u8 {
+        const _: () = assert!(9 + 2 * MAX_EFFECTS <= 256);
+        match self {
+            Self::Backdrop => 0,
+            Self::BackdropInParent => 1,
+            Self::Bounds => 2,
+            Self::FoldedBounds { repeats } => 3 + u8::from(repeats),
+            Self::Layer => 5,
+            Self::LayerInTarget => 6,
+            Self::Masked => 7,
+            Self::Result => 8,
+            Self::Grown { use_index } => 9 + 2 * use_index,
+            Self::Folded { use_index } => 10 + 2 * use_index,
+        }
+    }
+}
+
 /// The rule for a stage's extent: the texels that it has a value at. What lies outside is for each reader's
 /// [`Boundary`] to say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,7 +190,7 @@ pub(in crate::chain) struct Read {
     /// Bit `n` is set if the shader's sampler `n` reads this.
     pub samplers: u8,
     pub radius: Radius,
-    /// What is read is moved by a blur's offset.
+    /// What is read is moved: by a blur's offset, or by half a texel.
     pub shifted: bool,
     pub boundary: Boundary,
     pub filter: Filter,
@@ -225,8 +246,10 @@ pub(in crate::chain) struct Stage {
     pub history: Option<(u8, u8)>,
     /// It is a checkpoint, which is copied for later frames, or read back.
     pub is_checkpoint: bool,
-    /// It has a radius, a shift or uniforms that `layout` has to work out.
+    /// `layout` has more to work out for it than a region at full resolution: another extent, a radius, a shift or uniforms.
     pub is_measured: bool,
+    /// Otherwise, the [index](Region::index) of that region.
+    pub region: u8,
     /// It is, or reads, a copy of the parent, which holds only what is needed of it.
     pub follows_parent: bool,
 }
@@ -245,11 +268,19 @@ impl Stage {
 
     /// From its texels to the pixels of `chain`, whose stage it is.
     #[inline]
-    pub fn to_pixels(&self, description: &Description, chain: &Chain) -> Affine {
+    pub fn to_pixels(&self, description: &Description, chain: &Chain) -> Scaling {
         match self.in_parent {
-            true => description.to_parent(chain).inverse(),
+            true => {
+                let Affine { x: [across, _], y: [_, down], origin } = description.to_parent(chain);
+                Scaling { scale: [across, down], offset: origin }.inverse()
+            }
             false => description.screen_of(chain).grid_to_pixels(self.shrink),
         }
+    }
+
+    /// Whether its slot is filled by a copy, and so has no clear texel around it.
+    pub fn is_copy(&self) -> bool {
+        matches!(self.role, Role::ParentCopy | Role::Kept)
     }
 
     pub fn task(&self) -> Option<Task> {

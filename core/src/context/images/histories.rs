@@ -88,7 +88,15 @@ impl Histories {
     }
 
     /// Says whether the graph that was to write effects' histories is `recorded`. An inline frame goes on if it is not.
+    #[inline(always)]
     pub fn settle_writes(&mut self, recorded: bool) {
+        if !self.unrecorded.is_empty() {
+            self.settle_unrecorded(recorded);
+        }
+    }
+
+    #[inline(never)]
+    fn settle_unrecorded(&mut self, recorded: bool) {
         while let Some((key, mut unused)) = self.unrecorded.pop() {
             if !recorded && let Some((_, history)) = self.of_effects.get_mut(&key) {
                 std::mem::swap(&mut history.next, &mut unused);

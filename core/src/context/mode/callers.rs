@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lists::put;
 use crate::graph::{self, PassId, ResourceId};
 
 /// A pass of the host's, or a draw of its own in a tree.
@@ -35,11 +36,8 @@ impl Callers {
     /// Writes a pass over the caller with this index, or with none adds it. Gives the index to carry.
     #[inline]
     pub fn put_pass(&mut self, index: Option<usize>, tag: u64, uses: Range<u32>, pass: PassId) -> u64 {
-        let (index, caller) = (index.unwrap_or(self.all.len()), Caller { tag, uses, pass: Some(pass) });
-        match self.all.get_mut(index) {
-            Some(old) => *old = caller,
-            None => self.all.push(caller),
-        }
+        let index = index.unwrap_or(self.all.len());
+        put(&mut self.all, index, Caller { tag, uses, pass: Some(pass) });
         index as u64
     }
 

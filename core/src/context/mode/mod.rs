@@ -4,6 +4,7 @@ mod callers;
 mod graph;
 mod hosted;
 mod inline;
+mod lists;
 mod planned;
 
 pub(super) use graph::GraphState;

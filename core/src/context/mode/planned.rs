@@ -128,7 +128,7 @@ fn record(engine: &mut Engine, commands: Commands, draw: Host<'_>) -> Result<()>
     ensure!(open == 0, InvalidState, "the frame is ended with {open} of its chains still open");
     engine.with_planner(|planner, tree, services| planner.plan(tree, target, start, services))?;
     engine.start_recording(commands)?;
-    let plan = engine.prepare()?;
+    let plan = engine.prepare(None)?;
     engine.plan = Some(plan.clone());
     engine.walk(&plan, Stop::AtEnd, draw);
     match target.color {

@@ -201,12 +201,12 @@ fn an_inline_host_is_told_to_skip_and_is_refused_a_chain_that_it_has_not_owned_u
 /// The quads of a frame, with their uniforms.
 fn quads(host: &Host) -> Vec<(crate::draw::PipelineState, [u8; 2], Vec<f32>)> {
     let draws = &host.context.engine.output.draws;
-    let of = |quad: &crate::draw::Quad| {
-        let pipeline = &draws.pipelines[quad.pipeline as usize];
-        let floats = 4 * (pipeline.program.vertex_vectors + pipeline.program.fragment_vectors) as usize;
-        (pipeline.state, quad.stencil, draws.floats_of(quad)[..floats].to_vec())
+    let of = |run: &crate::draw::Run| {
+        let state = draws.pipelines[run.pipeline as usize].state;
+        let quads = draws.floats_of(run).chunks(run.stride as usize);
+        Vec::from_iter(quads.map(|floats| (state, run.stencil, floats.to_vec())))
     };
-    draws.quads.iter().map(of).collect()
+    draws.runs.iter().flat_map(of).collect()
 }
 
 #[test]

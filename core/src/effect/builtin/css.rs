@@ -5,7 +5,9 @@ use crate::effect::{EffectDesc, Input, Length, Parameter, StageDesc};
 use crate::error::Result;
 
 pub(super) const EFFECTS: &[Entry] = &[
-    ("grayscale", "Takes the colour out", by_amount),
+    ("grayscale", "Takes the colour out", |name| {
+        Ok(EffectDesc { stages: vec![stage(name)?.straight().mixing_channels()], ..by_amount(name)? })
+    }),
     ("sepia", "The brown tones of an old photograph", by_amount),
     ("saturate", "Scales the saturation", by_amount),
     ("invert", "The negative", by_amount),

@@ -126,7 +126,7 @@ fn run(b: &mut Builder<'_>, pixel: &mut Pixel, step: &Step, index: u8) -> Floats
         };
     }
     match step.storage {
-        Storage::Float => colour,
+        Storage::Float | Storage::Mean => colour,
         Storage::Unorm if step.straight_output => colour,
         Storage::Unorm => b.saturate(colour),
         Storage::Truncated => {

@@ -45,6 +45,29 @@ impl InstanceLayout {
             one == other
         })
     }
+
+    /// How many quads, from the first on, can be instances of one draw. Each has `stride` of `floats`.
+    #[inline]
+    pub fn count_instances(&self, floats: &[f32], stride: usize) -> usize {
+        match self.shared.is_empty() {
+            true => floats.len() / stride,
+            false => {
+                1 + floats.chunks(stride).skip(1).take_while(|quad| self.can_share(floats, quad)).count()
+            }
+        }
+    }
+
+    /// Writes the records of such quads, one after another.
+    pub fn write_records(&self, floats: &[f32], stride: usize, out: &mut [u8]) {
+        let (record_bytes, mut start) = (16 * self.attributes as usize, 0);
+        for range in &self.carried {
+            let piece = start..start + 4 * range.len();
+            for (quad, record) in floats.chunks_exact(stride).zip(out.chunks_exact_mut(record_bytes)) {
+                record[piece.clone()].copy_from_slice(bytemuck::cast_slice(&quad[range.clone()]));
+            }
+            start = piece.end;
+        }
+    }
 }
 
 /// Rewrites a linked program to take its values per instance, as far as `limits` allow.

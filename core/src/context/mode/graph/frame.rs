@@ -142,7 +142,7 @@ impl<'a> GraphFrame<'a> {
         let Engine { tree, graph_trees, ended_trees, .. } = engine;
         graph_trees.resize_with(graph_trees.len().max(*ended_trees + 1), Tree::default);
         std::mem::swap(tree, &mut graph_trees[*ended_trees]);
-        tree.reset(screen);
+        tree.reset(screen, &engine.planner.settings);
         engine.output.set_host_reads(uses);
         let [color, depth, resolve] = [Some(color), depth, resolve].map(|image| image.map(Resource::id));
         let accesses = [Access::Color(Load::Keep), Access::Depth(Load::Keep), Access::Resolve(0)];
@@ -190,8 +190,8 @@ impl<'a> GraphFrame<'a> {
     pub(super) fn plan(&mut self) -> Result<Arc<Plan>> {
         self.check_no_tree()?;
         let Engine { executor, output, store, .. } = self.engine;
-        executor.plans.expect(self.state.opening.close(output));
-        executor.plans.get(&output.graph, &output.draws, &mut *store.backend, &mut 0)
+        let known_plan = self.state.opening.close(output);
+        executor.plans.get((&output.graph, known_plan), &output.draws, &mut *store.backend, &mut 0)
     }
 
     /// Records the graph, and calls `record` with the tag of each pass and of each draw in its trees.
@@ -251,8 +251,7 @@ impl<'a> GraphFrame<'a> {
             }
         }
         engine.start_recording(commands)?;
-        engine.executor.plans.expect(known_plan);
-        let plan = engine.prepare()?;
+        let plan = engine.prepare(known_plan)?;
         engine.plan = Some(plan.clone());
         #[cfg(feature = "vulkan")]
         self.state

@@ -12,6 +12,7 @@ use super::desc::{GraphDesc, PassDesc, Resource, Use};
 use crate::chain::Output;
 use crate::context::engine::Engine;
 use crate::context::mode::callers::Callers;
+use crate::context::mode::lists::put;
 use crate::draw::{Binding, Item, Name, PassDraws};
 use crate::error::Result;
 use crate::graph::{Graph, PassKind, PlanId, Queue, ResourceDesc, ResourceId, Usage};
@@ -28,15 +29,6 @@ pub(super) struct Place {
 impl Place {
     fn after(Output { graph, .. }: &Output) -> Self {
         Self { resource: graph.resources.len(), pass: graph.passes.len(), first_use: graph.uses.len() }
-    }
-}
-
-/// Writes over an item of a list, or adds one to its end.
-#[inline(always)]
-pub(super) fn put<T>(list: &mut Vec<T>, index: usize, item: T) {
-    match list.get_mut(index) {
-        Some(old) => *old = item,
-        None => list.push(item),
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::desc::{Pass, PassDesc};
 use super::frame::{GraphFrame, GraphState};
-use super::opening::put;
 use super::uses::{about, resolve};
 use crate::context::engine::Engine;
+use crate::context::mode::lists::put;
 use crate::draw::{self, Clear, Item, PassDraws};
 use crate::error::{Result, ensure};
 use crate::format::LayerFormat;

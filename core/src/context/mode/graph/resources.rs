@@ -2,11 +2,12 @@
 
 use super::desc::{History, Resource};
 use super::frame::GraphFrame;
-use super::opening::{KnownResource, put};
+use super::opening::KnownResource;
 use super::uses::about;
-use crate::chain::Images;
+use crate::chain::{Images, Outside};
 use crate::context::engine::Engine;
 use crate::context::images::Version;
+use crate::context::mode::lists::put;
 use crate::context::target::Attachment;
 use crate::draw::{self, Binding, Name};
 use crate::error::{Result, ensure};
@@ -103,8 +104,8 @@ impl GraphFrame<'_> {
         let (before, after) =
             attachment.states(if has_contents { attachment.before } else { State::resting(usage) });
         let id = self.next_resource();
-        let import =
-            Some((self.engine.output.carry(image.key, desc, [before, after], id), Binding::Image(image.key)));
+        let import = self.engine.output.carry(&Outside { key: image.key, desc, before, after }, id);
+        let import = Some((import, Binding::Image(image.key)));
         let new = NewResource { desc: ResourceDesc::Image(desc), options, usage, import };
         Ok(self.add_resource(new, draw::name(&[name])))
     }

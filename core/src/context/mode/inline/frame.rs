@@ -27,6 +27,11 @@ fn on_screen(scissor: PixelRect, layer: &Layer) -> Area {
     Area::from(scissor).shift([0, 1].map(|axis| layer.origin[axis] - layer.offset[axis]))
 }
 
+/// The same with an empty scissor, for a chain that has no layer of its own.
+fn shut(layer: &Layer) -> Layer {
+    Layer { scissor: PixelRect::default(), ..*layer }
+}
+
 impl<'a> InlineFrame<'a> {
     pub(in crate::context) fn begin(
         engine: &'a mut Engine,
@@ -61,7 +66,7 @@ impl<'a> InlineFrame<'a> {
         let open = self.state.innermost();
         match self.engine.tree.current() == Some(open.chain) {
             true => open.layer,
-            false => Layer { scissor: PixelRect::default(), ..open.layer },
+            false => shut(&open.layer),
         }
     }
 
@@ -103,17 +108,16 @@ impl<'a> InlineFrame<'a> {
         if result.is_err() {
             self.state.discard_graph(self.engine);
         }
-        let layer = self.layer();
-        hand_over(&mut *self.engine.store.backend, &layer);
+        let open = self.state.innermost();
+        match self.engine.tree.current() == Some(open.chain) {
+            true => hand_over(&mut *self.engine.store.backend, &open.layer),
+            false => hand_over(&mut *self.engine.store.backend, &shut(&open.layer)),
+        }
         result
     }
 
-    /// What a chain that begins now has to obey: what the host `described`, and what its API tells.
-    fn parent_state(&mut self, described: ParentState) -> ParentState {
-        let found = self.engine.store.backend.suspend_host();
-        if found.scissor.is_none() && found.stencil.is_none() {
-            return described;
-        }
+    /// What a chain that begins now has to obey: what the host `described`, and what its API has `found`.
+    fn parent_state(&self, described: ParentState, found: ParentState) -> ParentState {
         let layer = self.layer();
         // A layer's own scissor is no clip of the host's: the chains inside spill past it.
         let is_hosts = |scissor: &PixelRect| self.engine.tree.open_chains() == 0 || *scissor != layer.scissor;
@@ -131,7 +135,11 @@ impl<'a> InlineFrame<'a> {
     ///
     /// A chain that fails is open all the same, with an empty scissor: end it as any other.
     pub fn begin_chain(&mut self, desc: &ChainDesc<'_>, opacity: f32) -> Result<()> {
-        let desc = &ChainDesc { parent: self.parent_state(desc.parent), ..*desc };
+        let (found, mut tested) = (self.engine.store.backend.suspend_host(), None);
+        let desc = match found.scissor.is_some() || found.stencil.is_some() {
+            true => tested.insert(ChainDesc { parent: self.parent_state(desc.parent, found), ..*desc }),
+            false => desc,
+        };
         let opened = self.engine.tree.open(desc, opacity, &self.engine.store);
         self.enter(opened, desc.spill, desc.source.is_none())
     }
@@ -176,7 +184,7 @@ impl<'a> InlineFrame<'a> {
         engine.store.backend.end_render_pass();
         self.state.release_all(engine);
         engine.output.return_imports();
-        let recorded = engine.prepare().map(|plan| engine.walk(&plan, Stop::AtEnd, &mut |_, _| {}));
+        let recorded = engine.prepare(None).map(|plan| engine.walk(&plan, Stop::AtEnd, &mut |_, _| {}));
         engine.end_frame(recorded.is_ok());
         recorded?;
         let open = engine.tree.open_chains();

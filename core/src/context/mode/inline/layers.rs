@@ -1,13 +1,15 @@
 //! The images of open layers. They come from the pool, and are imported into each graph that uses them.
 
-use crate::chain::{ChainId, LayerImage, Output, ROOT, Surface, quantize};
+use std::sync::LazyLock;
+
+use crate::chain::{ChainId, LayerImage, Output, Outside, ROOT, Surface, quantize};
 use crate::context::engine::Engine;
 use crate::context::images::Pooled;
-use crate::context::target::{Imported, Outside};
-use crate::draw::name;
+use crate::context::target::Imported;
+use crate::draw::{Name, name};
 use crate::error::Result;
 use crate::format::LayerFormat;
-use crate::graph::{Accesses, Layout, Stages, State, Usage};
+use crate::graph::{Accesses, ImageDesc, Layout, Stages, State, Usage};
 use crate::layer::Layer;
 use crate::space::{Area, Page};
 
@@ -24,21 +26,30 @@ const RECYCLED: State = State::new(
 );
 const READABLE: Usage = Usage::COLOR.union(Usage::SAMPLED).union(Usage::TRANSFER_SOURCE);
 
-/// Colour, depth and resolve, and where the target's pixel 0 would be in them.
+/// Colour, depth and resolve.
+#[derive(Debug)]
+enum Attachments {
+    Target([Option<Outside>; 3]),
+    Pooled([Option<Pooled>; 3]),
+}
+
+/// The images of a layer or of an overflow.
 #[derive(Debug)]
 pub(super) struct OpenImages {
-    pub imported: Imported,
-    /// None of the target's.
-    pooled: [Option<Pooled>; 3],
+    attachments: Attachments,
+    pub size: [u32; 2],
+    pub format: LayerFormat,
+    /// Where the target's pixel 0 would be in them.
     pub zero: [i32; 2],
 }
 
 impl OpenImages {
-    pub fn of_target(imported: Imported) -> Self {
-        Self { imported, pooled: [None; 3], zero: [0; 2] }
+    pub fn of_target(Imported { images, size, format }: Imported) -> Self {
+        Self { attachments: Attachments::Target(images), size, format, zero: [0; 2] }
     }
 
     /// Images of at least this size. `more` is the usage that their colour and their depth need besides a layer's.
+    #[inline(always)]
     pub fn acquire(
         engine: &mut Engine,
         size: [u32; 2],
@@ -47,35 +58,56 @@ impl OpenImages {
         zero: [i32; 2],
     ) -> Result<Self> {
         let size = quantize(size, engine.tree.screen().size, engine.planner.settings.limits.image_size);
-        let mut images =
-            Self { imported: Imported { images: [None; 3], size, format }, pooled: [None; 3], zero };
-        let color = if format.samples > 1 { Usage::COLOR } else { READABLE };
-        for (index, usage) in [color | more[0], Usage::DEPTH | more[1], READABLE].into_iter().enumerate() {
-            let Some(desc) = Surface::images(images.imported.size, format)[index] else { continue };
-            // The colour may come larger than it was asked for, and the others must then match it.
-            let image =
-                engine.store.acquire_layer(desc, usage, index > 0).inspect_err(|_| images.release(engine))?;
-            engine.executor.stats.unaliased_bytes += image.bytes;
-            (images.pooled[index], images.imported.size) =
-                (Some(image), [image.desc.width, image.desc.height]);
-            images.imported.images[index] =
-                Some(Outside { key: image.key, desc: image.desc, before: RECYCLED, after: State::UNDEFINED });
+        let usage = if format.samples > 1 { Usage::COLOR } else { READABLE } | more[0];
+        let desc = ImageDesc { samples: format.samples, ..ImageDesc::new(size[0], size[1], format.color) };
+        // The colour may come larger than it was asked for, and the others must then match it.
+        let color = acquire(engine, desc, usage, false)?;
+        let (size, mut images) = ([color.desc.width, color.desc.height], [Some(color), None, None]);
+        if format.depth.is_some() || format.samples > 1 {
+            for (index, usage) in [(1, Usage::DEPTH | more[1]), (2, READABLE)] {
+                let image =
+                    Surface::images(size, format)[index].map(|desc| acquire(engine, desc, usage, true));
+                images[index] = image.transpose().inspect_err(|_| release(&images, engine))?;
+            }
         }
-        Ok(images)
+        Ok(Self { attachments: Attachments::Pooled(images), size, format, zero })
     }
 
     /// Gives them back to the pool.
     pub fn release(&self, engine: &mut Engine) {
-        for image in self.pooled.iter().flatten() {
-            engine.output.forget(image.key);
-            engine.store.release_layer(*image);
+        if let Attachments::Pooled(images) = &self.attachments {
+            release(images, engine);
         }
     }
 
     /// Brings them into the graph.
     #[inline(always)]
-    pub fn import(&self, output: &mut Output, label: &str) -> LayerImage {
-        LayerImage { surface: self.imported.surface(output, &name(&[label])), zero: self.zero }
+    pub fn import(&self, output: &mut Output, label: &Name) -> LayerImage {
+        let mut import = |index: usize| match &self.attachments {
+            Attachments::Target(images) => images[index].as_ref().map(|image| output.import(image, label)),
+            Attachments::Pooled(images) => images[index].as_ref().map(|&Pooled { key, desc, .. }| {
+                output.import(&Outside { key, desc, before: RECYCLED, after: State::UNDEFINED }, label)
+            }),
+        };
+        let (color, depth, resolve) = (import(0), import(1), import(2));
+        LayerImage {
+            surface: Surface { color, depth, resolve, size: self.size, format: self.format },
+            zero: self.zero,
+        }
+    }
+}
+
+#[inline(always)]
+fn acquire(engine: &mut Engine, desc: ImageDesc, usage: Usage, exact: bool) -> Result<Pooled> {
+    let image = engine.store.acquire_layer(desc, usage, exact)?;
+    engine.executor.stats.unaliased_bytes += image.bytes;
+    Ok(image)
+}
+
+fn release(images: &[Option<Pooled>; 3], engine: &mut Engine) {
+    for image in images.iter().flatten() {
+        engine.output.forget(image.key);
+        engine.store.release_layer(*image);
     }
 }
 
@@ -94,9 +126,7 @@ pub(super) struct HostLayer {
 
 impl HostLayer {
     pub fn import(&self, output: &mut Output) -> LayerImage {
-        match self.chain {
-            ROOT => self.images.import(output, "target"),
-            _ => self.images.import(output, "layer"),
-        }
+        static NAMES: LazyLock<[Name; 2]> = LazyLock::new(|| ["layer", "target"].map(|label| name(&[label])));
+        self.images.import(output, &NAMES[usize::from(self.chain == ROOT)])
     }
 }

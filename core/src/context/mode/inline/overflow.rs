@@ -49,7 +49,7 @@ impl OpenChain {
 
     /// An image that has all that is drawn in `area` of its layer so far; none if that is empty. `layer` is the host's
     /// part, if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn gather(
         &mut self,
         engine: &mut Engine,
@@ -63,18 +63,28 @@ impl OpenChain {
         if layer.is_some() && self.span.stored.contains(area) {
             return Ok(layer);
         }
+        self.gather_in_overflow(engine, layer, area).map(Some)
+    }
+
+    #[inline(never)]
+    fn gather_in_overflow(
+        &mut self,
+        engine: &mut Engine,
+        layer: Option<LayerImage>,
+        area: Area,
+    ) -> Result<LayerImage> {
         let overflow = self.widened(engine, area)?;
         layer.into_iter().for_each(|layer| {
             copy(&mut engine.output, layer, overflow, self.span.stored.intersect(self.held()))
         });
-        Ok(Some(overflow))
+        Ok(overflow)
     }
 
     /// Its overflow, made to hold `area` as far as an image can.
     pub fn widened(&mut self, engine: &mut Engine, area: Area) -> Result<LayerImage> {
         let area = engine.planner.settings.cap(area.union(self.held()), engine.tree.screen().size);
         let old = self.next_overflow.as_ref().or(self.overflow.as_ref());
-        let old = old.map(|old| (old.images.import(&mut engine.output, NAME), old.area));
+        let old = old.map(|old| (old.images.import(&mut engine.output, &name(&[NAME])), old.area));
         // No graph asks for two areas of one chain's, so one that it has made is as large as can be.
         if let Some((image, _)) = old.filter(|(_, held)| held.contains(area) || self.next_overflow.is_some())
         {
@@ -83,11 +93,14 @@ impl OpenChain {
         let (format, more) =
             (engine.tree.format(self.id).color.into(), [Usage::TRANSFER_DESTINATION, Usage::empty()]);
         let images = OpenImages::acquire(engine, area.size(), format, more, area.min.map(|start| -start))?;
-        let image =
-            self.next_overflow.insert(Overflow { images, area }).images.import(&mut engine.output, NAME);
+        let image = self
+            .next_overflow
+            .insert(Overflow { images, area })
+            .images
+            .import(&mut engine.output, &name(&[NAME]));
         // Filtering may touch one more texel, with a weight of next to nothing.
         let cleared = Area::of_size(area.size().map(|side| side + 1));
-        engine.output.begin_pass(&image.surface, cleared, Start::CLEARED, name(&[NAME]));
+        engine.output.begin_pass(&image.surface, cleared, &Start::CLEARED, &name(&[NAME]));
         old.into_iter().for_each(|(old, held)| copy(&mut engine.output, old, image, held.intersect(area)));
         Ok(image)
     }
@@ -103,6 +116,7 @@ impl OpenChain {
         }
     }
 
+    #[inline]
     pub fn release(&self, engine: &mut Engine) {
         self.overflow.iter().chain(&self.next_overflow).for_each(|overflow| overflow.images.release(engine));
     }
@@ -112,7 +126,7 @@ impl OpenChain {
 fn copy(output: &mut Output, from: LayerImage, to: LayerImage, pixels: Area) {
     if !pixels.is_empty() {
         let [source, destination] = [from, to].map(|image| pixels.to_texels().in_page(image.zero));
-        output.begin_copies(&to.surface, destination, name(&[NAME]));
+        output.begin_copies(&to.surface, destination, &name(&[NAME]));
         output.add_copy(&from.surface, source, &to.surface, destination.min);
     }
 }

@@ -6,7 +6,8 @@ use super::layers::{HostLayer, OpenImages};
 use super::overflow::OpenChain;
 use crate::backend::{Commands, Job, Stop, walk_external};
 use crate::chain::{
-    ChainId, Entering, LayerImage, LayerSpan, Leaving, MAX_SIDE_LAYERS, Output, Planner, ROOT, Start, Surface,
+    ChainId, Entering, LayerImage, LayerSpan, Leaving, MAX_SIDE_LAYERS, Output, Planner, ROOT, Services,
+    Start, Surface, Tree,
 };
 use crate::context::engine::Engine;
 use crate::context::target::Imported;
@@ -36,6 +37,17 @@ fn layer_of(layers: &[HostLayer], id: ChainId) -> Option<&HostLayer> {
     layers.iter().rfind(|layer| layer.chain == id).filter(|layer| !layer.is_sink)
 }
 
+/// Settles the form of a closed chain, which may be drawn into its parent's overflow too.
+#[inline(always)]
+fn choose_form(
+    planner: &Planner,
+    tree: &mut Tree,
+    (id, parent): (ChainId, &OpenChain),
+    services: &Services<'_>,
+) -> Result<()> {
+    planner.choose_form(tree, id, !parent.span.stored.contains(tree.drawn(id)), services)
+}
+
 impl InlineState {
     /// The layer whose pass is open.
     pub(super) fn innermost(&self) -> &HostLayer {
@@ -45,7 +57,7 @@ impl InlineState {
     /// Begins the target's pass.
     pub(super) fn begin(&mut self, engine: &mut Engine, target: Imported, start: Start) -> Result<()> {
         let (screen, area) = (engine.tree.screen(), Area::of_size(target.size));
-        let span = LayerSpan { wanted: screen.area, stored: Area::EVERYWHERE };
+        let span = LayerSpan::of_target(screen.area);
         let root = HostLayer {
             chain: ROOT,
             images: OpenImages::of_target(target),
@@ -54,7 +66,7 @@ impl InlineState {
             is_sink: false,
         };
         let surface = root.import(&mut engine.output).surface;
-        engine.output.begin_pass(&surface, area, start, name(&["target"]));
+        engine.output.begin_pass(&surface, area, &start, &name(&["target"]));
         self.switch(engine)?;
         self.chains.push(OpenChain::new(ROOT, span));
         self.layers.push(root);
@@ -64,7 +76,7 @@ impl InlineState {
     /// Ends the open pass, if there is one, and records the graph, whose last pass takes its place. On an error
     /// nothing is recorded.
     fn switch(&mut self, engine: &mut Engine) -> Result<()> {
-        let plan = engine.prepare()?;
+        let plan = engine.prepare(None)?;
         if !self.layers.is_empty() {
             engine.store.backend.end_render_pass();
         }
@@ -81,6 +93,7 @@ impl InlineState {
     }
 
     /// A graph touches the overflows of the innermost chain and of its parent.
+    #[inline(always)]
     fn end_graph(&mut self, engine: &mut Engine, recorded: bool) {
         engine.store.end_inline_graph(recorded);
         engine.planner.end_inline_graph(recorded);
@@ -103,7 +116,13 @@ impl InlineState {
 
     /// Notes that a chain is open. Until it is entered, nothing inside it can be seen.
     pub(super) fn open(&mut self, id: ChainId) {
-        self.chains.push(OpenChain::new(id, LayerSpan::default()));
+        self.chains.push(OpenChain::new(id, LayerSpan::NONE));
+    }
+
+    /// Takes the innermost chain off the stack. It is large, and so is not moved.
+    fn close(&mut self, engine: &mut Engine) {
+        self.split().0.release(engine);
+        self.chains.truncate(self.chains.len() - 1);
     }
 
     /// Lays out the chain that has just been opened, and switches to its layer if it has one.
@@ -111,7 +130,7 @@ impl InlineState {
         let (own, parent, _) = self.split();
         own.outside = match engine.tree.is_side_layer(own.id) {
             true => Planner::wanted_of_side_layer(&engine.tree, own.id, !parent.span.stored.is_empty()),
-            false => parent.span.wanted,
+            false => engine.planner.wanted_inside(&engine.tree, parent.id, &mut parent.span, parent.outside),
         };
         let (id, outside) = (own.id, own.outside);
         let span = engine.with_planner(|planner, tree, services| {
@@ -134,39 +153,38 @@ impl InlineState {
         let (size, used, zero) = match tree.is_in_place(id) {
             true => (tree.screen().size, tree.screen().size, [0; 2]),
             // Filtering may touch one more texel, with a weight of next to nothing.
-            false => (stored.size(), stored.size().map(|side| side + 1), stored.min.map(|start| -start)),
+            false => {
+                let ([width, height], [left, top]) = (stored.size(), stored.min);
+                ([width, height], [width + 1, height + 1], [-left, -top])
+            }
         };
         let (format, depth) =
             (tree.format(id), if tree.reads_depth(id) { Usage::SAMPLED } else { Usage::empty() });
         let images = OpenImages::acquire(engine, size, format, [Usage::empty(), depth], zero)?;
-        let image_size = images.imported.size;
+        let image_size = images.size;
         let layer = match is_sink {
             true => Layer { scissor: PixelRect::default(), image_size, format, ..self.innermost().layer },
             false => engine.planner.host_layer(&engine.tree, id, stored, zero, image_size),
         };
-        let host = HostLayer { chain: id, images, area: Area::of_size(used), layer, is_sink };
+        self.layers.push(HostLayer { chain: id, images, area: Area::of_size(used), layer, is_sink });
 
         let (own, parent, layers) = self.split();
-        let waits = is_sink || engine.tree.backdrop_waits(id);
+        let waits = is_sink || (!engine.tree.sides(id).is_empty() && engine.tree.backdrop_waits(id));
         own.awaits_backdrop = waits && !is_sink;
-        let read = if waits { Area::EMPTY } else { engine.tree.backdrop_read(id) };
-        let behind = parent.gather(engine, layer_of(layers, parent.id), read);
+        let behind = match if waits { Area::EMPTY } else { engine.tree.backdrop_read(id) } {
+            read if read.is_empty() => Ok(None),
+            read => parent.gather(engine, layer_of(layers, parent.id), read),
+        };
         let entered = behind.and_then(|behind| {
-            let image = (host.import(&mut engine.output), host.area);
+            let image = (self.innermost().import(&mut engine.output), self.innermost().area);
+            let entering = Entering { behind, waits, ..Entering::default() };
             engine.with_planner(|planner, tree, services| {
-                planner.enter_layer(
-                    tree,
-                    id,
-                    image,
-                    Entering { behind, waits, ..Entering::default() },
-                    services,
-                )
+                planner.enter_layer(tree, id, image, entering, services)
             })?;
             self.switch(engine)
         });
-        match entered {
-            Ok(()) => self.layers.push(host),
-            Err(_) => host.images.release(engine),
+        if entered.is_err() {
+            self.layers.pop().inspect(|unused| unused.images.release(engine));
         }
         entered
     }
@@ -209,10 +227,11 @@ impl InlineState {
     fn leave_side_layer(&mut self, engine: &mut Engine) -> Result<()> {
         let id = self.split().0.id;
         let mut left = self.lay_out_again(engine);
-        if self.outer_layer() + 1 < self.layers.len() {
-            left = left.and(self.resume(engine, false));
+        let outer = self.outer_layer();
+        if outer + 1 < self.layers.len() {
+            left = left.and(self.resume(engine, outer, Area::EMPTY));
         }
-        self.chains.pop().inspect(|chain| chain.release(engine));
+        self.close(engine);
         Planner::close_side_layer(&mut engine.tree, id, left.is_ok());
         left?;
         match self.chains.last() {
@@ -234,24 +253,27 @@ impl InlineState {
         if self.split().0.awaits_backdrop && laid_out.is_ok() {
             // That chooses a form for the backdrop alone, so the chain's is chosen again.
             let drawn = self.draw_backdrop(engine).inspect_err(|_| self.discard_graph(engine));
-            laid_out = drawn.and_then(|()| self.choose_form(engine));
-        }
-        let (drawn, stored) = (engine.tree.drawn(id), self.split().1.span.stored);
-        let is_drawn = laid_out.is_ok() && !drawn.is_empty();
-        let has_switched = self.outer_layer() + 1 < self.layers.len();
-        let composited =
-            if has_switched || (is_drawn && !(engine.tree.is_one_draw(id) && stored.contains(drawn))) {
-                self.resume(engine, is_drawn).or_else(|error| {
-                    self.discard_graph(engine);
-                    // If this fails too the old pass stays open, so that the host's draws are still valid.
-                    self.resume(engine, false).and(Err(error))
+            let parent = self.split().1;
+            laid_out = drawn.and_then(|()| {
+                engine.with_planner(|planner, tree, services| {
+                    choose_form(planner, tree, (id, parent), services)
                 })
-            } else if is_drawn {
+            });
+        }
+        let (drawn, outer) =
+            (if laid_out.is_ok() { engine.tree.drawn(id) } else { Area::EMPTY }, self.outer_layer());
+        let composited = match outer + 1 < self.layers.len() {
+            false if drawn.is_empty() => Ok(()),
+            false if engine.tree.is_one_draw(id) && self.split().1.span.stored.contains(drawn) => {
                 self.draw_in_open_pass(engine, commands)
-            } else {
-                Ok(())
-            };
-        self.chains.pop().inspect(|chain| chain.release(engine));
+            }
+            _ => self.resume(engine, outer, drawn).or_else(|error| {
+                self.discard_graph(engine);
+                // If this fails too the old pass stays open, so that the host's draws are still valid.
+                self.resume(engine, outer, Area::EMPTY).and(Err(error))
+            }),
+        };
+        self.close(engine);
         while let Some((_, side)) = self.sides.pop_if(|(reader, _)| *reader == id) {
             side.images.release(engine);
         }
@@ -260,12 +282,12 @@ impl InlineState {
 
     /// Settles the layout and the form of the chain that has just been closed, now that all inside it is known.
     fn lay_out_again(&mut self, engine: &mut Engine) -> Result<()> {
-        let own = self.split().0;
+        let (own, parent, _) = self.split();
         let (id, stored, outside) = (own.id, own.span.stored, own.outside);
         engine.with_planner(|planner, tree, services| {
             planner.close_inline(tree, id, outside, services.images)?;
             let need = tree.layer_need(id);
-            if !need.is_empty() && !stored.contains(need) {
+            if !stored.contains(need) && !need.is_empty() {
                 // Depth is only in the layer, which for that reason was made for all that can matter. So was a side layer.
                 let is_in_layer = (tree.reads_depth(id) || tree.is_side_layer(id)) && !stored.is_empty();
                 let held = if is_in_layer {
@@ -277,28 +299,20 @@ impl InlineState {
                     planner.limit_layer(tree, id, outside, Some(held));
                 }
             }
-            Ok(())
-        })?;
-        self.choose_form(engine)
+            choose_form(planner, tree, (id, parent), services)
+        })
     }
 
-    #[inline]
-    fn choose_form(&mut self, engine: &mut Engine) -> Result<()> {
-        let (own, parent, _) = self.split();
-        let overflows = !parent.span.stored.contains(engine.tree.drawn(own.id));
-        engine.with_planner(|planner, tree, services| planner.choose_form(tree, own.id, overflows, services))
-    }
-
-    /// Closes the innermost chain's layer, and resumes the pass of the one around it. If the chain `is_drawn`, its
-    /// effects run first.
-    fn resume(&mut self, engine: &mut Engine, is_drawn: bool) -> Result<()> {
-        let (kept, mut sides) = (self.outer_layer() + 1, SideImages::new());
-        if is_drawn {
+    /// Closes the innermost chain's layer, and resumes the pass of the [outer one](Self::outer_layer). If any of the chain
+    /// is `drawn`, its effects run first.
+    fn resume(&mut self, engine: &mut Engine, outer: usize, drawn: Area) -> Result<()> {
+        let (kept, is_drawn, mut sides) = (outer + 1, !drawn.is_empty(), SideImages::new());
+        if is_drawn && !self.sides.is_empty() {
             let id = self.split().0.id;
             self.import_sides(id, &mut engine.output, &mut sides);
         }
         let (own, parent, layers) = self.split();
-        let (id, outer, drawn) = (own.id, &layers[kept - 1], engine.tree.drawn(own.id));
+        let (id, outer) = (own.id, &layers[outer]);
         let (reader, mut leaving) = (parent.id, Leaving { sides: &sides, ..Leaving::default() });
         if is_drawn {
             leaving.layer = own.gather(engine, layer_of(layers, id), engine.tree.layer_need(id))?;
@@ -329,15 +343,12 @@ impl InlineState {
     fn draw_in_open_pass(&mut self, engine: &mut Engine, commands: Commands) -> Result<()> {
         let (own, parent, _) = self.split();
         let ((id, parent), HostLayer { chain, images, area, .. }) = ((own.id, parent.id), self.innermost());
-        let image = LayerImage {
-            surface: Surface::bare(images.imported.size, images.imported.format),
-            zero: images.zero,
-        };
+        let image = LayerImage { surface: Surface::bare(images.size, images.format), zero: images.zero };
         let leaving = Leaving { into_parent: *chain == parent, ..Leaving::default() };
         engine.with_planner(|planner, tree, services| {
             planner.leave_layer(tree, id, &leaving, (*chain, image, *area), services)
         })?;
-        let plan = engine.prepare()?;
+        let plan = engine.prepare(None)?;
         let job = Job { plan: &plan, draws: &engine.output.draws };
         walk_external(&mut *engine.store.backend, job, commands, &mut |_, _| {});
         engine.output.next_graph(None);

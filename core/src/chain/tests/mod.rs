@@ -1,5 +1,7 @@
 //! What chains are planned into, with no GPU.
 
+mod moving;
+
 use super::settings::MAX_DEPTH;
 use super::*;
 use crate::draw::{ImageKey, Item, Limits, name};
@@ -77,7 +79,7 @@ impl Bench {
 
     fn frame(&mut self, describe: impl FnOnce(&mut Self)) -> &mut Self {
         let format = LayerFormat::default();
-        self.tree.reset(Screen::new(SIZE, format, &self.view, false).unwrap());
+        self.tree.reset(Screen::new(SIZE, format, &self.view, false).unwrap(), &self.planner.settings);
         self.output.begin_frame(false);
         self.planner.begin_frame(SIZE, true);
         describe(self);
@@ -86,7 +88,7 @@ impl Bench {
         let mut services =
             Services { images: &mut NoImages, programs, compiling: Compiling::Allowed, output };
         planner.plan(tree, target, Start::CLEARED, &mut services).unwrap();
-        planner.end_frame(true, [0; 2], &mut NoImages);
+        planner.end_frame(true, 0, 0, &mut NoImages);
         self
     }
 
@@ -317,8 +319,8 @@ fn chains_that_all_differ_share_a_few_templates_and_are_planned_as_they_would_be
         assert_eq!(shared.graph, own.graph);
         let (shared, own) = (&shared.draws, &own.draws);
         assert_eq!(
-            (&shared.quads, &shared.textures, &shared.uniforms),
-            (&own.quads, &own.textures, &own.uniforms)
+            (&shared.runs, &shared.textures, &shared.uniforms),
+            (&own.runs, &own.textures, &own.uniforms)
         );
     }
     // There is one for each grid and size of kernel.
@@ -350,8 +352,7 @@ fn a_shadow_is_blurred_in_one_channel_if_the_device_has_such_images() {
     for (has_one_channel, blurred) in [(true, Format::R8Unorm), (false, Format::Rgba8Unorm)] {
         let mut bench = Bench::with(|settings| settings.has_one_channel = has_one_channel);
         let draws = &bench.frame(|bench| sprite(bench, &[&shadow], [50.0; 4])).output.draws;
-        let formats =
-            draws.quads.iter().map(|quad| draws.pipelines[quad.pipeline as usize].state.format.color);
+        let formats = draws.runs.iter().map(|run| draws.pipelines[run.pipeline as usize].state.format.color);
         assert_eq!(Vec::from_iter(formats), [blurred, blurred, blurred, Format::Rgba8Unorm]);
     }
 }
