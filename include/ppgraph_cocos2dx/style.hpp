@@ -35,8 +35,11 @@ struct Style {
 
     bool hasBackdrop() const { return isAnyEnabled(backdrop); }
 
-    // The blend modes up to PP_BLEND_SCREEN are done with blend factors.
-    bool readsParent() const { return blend > PP_BLEND_SCREEN || hasBackdrop(); }
+    bool readsParent() const {
+        const bool hasFactors = blend == PP_BLEND_NORMAL || blend == PP_BLEND_ADD || blend == PP_BLEND_MULTIPLY ||
+                                blend == PP_BLEND_SCREEN;
+        return !hasFactors || hasBackdrop();
+    }
 
     // Whether opaque content would look the same, and cost no more, with no layer.
     bool changesNothing() const {

@@ -202,7 +202,7 @@ static void unknown_enums(void) {
     pp_effect_desc desc = PP_DESC(pp_effect_desc, .stages = &PP_DESC(pp_stage_desc, .kind = 9), .stage_count = 1);
     FAILS(pp_effect_create(ctx, &desc, &effect), INVALID_ARGUMENT, "stage 0: 9 is not a pp_stage_kind");
     begin_around();
-    BAD_CHAIN(CHAIN(.blend = 17), 1, INVALID_ARGUMENT, "17 is not a pp_blend");
+    BAD_CHAIN(CHAIN(.blend = 99), 1, INVALID_ARGUMENT, "99 is not a pp_blend");
     BAD_CHAIN(CHAIN(.edge = ~0u), 1, INVALID_ARGUMENT, "is not a pp_edge");
     BAD_CHAIN(CHAIN(.flags = 0x80000000), 1, INVALID_ARGUMENT, "pp_chain_flags");
     BAD_CHAIN(CHAIN(.depth_test = &(pp_depth_test){8, 0}), 1, INVALID_ARGUMENT, "8 is not a pp_compare");
