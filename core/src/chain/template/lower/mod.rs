@@ -1,9 +1,12 @@
 //! Turns a key into stages: the capture, every stage of every effect, mask, clip, blend and the composite.
 
+mod blur;
+mod list;
+
 use std::ops::Range;
 
-use super::key::{BlurKey, ChainFlags, Key, TextureKey, UseFlags};
-use super::library::blur_stage;
+use self::list::{Canvas, StageList};
+use super::key::{ChainFlags, Key, TextureKey, UseFlags};
 use super::stage::{ClipTo, Extent, PictureSource, Radius, Read, Region, Role, Stage, Task};
 use crate::chain::desc::{Edge, Optimizations};
 use crate::chain::settings::Settings;
@@ -22,47 +25,9 @@ pub(super) fn lower(key: &Key, effects: &[&Effect], settings: &Settings) -> Vec<
         settings.has_half_floats,
     );
     let boundary = unfolded(key.chain.edge);
-    let mut lowering = Lowering { key, effects, settings, stages: Vec::new(), canvas, boundary };
+    let mut lowering = Lowering { key, effects, settings, stages: StageList::new(key), canvas, boundary };
     lowering.chain();
-    lowering.stages
-}
-
-/// What the image of a stage is like.
-#[derive(Clone, Copy)]
-struct Canvas {
-    extent: Extent,
-    shrink: [u8; 2],
-    in_parent: bool,
-    format: Format,
-    storage: Storage,
-    alpha_only: bool,
-}
-
-impl Canvas {
-    /// For stages that read `input` in a chain whose layer has the format `layer`. They keep the range and the
-    /// precision of both, and have the alpha that either may lack.
-    fn holding(region: Region, layer: Format, input: Format, has_half_floats: bool) -> Self {
-        let float = layer.is_float() || input.is_float();
-        let format = match layer {
-            _ if float || (has_half_floats && (layer.is_deep() || input.is_deep())) => Format::Rgba16Float,
-            _ if input.is_srgb() && !layer.is_srgb() => Format::Rgba8Srgb,
-            _ if layer.has_alpha() => layer,
-            _ => Format::Rgba8Unorm,
-        };
-        let storage = if float { Storage::Float } else { Storage::Unorm };
-        Self {
-            extent: Extent::Region(region),
-            shrink: [0; 2],
-            in_parent: false,
-            format,
-            storage,
-            alpha_only: false,
-        }
-    }
-
-    fn over(self, region: Region) -> Self {
-        Self { extent: Extent::Region(region), ..self }
-    }
+    lowering.stages.all
 }
 
 impl From<Edge> for Boundary {
@@ -99,7 +64,7 @@ struct Lowering<'a> {
     key: &'a Key,
     effects: &'a [&'a Effect],
     settings: &'a Settings,
-    stages: Vec<Stage>,
+    stages: StageList<'a>,
     /// The region so far, at full resolution.
     canvas: Canvas,
     /// What the stage that is being lowered reads outside its inputs.
@@ -109,10 +74,6 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn has(&self, flag: ChainFlags) -> bool {
         self.key.chain.flags.contains(flag)
-    }
-
-    fn stage(&self, index: u32) -> &Stage {
-        &self.stages[index as usize]
     }
 
     fn chain(&mut self) {
@@ -132,11 +93,15 @@ impl Lowering<'_> {
     fn layer(&mut self) -> [u32; 2] {
         let chain = self.key.chain;
         let layer = if self.has(ChainFlags::SOURCE) {
-            self.push(Role::Picture(PictureSource::Source), &[], self.canvas)
+            self.stages.push(Role::Picture(PictureSource::Source), &[], self.canvas)
         } else {
             let region =
                 if self.has(ChainFlags::CUT_TO_TARGET) { Region::LayerInTarget } else { Region::Layer };
-            self.push(Role::Capture, &[], Canvas { format: chain.format.color, ..self.canvas.over(region) })
+            self.stages.push(
+                Role::Capture,
+                &[],
+                Canvas { format: chain.format.color, ..self.canvas.over(region) },
+            )
         };
         let input = self.first_input(layer);
         [layer, self.checkpoint(0, input)]
@@ -149,7 +114,7 @@ impl Lowering<'_> {
         if let Some(use_index) = (0..effects).rfind(has_grown) {
             self.canvas = self.canvas.over(Region::Grown { use_index });
         }
-        self.push(Role::Kept, &[], self.canvas)
+        self.stages.push(Role::Kept, &[], self.canvas)
     }
 
     /// `result` is the layer after so many effects. If that is to be kept, it gets an image over the whole region.
@@ -164,8 +129,8 @@ impl Lowering<'_> {
         } else {
             self.canvas
         };
-        let copy = self.shade(Task::Copy, &[self.read(result)], canvas);
-        self.stages[copy as usize].is_checkpoint = true;
+        let copy = self.stages.shade(Task::Copy, &[self.read(result)], canvas);
+        self.stages[copy].is_checkpoint = true;
         if checks { result } else { copy }
     }
 
@@ -182,7 +147,7 @@ impl Lowering<'_> {
             let whole =
                 self.parent_copy(Canvas { in_parent: true, ..self.canvas.over(Region::BackdropInParent) });
             let read = Read { radius: Radius::Within, ..Read::of(whole, Boundary::Clamp) };
-            self.shade(Task::Downsample, &[read], self.canvas)
+            self.stages.shade(Task::Downsample, &[read], self.canvas)
         } else {
             self.parent_copy(self.canvas)
         };
@@ -190,12 +155,16 @@ impl Lowering<'_> {
         if self.has(ChainFlags::CUTS_BACKDROP) {
             result = self.filter(Task::Clip(ClipTo::Bounds), result);
         }
-        self.push(Role::Seed, &[self.read(result)], self.canvas);
+        self.stages.push(Role::Seed, &[self.read(result)], self.canvas);
         (self.canvas, self.boundary) = (own, unfolded(chain.edge));
     }
 
     fn parent_copy(&mut self, canvas: Canvas) -> u32 {
-        self.push(Role::ParentCopy, &[], Canvas { format: self.key.chain.parent_format.color, ..canvas })
+        self.stages.push(
+            Role::ParentCopy,
+            &[],
+            Canvas { format: self.key.chain.parent_format.color, ..canvas },
+        )
     }
 
     /// What the first effect reads: the layer, made fit for that if it is not.
@@ -206,7 +175,7 @@ impl Lowering<'_> {
             self.filter(Task::Copy, layer)
         } else if self.has(ChainFlags::EXTENDS) {
             let read = self.read_pixels(layer, Radius::TowardScreen, Boundary::Cut);
-            self.shade(Task::Extend, &[read], self.canvas)
+            self.stages.shade(Task::Extend, &[read], self.canvas)
         } else {
             layer
         }
@@ -217,7 +186,7 @@ impl Lowering<'_> {
         if self.has(ChainFlags::STRETCHED) {
             self.canvas.in_parent = true;
             // The result ends where its region does, and must not fade out within its last pixel.
-            if !matches!(self.stage(result).role, Role::Picture(_)) {
+            if !matches!(self.stages[result].role, Role::Picture(_)) {
                 self.boundary = Boundary::Clamp;
             }
         }
@@ -225,7 +194,7 @@ impl Lowering<'_> {
             self.canvas = self.canvas.over(Region::Masked);
             let mask = self.mask().map(|read| Read { samplers: 1 << 1, ..read });
             let reads = Vec::from_iter([self.read(result)].into_iter().chain(mask));
-            result = self.shade(Task::Mask, &reads, self.canvas);
+            result = self.stages.shade(Task::Mask, &reads, self.canvas);
         }
         self.canvas = self.canvas.over(Region::Result);
         if self.has(ChainFlags::TURNED_CLIP) {
@@ -235,9 +204,9 @@ impl Lowering<'_> {
         if blend.reads_parent() {
             let behind =
                 Read { samplers: 1 << 1, ..Read::of(self.parent_copy(self.canvas), Boundary::Clamp) };
-            result = self.shade(Task::Blend(blend), &[self.read(result), behind], self.canvas);
+            result = self.stages.shade(Task::Blend(blend), &[self.read(result), behind], self.canvas);
         }
-        self.push(Role::Composite, &[self.read(result)], self.canvas);
+        self.stages.push(Role::Composite, &[self.read(result)], self.canvas);
     }
 
     /// None is transparent everywhere.
@@ -257,9 +226,9 @@ impl Lowering<'_> {
     /// The stage that stands for a side layer. The backdrop has its own, since inline mode draws that in another graph.
     fn side_layer(&mut self, number: u8) -> u32 {
         let role = Role::SideLayer(number);
-        match self.stages.iter().rposition(|stage| stage.role == role || stage.role == Role::Seed) {
-            Some(index) if self.stages[index].role == role => index as u32,
-            _ => self.push(role, &[], Canvas { in_parent: false, ..self.canvas.over(Region::Bounds) }),
+        match self.stages.all.iter().rposition(|stage| stage.role == role || stage.role == Role::Seed) {
+            Some(index) if self.stages.all[index].role == role => index as u32,
+            _ => self.stages.push(role, &[], Canvas { in_parent: false, ..self.canvas.over(Region::Bounds) }),
         }
     }
 
@@ -275,7 +244,7 @@ impl Lowering<'_> {
                 let anywhere = used.flags.contains(UseFlags::READS_ANYWHERE);
                 let radius = if anywhere { Radius::Anywhere } else { Radius::Within };
                 let read = self.read_pixels(result, radius, Boundary::Clamp);
-                inputs.source = self.shade(
+                inputs.source = self.stages.shade(
                     Task::Fold { use_index },
                     &[read],
                     self.canvas.over(Region::Folded { use_index }),
@@ -302,7 +271,7 @@ impl Lowering<'_> {
             }
             result = self.checkpoint(use_index + 1, result);
             // Floats can hold an alpha past 1, which an effect on straight colour clamps.
-            let (before, after) = (self.stage(silhouette), self.stage(result));
+            let (before, after) = (&self.stages[silhouette], &self.stages[result]);
             let is_alike = (before.extent, before.shrink) == (after.extent, after.shrink)
                 && after.storage == Storage::Unorm;
             if !(self.settings.has(Optimizations::FUSE) && resolved.keeps_alpha && is_alike) {
@@ -327,7 +296,7 @@ impl Lowering<'_> {
 
     /// The next stage of a use. If it is a blur, it is the one with the index `blur` in the key.
     fn effect_stage(&mut self, stage: &ResolvedStage, blur: u16, inputs: &Inputs, canvas: Canvas) -> u32 {
-        let (first_new, number) = (self.stages.len() as u32, inputs.stages.len() as u8);
+        let (first_new, number) = (self.stages.all.len() as u32, inputs.stages.len() as u8);
         let mut result = match &stage.work {
             Work::Shader(shader) => self.shader_stage(shader, number, inputs, canvas),
             Work::Blur { input, alpha_only, .. } => match self.input(*input, inputs) {
@@ -335,14 +304,14 @@ impl Lowering<'_> {
                     self.blur(inputs.silhouette, blur, canvas)
                 }
                 Some(input) => self.blur(input, blur, canvas),
-                None => self.shade(Task::Copy, &[], canvas),
+                None => self.stages.shade(Task::Copy, &[], canvas),
             },
         };
         if stage.writes_history {
             if result < first_new {
-                result = self.shade(Task::Copy, &[self.read(result)], canvas);
+                result = self.stages.shade(Task::Copy, &[self.read(result)], canvas);
             }
-            self.stages[result as usize].history = Some((inputs.use_index, number));
+            self.stages[result].history = Some((inputs.use_index, number));
         }
         result
     }
@@ -365,7 +334,7 @@ impl Lowering<'_> {
                     if radius != Radius::OwnPixel && (repeats || turned) {
                         let read = self.read_pixels(layer, Radius::Anywhere, Boundary::Clamp);
                         let canvas = self.canvas.over(Region::FoldedBounds { repeats });
-                        layer = self.shade(Task::FoldSideLayer { repeats }, &[read], canvas);
+                        layer = self.stages.shade(Task::FoldSideLayer { repeats }, &[read], canvas);
                     }
                     // A read radius is a promise about the input alone.
                     radius = if radius == Radius::OwnPixel { radius } else { Radius::Anywhere };
@@ -393,7 +362,7 @@ impl Lowering<'_> {
                 None => reads.push(Read { samplers: 1 << index, radius, ..read }),
             }
         }
-        self.shade(Task::Effect { use_index, stage }, &reads, canvas)
+        self.stages.shade(Task::Effect { use_index, stage }, &reads, canvas)
     }
 
     /// None is transparent everywhere.
@@ -414,44 +383,15 @@ impl Lowering<'_> {
         }
     }
 
-    /// A Gaussian: halve the resolution while that leaves enough of a blur to hide it, blur along one axis and then
-    /// across it, and resample. `layout::blur` has chosen how much of each.
+    /// The blur with this index in the key.
     fn blur(&mut self, input: u32, blur: u16, canvas: Canvas) -> u32 {
-        let key @ BlurKey { shrink, first_axis, kernels, staggered, ends_on_grid, shifted, .. } =
-            self.key.blurs[usize::from(blur)];
-        let mut latest = self.on_grid(input, canvas);
-        while (0..2).any(|axis| self.stage(latest).shrink[axis] < shrink[axis]) {
-            latest = self.halve(latest, &key, canvas);
-        }
-        for (line, kernel) in (0..).zip(kernels).filter_map(|(line, kernel)| Some((line, kernel?))) {
-            let task = Task::BlurLine { blur, line, stage: blur_stage(kernel, staggered) };
-            let read = Read { radius: Radius::Within, shifted: staggered, ..Read::of(latest, self.boundary) };
-            let is_last = line == 1 || kernels[1].is_none();
-            if is_last && ends_on_grid {
-                return self.shade(task, &[Read { shifted: shifted || staggered, ..read }], canvas);
-            }
-            let extent = match self.boundary {
-                _ if is_last => Extent::Everywhere,
-                Boundary::Transparent => Extent::InputSpread,
-                Boundary::Repeat => Extent::Everywhere,
-                // Across the blur, clamping and mirroring give the same before it as after it.
-                _ if self.stage(latest).extent == Extent::Everywhere => Extent::Everywhere,
-                _ => Extent::InputEndless { axis: first_axis },
-            };
-            latest = self.shade(task, &[read], Canvas { extent, shrink, ..canvas });
-        }
-
-        let stage = self.stage(latest);
-        if latest == input && !shifted && (stage.extent, stage.shrink) == (canvas.extent, canvas.shrink) {
-            return input;
-        }
-        let boundary = if stage.extent == Extent::Everywhere { Boundary::Clamp } else { self.boundary };
-        self.shade(Task::Resample { blur }, &[Read { shifted, ..Read::of(latest, boundary) }], canvas)
+        let input = (self.on_grid(input, canvas), self.boundary);
+        blur::gaussian(&mut self.stages, input, blur, &self.key.blurs[usize::from(blur)], canvas)
     }
 
     /// `input` itself, unless it is a picture whose texels are not the target's pixels.
     fn on_grid(&mut self, input: u32, canvas: Canvas) -> u32 {
-        let is_on_grid = match self.stage(input).role {
+        let is_on_grid = match self.stages[input].role {
             Role::Picture(PictureSource::History { use_index, stage }) => {
                 self.effects[usize::from(use_index)].resolved().stages[usize::from(stage)].downscale == 0
             }
@@ -461,38 +401,17 @@ impl Lowering<'_> {
         if is_on_grid {
             return input;
         }
-        let extent = if let Extent::Region(region) = self.stage(input).extent {
+        let extent = if let Extent::Region(region) = self.stages[input].extent {
             Extent::Region(region)
         } else {
             Extent::Input
         };
-        self.shade(Task::Copy, &[self.read(input)], Canvas { extent, shrink: [0; 2], ..canvas })
-    }
-
-    /// One step from the grid of `input` toward that of a blur's lines.
-    fn halve(&mut self, input: u32, blur: &BlurKey, canvas: Canvas) -> u32 {
-        let Stage { shrink: from, extent: whole, .. } = *self.stage(input);
-        let shrink = [0, 1].map(|axis| from[axis] + u8::from(from[axis] < blur.shrink[axis]));
-        // Halving commutes with a mirror that lies between the coarse texels, and one texel beyond a mirror is the clamped
-        // one. So the mirror image, which is as wide as the blur reads, is made only on the coarsest grid that allows.
-        let is_exact = shrink[0].max(shrink[1]) <= blur.exact_halvings
-            && shrink != blur.shrink
-            && matches!(whole, Extent::Region(Region::Layer) | Extent::InputHalvedExactly);
-        let (extent, boundary) = match self.boundary {
-            Boundary::Mirror if is_exact => (Extent::InputHalvedExactly, Boundary::Clamp),
-            Boundary::Mirror | Boundary::Repeat => (Extent::Everywhere, self.boundary),
-            _ => (Extent::InputHalved, self.boundary),
-        };
-        let (read, canvas) = (Read::of(input, boundary), Canvas { extent, shrink, ..canvas });
-        match from {
-            [0, 0] if blur.starts_with_box => self.shade(Task::Copy, &[read], canvas),
-            _ => self.shade(Task::Downsample, &[Read { radius: Radius::Within, ..read }], canvas),
-        }
+        self.stages.shade(Task::Copy, &[self.read(input)], Canvas { extent, shrink: [0; 2], ..canvas })
     }
 
     /// Sampler 0 reads a stage, which ends as the chain's edge says.
     fn read(&self, stage: u32) -> Read {
-        match (self.stage(stage).role, self.boundary) {
+        match (self.stages[stage].role, self.boundary) {
             // A sprite ends where its quad does, however far its texels are stretched.
             (Role::Picture(_), Boundary::Transparent) => Read::of(stage, Boundary::Cut),
             // Only a fold goes on beyond turned sides, and what is made of that is cut again.
@@ -508,82 +427,16 @@ impl Lowering<'_> {
     /// Sampler 0 reads whole pixels of a stage, by their place on the target.
     fn read_pixels(&self, stage: u32, radius: Radius, boundary: Boundary) -> Read {
         // An image at a lower resolution has no pixels of the target's, and must be filtered.
-        let filter = if self.stage(stage).shrink == [0; 2] { Filter::Nearest } else { Filter::Linear };
+        let filter = if self.stages[stage].shrink == [0; 2] { Filter::Nearest } else { Filter::Linear };
         Read { radius, filter, ..Read::of(stage, boundary) }
     }
 
     fn picture(&mut self, source: PictureSource) -> u32 {
-        self.push(Role::Picture(source), &[], Canvas { extent: Extent::Picture, ..self.canvas })
+        self.stages.push(Role::Picture(source), &[], Canvas { extent: Extent::Picture, ..self.canvas })
     }
 
     /// A task that reads `input` at its own pixel, over the region so far.
     fn filter(&mut self, task: Task, input: u32) -> u32 {
-        self.shade(task, &[self.read(input)], self.canvas)
-    }
-
-    fn shade(&mut self, task: Task, reads: &[Read], canvas: Canvas) -> u32 {
-        self.push(Role::Shader(task), reads, canvas)
-    }
-
-    fn push(&mut self, role: Role, reads: &[Read], canvas: Canvas) -> u32 {
-        let Canvas { extent, shrink, in_parent, format, storage, alpha_only } = canvas;
-        let contained = |read: &Read| {
-            let is_contained =
-                read.boundary != Boundary::Repeat && self.contains(self.stage(read.stage), canvas);
-            Read { is_contained, ..*read }
-        };
-        let follows_parent = role == Role::ParentCopy
-            || reads.iter().any(|read| self.stage(read.stage).role == Role::ParentCopy);
-        let region = match (extent, shrink) {
-            (Extent::Region(region), [0, 0]) => Some(region.index()),
-            _ => None,
-        };
-        let is_measured = match role {
-            Role::Shader(Task::Effect { .. }) => reads.iter().any(|read| read.radius == Radius::Within),
-            _ => matches!(role, Role::Shader(_) | Role::Picture(_)),
-        };
-        let reads = reads.iter().map(contained).collect();
-        self.stages.push(Stage {
-            role,
-            extent,
-            shrink,
-            in_parent,
-            format,
-            storage,
-            alpha_only,
-            reads,
-            history: None,
-            is_checkpoint: false,
-            is_measured: is_measured || region.is_none(),
-            region: region.unwrap_or(0),
-            follows_parent,
-        });
-        self.stages.len() as u32 - 1
-    }
-
-    /// Whether a stage has a texel for each of a later one's, wherever the chain is and whatever its values are.
-    fn contains(&self, earlier: &Stage, later: Canvas) -> bool {
-        let holds = match (earlier.extent, later.extent) {
-            (Extent::Everywhere, _) => true,
-            (Extent::Region(Region::Bounds | Region::FoldedBounds { .. }), _) => false,
-            (Extent::Region(earlier), Extent::Region(later)) if earlier == later => true,
-            (Extent::Region(Region::LayerInTarget), _) | (_, Extent::Region(Region::Folded { .. })) => false,
-            (Extent::Region(earlier), Extent::Region(later)) => self.growths(earlier) >= self.growths(later),
-            _ => false,
-        };
-        holds
-            && (earlier.shrink, earlier.in_parent) == (later.shrink, later.in_parent)
-            && !matches!(earlier.role, Role::Picture(_))
-    }
-
-    /// How many times the region has grown on the way to this one. Mask and clip only take from it.
-    fn growths(&self, region: Region) -> usize {
-        let uses = match region {
-            Region::Backdrop | Region::BackdropInParent | Region::Layer | Region::LayerInTarget => 0,
-            Region::Bounds | Region::FoldedBounds { .. } => 0,
-            Region::Grown { use_index } | Region::Folded { use_index } => use_index + 1,
-            Region::Masked | Region::Result => self.key.chain.effects,
-        };
-        self.key.uses[..usize::from(uses)].iter().filter(|used| used.flags.contains(UseFlags::GROWS)).count()
+        self.stages.shade(task, &[self.read(input)], self.canvas)
     }
 }
