@@ -16,9 +16,10 @@ pub(super) const MIN_COVER: f64 = 2.75;
 /// In target pixels. It bounds the number of halvings.
 const MAX_SIGMA: f64 = 16_384.0;
 const MAX_SHRINK: u8 = 16;
-/// The variances, in the finer grid's texels, of the weights 1 1 and 1 3 3 1.
+/// The variance, in the finer grid's texels, of the weights 1 1.
 const BOX_VARIANCE: f64 = 0.25;
-const TENT_VARIANCE: f64 = 0.75;
+/// Likewise of the weights 1 3 3 1, less what moving their two taps inward by [`OFF_TIE`] takes from the outer ones.
+const TENT_VARIANCE: f64 = 0.75 - 2.0 * OFF_TIE as f64;
 /// In texels, how far a tap is moved from a half or a quarter. There many filtered values would be ties, and a sampler that
 /// works in 8 bits rounds those up, which lightens the picture. A box is not moved: a thin line would flicker.
 pub(super) const OFF_TIE: f32 = 1.0 / 128.0;

@@ -190,7 +190,7 @@ pub(in crate::chain) struct Read {
     /// Bit `n` is set if the shader's sampler `n` reads this.
     pub samplers: u8,
     pub radius: Radius,
-    /// What is read is moved: by a blur's offset, or by half a texel.
+    /// What is read is moved: by a blur's offset, or by about half a texel in staggered lines.
     pub shifted: bool,
     pub boundary: Boundary,
     pub filter: Filter,
