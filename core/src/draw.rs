@@ -9,7 +9,7 @@ use crate::geometry::PixelRect;
 use crate::graph::{Names, PassId, ResourceId};
 use crate::layer::Layer;
 use crate::shader::Program;
-use crate::space::Area;
+use crate::space::{Area, Page};
 
 slotmap::new_key_type! {
     /// An image that a backend holds from frame to frame: the host's, or one that the library keeps.
@@ -206,14 +206,17 @@ pub(crate) struct Run {
     pub stencil: [u8; 2],
     /// For a depth test: the quad's window depth, which is both ends of the viewport's depth range.
     pub depth: f32,
-    /// Its first quad has [`Run::LARGE`] texels or more.
+    /// Its first quad [counts as large](Run::counts_as_large).
     pub is_large: bool,
 }
 
 impl Run {
-    /// From this size on a single quad is best drawn as an instance on llvmpipe, where a pixel reads a uniform with twenty
-    /// instructions and a flat varying with one.
-    pub const LARGE: u64 = 32_768;
+    /// Whether a quad over this area is best drawn as an instance on llvmpipe even when it is alone. There a pixel reads a
+    /// uniform with twenty instructions, and a flat varying with one.
+    #[inline(always)]
+    pub fn counts_as_large(area: Area<Page>) -> bool {
+        area.count() >= 32_768
+    }
 }
 
 /// A copy between single-sampled images of one format, in a transfer pass.

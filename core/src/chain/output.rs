@@ -170,26 +170,20 @@ impl Output {
     /// Brings an image into the graph, once. Only the frame's first call for it gives its states.
     #[inline(never)]
     pub fn import(&mut self, image: &Outside, label: &Name) -> ResourceId {
-        let Some(place) = self.carried.get_mut(image.key) else { return self.import_new(image, label) };
-        let carried = place.get_or_insert_with(|| Carried::new(image));
-        if let Some(resource) = carried.resource {
+        if let Some(resource) = self.imported(image.key) {
             return resource;
         }
-        let import = carried.enter(ResourceId(self.graph.resources.len() as u32), self.piecewise);
-        self.add_resource(ResourceDesc::Image(image.desc), Some(import), Binding::Image(image.key), *label)
-    }
-
-    /// The same for the frame's first call for an image.
-    #[cold]
-    fn import_new(&mut self, image: &Outside, label: &Name) -> ResourceId {
         let import = self.carry(image, ResourceId(self.graph.resources.len() as u32));
         self.add_resource(ResourceDesc::Image(image.desc), Some(import), Binding::Image(image.key), *label)
     }
 
     /// All of [`Output::import`] but adding the resource, which the caller does at that place.
+    #[inline(always)]
     pub fn carry(&mut self, image: &Outside, resource: ResourceId) -> Import {
-        let mut carried =
-            self.carried.get(image.key).copied().flatten().unwrap_or_else(|| Carried::new(image));
+        if let Some(place) = self.carried.get_mut(image.key) {
+            return place.get_or_insert_with(|| Carried::new(image)).enter(resource, self.piecewise);
+        }
+        let mut carried = Carried::new(image);
         let import = carried.enter(resource, self.piecewise);
         self.carried.insert(image.key, Some(carried));
         import

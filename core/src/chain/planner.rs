@@ -1,10 +1,10 @@
 //! Owns the caches and the scratch memory, and calls the phases in order. [`super::inline`] has the order of inline mode.
 
 use super::desc::{ChainDesc, Optimizations, SideLayerDesc};
-use super::description::ChainId;
+use super::description::{ChainId, Description};
 use super::emit::{Emitter, settled_quads};
 use super::images::Images;
-use super::layout::{ChainExtents, Demand, LayerRegion, Measures, add_or_move};
+use super::layout::{ChainExtents, Demand, Extents, LayerRegion, Measures, add_or_move};
 use super::output::{Output, Start, Surface};
 use super::programs::Programs;
 use super::retain::{KeptResults, Retention, checked_for};
@@ -217,17 +217,9 @@ impl Planner {
         region: &LayerRegion,
         images: &dyn Images,
     ) -> Result<()> {
-        let (Self { measures, templates, settings, .. }, description) = (self, tree.builder.description());
+        let description = tree.builder.description();
         let added = add_or_move(&mut tree.extents, &tree.earlier, description, id, region, |extents| {
-            extents.add(
-                description,
-                id,
-                (region, Retention::default()),
-                measures,
-                templates,
-                settings,
-                images,
-            )
+            self.add_extents(extents, description, id, (region, Retention::default()), images)
         });
         added.map_err(|error| Self::fail(tree, id, &error))
     }
@@ -266,10 +258,20 @@ impl Planner {
         layer: (&LayerRegion, Retention),
         images: &dyn Images,
     ) -> Result<()> {
-        let Self { measures, templates, settings, .. } = self;
-        let added =
-            tree.extents.add(tree.builder.description(), id, layer, measures, templates, settings, images);
+        let added = self.add_extents(&mut tree.extents, tree.builder.description(), id, layer, images);
         added.map_err(|error| Self::fail(tree, id, &error))
+    }
+
+    #[inline(always)]
+    fn add_extents(
+        &mut self,
+        extents: &mut Extents,
+        description: &Description,
+        id: ChainId,
+        layer: (&LayerRegion, Retention),
+        images: &dyn Images,
+    ) -> Result<()> {
+        extents.add(description, id, layer, &mut self.measures, &mut self.templates, &self.settings, images)
     }
 
     /// Works out a chain's needs. If it is seen, and has a checkpoint that there is room for, it needs all of that.

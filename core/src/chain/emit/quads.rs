@@ -136,7 +136,7 @@ impl<'a> Quads<'a> {
             scissor: if program.has_own_vertices { item.area.into() } else { self.scissor },
             stencil: state.stencil.and(tests.stencil).map_or([0; 2], |test| [test.reference, test.mask]),
             depth: state.depth.and(tests.depth).map_or(0.0, |test| test.depth),
-            is_large: item.area.count() >= Run::LARGE,
+            is_large: Run::counts_as_large(item.area),
         };
         let textures = Textures { tree: self.tree, chain, extents, slots: &self.slots };
         for Input { read, own, .. } in &program.inputs {
@@ -181,14 +181,13 @@ impl<'a> Quads<'a> {
         self.open_run = (!pipeline.state.is_tested()).then_some(key);
         let (pipeline, textures) = (output.add_pipeline(pipeline), output.draws.textures.len() as u32);
         sample_surface(output, &self.slots.surfaces[surface as usize], *filter, false);
-        let (scissor, is_large) = (self.scissor, area.count() >= Run::LARGE);
         output.add_run(Run {
             pipeline,
             quads: 1,
             uniforms: first_float,
             textures,
-            scissor,
-            is_large,
+            scissor: self.scissor,
+            is_large: Run::counts_as_large(*area),
             ..*run
         });
     }

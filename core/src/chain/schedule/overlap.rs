@@ -65,10 +65,7 @@ impl Overlaps {
         let (mut bounds, mut count, mut squares) =
             (Area::<Page>::new([i32::MAX; 2], [i32::MIN; 2]), 0u64, 0u64);
         for area in areas {
-            for axis in 0..2 {
-                bounds.min[axis] = bounds.min[axis].min(area.min[axis]);
-                bounds.max[axis] = bounds.max[axis].max(area.max[axis]);
-            }
+            bounds = bounds.hull(area);
             let longer = (area.max[0] - area.min[0]).max(area.max[1] - area.min[1]) as u64;
             (count, squares) = (count + 1, squares.saturating_add(longer * longer));
         }
