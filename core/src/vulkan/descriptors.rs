@@ -235,6 +235,10 @@ impl TextureSets {
             Filter::Linear => (vk::Filter::LINEAR, vk::SamplerMipmapMode::LINEAR),
             Filter::Nearest => (vk::Filter::NEAREST, vk::SamplerMipmapMode::NEAREST),
         };
+        // This is the specification's way to read level 0 alone. A `max_lod` of 0 gives the same texels, but lavapipe
+        // then chooses and mixes levels at every read, even of an image that has one.
+        let (mips, max_lod) =
+            if mipmapped { (mips, vk::LOD_CLAMP_NONE) } else { (vk::SamplerMipmapMode::NEAREST, 0.25) };
         let wrap =
             if repeat { vk::SamplerAddressMode::REPEAT } else { vk::SamplerAddressMode::CLAMP_TO_EDGE };
         let info = vk::SamplerCreateInfo::default()
@@ -244,7 +248,7 @@ impl TextureSets {
             .address_mode_u(wrap)
             .address_mode_v(wrap)
             .address_mode_w(wrap)
-            .max_lod(if mipmapped { vk::LOD_CLAMP_NONE } else { 0.0 });
+            .max_lod(max_lod);
         // SAFETY: it asks for no optional feature.
         let made = unsafe { self.device.raw.create_sampler(&info, self.device.callbacks()) };
         let sampler = Owned::new(&self.device, "vkCreateSampler", made)?;
