@@ -88,18 +88,17 @@ struct Carried {
 }
 
 impl Carried {
+    /// Gives an image a place in the present graph, which in a frame that is `piecewise` is not the last. `known` is what
+    /// the frame has of it so far.
     #[inline(always)]
-    fn new(image: &Outside) -> Self {
-        let after = (image.after.layout != Layout::Undefined).then_some(image.after);
-        Self { desc: image.desc, state: image.before, after, resource: None }
-    }
-
-    /// Gives it a place in the present graph, which in a frame that is `piecewise` is not the last.
-    #[inline(always)]
-    fn enter(&mut self, resource: ResourceId, piecewise: bool) -> Import {
-        self.resource = Some(resource);
-        let (after, preserve) = if piecewise { (None, true) } else { (self.after, self.after.is_some()) };
-        Import { before: self.state, after, preserve }
+    fn enter(known: &mut Option<Self>, image: &Outside, resource: ResourceId, piecewise: bool) -> Import {
+        let own = known.get_or_insert_with(|| {
+            let after = (image.after.layout != Layout::Undefined).then_some(image.after);
+            Self { desc: image.desc, state: image.before, after, resource: None }
+        });
+        own.resource = Some(resource);
+        let (after, preserve) = if piecewise { (None, true) } else { (own.after, own.after.is_some()) };
+        Import { before: own.state, after, preserve }
     }
 }
 
@@ -170,22 +169,21 @@ impl Output {
     /// Brings an image into the graph, once. Only the frame's first call for it gives its states.
     #[inline(never)]
     pub fn import(&mut self, image: &Outside, label: &Name) -> ResourceId {
-        if let Some(resource) = self.imported(image.key) {
-            return resource;
-        }
-        let import = self.carry(image, ResourceId(self.graph.resources.len() as u32));
+        let next = ResourceId(self.graph.resources.len() as u32);
+        let import = match self.carried.get_mut(image.key) {
+            Some(Some(Carried { resource: Some(resource), .. })) => return *resource,
+            Some(known) => Carried::enter(known, image, next, self.piecewise),
+            None => self.carry(image, next),
+        };
         self.add_resource(ResourceDesc::Image(image.desc), Some(import), Binding::Image(image.key), *label)
     }
 
     /// All of [`Output::import`] but adding the resource, which the caller does at that place.
-    #[inline(always)]
+    #[inline(never)]
     pub fn carry(&mut self, image: &Outside, resource: ResourceId) -> Import {
-        if let Some(place) = self.carried.get_mut(image.key) {
-            return place.get_or_insert_with(|| Carried::new(image)).enter(resource, self.piecewise);
-        }
-        let mut carried = Carried::new(image);
-        let import = carried.enter(resource, self.piecewise);
-        self.carried.insert(image.key, Some(carried));
+        let mut known = self.carried.get(image.key).copied().flatten();
+        let import = Carried::enter(&mut known, image, resource, self.piecewise);
+        self.carried.insert(image.key, known);
         import
     }
 
